@@ -1,0 +1,1 @@
+"""What runs unattended. Private: use ``tracker run`` or ``tracker daemon``."""

@@ -1,0 +1,80 @@
+"""Spans of days, and the ways people type dates and lengths of time."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from tracker.errors import UsageError
+
+MAX_WINDOW_DAYS = 730
+PLAUSIBLE_YEARS = range(1990, 2200)
+
+_LENGTH = re.compile(r"(\d{1,9})\s*(d|days?|w|weeks?)?", re.ASCII | re.IGNORECASE)
+
+
+@dataclass(frozen=True, order=True)
+class Span:
+    """Consecutive days, both ends included."""
+
+    first: date
+    last: date
+
+    @classmethod
+    def ending(cls, last: date, days: int) -> "Span":
+        return cls(last - timedelta(days - 1), last)
+
+    @classmethod
+    def starting(cls, first: date, days: int) -> "Span":
+        return cls(first, first + timedelta(days - 1))
+
+    def __len__(self) -> int:
+        return max(0, (self.last - self.first).days + 1)
+
+    def __iter__(self) -> Iterator[date]:
+        return (self.first + timedelta(offset) for offset in range(len(self)))
+
+    def __contains__(self, day: date) -> bool:
+        return self.first <= day <= self.last
+
+    def __str__(self) -> str:
+        return str(self.first) if self.first == self.last else f"{self.first} – {self.last}"
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.first <= other.last and other.first <= self.last
+
+    def shifted(self, days: int) -> "Span":
+        return Span(self.first + timedelta(days), self.last + timedelta(days))
+
+
+def spans_of(days: Iterable[date], longest: int | None = None) -> list[Span]:
+    """Runs of consecutive days, oldest first, cut to at most ``longest`` days each."""
+    spans: list[Span] = []
+    for day in sorted(set(days)):
+        if spans and (day - spans[-1].last).days == 1 and len(spans[-1]) != longest:
+            spans[-1] = Span(spans[-1].first, day)
+        else:
+            spans.append(Span(day, day))
+    return spans
+
+
+def parse_days(text: str | int, what: str = "window", least: int = 1) -> int:
+    """A length of time typed as ``21d``, ``3w`` or ``21``, in days."""
+    match = _LENGTH.fullmatch(str(text).strip())
+    if not match:
+        raise UsageError(f"Cannot read the {what} {text!r}. Give days or weeks, such as 21d, 3w or 21.")
+    days = int(match[1]) * (7 if (match[2] or "d").lower().startswith("w") else 1)
+    if not least <= days <= MAX_WINDOW_DAYS:
+        raise UsageError(f"The {what} must be {least} to {MAX_WINDOW_DAYS} days long, not {days}.")
+    return days
+
+
+def parse_date(text: str) -> date:
+    """A day typed on the command line. Only the year-first form is safe from swapping day and month."""
+    try:
+        day = date.fromisoformat(text.strip())
+    except ValueError:
+        raise UsageError(f"Cannot read the date {text!r}. Give a real day as YYYY-MM-DD.") from None
+    if day.year not in PLAUSIBLE_YEARS:
+        raise UsageError(f"The date {text!r} is too far from today. Check its year.")
+    return day

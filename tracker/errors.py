@@ -1,0 +1,67 @@
+"""Failures that a user can act on. Each message is one line that names the cause and the fix."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class TrackerError(Exception):
+    """The base of every expected failure. ``code`` is stable; the message is for people."""
+
+    code = "failed"
+    exit_status = 1
+
+
+class UsageError(TrackerError):
+    """An argument that cannot be right, such as a malformed date or an unknown kind of change."""
+
+    code = "bad_usage"
+    exit_status = 2
+
+
+class ConfigError(TrackerError):
+    code = "bad_config"
+
+
+class FileError(TrackerError):
+    """A file that cannot be read, or that does not hold what was asked for."""
+
+    code = "bad_file"
+
+
+class NotFoundError(TrackerError):
+    code = "not_found"
+
+
+class StateError(TrackerError):
+    """A step that the current state does not allow, such as extending a closed window."""
+
+    code = "wrong_state"
+
+
+class StorageError(TrackerError):
+    code = "storage"
+
+
+class SourceError(TrackerError):
+    """A source that failed. The message never holds a secret."""
+
+    code = "source_failed"
+
+
+class QuotaError(SourceError):
+    """A spent quota: nothing is wrong, and the next run carries on."""
+
+    code = "quota_spent"
+
+
+class BlockedError(TrackerError):
+    """A planned step that a gate stops."""
+
+    code = "blocked"
+    exit_status = 3
+
+
+def did_you_mean(typed: str, known: Iterable[str]) -> str:
+    """A sentence to append to an error, or nothing if no known name is close."""
+    close = get_close_matches(typed, list(known), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""

@@ -1,0 +1,1 @@
+"""The life of a hypothesis: recording, measuring, gates and caveats."""

@@ -1,0 +1,1 @@
+"""What outcomes teach: rules, suggestions, checks, lessons and attempts."""

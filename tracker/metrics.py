@@ -1,0 +1,9 @@
+"""The metrics that the tracker knows by name. Any other name is a count or an amount that adds up."""
+
+CLICKS = "clicks"
+IMPRESSIONS = "impressions"
+CTR = "ctr"  # Never stored: always clicks over impressions.
+POSITION = "position"  # Stored as a mean, and weighted by impressions wherever rows are joined.
+
+# What sources call an arriving visitor, in the order in which one is chosen as the default metric.
+TRAFFIC = (CLICKS, "sessions", "visits", "entrances", "pageviews")

@@ -1,0 +1,129 @@
+"""One key per page, however its address is typed."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from urllib.parse import SplitResult, quote, unquote, urlsplit
+
+from tracker.errors import UsageError
+
+SITE = "(site)"  # The key of whole-site totals. Every page's key starts with a slash.
+MAX_ADDRESS_LENGTH = 8192
+
+_TRACKING = re.compile(
+    r"utm_.*|(pk|mtm|hsa|mc|roistat|openstat)_.*|_(ga|gl|hsenc|hsmi|openstat|ym_.*)"
+    r"|(g|d|fb|ms|y|ys|ym|tt|tw)clid|msclkid|[gw]braid|gad_.*|gclsrc|srsltid|igshid|mkt_tok|li_fat_id"
+    r"|etext|roistat|rb_clickid|phpsessid|jsessionid|ref|ref_src",
+    re.IGNORECASE,
+)
+_BARE_HOST = re.compile(r"(?:[\w-]+\.)+(?P<ending>[^\W\d_]{2,}|xn--[\w-]+)(?::\d+)?(?:[/?#]|$)")
+_FILE_ENDINGS = {"htm", "html", "shtml", "php", "asp", "aspx", "jsp", "pdf", "xml", "txt"}
+_ESCAPES = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
+# Characters that stay escaped in a key, because decoding them would change the address or hide in print.
+_KEPT_IN_PATH = re.compile(r"[?#\x00-\x1f\x7f-\x9f]")
+_KEPT_IN_QUERY = re.compile(r"[#&=\x00-\x1f\x7f-\x9f]")
+_LANGUAGE_CODES = """ar bg bn ca cs da de el en es et fa fi fr he hi hr hu hy id it ja ka kk ko kz lt lv ms nb nl
+    no pl pt ro ru sk sl sr sv th tr ua uk us uz vi zh"""
+_LANGUAGE = re.compile(rf"({'|'.join(_LANGUAGE_CODES.split())})([-_][a-z]{{2,4}})?", re.IGNORECASE)
+_DATE_PREFIX = re.compile(r"^(19|20)\d\d(/\d\d?){0,2}/")
+
+
+@dataclass(frozen=True)
+class Site:
+    """What a page's key depends on: the main host, and parameters that the user says name no page."""
+
+    host: str | None = None
+    ignored_parameters: tuple[str, ...] = ()
+
+    def key(self, address: str) -> str:
+        """The decoded NFC path without its trailing slash, plus the sorted parameters that name a page."""
+        if address == SITE:
+            return SITE
+        parts = _split(address)
+        host = _host(parts)
+        path = "/" + _decoded(parts.path, _KEPT_IN_PATH).strip("/")
+        if host and host != self.host:
+            path = f"//{host}{path}".rstrip("/")
+        query = self._naming_parameters(parts.query)
+        return f"{path}?{query}" if query else path
+
+    def _naming_parameters(self, query: str) -> str:
+        kept = set()
+        for parameter in filter(None, query.replace("+", " ").split("&")):
+            name, _, value = (_decoded(part, _KEPT_IN_QUERY) for part in parameter.partition("="))
+            ignored = any(fnmatchcase(name, pattern) for pattern in self.ignored_parameters)
+            if not ignored and not _TRACKING.fullmatch(name):
+                kept.add(f"{name}={value}" if value else name)
+        return "&".join(sorted(kept)).replace(" ", "+")
+
+
+def host_of(address: str) -> str | None:
+    """The host that an address names, in lower case and without ``www``."""
+    return None if address == SITE else _host(_split(address))
+
+
+def first_host(addresses: Iterable[str]) -> str | None:
+    return next(filter(None, map(host_of, addresses)), None)
+
+
+def section_of(key: str, sections: Mapping[str, str] | None = None) -> str:
+    """A page's first folder, past any language and date, unless one of the config's patterns names another."""
+    for pattern, section in (sections or {}).items():
+        if matches(key, pattern):
+            return section
+    parts = urlsplit(key)
+    folders = parts.path.strip("/").split("/")
+    if len(folders) > 1 and _LANGUAGE.fullmatch(folders[0]):
+        del folders[0]
+    folders = _DATE_PREFIX.sub("", "/".join(folders)).split("/")
+    host = f"//{parts.netloc}" if parts.netloc else ""
+    return f"{host}/{folders[0]}" if len(folders) > 1 else host or "/"
+
+
+def matches(key: str, pattern: str) -> bool:
+    """Whether a key fits a pattern. Only ``*`` is special, since addresses hold ``?`` and ``[``."""
+    return fnmatchcase(key, re.sub(r"[?\[]", r"[\g<0>]", pattern))
+
+
+def _split(address: str) -> SplitResult:
+    text = address.strip().strip("\u200b\ufeff")
+    if not text:
+        raise UsageError("A page is empty. Give a path such as /blog/x, or a full URL.")
+    if len(text) > MAX_ADDRESS_LENGTH:
+        raise UsageError(f"The page {text[:60]!r}… is longer than {MAX_ADDRESS_LENGTH} characters.")
+    bare = _BARE_HOST.match(text)
+    if bare and bare["ending"].lower() not in _FILE_ENDINGS:
+        text = f"//{text}"
+    elif not text.startswith("/") and "://" not in text.partition("?")[0]:
+        text = f"/{text}"
+    try:
+        text.encode()
+        parts = urlsplit(text)
+        if parts.scheme in ("", "http", "https") and (parts.hostname or not parts.scheme):
+            return parts
+    except ValueError:
+        pass
+    raise UsageError(f"{address!r} is not a web page. Give a path such as /blog/x, or a full URL.")
+
+
+def _host(parts: SplitResult) -> str | None:
+    host = (parts.hostname or "").rstrip(".").removeprefix("www.")
+    with suppress(UnicodeError):
+        host = host.encode("idna").decode("idna")
+    return host or None
+
+
+def _decoded(text: str, kept: re.Pattern[str]) -> str:
+    def decode(escapes: re.Match[str]) -> str:
+        try:
+            return unquote(escapes[0], errors="strict").replace("%", "%25")
+        except UnicodeDecodeError:  # A legacy encoding: guessing it could merge two pages.
+            return escapes[0].upper()
+
+    plain = _ESCAPES.sub(decode, text)
+    # A percent sign stays escaped only where it would read as another escape.
+    plain = re.sub(r"%25(?![0-9A-Fa-f]{2})", "%", plain)
+    return unicodedata.normalize("NFC", kept.sub(lambda match: quote(match[0]), plain))

@@ -1,0 +1,84 @@
+"""Sentences that are written once, stored, and shown later in the reader's language."""
+
+from gettext import NullTranslations
+from typing import Any, Self
+
+_ENGLISH = NullTranslations()
+
+
+class Phrase(str):
+    """English text that remembers its ``str.format`` template, so that a report can translate it.
+
+    A value is text, a number, a date, another phrase, or a list of those (shown with commas between).
+    With a ``plural`` template, the value ``n`` chooses the form.
+    """
+
+    template: str
+    plural: str | None
+    values: dict[str, Any]
+
+    def __new__(cls, template: str, plural: str | None = None, values: dict[str, Any] | None = None) -> Self:
+        kept = {name: _storable(value) for name, value in (values or {}).items()}
+        self = super().__new__(cls, _render(template, plural, kept, _ENGLISH))
+        self.template, self.plural, self.values = template, plural, kept
+        return self
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.template, self.plural, self.values
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> Any:
+        from pydantic_core import core_schema
+
+        return core_schema.no_info_plain_validator_function(
+            _from_json, serialization=core_schema.plain_serializer_function_ser_schema(_to_json)
+        )
+
+
+def phrase(template: str, /, **values: Any) -> Phrase:
+    """Mark a sentence for translation. The template must be a literal: users' text goes in the values."""
+    return Phrase(template, None, values)
+
+
+def counted(singular: str, plural: str, n: int, /, **values: Any) -> Phrase:
+    """A sentence whose form depends on ``{n}``."""
+    return Phrase(singular, plural, {"n": n, **values})
+
+
+def translate(text: str, translations: NullTranslations) -> str:
+    """A phrase in the catalogue's language. Any other text, such as a user's, comes back as it is."""
+    if isinstance(text, Phrase):
+        return _render(text.template, text.plural, text.values, translations)
+    return text
+
+
+def _render(template: str, plural: str | None, values: dict[str, Any], translations: NullTranslations) -> str:
+    def shown(value: Any) -> Any:
+        if isinstance(value, list):
+            return ", ".join(str(shown(item)) for item in value)
+        return translate(value, translations) if isinstance(value, str) else value
+
+    form = translations.ngettext(template, plural, values["n"]) if plural else translations.gettext(template)
+    return form.format_map({name: shown(value) for name, value in values.items()})
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_storable(item) for item in value]
+    if isinstance(value, float):
+        return float(value)  # NumPy's subclass is not JSON.
+    return value if isinstance(value, str | int) else str(value)
+
+
+def _to_json(value: Any) -> Any:
+    if isinstance(value, Phrase):
+        values = {name: _to_json(item) for name, item in value.values.items()}
+        return {"template": value.template, "plural": value.plural, "values": values}
+    return [_to_json(item) for item in value] if isinstance(value, list) else value
+
+
+def _from_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        values = {name: _from_json(item) for name, item in value["values"].items()}
+        return Phrase(value["template"], value["plural"], values)
+    return [_from_json(item) for item in value] if isinstance(value, list) else value

@@ -1,0 +1,1 @@
+"""One report record, its renderings and its delivery."""

@@ -1,0 +1,1 @@
+"""The statistics: NumPy in, frozen records out. No I/O and no clock."""
