@@ -25,8 +25,8 @@ _ESCAPES = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 # Characters that stay escaped in a key, because decoding them would change the address or hide in print.
 _KEPT_IN_PATH = re.compile(r"[?#\x00-\x1f\x7f-\x9f]")
 _KEPT_IN_QUERY = re.compile(r"[#&=\x00-\x1f\x7f-\x9f]")
-_LANGUAGE_CODES = """ar bg bn ca cs da de el en es et fa fi fr he hi hr hu hy id it ja ka kk ko kz lt lv ms nb nl
-    no pl pt ro ru sk sl sr sv th tr ua uk us uz vi zh"""
+_LANGUAGE_CODES = """ar bg bn ca cs da de el en es et fa fi fr he hi hr hu hy id it ja ka kk ko kz lt lv ms
+    nb nl no pl pt ro ru sk sl sr sv th tr ua uk us uz vi zh"""
 _LANGUAGE = re.compile(rf"({'|'.join(_LANGUAGE_CODES.split())})([-_][a-z]{{2,4}})?", re.IGNORECASE)
 _DATE_PREFIX = re.compile(r"^(19|20)\d\d(/\d\d?){0,2}/")
 
@@ -70,7 +70,7 @@ def first_host(addresses: Iterable[str]) -> str | None:
 
 
 def section_of(key: str, sections: Mapping[str, str] | None = None) -> str:
-    """A page's first folder, past any language and date, unless one of the config's patterns names another."""
+    """A page's first folder, past any language and date, unless a pattern in the config names another."""
     for pattern, section in (sections or {}).items():
         if matches(key, pattern):
             return section
