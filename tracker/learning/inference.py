@@ -1,0 +1,105 @@
+"""Rules from evidence. The same evidence, day and decisions always give the same rules."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
+from datetime import date
+from itertools import count
+
+from tracker.learning import rule_wording
+from tracker.learning.conditions import separating_condition
+from tracker.learning.evidence import Evidence, Scope
+from tracker.learning.rules import Decisions, LeftOut, PooledTest, Rule, RuleStatus, is_harm
+from tracker.learning.weighing import LEANING, LEAST_PAGES, STRONG, estimates_of
+from tracker.pages import SITE
+from tracker.stats.pooling import Estimate, Pool, Pooled
+
+UNDECIDED = Decisions()
+
+
+def infer_rules(
+    evidence: Iterable[Evidence],
+    today: date,
+    decisions: Decisions = UNDECIDED,
+    ids: Mapping[Scope, int] | None = None,
+) -> list[Rule]:
+    """A rule for every scope that has evidence. A scope keeps its id from ``ids``, or gets the next one."""
+    known = ids or {}
+    new_ids = count(max(known.values(), default=0) + 1)
+    rules = [
+        infer_rule(known.get(scope) or next(new_ids), scope, tests, today, scope in decisions.retired)
+        for scope, tests in by_scope(evidence, decisions.widened).items()
+    ]
+    return sorted(rules, key=lambda rule: rule.id)
+
+
+def by_scope(evidence: Iterable[Evidence], widened: frozenset[Scope]) -> dict[Scope, list[Evidence]]:
+    scopes = defaultdict(list)
+    for test in evidence:
+        for scope in test.scopes:
+            scopes[scope].append(test)
+            if scope.widened in widened and scope.section != SITE:
+                scopes[scope.widened].append(test)
+    return scopes
+
+
+def infer_rule(
+    rule_id: int, scope: Scope, evidence: Sequence[Evidence], today: date, retired: bool = False
+) -> Rule:
+    in_order = sorted(evidence, key=lambda test: (test.window, test.hypothesis_id))
+    tests = [test for test in in_order if test.left_out is None]
+    rule = Rule(
+        id=rule_id,
+        **asdict(scope),
+        status=RuleStatus.RETIRED if retired else RuleStatus.OBSERVATION,
+        statement=rule_wording.state_nothing(scope),
+        left_out=tuple(LeftOut(test.hypothesis_id, test.left_out) for test in in_order if test.left_out),
+        caveats=tuple(rule_wording.stopped_early_caveats(in_order, today)),
+    )
+    return _taught(rule, tests, today) if tests else rule
+
+
+def _taught(rule: Rule, tests: Sequence[Evidence], today: date) -> Rule:
+    estimates = estimates_of(tests, today)
+    pool = Pool(estimates)
+    pooled = pool.overall
+    condition = separating_condition(tests, pool, today)
+    status = rule.status if rule.status == RuleStatus.RETIRED else _status(tests, pool, condition is not None)
+    rows = tuple(_row(*row) for row in zip(tests, estimates, pool.shares, strict=True))
+    lift, low, high = pooled.lifts
+    return replace(
+        rule,
+        status=status,
+        statement=rule_wording.state(rule.scope, status, pooled, len(tests)),
+        lift=lift,
+        low=low,
+        high=high,
+        log_lift=pooled.log_lift,
+        log_se=pooled.log_se,
+        harmful=is_harm(lift, rule.metric),
+        months=tuple(sorted({month for test in tests for month in test.months})),
+        evidence=tuple(sorted(row.hypothesis_id for row in rows)),
+        supporting=tuple(sorted(row.hypothesis_id for row in rows if row.lift * lift > 0)),
+        contradicting=tuple(sorted(row.hypothesis_id for row in rows if row.lift * lift <= 0)),
+        tests=rows,
+        condition=condition,
+        caveats=(
+            *rule_wording.status_caveats(status, tests, condition),
+            *rule.caveats,
+            *rule_wording.scope_caveats(rule.scope, tests, today),
+        ),
+    )
+
+
+def _status(tests: Sequence[Evidence], pool: Pool, separated: bool) -> RuleStatus:
+    if separated or pool.pulls_both_ways:
+        return RuleStatus.CONTESTED
+    if abs(pool.overall.strength) < STRONG:
+        return RuleStatus.OBSERVATION
+    several_pages = len({page for test in tests for page in test.pages}) >= LEAST_PAGES
+    return RuleStatus.CONFIRMED if several_pages and pool.replication >= LEANING else RuleStatus.TENTATIVE
+
+
+def _row(test: Evidence, estimate: Estimate, weight: float) -> PooledTest:
+    lifts = Pooled(estimate.log_lift, estimate.log_se).lifts
+    return PooledTest(test.hypothesis_id, test.pages, test.section, test.tag, test.window, *lifts, weight)

@@ -1,0 +1,126 @@
+"""A rule in words: its one-sentence statement and its caveats."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from tracker.learning.evidence import EVERYWHERE, MIXED, Evidence, Scope
+from tracker.learning.rules import Condition, RuleCaveat, RuleStatus, is_harm, name_section
+from tracker.learning.seasons import YEAR, in_season, name_months
+from tracker.learning.weighing import LEAST_PAGES, estimates_of
+from tracker.metrics import POSITION
+from tracker.pages import SITE
+from tracker.phrases import Phrase, counted, phrase
+from tracker.stats.pooling import Pool, Pooled
+
+NEGLIGIBLE_LIFT = 0.05
+STOPPED_LEAN = 1.64
+FADED = 0.5
+
+
+def name_subject(scope: Scope) -> Phrase:
+    where = name_section(scope.section)
+    if scope.tag:
+        return phrase(
+            "{change} changes tagged {tag} {where}", change=scope.change, tag=scope.tag, where=where
+        )
+    return phrase("{change} changes {where}", change=scope.change, where=where)
+
+
+def state_nothing(scope: Scope) -> Phrase:
+    return phrase("No test of {subject} counts as evidence yet.", subject=name_subject(scope))
+
+
+def state(scope: Scope, status: RuleStatus, pooled: Pooled, tests: int) -> Phrase:
+    lift, low, high = pooled.lifts
+    figures = counted(
+        "{lift:+.0%} ({low:+.0%} to {high:+.0%}) in {n} test",
+        "{lift:+.0%} ({low:+.0%} to {high:+.0%}) over {n} tests",
+        tests,
+        lift=lift,
+        low=low,
+        high=high,
+    )
+    if scope.metric == POSITION:
+        figures = phrase("{figures}, where lower is better", figures=figures)
+    parts = {"subject": name_subject(scope), "metric": scope.metric, "figures": figures}
+    harmful = is_harm(lift, scope.metric)
+    match status:
+        case RuleStatus.CONFIRMED if harmful:
+            return phrase("Confirmed: {subject} harm {metric}, {figures}.", **parts)
+        case RuleStatus.CONFIRMED:
+            return phrase("Confirmed: {subject} improve {metric}, {figures}.", **parts)
+        case RuleStatus.TENTATIVE if harmful:
+            return phrase("Not yet replicated: {subject} seem to harm {metric}, {figures}.", **parts)
+        case RuleStatus.TENTATIVE:
+            return phrase("Not yet replicated: {subject} seem to improve {metric}, {figures}.", **parts)
+        case RuleStatus.CONTESTED:
+            return phrase("Tests disagree on what {subject} do to {metric}: on average {figures}.", **parts)
+        case RuleStatus.RETIRED:
+            return phrase("Retired: {subject} moved {metric} by {figures}.", **parts)
+        case _ if low > -NEGLIGIBLE_LIFT and high < NEGLIGIBLE_LIFT:
+            return phrase("So far {subject} make little difference to {metric}: {figures}.", **parts)
+        case _:
+            return phrase("Too little to act on: {subject} moved {metric} by {figures}.", **parts)
+
+
+def status_caveats(
+    status: RuleStatus, tests: Sequence[Evidence], condition: Condition | None
+) -> Iterator[RuleCaveat]:
+    """Why a rule with strong evidence is not confirmed."""
+    if condition:
+        yield RuleCaveat("seasonal" if condition.by == "season" else "disagreement", condition.message)
+    elif status == RuleStatus.CONTESTED:
+        message = phrase("Some tests clearly rose and others fell; no section, season or tag separates them.")
+        yield RuleCaveat("disagreement", message)
+    elif status == RuleStatus.TENTATIVE and tests[0].section != SITE:
+        missing = LEAST_PAGES - len({page for test in tests for page in test.pages})
+        more_pages = counted(
+            "To confirm it, repeat the test in a separate window, on at least {n} more page.",
+            "To confirm it, repeat the test in a separate window, on at least {n} more pages.",
+            missing,
+        )
+        again = phrase("It rests on one window or page. To confirm it, repeat the test later on other pages.")
+        yield RuleCaveat("not_replicated", more_pages if missing > 0 else again)
+
+
+def scope_caveats(scope: Scope, tests: Sequence[Evidence], today: date) -> Iterator[RuleCaveat]:
+    """The limits of what the tests that teach can speak for."""
+    months = {month for test in tests for month in test.months}
+    if not all(in_season(month, months) for month in YEAR):
+        message = phrase(
+            "Seen only in {months}: in another season it is only a reason to retest.",
+            months=name_months(months),
+        )
+        yield RuleCaveat("seasonal", message)
+    if scope.section == MIXED:
+        message = phrase("Its tests span sections, so for any one section it is only a reason to retest.")
+        yield RuleCaveat("mixed_sections", message)
+    if scope.section == SITE:
+        message = phrase("A site-wide change has no control pages: test it on some pages to get a rule.")
+        yield RuleCaveat("few_controls", message)
+    if scope.section == EVERYWHERE:
+        sections = sorted({test.section for test in tests})
+        yield RuleCaveat(
+            "widened", phrase("A person widened it from tests in {sections}.", sections=sections)
+        )
+    if "+" in scope.change:
+        yield RuleCaveat("bundle", phrase("These changes were made together: any of them may be the cause."))
+    if not scope.tag and tests[0].tag and len({test.tag for test in tests}) == 1:
+        message = phrase("Only the variant {tag} was tested; another may differ.", tag=tests[0].tag)
+        yield RuleCaveat("one_variant", message)
+    if max(test.freshness(today) for test in tests) < FADED or all(test.idle_days > 365 for test in tests):
+        last = max(test.window.last for test in tests)
+        yield RuleCaveat("old_evidence", phrase("Its newest test ended on {last}: test it again.", last=last))
+
+
+def stopped_early_caveats(left_out: Sequence[Evidence], today: date) -> Iterator[RuleCaveat]:
+    """People stop the tests that look bad, so those that ran their course can flatter a change."""
+    stopped = estimates_of((test for test in left_out if test.stopped_early), today)
+    if stopped and abs((pooled := Pool(stopped).overall).z) >= STOPPED_LEAN:
+        message = counted(
+            "{n} test that was stopped early stood at {lift:+.0%}; leaving it out may bias this rule.",
+            "{n} tests stopped early lean one way ({lift:+.0%}); leaving them out may bias this rule.",
+            len(stopped),
+            lift=pooled.lifts[0],
+        )
+        yield RuleCaveat("stopped_early", message)

@@ -1,0 +1,62 @@
+"""The pages of one test: a page that is big enough alone, or a group of smaller ones that are alike."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from tracker.learning.candidates import Candidate
+from tracker.stats.pooling import SAME_WINDOW
+
+ENOUGH_PRECISION = 0.15  # A standard error up to which one test is worth pooling.
+
+
+@dataclass(frozen=True)
+class Target:
+    """Pages of one section, with the same kind of opportunity or none."""
+
+    members: tuple[Candidate, ...]
+
+    @property
+    def section(self) -> str:
+        return self.members[0].section
+
+    @cached_property
+    def pages(self) -> tuple[str, ...]:
+        return tuple(member.page for member in self.members)
+
+    @cached_property
+    def daily(self) -> float:
+        return sum(member.daily for member in self.members)
+
+    @cached_property
+    def log_se(self) -> float:
+        return joint_error([member.log_se for member in self.members])
+
+    def hope(self, change: str) -> float:
+        """The log lift that the pages' opportunities promise for this change. Second choices get half."""
+        first = self.members[0].opportunity
+        if not first or change not in first.kinds:
+            return 0.0
+        hoped = sum(each.opportunity.hope * each.daily for each in self.members if each.opportunity)
+        return hoped / self.daily / (1 + first.kinds.index(change))
+
+
+def joint_error(errors: Sequence[float]) -> float:
+    """Roughly the standard error of pages that are tested together."""
+    return float(((1 + SAME_WINDOW * (len(errors) - 1)) / sum(error**-2 for error in errors)) ** 0.5)
+
+
+def form_targets(candidates: Iterable[Candidate], largest_group: int) -> Iterator[Target]:
+    """``candidates`` come busiest first, so the pages of a group are of much the same size."""
+    groups: defaultdict[tuple[str, str | None], list[Candidate]] = defaultdict(list)
+    for candidate in candidates:
+        if candidate.log_se <= ENOUGH_PRECISION:
+            yield Target((candidate,))
+            continue
+        group = groups[candidate.section, candidate.opportunity.code if candidate.opportunity else None]
+        group.append(candidate)
+        if len(group) == largest_group or joint_error([each.log_se for each in group]) <= ENOUGH_PRECISION:
+            yield Target(tuple(group))
+            group.clear()
+    yield from (Target(tuple(group)) for group in groups.values() if group)

@@ -1,0 +1,24 @@
+"""From evidence to a pool, and how strong a pool must be to count."""
+
+from collections.abc import Iterable
+from datetime import date
+
+from tracker.learning.evidence import Evidence
+from tracker.stats.pooling import Estimate, Pool
+
+# In standard deviations. STRONG is above the usual 1.96 because a rule is judged again after every outcome.
+STRONG = 2.2
+LEANING = 1.28
+LEAST_PAGES = 4
+
+
+def estimates_of(tests: Iterable[Evidence], today: date) -> list[Estimate]:
+    return [
+        Estimate(test.log_lift, test.log_se, test.window, test.pages, test.trust(today))
+        for test in tests
+        if test.log_lift is not None and test.log_se is not None
+    ]
+
+
+def pool_of(tests: Iterable[Evidence], today: date) -> Pool:
+    return Pool(estimates_of(tests, today))

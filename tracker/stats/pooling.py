@@ -1,0 +1,176 @@
+"""One lift from many noisy tests, allowing for the windows and pages that they share."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracker.days import Span
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+Z_95 = 1.96
+PRIOR_SD = 0.10  # Before any test, a kind of change is believed to do about this much, either way.
+LEAST_SPREAD = 0.05  # The true lift of one kind of change differs by at least this much from test to test.
+SAME_WINDOW = 0.15  # The correlation of the errors of two tests over the very same days.
+SAME_PAGES = 0.15  # The same, for two tests on the very same pages.
+LOUDEST_Z = 3.0  # Errors have heavy tails, so one test counts for no more surprise than this.
+
+_SPREADS = LEAST_SPREAD * np.geomspace(1, 16, 25)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One test's result. ``trust``, at most 1, is the share of its precision that counts."""
+
+    log_lift: float
+    log_se: float
+    window: Span
+    pages: Sequence[str]
+    trust: float = 1.0
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """A log lift and its standard error, from the data alone."""
+
+    log_lift: float
+    log_se: float
+
+    @property
+    def z(self) -> float:
+        return self.log_lift / self.log_se
+
+    @property
+    def strength(self) -> float:
+        """Standard deviations from zero once the prior has had its say, signed as the lift is."""
+        return self.z * PRIOR_SD / float(np.hypot(PRIOR_SD, self.log_se))
+
+    @property
+    def lifts(self) -> tuple[float, float, float]:
+        """The lift and the ends of its 95% interval, as fractions."""
+        lift, low, high = np.expm1(self.log_lift + Z_95 * self.log_se * np.array([0, -1, 1])).tolist()
+        return lift, low, high
+
+
+class Pool:
+    """One or more tests of the same thing, and what they say together."""
+
+    def __init__(self, estimates: Sequence[Estimate]) -> None:
+        self._lifts = np.array([each.log_lift for each in estimates])
+        self._errors = np.array([each.log_se for each in estimates])
+        self._trust = np.array([each.trust for each in estimates])
+        self._first = np.array([each.window.first.toordinal() for each in estimates])
+        self._last = np.array([each.window.last.toordinal() for each in estimates])
+        self._pages = [each.pages for each in estimates]
+        self._shared_pages = _shared_pages(self._pages)
+        shared_days = _shared_days(self._first, self._last)
+        correlation = SAME_WINDOW * shared_days + SAME_PAGES * self._shared_pages
+        np.fill_diagonal(correlation, 1)
+        self._noise: Floats = correlation * np.outer(self._errors, self._errors)
+
+    @cached_property
+    def overall(self) -> Pooled:
+        lifts, errors = self._means(np.ones((1, len(self._lifts)), dtype=bool), self._spread)
+        return Pooled(float(lifts[0]), float(errors[0]))
+
+    @property
+    def shares(self) -> list[float]:
+        """Each test's part in the overall lift. They add up to 1."""
+        weights = _weights(self._covariance(self._spread))
+        shares: list[float] = (weights / weights.sum()).tolist()
+        return shares
+
+    @cached_property
+    def replication(self) -> float:
+        """How far from zero, on the overall lift's side, the rest stay without any one window or page."""
+        days = np.unique(self._last)[:, None]
+        without_a_window = (days < self._first) | (self._last < days)
+        lone_pages = np.array([len(pages) == 1 for pages in self._pages])
+        rests = np.vstack([without_a_window, self._shared_pages[lone_pages] == 0])
+        if not rests.any(axis=1).all():
+            return 0.0
+        lifts, errors = self._means(rests, self._spread)
+        return float(np.min(np.sign(self.overall.log_lift) * lifts / errors))
+
+    @property
+    def pulls_both_ways(self) -> bool:
+        """Whether there are more clear rises, and also more clear falls, than chance gives.
+
+        This is Gail and Simon's test for qualitative interaction, with a normal critical value.
+        """
+        z = self._lifts / np.sqrt(np.diag(self._covariance(LEAST_SPREAD)))
+        surprise = np.minimum(np.abs(z), LOUDEST_Z) ** 2
+        count = self._trust.sum()
+        by_chance = count / 2 + 2.3 * np.sqrt(1.25 * max(count, 2))
+        return bool(min(surprise[z > 0].sum(), surprise[z < 0].sum()) > by_chance)
+
+    def contrasts(self, insides: Mask) -> Floats:
+        """For each row, which parts the tests in two: the gap between the sides, in standard errors."""
+        covariance = self._covariance(LEAST_SPREAD)
+        inside, outside = (_normalised(side * _weights(covariance)) for side in (insides, ~insides))
+        fitted = np.where(insides, (inside @ self._lifts)[:, None], (outside @ self._lifts)[:, None])
+        misfit = ((self._lifts - fitted) ** 2 / np.diag(covariance)).sum(axis=1)
+        excess = np.maximum(1, misfit / max(1, len(self._lifts) - 2))
+        gap = inside - outside
+        contrasts: Floats = gap @ self._lifts / np.sqrt(excess * ((gap @ covariance) * gap).sum(axis=1))
+        return contrasts
+
+    @cached_property
+    def _spread(self) -> float:
+        """How much the true lift differs from test to test: the least that explains the scatter."""
+        weights = self._trust / (self._errors**2 + _SPREADS[:, None] ** 2)
+        misfit = weights * (self._lifts - (_normalised(weights) @ self._lifts)[:, None]) ** 2
+        explained = np.minimum(misfit, LOUDEST_Z**2).sum(axis=1) <= len(self._lifts)
+        return float(_SPREADS[explained.argmax() if explained.any() else -1])
+
+    def _covariance(self, spread: float) -> Floats:
+        doubt = self._trust**-0.5
+        covariance: Floats = (self._noise + spread**2 * self._shared_pages) * np.outer(doubt, doubt)
+        return covariance
+
+    def _means(self, subsets: Mask, spread: float) -> tuple[Floats, Floats]:
+        covariance = self._covariance(spread)
+        weights = _normalised(subsets * _weights(covariance))
+        return weights @ self._lifts, np.sqrt(((weights @ covariance) * weights).sum(axis=1))
+
+
+def _weights(covariance: Floats) -> Floats:
+    """Precision, split among tests that repeat each other. Unlike least squares, never negative."""
+    sd = np.sqrt(np.diag(covariance))
+    weights: Floats = 1 / (sd * (covariance / sd).sum(axis=1))
+    return weights
+
+
+def _normalised(weights: Floats) -> Floats:
+    shares: Floats = weights / weights.sum(axis=1, keepdims=True)
+    return shares
+
+
+def _shared_days(first: NDArray[np.int64], last: NDArray[np.int64]) -> Floats:
+    common = np.minimum.outer(last, last) - np.maximum.outer(first, first) + 1
+    return _as_shares(np.maximum(common, 0).astype(float))
+
+
+def _shared_pages(pages: Sequence[Sequence[str]]) -> Floats:
+    tests_on = defaultdict(list)
+    for test, its_pages in enumerate(pages):
+        for page in its_pages:
+            tests_on[page].append(test)
+    common = np.zeros((len(pages), len(pages)))
+    for tests in tests_on.values():
+        if len(tests) > 1:
+            common[np.ix_(tests, tests)] += 1
+    np.fill_diagonal(common, [len(its_pages) for its_pages in pages])
+    return _as_shares(common)
+
+
+def _as_shares(common: Floats) -> Floats:
+    """Counts of what each pair has in common, scaled so that a test shares 1 with itself."""
+    size = np.sqrt(np.diag(common))
+    shares: Floats = common / np.outer(size, size)
+    return shares
