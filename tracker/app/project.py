@@ -1,0 +1,69 @@
+"""A config, its database, and whoever is acting on them."""
+
+import getpass
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+from tracker.config.loading import load_config
+from tracker.config.settings import Config
+from tracker.errors import UsageError, did_you_mean
+from tracker.store.database import Database
+from tracker.store.work import Work
+
+SCHEDULER = "scheduler"
+
+
+@dataclass(frozen=True)
+class Project:
+    config: Config
+    database: Database
+    who: str
+
+    @classmethod
+    def open(cls, config_path: str | Path | None = None, who: str | None = None) -> "Project":
+        config = load_config(config_path)
+        name = (who or "").strip() or os.environ.get("TRACKER_AUTHOR") or config.author or _login_name()
+        return cls(config, Database(config.folder, config.database_url), name)
+
+    def acting_as(self, who: str) -> "Project":
+        return replace(self, who=who)
+
+    def now(self) -> datetime:
+        """The only place that reads the clock."""
+        now = datetime.now(self.config.zone)
+        if self.config.simulated_today:
+            now = datetime.combine(self.config.simulated_today, now.timetz())
+        return now.astimezone(UTC)
+
+    def today(self) -> date:
+        return self.now().astimezone(self.config.zone).date()
+
+    def reading(self) -> AbstractContextManager[Work]:
+        return self._work(writing=False)
+
+    def writing(self) -> AbstractContextManager[Work]:
+        """Other writers wait meanwhile, so never call the network inside."""
+        return self._work(writing=True)
+
+    def require_person(self) -> None:
+        """Where the config lists people, only they decide. It is an audit trail, not authentication."""
+        people = self.config.people
+        if people and self.who not in people:
+            hint = did_you_mean(self.who, people) or f" Give --by with one of: {', '.join(people)}."
+            raise UsageError(f"{self.who!r} is not among the config's `people`.{hint}")
+
+    @contextmanager
+    def _work(self, *, writing: bool) -> Iterator[Work]:
+        with self.database.session(writing=writing) as session:
+            yield Work(session, self.config, self.now(), self.who)
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "unknown"

@@ -1,0 +1,77 @@
+"""Find ``config.toml``, read it, and say exactly what is wrong with it."""
+
+import os
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from tracker.config.settings import Config, Settings
+from tracker.errors import ConfigError, did_you_mean
+
+FILE_NAME = "config.toml"
+
+
+def config_path(given: str | Path | None) -> Path:
+    """Where the config is, or would be."""
+    path = Path(given or os.environ.get("TRACKER_CONFIG") or FILE_NAME).expanduser().absolute()
+    return path / FILE_NAME if path.is_dir() else path
+
+
+def load_config(given: str | Path | None = None) -> Config:
+    path = config_path(given)
+    found = path.exists()
+    if not found and (given or os.environ.get("TRACKER_CONFIG")):
+        raise ConfigError(f"There is no config at {path}. Check --config and TRACKER_CONFIG.")
+    try:
+        settings = Settings.model_validate(_read(path) if found else {}, context={"folder": path.parent})
+    except ValidationError as error:
+        raise ConfigError(f"{path}: {' '.join(map(_fault, error.errors()))}") from None
+    return Config.model_construct(
+        **dict(settings),
+        file=path if found else None,
+        folder=path.parent,
+        database_url=os.environ.get("TRACKER_DATABASE_URL", ""),
+    )
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{path} is not valid TOML: {error}. Mend that line.") from None
+
+
+def _fault(error: ErrorDetails) -> str:
+    """One fault, without its value: a misplaced value may be a secret."""
+    place = list(map(str, error["loc"]))
+    if place[0] == "sources":
+        del place[2:3]  # pydantic inserts the source's kind.
+    key = ".".join(place)
+    if error["type"] == "extra_forbidden":
+        if len(place) > 1 and place[-1] in Settings.model_fields:
+            return f"`{key}` is in the wrong place. Move `{place[-1]}` above the first [table]."
+        return f"`{key}` is not a setting.{did_you_mean(place[-1], _keys(Settings)) or ' Remove it.'}"
+    if error["type"] == "missing":
+        return f"`{key}` is missing. Add it."
+    if error["type"] == "union_tag_not_found":
+        return f'`{key}` needs a `kind`, such as kind = "search-console".'
+    if error["type"] == "tuple_type":
+        return f"`{key}` must be a list, in square brackets."
+    return f"`{key}`: {error['msg'].removeprefix('Value error, ').rstrip('.')}."
+
+
+def _keys(annotation: Any) -> Iterator[str]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        for name, field in annotation.model_fields.items():
+            yield name
+            yield from _keys(field.annotation)
+    for inner in get_args(annotation):
+        yield from _keys(inner)

@@ -1,0 +1,136 @@
+"""The keys of ``config.toml``. Every one has a default, so a folder with no config works."""
+
+import re
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from tracker.config.agents import AgentSettings
+from tracker.config.base import Table
+from tracker.config.live import LiveSettings
+from tracker.config.reports import ReportSettings
+from tracker.config.schedule import ScheduleSettings
+from tracker.config.sources import SourceSettings
+from tracker.days import Span, parse_days
+from tracker.errors import UsageError
+from tracker.pages import host_of
+
+BUILT_IN_KINDS = (
+    "title",
+    "description",
+    "h1",
+    "content",
+    "internal-links",
+    "schema",
+    "images",
+    "speed",
+    "canonical",
+    "redirect",
+    "url",
+    "layout",
+    "new-page",
+    "backlinks",
+    "technical",
+    "other",
+)
+
+
+def _slug(kind: str) -> str:
+    if not re.fullmatch(r"\w+(-\w+)*", kind):
+        raise ValueError("use letters, digits and hyphens, as in internal-links")
+    return kind.lower()
+
+
+def _window_days(text: str | int) -> int:
+    try:
+        return parse_days(text)
+    except UsageError as error:
+        raise ValueError(str(error)) from None
+
+
+class Event(Table):
+    """Something the user knows of that may move traffic, such as a sale or a migration."""
+
+    name: str
+    first: date
+    last: date | None = None
+    pages: str = "*"
+
+    @property
+    def days(self) -> Span:
+        return Span(self.first, self.last or self.first)
+
+    @model_validator(mode="after")
+    def _ends_after_it_starts(self) -> Self:
+        if self.last and self.last < self.first:
+            raise ValueError("`last` is before `first`")
+        return self
+
+
+class Settings(Table):
+    site: str | None = None
+    timezone: str = "UTC"
+    country: str | None = None
+    language: Literal["en", "ru"] = "en"
+    author: str | None = None
+    people: tuple[str, ...] = ()
+    default_window: Annotated[int, BeforeValidator(_window_days)] = 21
+    default_sources: tuple[str, ...] = ()
+    change_kinds: tuple[Annotated[str, AfterValidator(_slug)], ...] = ()
+    ignored_parameters: tuple[str, ...] = ()
+    updates_feed: str = "https://status.search.google.com/incidents.json"
+    simulated_today: date | None = None
+    sections: dict[str, str] = Field(default_factory=dict)
+    events: tuple[Event, ...] = ()
+    sources: dict[str, SourceSettings] = Field(default_factory=dict)
+    schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
+    reports: ReportSettings = Field(default_factory=ReportSettings)
+    live: LiveSettings = Field(default_factory=LiveSettings)
+    agents: AgentSettings = Field(default_factory=AgentSettings)
+
+    @field_validator("site")
+    @classmethod
+    def _names_a_host(cls, site: str | None) -> str | None:
+        if site is None:
+            return None
+        address = site if "://" in site else f"https://{site}"
+        try:
+            if host_of(address) and "sc-domain:" not in site:
+                return address.rstrip("/")
+        except UsageError:
+            pass
+        raise ValueError("give the site's address, such as https://example.com")
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_time_zone(cls, name: str) -> str:
+        try:
+            return ZoneInfo(name).key
+        except (KeyError, ValueError, OSError):
+            raise ValueError("give a time zone by name, such as Europe/Berlin or UTC") from None
+
+    @field_validator("country")
+    @classmethod
+    def _is_a_country_code(cls, code: str | None) -> str | None:
+        if code and not re.fullmatch("[A-Za-z]{2,3}", code):
+            raise ValueError("give the country's ISO code, such as US or RU")
+        return code.upper() if code else None
+
+
+class Config(Settings):
+    """The settings, and where they came from."""
+
+    file: Path | None
+    folder: Path
+    database_url: str = Field(repr=False)
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*BUILT_IN_KINDS, *self.change_kinds)))
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)

@@ -1,0 +1,58 @@
+"""Bind frames to a source and fill in their baselines, as soon as there is data to do it with."""
+
+from collections.abc import Collection
+
+from sqlmodel import col, select
+
+from tracker.hypotheses.catalog import frame_of, list_hypotheses
+from tracker.hypotheses.counts import count
+from tracker.hypotheses.offers import default_sources, offers
+from tracker.hypotheses.records import Counts, Hypothesis, baseline_before
+from tracker.hypotheses.traffic import Traffic
+from tracker.hypotheses.trials import set_up
+from tracker.store.coding import decode_optional, encode
+from tracker.store.tables.hypotheses import FrameRow, HypothesisRow, MeasurementRow
+from tracker.store.work import Work
+
+
+def fill_baselines(work: Work, traffic: Traffic, ids: Collection[int] | None = None) -> None:
+    """Sources lag, so a baseline is taken again until it has all its days. After that it stays as it is."""
+    unmeasured = (
+        select(HypothesisRow, FrameRow)
+        .join(FrameRow)
+        .where(col(HypothesisRow.cancelled_on).is_(None))
+        .where(col(FrameRow.id).not_in(select(MeasurementRow.frame_id)))
+    )
+    if ids is not None:
+        unmeasured = unmeasured.where(col(HypothesisRow.id).in_(ids))
+    pending = work.session.exec(unmeasured).all()
+    _bind(work, [frame for _, frame in pending])
+    everything = {each.id: each for each in list_hypotheses(work)} if pending else {}
+    for row, frame in pending:
+        if frame.source and frame.metric:
+            _fill(work, traffic, row, frame, everything)
+
+
+def _bind(work: Work, frames: list[FrameRow]) -> None:
+    known, defaults = offers(work), default_sources(work)
+    for frame in frames:
+        if frame.source is None and defaults:
+            frame.source = defaults[0]
+            work.log("bound", f"Counted by source {frame.source}.", frame.hypothesis_id)
+        if frame.metric is None and frame.source in known:
+            frame.metric = known[frame.source].default_metric
+
+
+def _fill(
+    work: Work, traffic: Traffic, row: HypothesisRow, stored: FrameRow, everything: dict[int, Hypothesis]
+) -> None:
+    hypothesis, frame = everything[row.id], frame_of(row, stored)
+    old = decode_optional(Counts, stored.baseline)
+    if row.changed_on and (old is None or old.known_days < len(baseline_before(row.changed_on))):
+        new = count(traffic.of(frame, hypothesis.pages, row.moved_from), baseline_before(row.changed_on))
+        if new.known_days > (old.known_days if old else 0):
+            stored.baseline = encode(new)
+    # Once the window has closed, the result's own interval says what could be seen.
+    if stored.detectable_lift is None and (frame.window is None or frame.window.last >= work.today):
+        trial = set_up(traffic, hypothesis, frame, row.changed_on or work.today, list(everything.values()))
+        stored.detectable_lift = trial.detectable_lift() if trial else None

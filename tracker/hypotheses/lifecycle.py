@@ -1,0 +1,127 @@
+"""The steps of a hypothesis that people take. Each one is journalled."""
+
+from datetime import date
+
+from sqlmodel import select
+
+from tracker.errors import StateError, UsageError
+from tracker.hypotheses.catalog import frame_rows, get_hypothesis, hypothesis_row
+from tracker.hypotheses.proposals import Proposal, past_day
+from tracker.hypotheses.records import Hypothesis, Status, window_after
+from tracker.hypotheses.wording import subject
+from tracker.store.tables.hypotheses import FrameRow, HypothesisRow
+from tracker.store.work import Work
+
+
+def find_repeat(work: Work, proposal: Proposal, *, even_if_cancelled: bool = False) -> int | None:
+    """The hypothesis that the very same call made. A plan that has since started is no longer the same."""
+    for row in work.session.exec(select(HypothesisRow).filter_by(fingerprint=proposal.fingerprint)):
+        if row.changed_on == proposal.changed_on and (even_if_cancelled or not row.cancelled_on):
+            return row.id
+    return None
+
+
+def record(work: Work, proposal: Proposal, author: str | None = None) -> int:
+    columns = {name: value for name, value in vars(proposal).items() if name in HypothesisRow.model_fields}
+    row = HypothesisRow(**columns, author=author or work.who, added_on=work.today)
+    frames = [
+        FrameRow(source=source, metric=proposal.metric, filters=proposal.filters)
+        for source in proposal.sources or [None]
+    ]
+    _insert(work, row, frames)
+    when = f"changed on {row.changed_on}" if row.changed_on else "planned"
+    what = f"{subject(row.pages, row.change)}, {when}, window {row.window_days} days."
+    work.log("added" if row.changed_on else "planned", what, row.id)
+    return row.id
+
+
+def start(work: Work, hypothesis_id: int, on: date | None = None) -> None:
+    _require(get_hypothesis(work, hypothesis_id), "started", Status.PLANNED)
+    row = hypothesis_row(work, hypothesis_id)
+    row.changed_on = past_day(work, on)
+    work.log("started", f"Changed on {row.changed_on}.", row.id)
+
+
+def cancel(work: Work, hypothesis_id: int, why: str | None, log_lift_so_far: float | None) -> None:
+    """A measured test stays, or losers could be made to vanish."""
+    _require(get_hypothesis(work, hypothesis_id), "cancelled", Status.PLANNED, Status.RUNNING, Status.WAITING)
+    row = hypothesis_row(work, hypothesis_id)
+    row.cancelled_on, row.log_lift_when_stopped = work.today, log_lift_so_far
+    work.log("cancelled", why or "No reason given.", row.id)
+
+
+def note(work: Work, hypothesis_id: int, text: str) -> None:
+    if not text.strip():
+        raise UsageError("The note is empty. Give its text after the id.")
+    work.log("note", text.strip(), hypothesis_row(work, hypothesis_id).id)
+
+
+def extend(work: Work, hypothesis_id: int, window_days: int) -> None:
+    """Only before the window closes: extending after a look at the result is fishing for a win."""
+    hypothesis = get_hypothesis(work, hypothesis_id)
+    if hypothesis.results or hypothesis.status in (Status.WAITING, Status.HELD):
+        raise StateError(
+            f"The window of hypothesis {hypothesis_id} closed on {hypothesis.remeasure_on}. "
+            f"Once it is measured, look again with `tracker follow-up {hypothesis_id}`."
+        )
+    _require(hypothesis, "extended", Status.PLANNED, Status.RUNNING)
+    if window_days <= hypothesis.window_days:
+        raise UsageError(f"The window is already {hypothesis.window_days} days. Give its new, longer length.")
+    hypothesis_row(work, hypothesis_id).window_days = window_days
+    for frame in frame_rows(work, hypothesis_id):
+        frame.detectable_lift = None
+    work.log("extended", f"Window from {hypothesis.window_days} to {window_days} days.", hypothesis_id)
+
+
+def revert(work: Work, hypothesis_id: int, on: date | None = None, why: str | None = None) -> None:
+    row = hypothesis_row(work, hypothesis_id)
+    day = past_day(work, on)
+    if row.follows:
+        raise StateError(
+            f"Hypothesis {row.id} is a follow-up. Record the revert on hypothesis {row.follows}."
+        )
+    if row.changed_on is None:
+        raise StateError(f"Hypothesis {row.id} never started. To drop the plan, use `tracker cancel`.")
+    if row.reverted_on:
+        raise StateError(f"Hypothesis {row.id} was already reverted on {row.reverted_on}.")
+    if day < row.changed_on:
+        raise UsageError(f"The change was made on {row.changed_on}, so it cannot be reverted on {day}.")
+    for each in (row, *work.session.exec(select(HypothesisRow).filter_by(follows=row.id))):
+        each.reverted_on = day
+    work.log("reverted", f"Reverted on {day}. {why or ''}".strip(), row.id)
+
+
+def follow_up(work: Work, hypothesis_id: int, window_days: int, settle_days: int) -> int:
+    """Look at a measured change again, over another window."""
+    first = hypothesis_row(work, hypothesis_row(work, hypothesis_id).follows or hypothesis_id)
+    _require(get_hypothesis(work, first.id), "followed up", Status.MEASURED)
+    assert first.changed_on
+    again = {"follows": first.id, "window_days": window_days, "settle_days": settle_days}
+    same = select(HypothesisRow.id).filter_by(**again, cancelled_on=None)
+    if (repeat := work.session.exec(same).first()) is not None:
+        return repeat
+    fresh = {"fingerprint": "", "author": work.who, "added_on": work.today}
+    row = HypothesisRow(**first.model_dump(exclude={"id"}) | again | fresh)
+    frames = frame_rows(work, first.id)
+    _insert(
+        work, row, [FrameRow(source=each.source, metric=each.metric, filters=each.filters) for each in frames]
+    )
+    window = window_after(first.changed_on, window_days, settle_days)
+    work.log("follow_up", f"A second look at hypothesis {first.id}, over {window}.", row.id)
+    return row.id
+
+
+def _insert(work: Work, row: HypothesisRow, frames: list[FrameRow]) -> None:
+    work.session.add(row)
+    work.session.flush()
+    for frame in frames:
+        frame.hypothesis_id = row.id
+        work.session.add(frame)
+
+
+def _require(hypothesis: Hypothesis, done: str, *allowed: Status) -> None:
+    if hypothesis.status not in allowed:
+        raise StateError(
+            f"Hypothesis {hypothesis.id} is {hypothesis.status}, and only one that is "
+            f"{' or '.join(allowed)} can be {done}."
+        )

@@ -1,0 +1,71 @@
+"""What each source offers, going by the config and by the data that has arrived."""
+
+import re
+from dataclasses import dataclass
+
+from tracker.metrics import CLICKS, CTR, IMPRESSIONS, TRAFFIC
+from tracker.sources.registry import traits_of
+from tracker.store.series import source_rows, stored_metrics
+from tracker.store.work import Work
+
+# For imports whose files do not say: `--source yandex` is plain enough.
+_ENGINE_BY_NAME = {
+    "google": re.compile(r"google(?!.*analytics)|gsc|search.?console", re.IGNORECASE),
+    "yandex": re.compile(r"yandex(?!.*metri)|яндекс(?!.*метри)|ywm", re.IGNORECASE),
+    "bing": re.compile(r"bing", re.IGNORECASE),
+}
+
+
+@dataclass(frozen=True)
+class Offer:
+    name: str
+    engine: str | None
+    """The one search engine whose visitors it sees, or None."""
+    metrics: tuple[str, ...]
+    money: tuple[str, ...]
+    filters: frozenset[str]
+    fetched: bool
+    """False if it is fed by ``tracker import``."""
+    has_data: bool
+
+    @property
+    def traffic_metric(self) -> str | None:
+        return next((metric for metric in TRAFFIC if metric in self.metrics), None)
+
+    @property
+    def default_metric(self) -> str | None:
+        return self.traffic_metric or next(iter(self.metrics), None)
+
+    def sees_the_same_visitors(self, other: "Offer") -> bool:
+        return None in (self.engine, other.engine) or self.engine == other.engine
+
+
+def offers(work: Work) -> dict[str, Offer]:
+    """Sources with data in their order of arrival, then the rest of the config's."""
+    stored, rows = stored_metrics(work), source_rows(work)
+    found = {}
+    for name in dict.fromkeys((*stored, *work.config.sources)):
+        settings = work.config.sources.get(name)
+        traits = traits_of(settings) if settings else None
+        fetched = settings is not None and settings.kind != "import"
+        engine = (traits and traits.engine) or (rows[name].engine if name in rows else None)
+        metrics = dict.fromkeys((*(traits.metrics if traits else ()), *stored.get(name, ())))
+        found[name] = Offer(
+            name=name,
+            engine=engine or (None if fetched else _engine_named(name)),
+            metrics=(*metrics, CTR) if CLICKS in metrics and IMPRESSIONS in metrics else tuple(metrics),
+            money=settings.money if settings else (),
+            filters=traits.filters if traits else frozenset(),
+            fetched=fetched,
+            has_data=name in stored,
+        )
+    return found
+
+
+def default_sources(work: Work) -> tuple[str, ...]:
+    """The config's choice, else the first source there is. Empty if there is none yet."""
+    return work.config.default_sources or tuple(offers(work))[:1]
+
+
+def _engine_named(source: str) -> str | None:
+    return next((engine for engine, names in _ENGINE_BY_NAME.items() if names.match(source)), None)

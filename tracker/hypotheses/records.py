@@ -1,0 +1,176 @@
+"""A hypothesis and its results, as programs, JSON and reports see them."""
+
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from enum import StrEnum
+
+from tracker.days import Span
+from tracker.metrics import CTR, POSITION
+from tracker.phrases import Phrase
+
+BASELINE_DAYS = 28
+NEGLIGIBLE_LIFT = 0.05
+
+
+class Status(StrEnum):
+    PLANNED = "planned"
+    RUNNING = "running"
+    WAITING = "waiting"
+    HELD = "held"
+    MEASURED = "measured"
+    CANCELLED = "cancelled"
+
+
+class Verdict(StrEnum):
+    UNMEASURABLE = "unmeasurable"
+    NO_EFFECT = "no_effect"
+    IMPROVED = "improved"
+    WORSENED = "worsened"
+    INCONCLUSIVE = "inconclusive"
+
+    @classmethod
+    def of(cls, low: float | None, high: float | None, metric: str) -> "Verdict":
+        if low is None or high is None:
+            return cls.UNMEASURABLE
+        if low >= -NEGLIGIBLE_LIFT and high <= NEGLIGIBLE_LIFT:
+            return cls.NO_EFFECT
+        if low <= 0 <= high:
+            return cls.INCONCLUSIVE
+        return cls.IMPROVED if (low > 0) != (metric == POSITION) else cls.WORSENED
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A caveat, a warning or a hold. Programs read the code; people read the message."""
+
+    code: str
+    message: Phrase
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What is counted, fixed in advance. A planned change has no dates yet."""
+
+    source: str | None
+    metric: str
+    filters: dict[str, str] = field(default_factory=dict)
+    baseline: Span | None = None
+    window: Span | None = None
+
+    @property
+    def adds_up(self) -> bool:
+        return self.metric not in (CTR, POSITION)
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Plain figures over the known days of a span. CTR and position have an average but no total."""
+
+    first: date
+    last: date
+    known_days: int
+    total: float | None
+    average: float | None
+
+
+@dataclass(frozen=True)
+class BeforeAfter:
+    """A plain comparison, adjusted for nothing. It is shown beside a verdict and never decides one."""
+
+    before: Counts
+    after: Counts
+    change: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    verdict: Verdict
+    lift: float | None = None
+    low: float | None = None
+    high: float | None = None
+    caveats: tuple[Finding, ...] = ()
+    reason: Phrase | None = None
+    """Why it is unmeasurable, and what would help."""
+    raw: BeforeAfter
+    raw_position: BeforeAfter | None = None
+    """Beside a result for CTR, which follows position."""
+    expected: float | None = None
+    """The window's total (or average, for CTR and position) had nothing been changed."""
+    gained: float | None = None
+    log_lift: float | None = None
+    log_se: float | None = None
+    control_pages: int = 0
+    unconfirmed: bool = False
+    """Money that neither a second source nor a person has confirmed. It is not yet evidence."""
+    frame: Frame
+    measured_on: date
+    method_version: int
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Why a measurement is kept from becoming a result."""
+
+    code: str
+    message: Phrase
+    since: date
+    frame: Frame
+    raw: BeforeAfter
+
+
+@dataclass(frozen=True)
+class Progress:
+    days_passed: int
+    days_left: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hypothesis:
+    id: int
+    pages: tuple[str, ...]
+    change: str
+    """A kind of change, or several joined by ``+``."""
+    tag: str | None
+    status: Status
+    changed_on: date | None
+    remeasure_on: date | None
+    window_days: int
+    settle_days: int
+    frame: Frame
+    other_frames: tuple[Frame, ...]
+    baseline: Counts | None
+    detectable_lift: float | None
+    progress: Progress | None
+    waiting_for: Phrase | None
+    overdue: bool
+    holds: tuple[Hold, ...]
+    result: Result | None
+    other_results: tuple[Result, ...]
+    controls: tuple[str, ...]
+    moved_from: str | None
+    before: str | None
+    after: str | None
+    why: str | None
+    expected_lift: float | None
+    author: str
+    added_on: date
+    follows: int | None
+    """The hypothesis that this one looks at again. A follow-up is never evidence."""
+    reverted_on: date | None
+    cancelled_on: date | None
+
+    @property
+    def results(self) -> tuple[Result, ...]:
+        return (self.result, *self.other_results) if self.result else self.other_results
+
+    @property
+    def touched_pages(self) -> frozenset[str]:
+        return frozenset((*self.pages, self.moved_from) if self.moved_from else self.pages)
+
+
+def baseline_before(changed_on: date) -> Span:
+    return Span.ending(changed_on - timedelta(1), BASELINE_DAYS)
+
+
+def window_after(changed_on: date, window_days: int, settle_days: int) -> Span:
+    return Span.starting(changed_on + timedelta(1 + settle_days), window_days)

@@ -1,0 +1,121 @@
+"""Set a change up for the estimator: the tested pages, and the pages to compare them with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+from typing import Protocol
+
+from tracker.days import Span
+from tracker.hypotheses.grids import added_up, cut, days_of, known, stack
+from tracker.hypotheses.overlaps import disturbed_pages
+from tracker.hypotheses.records import Frame, Hypothesis, baseline_before, window_after
+from tracker.hypotheses.traffic import Traffic
+from tracker.pages import SITE
+from tracker.stats.analysis import Analysis, analyse
+from tracker.stats.panel import Panel
+from tracker.stats.power import detectable_lift
+
+REST_OF_SITE = "(rest of the site)"
+FEW_CONTROLS = 10
+
+
+class Design(Protocol):
+    """What a hypothesis and a proposal have in common."""
+
+    @property
+    def pages(self) -> tuple[str, ...]: ...
+    @property
+    def controls(self) -> tuple[str, ...]: ...
+    @property
+    def moved_from(self) -> str | None: ...
+    @property
+    def window_days(self) -> int: ...
+    @property
+    def settle_days(self) -> int: ...
+
+
+class Comparison(StrEnum):
+    UNTOUCHED_PAGES = "untouched_pages"
+    CHOSEN_PAGES = "chosen_pages"
+    REST_OF_SITE = "rest_of_site"
+    NOTHING = "nothing"
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """``panel`` holds the tested pages and their possible controls, and no others."""
+
+    panel: Panel
+    pages: Sequence[str]
+    comparison: Comparison
+    changed_on: date
+    window_days: int
+    settle_days: int
+
+    @property
+    def window(self) -> Span:
+        return window_after(self.changed_on, self.window_days, self.settle_days)
+
+    @property
+    def controls(self) -> list[str] | None:
+        """None leaves the choice to the estimator."""
+        if self.comparison == Comparison.UNTOUCHED_PAGES:
+            return None
+        tested = set(self.pages)
+        return [page for page in self.panel.pages if page not in tested]
+
+    def analyse(self) -> Analysis:
+        return analyse(
+            self.panel,
+            self.pages,
+            self.changed_on,
+            self.window_days,
+            controls=self.controls,
+            settle_days=self.settle_days,
+        )
+
+    def detectable_lift(self) -> float | None:
+        return detectable_lift(
+            self.panel,
+            self.pages,
+            self.changed_on,
+            self.window_days,
+            controls=self.controls,
+            settle_days=self.settle_days,
+        )
+
+
+def set_up(
+    traffic: Traffic, design: Design, frame: Frame, changed_on: date, everything: Sequence[Hypothesis]
+) -> Trial | None:
+    """None if the source has no such data at all."""
+    tested = traffic.of(frame, design.pages, design.moved_from)
+    if tested is None:
+        return None
+
+    def trial(panel: Panel, comparison: Comparison) -> Trial:
+        return Trial(panel, design.pages, comparison, changed_on, design.window_days, design.settle_days)
+
+    whole = None if SITE in design.pages else traffic.pages(frame, design.controls)
+    if whole is None:
+        return trial(tested, Comparison.NOTHING)
+    window = window_after(changed_on, design.window_days, design.settle_days)
+    unfit = disturbed_pages(everything, changed_on, window.last) | {*design.pages, design.moved_from}
+    controls = [page for page in design.controls or whole.pages if page not in unfit]
+    totals = None if design.controls else traffic.site_totals(frame)
+    days = Span(baseline_before(changed_on).first, window.last)
+    if (
+        totals
+        and known(cut(totals, days=days)).any()
+        and known(cut(whole, controls, days)).any(axis=1).sum() < FEW_CONTROLS
+    ):
+        with_totals = stack([cut(totals, days=days_of(tested)), added_up(tested, "")])
+        return trial(
+            stack([tested, added_up(with_totals, REST_OF_SITE, signs=[1, -1])]), Comparison.REST_OF_SITE
+        )
+    if design.moved_from:
+        panel = stack([tested, cut(whole, controls)])
+    else:
+        panel = cut(whole, sorted([*design.pages, *controls]))
+    return trial(panel, Comparison.CHOSEN_PAGES if design.controls else Comparison.UNTOUCHED_PAGES)

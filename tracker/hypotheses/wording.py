@@ -1,0 +1,80 @@
+"""How hypotheses, figures and results are put into words, the same way everywhere."""
+
+from collections.abc import Sequence
+
+from tracker.hypotheses.records import Counts, Frame, Result, Verdict
+from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
+from tracker.pages import SITE
+from tracker.phrases import Phrase, counted, phrase
+
+_METRICS = {
+    CLICKS: phrase("clicks"),
+    IMPRESSIONS: phrase("impressions"),
+    CTR: phrase("CTR"),
+    POSITION: phrase("position"),
+    "sessions": phrase("sessions"),
+    "visits": phrase("visits"),
+}
+_VERDICTS = {
+    Verdict.UNMEASURABLE: phrase("unmeasurable"),
+    Verdict.NO_EFFECT: phrase("no effect"),
+    Verdict.IMPROVED: phrase("improved"),
+    Verdict.WORSENED: phrase("worsened"),
+    Verdict.INCONCLUSIVE: phrase("inconclusive"),
+}
+
+
+def metric_name(metric: str) -> str:
+    return _METRICS.get(metric, metric)
+
+
+def verdict_name(verdict: Verdict) -> Phrase:
+    return _VERDICTS[verdict]
+
+
+def pages_named(pages: Sequence[str]) -> str:
+    if len(pages) > 1:
+        return counted("{page} and {n} more page", "{page} and {n} more pages", len(pages) - 1, page=pages[0])
+    return phrase("the whole site") if pages[0] == SITE else pages[0]
+
+
+def subject(pages: Sequence[str], change: str) -> Phrase:
+    return phrase("{change} on {pages}", change=change, pages=pages_named(pages))
+
+
+def percent(lift: float) -> str:
+    """Signed, with a decimal where whole percents would hide the sign."""
+    return f"{lift:+.1%}" if abs(lift) < 0.0995 else f"{lift:+,.0%}"
+
+
+def amount(value: float, metric: str) -> str:
+    if metric == CTR:
+        return f"{value:.2%}"
+    return (
+        f"{value:,.0f}"
+        if metric != POSITION and (abs(value) >= 100 or value == round(value))
+        else f"{value:.1f}"
+    )
+
+
+def figure(counts: Counts, frame: Frame) -> str:
+    """A span's total, or its average where the metric does not add up."""
+    value = counts.total if frame.adds_up else counts.average
+    return phrase("unknown") if value is None else amount(value, frame.metric)
+
+
+def outcome(result: Result) -> Phrase:
+    verdict = verdict_name(result.verdict)
+    if result.lift is None or result.low is None or result.high is None:
+        return phrase("{verdict}: {reason}", verdict=verdict, reason=result.reason)
+    lifts = {"lift": percent(result.lift), "low": percent(result.low), "high": percent(result.high)}
+    if result.frame.metric == POSITION:
+        return phrase(
+            "{verdict}: position {lift} (95% interval {low} to {high}; lower is better)",
+            verdict=verdict,
+            **lifts,
+        )
+    metric = metric_name(result.frame.metric)
+    return phrase(
+        "{verdict}: {metric} {lift} (95% interval {low} to {high})", verdict=verdict, metric=metric, **lifts
+    )

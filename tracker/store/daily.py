@@ -1,0 +1,169 @@
+"""Daily numbers in and out, a month of all pages at a time."""
+
+from calendar import monthrange
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import bindparam
+from sqlmodel import col, delete, insert, select, update
+
+from tracker.days import Span
+from tracker.metrics import POSITION
+from tracker.stats.panel import Panel
+from tracker.store.series import Scope, Series, coverage, ensure_series, page_ids, revision, series_id
+from tracker.store.tables.daily import CoverageRow, MonthRow
+from tracker.store.work import Work
+
+Values = NDArray[np.float64]
+Ids = NDArray[np.int64]
+
+_PACKED = np.dtype("<f8")
+
+
+@dataclass(frozen=True, eq=False)
+class Delivery:
+    """What a source or a file says about one month of one metric."""
+
+    month: Span
+    pages: Ids
+    """The pages that have rows in the month."""
+    values: Values
+    """Pages × days of the month. NaN where the row is absent or its value blank."""
+    has_row: NDArray[np.bool_]
+    days: Mapping[date, Scope]
+    """The days that it speaks of."""
+    complete: NDArray[np.bool_]
+    """Per day, whether an absent row means no traffic."""
+    speaks_for: Ids | None
+    """The pages whose stored values an absent row replaces. None is all of them."""
+
+
+def month_of(day: date) -> Span:
+    return Span.starting(day.replace(day=1), monthrange(day.year, day.month)[1])
+
+
+def load_panel(work: Work, series: Series, also: Iterable[str] = (), since: date = date.min) -> Panel | None:
+    """The stored days of every stored page, and of the pages in ``also``. None if there are no days."""
+    scopes = {day: scope for day, scope in coverage(work, series).items() if scope != Scope.EMPTY}
+    months = sorted({month_of(day) for day in scopes if day >= since})
+    if not months:
+        return None
+    stored_id = series_id(work, series)
+    blocks = [_read_month(work, stored_id, month) for month in months]
+    key_of = {page_id: key for key, page_id in page_ids(work).items()}
+    held = np.unique(np.concatenate([ids for ids, _ in blocks]))
+    pages = sorted({key_of[page_id] for page_id in held.tolist()}.union(also))
+    row_of_key = {key: row for row, key in enumerate(pages)}
+    rows = np.array([row_of_key[key_of[page_id]] for page_id in held.tolist()], np.int64)
+
+    whole = Span(months[0].first, months[-1].last)
+    values = np.tile(_absent_page(series, whole, scopes), (len(pages), 1))
+    for month, (ids, block) in zip(months, blocks, strict=True):
+        offset = (month.first - whole.first).days
+        values[rows[np.searchsorted(held, ids)], offset : offset + len(month)] = block
+    first, last = max(min(scopes), since, whole.first), max(scopes)
+    return Panel(pages, first, values[:, (first - whole.first).days : (last - whole.first).days + 1])
+
+
+def merge_month(work: Work, series: Series, delivery: Delivery) -> bool:
+    """Lay a delivery over what is stored, day by day. Returns whether anything changed."""
+    stored_id = ensure_series(work, series)
+    month, scopes = delivery.month, coverage(work, series)
+    old_ids, old_values = _read_month(work, stored_id, month)
+    ids = np.union1d(old_ids, delivery.pages)
+    if delivery.speaks_for is not None and Scope.PAGES in delivery.days.values():
+        ids = np.union1d(ids, delivery.speaks_for)  # Coverage cannot vouch for their zeros, so store them.
+    before = np.tile(_absent_page(series, month, scopes), (len(ids), 1))
+    before[np.searchsorted(ids, old_ids)] = old_values
+    after = _merged(before, ids, delivery, _nothing(series))
+
+    differs = (before != after) & ~(np.isnan(before) & np.isnan(after))
+    is_new = ~np.isin(ids, old_ids)
+    _write_month(work, stored_id, month, ids, after, is_new, differs.any(axis=1) & ~is_new)
+    changed_days = differs.any(axis=0)
+    widened = {
+        day: min(scope, scopes.get(day, scope), key=list(Scope).index) for day, scope in delivery.days.items()
+    }
+    revised = {
+        day: scope for day, scope in widened.items() if scope != scopes.get(day) or changed_days[day.day - 1]
+    }
+    _write_coverage(work, stored_id, revised)
+    return bool(revised)
+
+
+def narrow_coverage(work: Work, series: Series) -> None:
+    """Record that the stored days never spoke for the whole site, only for the pages that they hold."""
+    whole_site = [day for day, scope in coverage(work, series).items() if scope == Scope.SITE]
+    _write_coverage(work, ensure_series(work, series), dict.fromkeys(whole_site, Scope.PAGES))
+
+
+def _merged(before: Values, ids: Ids, delivery: Delivery, nothing: float) -> Values:
+    rows = np.searchsorted(ids, delivery.pages)
+    absent = np.ones(before.shape, bool)
+    absent[rows] = ~delivery.has_row
+    spoken_for = np.isin(ids, ids if delivery.speaks_for is None else delivery.speaks_for)
+    whole_site = np.array([delivery.days.get(day) == Scope.SITE for day in delivery.month])
+    emptied = (spoken_for[:, None] & delivery.complete) | (np.isnan(before) & whole_site)
+    after = np.where(absent & emptied, nothing, before)
+    after[rows] = np.where(np.isnan(delivery.values), after[rows], delivery.values)
+    return after
+
+
+def _nothing(series: Series) -> float:
+    """The value of a day without traffic. Such a day has no position."""
+    return np.nan if series.metric == POSITION else 0.0
+
+
+def _absent_page(series: Series, days: Span, scopes: Mapping[date, Scope]) -> Values:
+    return np.array([_nothing(series) if scopes.get(day) == Scope.SITE else np.nan for day in days])
+
+
+def _number(month: Span) -> int:
+    return month.first.year * 100 + month.first.month
+
+
+def _read_month(work: Work, stored_id: int | None, month: Span) -> tuple[Ids, Values]:
+    query = select(MonthRow.page_id, MonthRow.packed).filter_by(series_id=stored_id, month=_number(month))
+    rows = work.session.connection().execute(query).all()
+    values = np.frombuffer(b"".join([row[1] for row in rows]), _PACKED).reshape(len(rows), len(month))
+    return np.array([row[0] for row in rows], np.int64), values
+
+
+def _write_month(
+    work: Work,
+    stored_id: int,
+    month: Span,
+    ids: Ids,
+    values: Values,
+    new: NDArray[np.bool_],
+    changed: NDArray[np.bool_],
+) -> None:
+    def parameters(chosen: NDArray[np.bool_]) -> list[dict[str, Any]]:
+        pairs = zip(ids[chosen].tolist(), values[chosen].astype(_PACKED), strict=True)
+        return [{"page": page, "days": days.tobytes()} for page, days in pairs]
+
+    place = {"series_id": stored_id, "month": _number(month), "page_id": bindparam("page")}
+    connection = work.session.connection()
+    if new.any():
+        connection.execute(insert(MonthRow).values(**place, packed=bindparam("days")), parameters(new))
+    if changed.any():
+        connection.execute(
+            update(MonthRow).filter_by(**place).values(packed=bindparam("days")), parameters(changed)
+        )
+
+
+def _write_coverage(work: Work, stored_id: int, scopes: Mapping[date, Scope]) -> None:
+    if not scopes:
+        return
+    shared = {"series_id": stored_id, "revision": revision(work) + 1}
+    connection = work.session.connection()
+    connection.execute(
+        delete(CoverageRow).filter_by(series_id=stored_id).where(col(CoverageRow.day).in_(scopes))
+    )
+    connection.execute(
+        insert(CoverageRow), [{**shared, "day": day, "scope": scope.value} for day, scope in scopes.items()]
+    )

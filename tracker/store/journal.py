@@ -1,0 +1,48 @@
+"""Reading the journal. ``Work.log`` appends to it, and the database refuses any edit."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+from sqlmodel import col, select
+
+from tracker.days import Span
+from tracker.store.tables.journal import JournalRow
+from tracker.store.work import Work
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: int
+    at: datetime
+    day: date
+    who: str
+    action: str
+    hypothesis: int | None
+    message: str
+    details: dict[str, Any]
+
+
+def entries(
+    work: Work,
+    *,
+    hypothesis: int | None = None,
+    actions: Collection[str] = (),
+    days: Span | None = None,
+    after_id: int = 0,
+    latest: int | None = None,
+) -> list[Entry]:
+    """The matching entries, oldest first."""
+    query = select(JournalRow).where(JournalRow.id > after_id)
+    if hypothesis is not None:
+        query = query.where(JournalRow.hypothesis_id == hypothesis)
+    if actions:
+        query = query.where(col(JournalRow.action).in_(actions))
+    if days is not None:
+        query = query.where(col(JournalRow.day).between(days.first, days.last))
+    rows = work.session.exec(query.order_by(col(JournalRow.id).desc()).limit(latest)).all()
+    return [
+        Entry(row.id, row.at, row.day, row.who, row.action, row.hypothesis_id, row.message, row.details)
+        for row in reversed(rows)
+    ]

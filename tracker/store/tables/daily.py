@@ -1,0 +1,59 @@
+"""Daily numbers, and which days they are known for."""
+
+from datetime import date, datetime
+
+from sqlmodel import Field, UniqueConstraint
+
+from tracker.store.tables.base import Row
+
+
+class SourceRow(Row, table=True):
+    """A source that has delivered data or failed to. Ids follow the order of arrival."""
+
+    __tablename__ = "source"
+
+    id: int = Field(default=None, primary_key=True)
+    name: str = Field(unique=True)
+    engine: str | None = None
+    collected_at: datetime | None = None
+    failing_since: datetime | None = None
+    failure: str | None = None
+
+
+class PageRow(Row, table=True):
+    __tablename__ = "page"
+
+    id: int = Field(default=None, primary_key=True)
+    key: str  # Not indexed: a long address would not fit PostgreSQL's index.
+
+
+class SeriesRow(Row, table=True):
+    __tablename__ = "series"
+    __table_args__ = (UniqueConstraint("source", "segment", "metric"),)
+
+    id: int = Field(default=None, primary_key=True)
+    source: str
+    segment: str
+    metric: str
+
+
+class MonthRow(Row, table=True):
+    """A page's month: a little-endian float64 per day, NaN for unknown."""
+
+    __tablename__ = "daily"
+
+    series_id: int = Field(primary_key=True, foreign_key="series.id")
+    month: int = Field(primary_key=True)  # YYYYMM
+    page_id: int = Field(primary_key=True, foreign_key="page.id")
+    packed: bytes
+
+
+class CoverageRow(Row, table=True):
+    """A day that was fetched or imported. ``revision`` rises whenever the day's numbers change."""
+
+    __tablename__ = "coverage"
+
+    series_id: int = Field(primary_key=True, foreign_key="series.id")
+    day: date = Field(primary_key=True)
+    scope: str
+    revision: int

@@ -1,0 +1,30 @@
+"""The journal, and small facts about the project."""
+
+from datetime import date, datetime
+from typing import Any
+
+from sqlmodel import JSON, Field
+
+from tracker.store.tables.base import Row
+
+
+class JournalRow(Row, table=True):
+    """Only appended to."""
+
+    __tablename__ = "journal"
+
+    id: int = Field(default=None, primary_key=True)
+    at: datetime
+    day: date  # In the project's time zone.
+    who: str
+    action: str = Field(index=True)
+    hypothesis_id: int | None = Field(default=None, foreign_key="hypothesis.id", index=True)
+    message: str
+    details: dict[str, Any] = Field(sa_type=JSON)
+
+
+class FactRow(Row, table=True):
+    __tablename__ = "fact"
+
+    name: str = Field(primary_key=True)
+    value: Any = Field(sa_type=JSON)
