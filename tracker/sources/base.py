@@ -31,6 +31,8 @@ class Traits:
     forgets: bool = False
     """True if days older than ``history_days`` soon vanish, so that a pause in collection loses them."""
     filters: frozenset[str] = frozenset()
+    empty_days_are_zero: bool = False
+    """True if a fetched day without any row is a real zero, as for payments, and not an outage."""
 
 
 class Source(Protocol):
