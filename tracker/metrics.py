@@ -7,3 +7,8 @@ POSITION = "position"  # Stored as a mean, and weighted by impressions wherever 
 
 # What sources call an arriving visitor, in the order in which one is chosen as the default metric.
 TRAFFIC = (CLICKS, "sessions", "visits", "entrances", "pageviews")
+
+
+def is_outcome(metric: str) -> bool:
+    """Whether it counts what visitors did, such as orders or revenue, rather than their arrival."""
+    return metric not in (*TRAFFIC, IMPRESSIONS, CTR, POSITION, "users", "visitors")

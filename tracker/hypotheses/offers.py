@@ -8,6 +8,8 @@ from tracker.sources.registry import traits_of
 from tracker.store.series import source_rows, stored_metrics
 from tracker.store.work import Work
 
+IMPORT = "import"  # The source of files that are given no other.
+
 # For imports whose files do not say: `--source yandex` is plain enough.
 _ENGINE_BY_NAME = {
     "google": re.compile(r"google(?!.*analytics)|gsc|search.?console", re.IGNORECASE),
@@ -37,7 +39,13 @@ class Offer:
         return self.traffic_metric or next(iter(self.metrics), None)
 
     def sees_the_same_visitors(self, other: "Offer") -> bool:
-        return None in (self.engine, other.engine) or self.engine == other.engine
+        engines = {self._likely_engine, other._likely_engine}
+        return None in engines or len(engines) == 1
+
+    @property
+    def _likely_engine(self) -> str | None:
+        """Unnamed clicks come from some search console, which must not vouch for Yandex or Bing."""
+        return self.engine or ("google" if self.name == IMPORT and CLICKS in self.metrics else None)
 
 
 def offers(work: Work) -> dict[str, Offer]:

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from tracker.days import Span, spans_of
 from tracker.hypotheses.grids import cut, days_of, known
-from tracker.hypotheses.offers import Offer
+from tracker.hypotheses.offers import IMPORT, Offer
 from tracker.hypotheses.records import Frame, Hypothesis
 from tracker.hypotheses.wording import metric_name, pages_named
 from tracker.pages import SITE
@@ -92,7 +92,7 @@ def _download(hypothesis: Hypothesis, frame: Frame, offer: Offer) -> Phrase:
     assert frame.window
     days = Span(frame.window.first - timedelta(_USEFUL_HISTORY_DAYS), frame.window.last)
     command = "tracker import FILE" + (" --site" if SITE in hypothesis.pages else "")
-    if offer.name != "import":
+    if offer.name != IMPORT:
         command += f" --source {shlex.quote(offer.name)}"
     values = {"pages": pages_named(hypothesis.pages), "days": days, "command": command}
     if offer.engine == "google" and SITE not in hypothesis.pages:

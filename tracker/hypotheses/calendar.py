@@ -1,0 +1,97 @@
+"""What happened in the world on a test's days: search updates, data breaks, holidays, the user's events."""
+
+from collections.abc import Iterable, Iterator
+from datetime import date
+
+from tracker.days import Span
+from tracker.hypotheses.records import Finding, Frame, Hypothesis
+from tracker.hypotheses.wording import metric_name
+from tracker.metrics import CTR, IMPRESSIONS, POSITION
+from tracker.pages import SITE, matches
+from tracker.phrases import counted, phrase
+from tracker.sources.events import BREAKS, SearchEvent, merge_events, shipped_events
+from tracker.store.coding import decode, encode
+from tracker.store.work import Work
+
+_FROM_FEED = "search_events"
+_HOLIDAY_IMBALANCE = 0.045  # One day in three weeks.
+
+
+def search_events(work: Work) -> list[SearchEvent]:
+    return merge_events(shipped_events(), _from_feed(work))
+
+
+def remember_events(work: Work, events: Iterable[SearchEvent]) -> None:
+    """The feed holds only the latest few, so they are kept."""
+    work.remember(_FROM_FEED, [encode(event) for event in merge_events(_from_feed(work), events)])
+
+
+def search_caveats(work: Work, frame: Frame, engine: str | None) -> Iterator[Finding]:
+    assert frame.baseline
+    assert frame.window
+    if engine not in (None, "google"):
+        message = phrase(
+            "Updates of {engine} are not tracked, so one may have fallen in this window.", engine=engine.title()
+        )
+        yield Finding("updates_not_tracked", message)
+        return
+    events = search_events(work)
+    compared = Span(frame.baseline.first, frame.window.last)
+    breaks = [event for event in events if event.kind in BREAKS and event.touches(compared)]
+    if breaks and frame.metric in (IMPRESSIONS, CTR, POSITION):
+        message = phrase(
+            "Search Console changed how it counts {metric} between the baseline and the window: {events}.",
+            metric=metric_name(frame.metric),
+            events=[f"{event.name} ({event.days})" for event in breaks],
+        )
+        yield Finding("data_break", message)
+    since_change = Span(frame.baseline.last, frame.window.last)
+    if updates := [event for event in events if event.kind not in BREAKS and event.touches(since_change)]:
+        message = phrase(
+            "Google was changing its results during the test: {events}; controls absorb only what that did "
+            "to the whole site.",
+            events=[f"{event.name} ({event.days})" for event in updates],
+        )
+        yield Finding("search_update", message)
+
+
+def site_events(work: Work, hypothesis: Hypothesis, frame: Frame) -> Iterator[Finding]:
+    assert frame.baseline
+    assert frame.window
+    for event in work.config.events:
+        touched = any(page == SITE or matches(page, event.pages) for page in hypothesis.touched_pages)
+        if touched and event.days.overlaps(Span(frame.baseline.first, frame.window.last)):
+            message = phrase(
+                "Your event “{name}” ({days}) fell on the days compared.", name=event.name, days=event.days
+            )
+            yield Finding("site_event", message)
+
+
+def holidays_in(country: str | None, frame: Frame) -> Iterator[Finding]:
+    """Only when the window and the baseline have unlike shares of them."""
+    assert frame.baseline
+    assert frame.window
+    if country is None:
+        return
+    inside, before = (_working_days_off(country, days) for days in (frame.window, frame.baseline))
+    if abs(len(inside) / len(frame.window) - len(before) / len(frame.baseline)) >= _HOLIDAY_IMBALANCE:
+        message = counted(
+            "The window had {n} public holiday of {country} and the baseline had {before} ({days}).",
+            "The window had {n} public holidays of {country} and the baseline had {before} ({days}).",
+            len(inside),
+            country=country,
+            before=len(before),
+            days=[*before, *inside],
+        )
+        yield Finding("holiday", message)
+
+
+def _working_days_off(country: str, days: Span) -> list[date]:
+    import holidays
+
+    calendar = holidays.country_holidays(country)
+    return [day for day in days if day in calendar and day.weekday() not in calendar.weekend]
+
+
+def _from_feed(work: Work) -> list[SearchEvent]:
+    return [decode(SearchEvent, stored) for stored in work.fact(_FROM_FEED) or ()]

@@ -1,0 +1,107 @@
+"""What other sources that see the same visitors say about a zero or a lift."""
+
+from dataclasses import dataclass, replace
+
+from tracker.hypotheses.bench import Bench
+from tracker.hypotheses.counts import count
+from tracker.hypotheses.offers import Offer
+from tracker.hypotheses.readiness import ENOUGH_KNOWN, find_gap
+from tracker.hypotheses.records import Frame, Hypothesis, Result
+from tracker.hypotheses.wording import metric_name, percent
+from tracker.hypotheses.zeros import Zero, steady_level
+from tracker.metrics import TRAFFIC, is_outcome
+from tracker.phrases import Phrase, phrase
+
+_ALSO_GONE = 0.25  # Looser than the gate, since analytics also counts visitors from elsewhere.
+_SAME_LIFT = 0.1
+
+
+@dataclass(frozen=True)
+class Testimony:
+    source: str
+    metric: str
+    agrees: bool
+    message: Phrase
+    lift: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+def on_zero(bench: Bench, hypothesis: Hypothesis, zero: Zero) -> list[Testimony]:
+    """From each witness that has data for those days."""
+    assert zero.frame.baseline
+    heard = []
+    for frame in _witness_frames(bench, zero.frame):
+        tested = bench.tested(hypothesis, frame)
+        seen = count(tested, zero.days)
+        usual = steady_level(tested, zero.frame.baseline) * seen.known_days
+        if seen.total is None or seen.known_days < ENOUGH_KNOWN * len(zero.days):
+            continue
+        if not (usual or seen.total or _has_seen_any(bench, frame, zero)):
+            continue  # It never saw such a thing, so its silence says nothing.
+        message = phrase(
+            "{source} shows {seen:,.0f} {metric} on those days, against a usual {usual:,.0f}",
+            source=frame.source,
+            seen=seen.total,
+            metric=metric_name(frame.metric),
+            usual=usual,
+        )
+        heard.append(Testimony(frame.source or "", frame.metric, seen.total <= _ALSO_GONE * usual, message))
+    return heard
+
+
+def on_lift(bench: Bench, hypothesis: Hypothesis, result: Result) -> list[Testimony]:
+    """The same test, measured by each witness that can."""
+    heard = []
+    for frame in _witness_frames(bench, result.frame):
+        ready = not find_gap(hypothesis, frame, bench.tested(hypothesis, frame), bench.offer(frame))
+        trial = bench.trial(hypothesis, frame) if ready else None
+        effect = trial.analyse().effect if trial else None
+        if effect is None or effect.log_lift is None or effect.lift is None or result.log_lift is None:
+            continue
+        # Both count the same visitors, so they share their noise and should be closer than two tests would.
+        agrees = abs(effect.log_lift - result.log_lift) <= max(_SAME_LIFT, result.log_se or 0)
+        message = phrase(
+            "{source} measures {metric} {lift}",
+            source=frame.source,
+            metric=metric_name(frame.metric),
+            lift=percent(effect.lift),
+        )
+        heard.append(
+            Testimony(frame.source or "", frame.metric, agrees, message, effect.lift, effect.low, effect.high)
+        )
+    return heard
+
+
+def all_agree(testimonies: list[Testimony]) -> bool:
+    return bool(testimonies) and all(testimony.agrees for testimony in testimonies)
+
+
+def _has_seen_any(bench: Bench, frame: Frame, zero: Zero) -> bool:
+    """A new page has no past, so a witness to its conversions need only be counting other pages'."""
+    return zero.code == "no_conversions" and bool(count(bench.traffic.site(frame), zero.days).total)
+
+
+def _witness_frames(bench: Bench, frame: Frame) -> list[Frame]:
+    own = bench.offer(frame)
+    return [
+        replace(frame, source=other.name, metric=metric)
+        for other in bench.offers.values()
+        if own and other is not own and other.has_data and own.sees_the_same_visitors(other)
+        if (metric := _counterpart(frame.metric, own, other))
+    ]
+
+
+def _counterpart(metric: str, own: Offer, other: Offer) -> str | None:
+    """The other source's name for the same thing."""
+    if metric in other.metrics:
+        return metric
+    if metric in TRAFFIC:
+        return other.traffic_metric
+    if not is_outcome(metric):
+        return None
+    alike = [
+        each for each in other.metrics if is_outcome(each) and (each in other.money) == (metric in own.money)
+    ]
+    outcomes = alike or [each for each in other.metrics if is_outcome(each) and metric not in own.money]
+    return outcomes[0] if len(outcomes) == 1 else None

@@ -1,0 +1,133 @@
+"""Zeros that are more likely broken tracking than lost visitors."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tracker.days import Span, spans_of
+from tracker.hypotheses.bench import Bench
+from tracker.hypotheses.counts import count
+from tracker.hypotheses.grids import added_up, cut
+from tracker.hypotheses.records import Frame, Hypothesis
+from tracker.hypotheses.wording import metric_name
+from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION, is_outcome
+from tracker.phrases import Phrase, phrase
+from tracker.stats.panel import Panel
+
+_NEAR_ZERO = 0.1
+_LEAST_EXPECTED = 10
+_LEAST_EXPECTED_CONVERSIONS = 3  # None at all then happens by chance one time in twenty.
+_SHORTEST_OUTAGE_DAYS = 5  # Longer than a holiday weekend.
+_RATE_DAYS = 91
+
+
+@dataclass(frozen=True)
+class Zero:
+    code: str
+    frame: Frame
+    """The count that vanished. For CTR that is clicks, and for position, impressions."""
+    days: Span
+    message: Phrase
+
+
+def surprising_zero(
+    bench: Bench, hypothesis: Hypothesis, frame: Frame, year_ago_move: float | None
+) -> Zero | None:
+    counted = replace(frame, metric={CTR: CLICKS, POSITION: IMPRESSIONS}.get(frame.metric, frame.metric))
+    tested = bench.tested(hypothesis, counted)
+    if tested is None:
+        return None
+    season = min(1.0, 1 + (year_ago_move or 0)) if frame.adds_up else 1.0
+    return _collapse(tested, counted, season) or _no_conversions(bench, hypothesis, counted, tested)
+
+
+def steady_level(tested: Panel | None, baseline: Span) -> float:
+    """The daily average of the baseline's second-quietest week: no spike lifts it, no one bad week sinks it."""
+    weeks = [count(tested, week).average for week in spans_of(baseline, longest=7)]
+    levels = sorted(level for level in weeks if level is not None)
+    return levels[min(1, len(levels) // 3)] if levels else 0.0
+
+
+def _collapse(tested: Panel, frame: Frame, season: float) -> Zero | None:
+    assert frame.baseline
+    assert frame.window
+    level = steady_level(tested, frame.baseline) * season
+    suspects = [(frame.window, _LEAST_EXPECTED)]
+    outage, usual = (_longest_lull(tested, days, level) for days in (frame.window, frame.baseline))
+    if outage and len(outage) >= max(_SHORTEST_OUTAGE_DAYS, 2 * len(usual or ())):
+        suspects.append((outage, 3 * _LEAST_EXPECTED))  # The longest of many runs surprises less.
+    for days, least in suspects:
+        seen = count(tested, days)
+        expected = level * seen.known_days
+        if seen.total is not None and expected >= least and seen.total <= _NEAR_ZERO * expected:
+            message = phrase(
+                "{source} shows {seen:,.0f} {metric} over {days}, where about {expected:,.0f} were expected.",
+                source=frame.source,
+                seen=seen.total,
+                metric=metric_name(frame.metric),
+                days=days,
+                expected=expected,
+            )
+            return Zero("surprising_zero", frame, days, message)
+    return None
+
+
+def _longest_lull(tested: Panel, days: Span, level: float) -> Span | None:
+    daily = added_up(cut(tested, days=days), "").values[0]
+    lulls = spans_of(day for day, value in zip(days, daily, strict=True) if value <= _NEAR_ZERO / 2 * level)
+    return max(lulls, key=len, default=None)
+
+
+def _no_conversions(bench: Bench, hypothesis: Hypothesis, frame: Frame, tested: Panel) -> Zero | None:
+    assert frame.window
+    if not is_outcome(frame.metric) or count(tested, frame.window).total != 0:
+        return None
+    for visits in _visit_frames(bench, frame):
+        arrived = count(bench.tested(hypothesis, visits), frame.window).total or 0
+        expected = arrived * _conversion_rate(bench, hypothesis, frame, visits)
+        if expected >= _LEAST_EXPECTED_CONVERSIONS:
+            message = phrase(
+                "{source} shows no {metric} over {days}, though {arrived:,.0f} {visits} predict about "
+                "{expected:,.0f} conversions.",
+                source=frame.source,
+                metric=metric_name(frame.metric),
+                days=frame.window,
+                arrived=arrived,
+                visits=metric_name(visits.metric),
+                expected=expected,
+            )
+            return Zero("no_conversions", frame, frame.window, message)
+    return None
+
+
+def _visit_frames(bench: Bench, frame: Frame) -> list[Frame]:
+    own = bench.offer(frame)
+    return [
+        replace(frame, source=offer.name, metric=offer.traffic_metric)
+        for offer in bench.offers.values()
+        if own and offer.traffic_metric and own.sees_the_same_visitors(offer)
+    ]
+
+
+def _conversion_rate(bench: Bench, hypothesis: Hypothesis, frame: Frame, visits: Frame) -> float:
+    """The pages' own rate, drawn towards the site's: a new page has only the site's to go by."""
+    assert frame.baseline
+    assert frame.window
+    past = Span.ending(frame.baseline.last, _RATE_DAYS)
+    through_window = Span(past.first, frame.window.last)
+    offer = bench.offer(frame)
+    is_amount = offer is not None and frame.metric in offer.money
+
+    def totals(outcomes: Panel | None, arrivals: Panel | None, days: Span) -> tuple[float, float]:
+        if outcomes is None or arrivals is None:
+            return 0.0, 0.0
+        values = cut(outcomes, days=days).values
+        # An amount does not say how many paid, only that someone did.
+        whole = not is_amount and np.array_equal(values, np.round(values), equal_nan=True)
+        known_days = ~np.isnan(values).all(axis=0)
+        conversions = np.nansum(values if whole else values > 0)
+        return float(conversions), float(np.nansum(cut(arrivals, days=days).values[:, known_days]))
+
+    site, site_visits = totals(bench.traffic.pages(frame), bench.traffic.pages(visits), through_window)
+    own, own_visits = totals(bench.tested(hypothesis, frame), bench.tested(hypothesis, visits), past)
+    return (own + 1) / (own_visits + site_visits / site) if site and site_visits else 0.0
