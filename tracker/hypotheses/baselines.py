@@ -7,7 +7,7 @@ from sqlmodel import col, select
 from tracker.hypotheses.catalog import frame_of, list_hypotheses
 from tracker.hypotheses.counts import count
 from tracker.hypotheses.offers import default_sources, offers
-from tracker.hypotheses.records import Counts, Hypothesis, baseline_before
+from tracker.hypotheses.records import Counts, Hypothesis, Status, baseline_before
 from tracker.hypotheses.traffic import Traffic
 from tracker.hypotheses.trials import set_up
 from tracker.store.coding import decode_optional, encode
@@ -30,7 +30,7 @@ def fill_baselines(work: Work, traffic: Traffic, ids: Collection[int] | None = N
     everything = {each.id: each for each in list_hypotheses(work)} if pending else {}
     for row, frame in pending:
         if frame.source and frame.metric:
-            _fill(work, traffic, row, frame, everything)
+            _fill(work, traffic, row, frame, everything, with_power=len(ids or ()) == 1)
 
 
 def _bind(work: Work, frames: list[FrameRow]) -> None:
@@ -44,7 +44,12 @@ def _bind(work: Work, frames: list[FrameRow]) -> None:
 
 
 def _fill(
-    work: Work, traffic: Traffic, row: HypothesisRow, stored: FrameRow, everything: dict[int, Hypothesis]
+    work: Work,
+    traffic: Traffic,
+    row: HypothesisRow,
+    stored: FrameRow,
+    everything: dict[int, Hypothesis],
+    with_power: bool,
 ) -> None:
     hypothesis, frame = everything[row.id], frame_of(row, stored)
     old = decode_optional(Counts, stored.baseline)
@@ -52,7 +57,7 @@ def _fill(
         new = count(traffic.of(frame, hypothesis.pages, row.moved_from), baseline_before(row.changed_on))
         if new.known_days > (old.known_days if old else 0):
             stored.baseline = encode(new)
-    # Once the window has closed, the result's own interval says what could be seen.
-    if stored.detectable_lift is None and (frame.window is None or frame.window.last >= work.today):
+    # In bulk, skip closed windows: their results' own intervals will say what could be seen.
+    if stored.detectable_lift is None and (with_power or hypothesis.status == Status.RUNNING):
         trial = set_up(traffic, hypothesis, frame, row.changed_on or work.today, list(everything.values()))
         stored.detectable_lift = trial.detectable_lift() if trial else None

@@ -31,7 +31,8 @@ def search_caveats(work: Work, frame: Frame, engine: str | None) -> Iterator[Fin
     assert frame.window
     if engine not in (None, "google"):
         message = phrase(
-            "Updates of {engine} are not tracked, so one may have fallen in this window.", engine=engine.title()
+            "Updates of {engine} are not tracked, so one may have fallen in this window.",
+            engine=engine.title(),
         )
         yield Finding("updates_not_tracked", message)
         return

@@ -74,7 +74,9 @@ def _season(signals: Signals) -> Iterator[Finding]:
         yield Finding("no_year_ago_data", message)
     elif controls is None:
         if _exceeds(page, _SEASONAL_MOVE):
-            message = phrase("Over the same weeks a year ago, the tested pages moved {page}.", page=percent(page))
+            message = phrase(
+                "Over the same weeks a year ago, the tested pages moved {page}.", page=percent(page)
+            )
             yield Finding("seasonal", message)
     elif _exceeds(page, _SEASONAL_MOVE) or _exceeds(controls, _SEASONAL_MOVE):
         message = phrase(
@@ -113,13 +115,13 @@ def _movements(signals: Signals) -> Iterator[Finding]:
     trend = signals.prior_trend
     if trend is not None and _exceeds(trend, _TREND) and abs(signals.prior_trend_z or 0) >= _TREND_Z:
         message = phrase(
-            "The tested pages had already moved {trend} against their controls in the weeks before the change.",
+            "The tested pages had already moved {trend} against their controls before the change.",
             trend=percent(trend),
         )
         yield Finding("prior_trend", message)
     if signals.spike_day and signals.spike_ratio:
         message = phrase(
-            "On {day}, traffic spiked to {ratio:.0f} times its usual level, which sways totals more than the lift.",
+            "On {day}, traffic was {ratio:.0f} times its usual level, which sways totals more than the lift.",
             day=signals.spike_day,
             ratio=signals.spike_ratio,
         )
@@ -135,7 +137,7 @@ def _impressions_shift(bench: Bench, hypothesis: Hypothesis, frame: Frame) -> It
     shift = before_after(impressions, hypothesis.changed_on, frame.window).change
     if shift is not None and _exceeds(shift, _IMPRESSIONS_SHIFT):
         message = phrase(
-            "Impressions moved {shift}, so the average position may reflect other queries, not other rankings.",
+            "Impressions moved {shift}, so the average position may reflect new queries, not rankings.",
             shift=percent(shift),
         )
         yield Finding("impressions_shift", message)

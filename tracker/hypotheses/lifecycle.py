@@ -1,6 +1,7 @@
 """The steps of a hypothesis that people take. Each one is journalled."""
 
 from datetime import date
+from typing import Any
 
 from sqlmodel import select
 
@@ -101,7 +102,8 @@ def follow_up(work: Work, hypothesis_id: int, window_days: int, settle_days: int
     if (repeat := work.session.exec(same).first()) is not None:
         return repeat
     fresh = {"fingerprint": "", "author": work.who, "added_on": work.today}
-    row = HypothesisRow(**first.model_dump(exclude={"id"}) | again | fresh)
+    columns: dict[str, Any] = first.model_dump(exclude={"id"}) | again | fresh
+    row = HypothesisRow(**columns)
     frames = frame_rows(work, first.id)
     _insert(
         work, row, [FrameRow(source=each.source, metric=each.metric, filters=each.filters) for each in frames]

@@ -38,7 +38,9 @@ def measure(bench: Bench, hypothesis: Hypothesis) -> bool:
     return any(added)
 
 
-def append(work: Work, frame_id: int, inputs_id: int | None, result: Result, hold: Hold | None = None) -> None:
+def append(
+    work: Work, frame_id: int, inputs_id: int | None, result: Result, hold: Hold | None = None
+) -> None:
     work.session.add(
         MeasurementRow(
             frame_id=frame_id,

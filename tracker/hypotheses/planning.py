@@ -42,7 +42,8 @@ def outlook(
         return Outlook(
             None,
             phrase(
-                "There is too little recent data to say what this test can detect. More history or more pages would help."
+                "There is too little recent data to say what this test can detect. "
+                "More history or more pages would help."
             ),
         )
     message = phrase(

@@ -4,6 +4,8 @@ import shlex
 from dataclasses import dataclass
 from datetime import timedelta
 
+import numpy as np
+
 from tracker.days import Span, spans_of
 from tracker.hypotheses.grids import cut, days_of, known
 from tracker.hypotheses.offers import IMPORT, Offer
@@ -32,7 +34,11 @@ def find_gap(hypothesis: Hypothesis, frame: Frame, tested: Panel | None, offer: 
     if offer is None:
         return Gap(no_data_advice(frame, offer))
     known_days = (
-        [day for day, any_page in zip(days_of(tested), known(tested).any(axis=0), strict=True) if any_page]
+        [
+            day
+            for day, any_page in zip(days_of(tested), np.any(known(tested), axis=0).flat, strict=True)
+            if any_page
+        ]
         if tested
         else []
     )
@@ -50,7 +56,7 @@ def find_gap(hypothesis: Hypothesis, frame: Frame, tested: Panel | None, offer: 
     is_known = known(cut(tested, days=window))
     if is_known.mean() >= ENOUGH_KNOWN:
         return None
-    missing = [day for day, whole in zip(window, is_known.all(axis=0), strict=True) if not whole]
+    missing = [day for day, whole in zip(window, np.all(is_known, axis=0).flat, strict=True) if not whole]
     remedy = (
         phrase("Fetch them again with `tracker collect --since {day}`.", day=missing[0])
         if offer.fetched
@@ -71,11 +77,13 @@ def no_data_advice(frame: Frame, offer: Offer | None) -> Phrase:
     """What to do about a frame that has no numbers yet."""
     if frame.source is None:
         return phrase(
-            "There is no data yet. Connect a source with `tracker init`, or load a file with `tracker import`."
+            "There is no data yet. Connect a source with `tracker init`, or load a file with "
+            "`tracker import`."
         )
     if offer and offer.fetched:
         return phrase(
-            "{source} has delivered no {metric} for it yet. `tracker run` collects them, and `tracker doctor` finds what is wrong.",
+            "{source} has delivered no {metric} for it yet. `tracker run` collects them, and "
+            "`tracker doctor` finds what is wrong.",
             source=offer.name,
             metric=metric_name(frame.metric),
         )

@@ -40,7 +40,9 @@ def verify(bench: Bench, hypothesis_id: int) -> Verification:
     hypothesis = get_hypothesis(work, hypothesis_id)
     latest = filter(None, (latest_measurement(work, frame) for frame in frame_rows(work, hypothesis_id)))
     checks = tuple(
-        _check(bench, hypothesis, decode(Result, each.result), work.session.get_one(InputsRow, each.inputs_id))
+        _check(
+            bench, hypothesis, decode(Result, each.result), work.session.get_one(InputsRow, each.inputs_id)
+        )
         for each in latest
         if each.inputs_id and not each.hold
     )
@@ -56,7 +58,9 @@ def _check(bench: Bench, hypothesis: Hypothesis, result: Result, inputs: InputsR
     now = before_after(bench.tested(hypothesis, result.frame), trial.changed_on, trial.window)
     return Check(
         frame=result.frame,
-        reproduced=all(_same(getattr(stored, name), getattr(again, name)) for name in ("lift", "low", "high")),
+        reproduced=all(
+            _same(getattr(stored, name), getattr(again, name)) for name in ("lift", "low", "high")
+        ),
         stored=stored,
         recomputed=again,
         stored_method=result.method_version,

@@ -42,7 +42,7 @@ def surprising_zero(
 
 
 def steady_level(tested: Panel | None, baseline: Span) -> float:
-    """The daily average of the baseline's second-quietest week: no spike lifts it, no one bad week sinks it."""
+    """The daily average of the baseline's second-quietest week, which no spike or bad week moves."""
     weeks = [count(tested, week).average for week in spans_of(baseline, longest=7)]
     levels = sorted(level for level in weeks if level is not None)
     return levels[min(1, len(levels) // 3)] if levels else 0.0

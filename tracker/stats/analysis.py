@@ -78,7 +78,9 @@ def analyse(
     def move(cut: int) -> tuple[float, float]:
         first = cut + 1 + settle_days
         with warnings.catch_warnings(action="ignore"):
-            moves = np.nanmean(logs[:, first : first + window_days], 1) - np.nanmean(logs[:, cut - 28 : cut], 1)
+            moves = np.nanmean(logs[:, first : first + window_days], 1) - np.nanmean(
+                logs[:, cut - 28 : cut], 1
+            )
             site = float(np.nan_to_num(np.nanmedian(moves[others])))
             return float(np.nanmean(moves[tested])) - site, site
 

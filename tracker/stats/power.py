@@ -22,7 +22,9 @@ def detectable_lift(
     """The smallest lift that is found about 80% of the time."""
     last = min(changed_on, panel.start + timedelta(panel.values.shape[1]))
     earlier = last - timedelta(window_days + settle_days + 1)
-    se = estimate_effect(panel, pages, earlier, window_days, controls=controls, settle_days=settle_days).log_se
+    se = estimate_effect(
+        panel, pages, earlier, window_days, controls=controls, settle_days=settle_days
+    ).log_se
     return None if se is None else math.expm1(_STANDARD_ERRORS * se)
 
 

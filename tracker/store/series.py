@@ -85,7 +85,7 @@ def pages_in(work: Work, series: Series) -> list[str]:
 
 def coverage(work: Work, series: Series) -> dict[date, Scope]:
     """Every day that was fetched or imported, oldest first."""
-    days = select(CoverageRow.day, CoverageRow.scope).where(CoverageRow.series_id == series_id(work, series))
+    days = select(col(CoverageRow.day), col(CoverageRow.scope)).filter_by(series_id=series_id(work, series))
     return {day: Scope(scope) for day, scope in work.session.exec(days.order_by(col(CoverageRow.day)))}
 
 

@@ -39,7 +39,7 @@ class FrameRow(Row, table=True):
     __tablename__ = "frame"
 
     id: int = Field(default=None, primary_key=True)
-    hypothesis_id: int = Field(foreign_key="hypothesis.id", index=True)
+    hypothesis_id: int = Field(default=None, foreign_key="hypothesis.id", index=True)
     source: str | None = None  # Empty until a source arrives.
     metric: str | None = None  # Empty until that source's default is known.
     filters: dict[str, str] = Field(sa_type=JSON)

@@ -1,0 +1,67 @@
+"""Every test runs in an empty folder of its own, with no settings from the machine and no way out of it."""
+
+import os
+import socket
+from importlib import import_module
+from ipaddress import ip_address
+from pkgutil import walk_packages
+
+import pytest
+from freezegun import freeze_time
+
+import tracker as package
+from tests.support.command import Command
+
+# pydantic cannot define a model with a date while freezegun holds the clock, so load them all first.
+for module in walk_packages(package.__path__, "tracker."):
+    if not module.name.startswith(("tracker.__main__", "tracker.store.migrations")):
+        import_module(module.name)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):
+        if name.startswith(("TRACKER_", "GOOGLE_", "YANDEX_")) and not name.startswith("TRACKER_TEST_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("TRACKER_AUTHOR", "tester")
+    monkeypatch.setenv("NO_PROXY", "*")
+    monkeypatch.setenv("no_proxy", "*")
+    return tmp_path
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    """Fail a test that looks up any host but this one, before the lookup happens."""
+    look_up, strays = socket.getaddrinfo, []
+
+    def guarded(host, *rest, **options):
+        if not _is_loopback(host):
+            strays.append(host)
+            raise OSError(f"tests may not reach {host}")
+        return look_up(host, *rest, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
+    yield
+    assert not strays
+
+
+@pytest.fixture
+def tracker(capsys):
+    """The real command, run in this process."""
+    return Command(capsys)
+
+
+@pytest.fixture
+def clock():
+    """Noon on 2026-03-02, until ``clock.move_to`` or ``clock.tick``. Timeouts keep real time."""
+    real_time = ["threading", "queue", "selectors", "filelock", "urllib3", "http", "socketserver", "_pytest"]
+    with freeze_time("2026-03-02 12:00", ignore=real_time) as frozen:
+        yield frozen
+
+
+def _is_loopback(host):
+    try:
+        return host in (None, "", "localhost", socket.gethostname()) or ip_address(host).is_loopback
+    except ValueError:
+        return False

@@ -1,0 +1,40 @@
+"""A seeded site whose traffic a test can bend and then import."""
+
+import csv
+from datetime import date, timedelta
+from pathlib import Path
+
+import numpy as np
+
+
+class FakeSite:
+    """``/blog/p0``… and ``/shop/p0``…, each with a level of its own, a shared weekly rhythm and some drift."""
+
+    def __init__(self, last=date(2026, 3, 1), days=200, pages=30, level=60, seed=0):
+        self.rng = np.random.default_rng(seed)
+        self.days = [last - timedelta(back) for back in reversed(range(days))]
+        self.pages = [f"/{('blog', 'shop')[number % 2]}/p{number // 2}" for number in range(pages)]
+        rhythm = np.array([0.7 if day.weekday() >= 5 else 1.1 for day in self.days])
+        drift = np.exp(self.rng.normal(0, 0.004, (pages, days)).cumsum(axis=1))
+        levels = level * self.rng.uniform(0.7, 1.4, (pages, 1))
+        self.clicks = self.rng.poisson(levels * rhythm * drift).astype(float)
+
+    def scale(self, pages, factor, first, last=date.max):
+        """Multiply those pages' clicks on those days. NaN leaves the rows out."""
+        rows = [self.pages.index(page) for page in ([pages] if isinstance(pages, str) else pages)]
+        cells = np.ix_(rows, [first <= day <= last for day in self.days])
+        self.clicks[cells] = np.round(self.clicks[cells] * factor)
+        return self
+
+    def write(self, name="traffic.csv", through=date.max, **metrics):
+        """A long table of the given pages × days arrays, or else of the clicks."""
+        metrics = metrics or {"clicks": self.clicks}
+        with Path(name).open("w", newline="", encoding="utf-8") as file:
+            table = csv.writer(file)
+            table.writerow(["date", "page", *metrics])
+            for column, day in enumerate(self.days):
+                for row, page in enumerate(self.pages):
+                    values = [grid[row, column] for grid in metrics.values()]
+                    if day <= through and not np.isnan(values).any():
+                        table.writerow([day, page, *(f"{value:g}" for value in values)])
+        return name

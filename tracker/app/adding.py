@@ -1,0 +1,90 @@
+"""Record changes. No source is called, so a source that is down never stops it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import numpy as np
+
+from tracker.app.checking import vet
+from tracker.app.project import Project
+from tracker.app.rules import learn
+from tracker.hypotheses import lifecycle
+from tracker.hypotheses.baselines import fill_baselines
+from tracker.hypotheses.bench import Bench
+from tracker.hypotheses.catalog import get_hypothesis
+from tracker.hypotheses.planning import Outlook, outlook
+from tracker.hypotheses.proposals import Request, propose
+from tracker.hypotheses.readiness import no_data_advice
+from tracker.hypotheses.records import Finding, Hypothesis, Status
+from tracker.pages import SITE
+from tracker.phrases import counted, phrase
+from tracker.store.site import adopt_site
+
+_NAMED_PAGES = 5
+
+
+@dataclass(frozen=True)
+class Added:
+    hypothesis: Hypothesis
+    is_new: bool
+    warnings: tuple[Finding, ...]
+    outlook: Outlook | None
+
+
+def add(project: Project, request: Request, override: str | None = None) -> Added:
+    with project.reading() as work:
+        propose(work, request)  # Bad input must not even create the database.
+    with project.writing() as work:
+        adopt_site(work, request.addresses)
+        proposal = propose(work, request)
+        repeat = lifecycle.find_repeat(work, proposal)
+        findings = [] if repeat else vet(work, proposal, override)
+        hypothesis_id = repeat or lifecycle.record(work, proposal, request.author)
+        bench = Bench(work)
+        fill_baselines(work, bench.traffic, [hypothesis_id])
+        learn(work)  # A change recorded late may overlap a test that was already evidence.
+        hypothesis = get_hypothesis(work, hypothesis_id)
+        findings += [*data_warnings(bench, hypothesis), *_choice_of_source(bench, request, hypothesis)]
+        return Added(hypothesis, not repeat, tuple(findings), _outlook(bench, hypothesis))
+
+
+def data_warnings(bench: Bench, hypothesis: Hypothesis) -> Iterator[Finding]:
+    for frame in (hypothesis.frame, *hypothesis.other_frames):
+        is_site = SITE in hypothesis.pages
+        panel = bench.traffic.site(frame) if is_site else bench.traffic.pages(frame)
+        if panel is None:
+            yield Finding("no_data", no_data_advice(frame, bench.offer(frame)))
+            continue
+        has_traffic = (np.nan_to_num(panel.values) > 0).any(axis=1)
+        seen = {page for page, has in zip(panel.pages, has_traffic.flat, strict=True) if has}
+        named = [hypothesis.moved_from] if hypothesis.moved_from else hypothesis.pages
+        unknown = [page for page in (*named, *hypothesis.controls) if page not in seen and page != SITE]
+        for page in unknown[:_NAMED_PAGES]:
+            message = phrase("{source} has no data for {page}.", source=frame.source, page=page)
+            if nearest := get_close_matches(page, seen, n=3, cutoff=0.5):
+                message = phrase("{fact} The nearest known pages: {pages}.", fact=message, pages=nearest)
+            yield Finding("unknown_page", message)
+        if (more := len(unknown) - _NAMED_PAGES) > 0:
+            yield Finding(
+                "unknown_page", counted("{n} more page has no data.", "{n} more pages have no data.", more)
+            )
+
+
+def _choice_of_source(bench: Bench, request: Request, hypothesis: Hypothesis) -> Iterator[Finding]:
+    if len(bench.offers) > 1 and not (request.sources or bench.work.config.default_sources):
+        message = phrase(
+            "Of the sources {sources}, this test counts {source}. Choose with --source or `default_sources`.",
+            sources=list(bench.offers),
+            source=hypothesis.frame.source,
+        )
+        yield Finding("several_sources", message)
+
+
+def _outlook(bench: Bench, hypothesis: Hypothesis) -> Outlook | None:
+    if hypothesis.status not in (Status.PLANNED, Status.RUNNING, Status.WAITING):
+        return None
+    if bench.tested(hypothesis, hypothesis.frame) is None:
+        return None
+    day = hypothesis.changed_on or bench.work.today
+    return outlook(bench.traffic, hypothesis, hypothesis.frame, day, bench.everything)

@@ -1,0 +1,55 @@
+"""The tracker, for programs."""
+
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+
+from tracker.app import adding, measuring
+from tracker.app.project import Project
+from tracker.errors import TrackerError
+from tracker.hypotheses.proposals import Request
+from tracker.hypotheses.records import Hypothesis
+
+
+class Tracker:
+    """A project, found as the command finds it. Records have the fields that ``--json`` shows.
+
+    Every expected failure is a ``TrackerError``.
+    """
+
+    def __init__(self, config: str | Path | None = None, *, author: str | None = None) -> None:
+        self._project = Project.open(config, author)
+
+    def add(
+        self,
+        pages: str | Sequence[str],
+        change: str,
+        *,
+        window: str | int | None = None,
+        on: date | None = None,
+        tag: str | None = None,
+        why: str | None = None,
+        source: str | None = None,
+        metric: str | None = None,
+    ) -> Hypothesis:
+        """Record a change that has been made. The same call again returns the same hypothesis."""
+        request = Request(
+            pages=[pages] if isinstance(pages, str) else pages,
+            changes=[change],
+            window=window,
+            on=on,
+            tag=tag,
+            why=why,
+            sources=[source] if source else [],
+            metric=metric,
+        )
+        return adding.add(self._project, request).hypothesis
+
+    def measure(self, id: int | None = None) -> list[Hypothesis]:
+        """Measure all that is due, or one hypothesis, from the stored data."""
+        done = (
+            measuring.measure_due(self._project) if id is None else measuring.measure_one(self._project, id)
+        )
+        if done.failures:
+            raise TrackerError(" ".join(done.failures))
+        return done.looked_at

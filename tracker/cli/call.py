@@ -1,0 +1,69 @@
+"""What every command shares: ``--json``, ``--config``, who is acting, and the project."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tracker.cli import output
+
+if TYPE_CHECKING:
+    from tracker.app.project import Project
+
+ConfigOption = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="The config to use. Also TRACKER_CONFIG.")
+]
+_JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+_ByOption = Annotated[
+    str | None, typer.Option("--by", "--author", metavar="NAME", help="Who is acting, for the journal.")
+]
+
+
+@dataclass
+class Call:
+    as_json: bool
+    config: Path | None
+    by: str | None
+
+    @cached_property
+    def project(self) -> "Project":
+        from tracker.app.project import Project
+
+        return Project.open(self.config, self.by)
+
+    def show(self, record: object, lines: Iterable[str]) -> None:
+        """The record for programs, or the lines for people."""
+        if self.as_json:
+            output.say_json(record)
+        else:
+            output.say(*lines)
+
+
+def command(
+    app: typer.Typer, name: str | None = None, *, acts: bool = False
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Register a function whose first parameter is a ``Call``. ``acts`` adds ``--by``."""
+
+    def register(function: Callable[..., None]) -> Callable[..., None]:
+        @wraps(function)
+        def run(context: typer.Context, as_json: bool, config: Path | None, **own: Any) -> None:
+            function(Call(as_json, config or context.obj, own.pop("by", None)), **own)
+
+        shared = [_keyword("by", _ByOption, None)] if acts else []
+        shared += [_keyword("as_json", _JsonOption, False), _keyword("config", ConfigOption, None)]
+        own = list(inspect.signature(function).parameters.values())[1:]
+        parameters = [*own, *shared, _keyword("context", typer.Context)]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        app.command(name)(run)
+        return function
+
+    return register
+
+
+def _keyword(name: str, annotation: object, default: object = inspect.Parameter.empty) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)

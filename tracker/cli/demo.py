@@ -1,0 +1,5 @@
+"""``tracker demo``."""
+
+from typer import Typer
+
+app = Typer()

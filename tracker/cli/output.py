@@ -1,0 +1,54 @@
+"""Printing. Users' text is never markup, and cannot send the terminal a control code."""
+
+import io
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+
+_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        print(printable(line))
+    sys.stdout.flush()  # A daemon's log should not wait for a full buffer.
+
+
+def tell(line: str) -> None:
+    """Progress, warnings and errors: standard error, so that standard output can be piped."""
+    print(printable(line), file=sys.stderr)
+
+
+def warn(lines: Iterable[str]) -> None:
+    for line in lines:
+        tell(f"Warning: {line}")
+
+
+def say_json(record: object) -> None:
+    from pydantic_core import to_json
+
+    # Escaped to ASCII, it is the same document in any console's encoding.
+    print(json.dumps(json.loads(to_json(record, inf_nan_mode="null")), indent=2))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    cells = [[printable("" if cell is None else str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+
+
+def fields(pairs: Iterable[tuple[str, object]]) -> Iterator[str]:
+    """Labelled lines, without those that have no value."""
+    return (f"  {label:<12} {value}" for label, value in pairs if value not in (None, ""))
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub(" ", text)
+
+
+def never_fail_on_encoding() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")

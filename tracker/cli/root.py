@@ -1,0 +1,81 @@
+"""The ``tracker`` command, and the one place where a failure becomes a line and an exit status."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from tracker.cli import output
+from tracker.cli.call import ConfigOption
+from tracker.errors import TrackerError, UsageError
+
+# The modules of this package that hold commands, in the order of --help.
+_GROUPS = (
+    "adding",
+    "viewing",
+    "steps",
+    "importing",
+    "measuring",
+    "planning",
+    "running",
+    "demo",
+)
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(invoke_without_command=True)(_root)
+    for name in _GROUPS:
+        app.add_typer(import_module(f"tracker.cli.{name}").app)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    output.never_fail_on_encoding()
+    try:
+        _refuse_undecodable(words)
+        return int(build()(words, prog_name="tracker", standalone_mode=False) or 0)
+    except typer.Abort:
+        return _fail(TrackerError("Stopped."), words)
+    except TrackerError as error:
+        return _fail(error, words)
+    except OSError as error:
+        return _fail(TrackerError(f"{error.filename or 'A file'}: {error.strerror or error}."), words)
+    except typer.TyperException as error:
+        return _fail(UsageError(f"{error.format_message()} See --help."), words)
+
+
+def _root(
+    context: typer.Context,
+    config: ConfigOption = None,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Record an SEO change, get a calibrated verdict when its window closes, and learn what to try next.
+
+    New here? Run `tracker demo`.
+    """
+    context.obj = config
+    if version:
+        from importlib import metadata
+
+        output.say(metadata.version("seo-hypothesis-tracker"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help())
+
+
+def _refuse_undecodable(words: list[str]) -> None:
+    try:
+        "".join(words).encode()
+    except UnicodeEncodeError:
+        raise UsageError("An argument is not valid text. Check the terminal's encoding.") from None
+
+
+def _fail(error: TrackerError, words: list[str]) -> int:
+    if "--json" in words:
+        output.say_json({"error": {"code": error.code, "message": str(error)}})
+    output.tell(f"Error: {error}")
+    return error.exit_status
