@@ -8,7 +8,7 @@ import numpy as np
 
 
 class FakeSite:
-    """``/blog/p0``… and ``/shop/p0``…, each with a level of its own, a shared weekly rhythm and some drift."""
+    """``/blog/p0``… and ``/shop/p0``…, each with its own level and drift, in a shared weekly rhythm."""
 
     def __init__(self, last=date(2026, 3, 1), days=200, pages=30, level=60, seed=0):
         self.rng = np.random.default_rng(seed)

@@ -73,4 +73,6 @@ def added_up(
 
 
 def ratio(numerator: Values, denominator: Values) -> Values:
-    return np.divide(numerator, denominator, out=np.full(numerator.shape, np.nan), where=denominator > 0)
+    quotient = np.full(numerator.shape, np.nan)
+    np.divide(numerator, denominator, out=quotient, where=denominator > 0)
+    return quotient

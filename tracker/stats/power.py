@@ -4,6 +4,9 @@ import math
 from collections.abc import Sequence
 from datetime import date, timedelta
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tracker.stats.effect import estimate_effect
 from tracker.stats.panel import Panel
 
@@ -33,3 +36,14 @@ def similar_pages_needed(
 ) -> int | None:
     lift = detectable_lift(panel, pages, changed_on, window_days)
     return None if lift is None else math.ceil(len(pages) * (math.log1p(lift) / math.log1p(target_lift)) ** 2)
+
+
+def log_se_by_page(panel: Panel, changed_on: date, window_days: int) -> NDArray[np.float64]:
+    """The standard error that a test of each page alone would have. NaN where it cannot be tested."""
+    day = min((changed_on - panel.start).days, panel.values.shape[1])
+    logs = np.log(panel.values[:, max(0, day - 8 * window_days) : day] + 0.5)
+    blocks = logs[:, logs.shape[1] % window_days :].reshape(len(logs), -1, window_days).mean(axis=2)
+    if blocks.shape[1] < 3:
+        return np.full(len(logs), np.nan)
+    se: NDArray[np.float64] = np.sqrt(np.mean(np.diff(blocks) ** 2, axis=1))
+    return np.where(se > 0, se, np.nan)
