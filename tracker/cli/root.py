@@ -15,6 +15,7 @@ from tracker.errors import TrackerError, UsageError
 _GROUPS = (
     "adding",
     "viewing",
+    "showing",
     "steps",
     "importing",
     "measuring",

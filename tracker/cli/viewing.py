@@ -1,10 +1,10 @@
-"""``tracker list``, ``show`` and ``journal``."""
+"""``tracker list`` and ``journal``."""
 
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from tracker.cli import options, output
+from tracker.cli import output
 from tracker.cli.call import Call, command
 from tracker.errors import UsageError
 
@@ -32,20 +32,6 @@ def list_all(
             key = site_for(work).key(page)
             found = [each for each in found if any(matches(touched, key) for touched in each.touched_pages)]
     call.show(found, listing(found) if found else ["No hypotheses. Record a change with `tracker add`."])
-
-
-@command(app)
-def show(call: Call, hypothesis_id: options.Id) -> None:
-    """Show a hypothesis, its result and its notes."""
-    from tracker.cli.describing import details
-    from tracker.hypotheses.catalog import get_hypothesis
-    from tracker.store.journal import entries
-
-    with call.project.reading() as work:
-        hypothesis = get_hypothesis(work, hypothesis_id)
-        notes = entries(work, hypothesis=hypothesis_id, actions=["note"])
-    lines = [*details(hypothesis), *(f"Note by {note.who}, {note.day}: {note.message}" for note in notes)]
-    call.show(vars(hypothesis) | {"notes": notes}, lines)
 
 
 @command(app)
