@@ -11,11 +11,21 @@ from freezegun import freeze_time
 
 import tracker as package
 from tests.support.command import Command
+from tests.support.postgres import SERVER_VARIABLE, fresh_database, postgres_url  # noqa: F401
 
 # pydantic cannot define a model with a date while freezegun holds the clock, so load them all first.
 for module in walk_packages(package.__path__, "tracker."):
     if not module.name.startswith(("tracker.__main__", "tracker.store.migrations")):
         import_module(module.name)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="store every test's project in PostgreSQL")
+
+
+def pytest_configure(config):
+    if config.getoption("postgres") and not os.environ.get(SERVER_VARIABLE):
+        raise pytest.UsageError(f"--postgres needs a server. Set {SERVER_VARIABLE}.")
 
 
 @pytest.fixture(autouse=True)
@@ -28,6 +38,17 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "*")
     monkeypatch.setenv("no_proxy", "*")
     return tmp_path
+
+
+@pytest.fixture(autouse=True)
+def storage(request, folder, monkeypatch):
+    """With ``--postgres``, the project lives there, unless the test is marked ``sqlite``."""
+    if request.config.getoption("postgres") and not request.node.get_closest_marker("sqlite"):
+        with fresh_database() as url:
+            monkeypatch.setenv("TRACKER_DATABASE_URL", url)
+            yield
+    else:
+        yield
 
 
 @pytest.fixture(autouse=True)
