@@ -59,13 +59,14 @@ def search_caveats(work: Work, frame: Frame, engine: str | None) -> Iterator[Fin
 def site_events(work: Work, hypothesis: Hypothesis, frame: Frame) -> Iterator[Finding]:
     assert frame.baseline
     assert frame.window
-    for event in work.config.events:
-        touched = any(page == SITE or matches(page, event.pages) for page in hypothesis.touched_pages)
-        if touched and event.days.overlaps(Span(frame.baseline.first, frame.window.last)):
-            message = phrase(
-                "Your event “{name}” ({days}) fell on the days compared.", name=event.name, days=event.days
-            )
-            yield Finding("site_event", message)
+    events = [
+        f"{event.name} ({event.days})"
+        for event in work.config.events
+        if event.days.overlaps(Span(frame.baseline.first, frame.window.last))
+        and any(page == SITE or matches(page, event.pages) for page in hypothesis.touched_pages)
+    ]
+    if events:
+        yield Finding("site_event", phrase("Events of yours fell on the days compared: {events}.", events=events))
 
 
 def holidays_in(country: str | None, frame: Frame) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from tracker.days import Span
 from tracker.hypotheses.bench import Bench
 from tracker.hypotheses.calendar import holidays_in, search_caveats, site_events
 from tracker.hypotheses.counts import before_after, count
+from tracker.hypotheses.live import late_recrawl
 from tracker.hypotheses.overlaps import other_changes
 from tracker.hypotheses.records import Finding, Frame, Hypothesis
 from tracker.hypotheses.trials import FEW_CONTROLS, Comparison, Trial
@@ -19,6 +20,7 @@ from tracker.stats.analysis import Analysis, Signals
 _GRAVEST_FIRST = (
     "seasonal",
     "no_year_ago_data",
+    "not_shipped",
     "reverted",
     "overlapping_change",
     "not_recrawled",
@@ -43,12 +45,14 @@ _THIN_PER_DAY = 3
 
 
 def caveats_for(
-    bench: Bench, hypothesis: Hypothesis, frame: Frame, trial: Trial, analysis: Analysis
+    bench: Bench, hypothesis: Hypothesis, frame: Frame, trial: Trial, analysis: Analysis, seen_live: list[Finding]
 ) -> tuple[Finding, ...]:
     offer = bench.offer(frame)
     found = [
         *_season(analysis.signals),
         *_own_changes(bench, hypothesis, frame),
+        *seen_live,
+        *(late_recrawl(bench.work, hypothesis) if offer and offer.engine == "google" else ()),
         *search_caveats(bench.work, frame, offer.engine if offer else None),
         *site_events(bench.work, hypothesis, frame),
         *holidays_in(bench.work.config.country, frame),
@@ -57,7 +61,8 @@ def caveats_for(
         *_thin_data(bench, hypothesis, frame, analysis),
         *_comparison(trial, analysis),
     ]
-    return tuple(sorted(found, key=lambda caveat: _GRAVEST_FIRST.index(caveat.code)))
+    first_of_each = {caveat.code: caveat for caveat in reversed(found)}
+    return tuple(first_of_each[code] for code in _GRAVEST_FIRST if code in first_of_each)
 
 
 def _exceeds(move: float | None, factor: float) -> bool:

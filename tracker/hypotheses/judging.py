@@ -6,6 +6,7 @@ from tracker.hypotheses import witnesses
 from tracker.hypotheses.bench import Bench
 from tracker.hypotheses.caveats import caveats_for
 from tracker.hypotheses.counts import before_after
+from tracker.hypotheses.live import live_findings
 from tracker.hypotheses.readiness import Gap, find_gap
 from tracker.hypotheses.records import Finding, Frame, Hold, Hypothesis, Result, Verdict
 from tracker.hypotheses.trials import Trial
@@ -36,8 +37,13 @@ def judge(bench: Bench, hypothesis: Hypothesis, frame: Frame) -> Judgement | Gap
     analysis = trial.analyse()
     result = _with_effect(result, analysis)
     if result.verdict != Verdict.UNMEASURABLE:
-        result = replace(result, caveats=caveats_for(bench, hypothesis, frame, trial, analysis))
-        result = replace(result, unconfirmed=lacks_confirmation(bench, hypothesis, result))
+        seen_live = live_findings(bench.work, hypothesis, trial.window.last)
+        result = replace(
+            result,
+            caveats=caveats_for(bench, hypothesis, frame, trial, analysis, seen_live),
+            spoiled_by=seen_live[0].message if seen_live else None,
+            unconfirmed=lacks_confirmation(bench, hypothesis, result),
+        )
     judgement = Judgement(result, inputs=replace(trial, panel=analysis.inputs), curve=analysis.curve)
     zero = surprising_zero(bench, hypothesis, frame, analysis.signals.year_ago_page)
     return _gated(bench, hypothesis, judgement, zero) if zero else judgement

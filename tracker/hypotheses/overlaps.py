@@ -56,6 +56,8 @@ def why_left_out(hypothesis: Hypothesis, result: Result, everything: list[Hypoth
         return phrase("reverted on {day}, inside its window", day=hypothesis.reverted_on)
     if overlaps := other_changes(hypothesis, everything, tested):
         return phrase("overlapped by test {ids} inside its window", ids=[other.id for other in overlaps])
+    if result.spoiled_by:
+        return result.spoiled_by
     if first := _first_look(hypothesis, result, everything):
         return phrase("a second look at the change of test {id}", id=first.id)
     return None

@@ -100,6 +100,8 @@ class Result:
     log_lift: float | None = None
     log_se: float | None = None
     control_pages: int = 0
+    spoiled_by: Phrase | None = None
+    """What the live page showed that keeps this from being evidence."""
     unconfirmed: bool = False
     """Money that neither a second source nor a person has confirmed. It is not yet evidence."""
     frame: Frame
