@@ -7,7 +7,7 @@ from sqlmodel.sql.sqltypes import AutoString, UTCDateTime
 revision = "0001"
 down_revision = None
 
-APPEND_ONLY = ("journal", "measurement")
+APPEND_ONLY = ("crawl", "journal", "measurement", "snapshot")
 
 
 def upgrade() -> None:
@@ -86,6 +86,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("series_id", "day", name=op.f("pk_coverage")),
     )
     op.create_table(
+        "crawl",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("page_id", sa.Integer(), nullable=False),
+        sa.Column("asked_on", sa.Date(), nullable=False),
+        sa.Column("crawled_on", sa.Date(), nullable=True),
+        sa.ForeignKeyConstraint(["page_id"], ["page.id"], name=op.f("fk_crawl_page_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_crawl")),
+    )
+    op.create_index(op.f("ix_crawl_page_id"), "crawl", ["page_id"], unique=False)
+    op.create_table(
         "daily",
         sa.Column("series_id", sa.Integer(), nullable=False),
         sa.Column("month", sa.Integer(), nullable=False),
@@ -125,6 +135,16 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_journal_action"), "journal", ["action"], unique=False)
     op.create_index(op.f("ix_journal_hypothesis_id"), "journal", ["hypothesis_id"], unique=False)
+    op.create_table(
+        "snapshot",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("page_id", sa.Integer(), nullable=False),
+        sa.Column("taken_on", sa.Date(), nullable=False),
+        sa.Column("state", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["page_id"], ["page.id"], name=op.f("fk_snapshot_page_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_snapshot")),
+    )
+    op.create_index(op.f("ix_snapshot_page_id"), "snapshot", ["page_id"], unique=False)
     op.create_table(
         "measurement",
         sa.Column("id", sa.Integer(), nullable=False),
