@@ -6,7 +6,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from tests.support.evidence import outcome, outcomes
-from tracker.learning.evidence import EVERYWHERE, MIXED, change_of, section_of_pages
+from tracker.learning.evidence import EVERYWHERE, MIXED, section_of_pages
 from tracker.learning.inference import infer_rules
 from tracker.learning.rules import Decisions, Rule, rules_about
 from tracker.learning.widening import propose_widenings
@@ -201,7 +201,7 @@ def test_mixed_and_site_wide_tests_speak_for_no_section(fields):
 
 
 def test_a_bundle_teaches_nothing_about_its_parts():
-    rules = infer_rules(outcomes([0.3] * 5, change=change_of(["title", "h1"])), TODAY)
+    rules = infer_rules(outcomes([0.3] * 5, change="h1+title"), TODAY)
     assert [rule.change for rule in rules] == ["h1+title"]
     assert "bundle" in codes(rules[0])
 
@@ -229,7 +229,7 @@ def test_no_widening_is_proposed_unless_another_section_agrees(shop_lift):
 
 def test_a_rejected_widening_returns_only_when_a_further_section_agrees():
     evidence = two_sections(0.3)
-    rejected = Decisions(rejected={evidence[0].scopes[0].widened: frozenset(["/blog", "/shop"])})
+    rejected = Decisions(rejected=frozenset(test.scopes[0] for test in evidence))
     assert propose_widenings(infer_rules(evidence, TODAY), rejected) == []
     evidence += outcomes([0.3] * 3, first=11, section="/docs")
     assert len(propose_widenings(infer_rules(evidence, TODAY), rejected)) == 1

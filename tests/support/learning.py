@@ -10,7 +10,7 @@ from tracker.learning.candidates import find_candidates
 from tracker.learning.evidence import Evidence, section_of_pages
 from tracker.learning.inference import infer_rules
 from tracker.learning.ranking import Situation
-from tracker.learning.suggestions import suggest
+from tracker.learning.suggestions import best_tests
 from tracker.stats.effect import estimate_effect
 from tracker.stats.panel import Panel
 
@@ -106,7 +106,7 @@ def follow_suggestions(lab, rng, first_day):
             if (today - test.window.last).days < 180:
                 tried[test.change].update(test.pages)
         situation = Situation(today, KINDS, "panel", "clicks", WINDOW, barred=barred, tried=tried)
-        for each in suggest(lab.candidates(day), infer_rules(evidence, today), situation, BATCH):
+        for each in best_tests(lab.candidates(day), infer_rules(evidence, today), situation, BATCH):
             evidence.append(
                 lab.evidence(len(evidence) + 1, each.pages, day, truth.get(each.change, 0), each.change)
             )

@@ -8,7 +8,6 @@ import numpy as np
 
 from tracker.app.checking import vet
 from tracker.app.project import Project
-from tracker.app.rules import learn
 from tracker.hypotheses import lifecycle
 from tracker.hypotheses.baselines import fill_baselines
 from tracker.hypotheses.bench import Bench
@@ -17,6 +16,7 @@ from tracker.hypotheses.planning import Outlook, outlook
 from tracker.hypotheses.proposals import Request, propose
 from tracker.hypotheses.readiness import no_data_advice
 from tracker.hypotheses.records import Finding, Hypothesis, Status
+from tracker.learning.ledger import learn
 from tracker.pages import SITE
 from tracker.phrases import counted, phrase
 from tracker.store.site import adopt_site

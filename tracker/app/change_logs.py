@@ -7,7 +7,6 @@ from pathlib import Path
 
 from tracker.app.adding import data_warnings
 from tracker.app.project import Project
-from tracker.app.rules import learn
 from tracker.errors import FileError, UsageError
 from tracker.hypotheses import lifecycle
 from tracker.hypotheses.baselines import fill_baselines
@@ -15,6 +14,7 @@ from tracker.hypotheses.bench import Bench
 from tracker.hypotheses.catalog import list_hypotheses
 from tracker.hypotheses.proposals import Proposal, Request, kinds_in, pages_matching, propose
 from tracker.hypotheses.records import Hypothesis
+from tracker.learning.ledger import learn
 from tracker.sources.files.changelog import LoggedChange, read_changes
 from tracker.sources.files.options import ReadOptions
 from tracker.store.site import adopt_site, site_for

@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from tracker.app import adding, measuring
+from tracker.app import adding, measuring, suggesting
 from tracker.app.project import Project
 from tracker.errors import TrackerError
 from tracker.hypotheses.proposals import Request
 from tracker.hypotheses.records import Hypothesis
+from tracker.learning.ledger import list_rules
+from tracker.learning.rules import Rule
+from tracker.learning.suggesting import DEFAULT_LIMIT
+from tracker.learning.suggestions import Suggestion
 
 
 class Tracker:
@@ -53,3 +57,12 @@ class Tracker:
         if done.failures:
             raise TrackerError(" ".join(done.failures))
         return done.looked_at
+
+    def rules(self) -> list[Rule]:
+        """What the outcomes have taught, as it stands today."""
+        with self._project.reading() as work:
+            return list_rules(work)
+
+    def suggest(self, limit: int = DEFAULT_LIMIT) -> list[Suggestion]:
+        """The tests to run next, best first."""
+        return suggesting.next_tests(self._project, limit)

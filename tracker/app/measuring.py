@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from sqlalchemy.exc import DBAPIError
 
 from tracker.app.project import Project
-from tracker.app.rules import learn
 from tracker.errors import StateError
 from tracker.hypotheses import measuring
 from tracker.hypotheses.baselines import fill_baselines
 from tracker.hypotheses.bench import Bench
 from tracker.hypotheses.catalog import get_hypothesis, list_hypotheses
 from tracker.hypotheses.records import Hypothesis, Status
+from tracker.learning.ledger import learn
 
 _BATCH = 100  # Enough to share the loaded traffic, and few enough that other writers get their turn.
 

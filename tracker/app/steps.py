@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import date
 
 from tracker.app.project import Project
-from tracker.app.rules import learn
 from tracker.days import Span
 from tracker.errors import UsageError
 from tracker.hypotheses import lifecycle, resolving
@@ -14,6 +13,7 @@ from tracker.hypotheses.bench import Bench
 from tracker.hypotheses.catalog import get_hypothesis, hypothesis_row
 from tracker.hypotheses.grids import days_of
 from tracker.hypotheses.records import Hypothesis
+from tracker.learning.ledger import learn
 from tracker.store.work import Work
 
 _LEAST_INTERIM_DAYS = 3

@@ -62,8 +62,8 @@ class Evidence:
     metric: str
     pages: tuple[str, ...]
     window: Span
-    log_lift: float | None
-    log_se: float | None
+    log_lift: float | None = None
+    log_se: float | None = None
     caveats: tuple[str, ...] = ()
     left_out: Phrase | None = None
     stopped_early: bool = False
@@ -88,11 +88,6 @@ class Evidence:
     def trust(self, today: date) -> float:
         """The share of its precision that counts. It never depends on the result."""
         return self.freshness(today) * prod(CAVEAT_WEIGHTS.get(code, 1.0) for code in set(self.caveats))
-
-
-def change_of(kinds: Iterable[str]) -> str:
-    """The name of what was changed. A bundle is a kind of its own: it cannot tell which part worked."""
-    return "+".join(sorted(set(kinds)))
 
 
 def section_of_pages(pages: Iterable[str], sections: Mapping[str, str] | None = None) -> str:

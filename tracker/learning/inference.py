@@ -6,12 +6,14 @@ from dataclasses import asdict, replace
 from datetime import date
 from itertools import count
 
+from tracker.hypotheses.wording import pages_named
 from tracker.learning import rule_wording
 from tracker.learning.conditions import separating_condition
 from tracker.learning.evidence import Evidence, Scope
 from tracker.learning.rules import Decisions, LeftOut, PooledTest, Rule, RuleStatus, is_harm
 from tracker.learning.weighing import LEANING, LEAST_PAGES, STRONG, estimates_of
 from tracker.pages import SITE
+from tracker.phrases import phrase
 from tracker.stats.pooling import Estimate, Pool, Pooled
 
 UNDECIDED = Decisions()
@@ -23,12 +25,13 @@ def infer_rules(
     decisions: Decisions = UNDECIDED,
     ids: Mapping[Scope, int] | None = None,
 ) -> list[Rule]:
-    """A rule for every scope that has evidence. A scope keeps its id from ``ids``, or gets the next one."""
+    """A rule for every scope that ever had evidence. It keeps its id from ``ids``, or gets the next one."""
     known = ids or {}
     new_ids = count(max(known.values(), default=0) + 1)
+    scopes = {scope: [] for scope in known} | by_scope(evidence, decisions.widened)
     rules = [
         infer_rule(known.get(scope) or next(new_ids), scope, tests, today, scope in decisions.retired)
-        for scope, tests in by_scope(evidence, decisions.widened).items()
+        for scope, tests in scopes.items()
     ]
     return sorted(rules, key=lambda rule: rule.id)
 
@@ -102,4 +105,5 @@ def _status(tests: Sequence[Evidence], pool: Pool, separated: bool) -> RuleStatu
 
 def _row(test: Evidence, estimate: Estimate, weight: float) -> PooledTest:
     lifts = Pooled(estimate.log_lift, estimate.log_se).lifts
-    return PooledTest(test.hypothesis_id, test.pages, test.section, test.tag, test.window, *lifts, weight)
+    label = phrase("#{id} {pages}", id=test.hypothesis_id, pages=pages_named(test.pages))
+    return PooledTest(test.hypothesis_id, label, test.section, test.tag, test.window, *lifts, weight)

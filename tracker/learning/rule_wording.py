@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
+from tracker.hypotheses.records import NEGLIGIBLE_LIFT, Finding
+from tracker.hypotheses.wording import metric_name
 from tracker.learning.evidence import EVERYWHERE, MIXED, Evidence, Scope
-from tracker.learning.rules import Condition, RuleCaveat, RuleStatus, is_harm, name_section
+from tracker.learning.rules import Condition, RuleStatus, is_harm, name_section
 from tracker.learning.seasons import YEAR, in_season, name_months
 from tracker.learning.weighing import LEAST_PAGES, estimates_of
 from tracker.metrics import POSITION
@@ -12,7 +14,6 @@ from tracker.pages import SITE
 from tracker.phrases import Phrase, counted, phrase
 from tracker.stats.pooling import Pool, Pooled
 
-NEGLIGIBLE_LIFT = 0.05
 STOPPED_LEAN = 1.64
 FADED = 0.5
 
@@ -42,7 +43,7 @@ def state(scope: Scope, status: RuleStatus, pooled: Pooled, tests: int) -> Phras
     )
     if scope.metric == POSITION:
         figures = phrase("{figures}, where lower is better", figures=figures)
-    parts = {"subject": name_subject(scope), "metric": scope.metric, "figures": figures}
+    parts = {"subject": name_subject(scope), "metric": metric_name(scope.metric), "figures": figures}
     harmful = is_harm(lift, scope.metric)
     match status:
         case RuleStatus.CONFIRMED if harmful:
@@ -65,13 +66,13 @@ def state(scope: Scope, status: RuleStatus, pooled: Pooled, tests: int) -> Phras
 
 def status_caveats(
     status: RuleStatus, tests: Sequence[Evidence], condition: Condition | None
-) -> Iterator[RuleCaveat]:
+) -> Iterator[Finding]:
     """Why a rule with strong evidence is not confirmed."""
     if condition:
-        yield RuleCaveat("seasonal" if condition.by == "season" else "disagreement", condition.message)
+        yield Finding("seasonal" if condition.by == "season" else "disagreement", condition.message)
     elif status == RuleStatus.CONTESTED:
         message = phrase("Some tests clearly rose and others fell; no section, season or tag separates them.")
-        yield RuleCaveat("disagreement", message)
+        yield Finding("disagreement", message)
     elif status == RuleStatus.TENTATIVE and tests[0].section != SITE:
         missing = LEAST_PAGES - len({page for test in tests for page in test.pages})
         more_pages = counted(
@@ -80,10 +81,10 @@ def status_caveats(
             missing,
         )
         again = phrase("It rests on one window or page. To confirm it, repeat the test later on other pages.")
-        yield RuleCaveat("not_replicated", more_pages if missing > 0 else again)
+        yield Finding("not_replicated", more_pages if missing > 0 else again)
 
 
-def scope_caveats(scope: Scope, tests: Sequence[Evidence], today: date) -> Iterator[RuleCaveat]:
+def scope_caveats(scope: Scope, tests: Sequence[Evidence], today: date) -> Iterator[Finding]:
     """The limits of what the tests that teach can speak for."""
     months = {month for test in tests for month in test.months}
     if not all(in_season(month, months) for month in YEAR):
@@ -91,29 +92,27 @@ def scope_caveats(scope: Scope, tests: Sequence[Evidence], today: date) -> Itera
             "Seen only in {months}: in another season it is only a reason to retest.",
             months=name_months(months),
         )
-        yield RuleCaveat("seasonal", message)
+        yield Finding("seasonal", message)
     if scope.section == MIXED:
         message = phrase("Its tests span sections, so for any one section it is only a reason to retest.")
-        yield RuleCaveat("mixed_sections", message)
+        yield Finding("mixed_sections", message)
     if scope.section == SITE:
         message = phrase("A site-wide change has no control pages: test it on some pages to get a rule.")
-        yield RuleCaveat("few_controls", message)
+        yield Finding("few_controls", message)
     if scope.section == EVERYWHERE:
         sections = sorted({test.section for test in tests})
-        yield RuleCaveat(
-            "widened", phrase("A person widened it from tests in {sections}.", sections=sections)
-        )
+        yield Finding("widened", phrase("A person widened it from tests in {sections}.", sections=sections))
     if "+" in scope.change:
-        yield RuleCaveat("bundle", phrase("These changes were made together: any of them may be the cause."))
+        yield Finding("bundle", phrase("These changes were made together: any of them may be the cause."))
     if not scope.tag and tests[0].tag and len({test.tag for test in tests}) == 1:
         message = phrase("Only the variant {tag} was tested; another may differ.", tag=tests[0].tag)
-        yield RuleCaveat("one_variant", message)
+        yield Finding("one_variant", message)
     if max(test.freshness(today) for test in tests) < FADED or all(test.idle_days > 365 for test in tests):
         last = max(test.window.last for test in tests)
-        yield RuleCaveat("old_evidence", phrase("Its newest test ended on {last}: test it again.", last=last))
+        yield Finding("old_evidence", phrase("Its newest test ended on {last}: test it again.", last=last))
 
 
-def stopped_early_caveats(left_out: Sequence[Evidence], today: date) -> Iterator[RuleCaveat]:
+def stopped_early_caveats(left_out: Sequence[Evidence], today: date) -> Iterator[Finding]:
     """People stop the tests that look bad, so those that ran their course can flatter a change."""
     stopped = estimates_of((test for test in left_out if test.stopped_early), today)
     if stopped and abs((pooled := Pool(stopped).overall).z) >= STOPPED_LEAN:
@@ -123,4 +122,4 @@ def stopped_early_caveats(left_out: Sequence[Evidence], today: date) -> Iterator
             len(stopped),
             lift=pooled.lifts[0],
         )
-        yield RuleCaveat("stopped_early", message)
+        yield Finding("stopped_early", message)

@@ -1,11 +1,12 @@
 """A rule: what the tests of one kind of change say together, and where and when that holds."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
 from tracker.days import Span
+from tracker.hypotheses.records import Finding
 from tracker.learning.evidence import EVERYWHERE, MIXED, Scope
 from tracker.learning.seasons import in_season, name_months
 from tracker.metrics import POSITION
@@ -22,17 +23,11 @@ class RuleStatus(StrEnum):
 
 
 @dataclass(frozen=True)
-class RuleCaveat:
-    code: str
-    message: Phrase
-
-
-@dataclass(frozen=True)
 class PooledTest:
     """One row of a rule's forest plot. ``weight`` is its share of the pooled lift."""
 
     hypothesis_id: int
-    pages: tuple[str, ...]
+    label: Phrase
     section: str
     tag: str | None
     window: Span
@@ -100,7 +95,7 @@ class Rule:
     left_out: tuple[LeftOut, ...] = ()
     tests: tuple[PooledTest, ...] = ()
     condition: Condition | None = None
-    caveats: tuple[RuleCaveat, ...] = ()
+    caveats: tuple[Finding, ...] = ()
 
     @property
     def scope(self) -> Scope:
@@ -140,11 +135,11 @@ class Rule:
 
 @dataclass(frozen=True)
 class Decisions:
-    """What people have decided. ``rejected`` keeps the sections that each refused widening rested on."""
+    """What people have decided. ``rejected`` holds the rules that a refused widening rested on."""
 
     retired: frozenset[Scope] = frozenset()
     widened: frozenset[Scope] = frozenset()
-    rejected: Mapping[Scope, frozenset[str]] = field(default_factory=dict)
+    rejected: frozenset[Scope] = frozenset()
 
 
 def rules_about(rules: Iterable[Rule], change: str, tag: str | None = None) -> list[Rule]:

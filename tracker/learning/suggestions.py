@@ -9,9 +9,9 @@ from math import expm1, sqrt
 from tracker.learning.candidates import Candidate
 from tracker.learning.ranking import Option, Situation, rank
 from tracker.learning.rules import Rule, name_section
+from tracker.learning.weighing import DETECTABLE
 from tracker.phrases import Phrase, phrase
 
-DETECTABLE = 2.8  # Standard errors that a lift needs to be found four times in five.
 SWING = 1.3
 DAYS_A_MONTH = 30
 NAMED_REASONS = 3
@@ -36,7 +36,7 @@ class Suggestion:
     command: str
 
 
-def suggest(
+def best_tests(
     candidates: Sequence[Candidate],
     rules: Sequence[Rule],
     situation: Situation,

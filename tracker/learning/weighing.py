@@ -10,6 +10,8 @@ from tracker.stats.pooling import Estimate, Pool
 STRONG = 2.2
 LEANING = 1.28
 LEAST_PAGES = 4
+DETECTABLE = 2.8  # Standard errors that a lift needs to be found four times in five.
+USUAL_ERROR = 0.2  # The standard error assumed for a page whose history is too short to tell.
 
 
 def estimates_of(tests: Iterable[Evidence], today: date) -> list[Estimate]:

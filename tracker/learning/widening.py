@@ -30,8 +30,11 @@ def propose_widenings(rules: Iterable[Rule], decisions: Decisions) -> list[Widen
     for rule in rules:
         if rule.section not in (EVERYWHERE, SITE) and rule.scope.widened not in decisions.widened:
             families[rule.scope.widened].append(rule)
-    proposals = [_proposal(scope, family) for scope, family in families.items() if _agrees(family)]
-    return [each for each in proposals if not set(each.sections) <= decisions.rejected.get(each.scope, set())]
+    return [
+        _proposal(scope, family)
+        for scope, family in families.items()
+        if _agrees(family) and any(rule.strong and rule.scope not in decisions.rejected for rule in family)
+    ]
 
 
 def _agrees(family: Sequence[Rule]) -> bool:

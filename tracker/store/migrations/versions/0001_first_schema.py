@@ -7,7 +7,7 @@ from sqlmodel.sql.sqltypes import AutoString, UTCDateTime
 revision = "0001"
 down_revision = None
 
-APPEND_ONLY = ("crawl", "journal", "measurement", "snapshot")
+APPEND_ONLY = ("crawl", "journal", "measurement", "rule", "rule_decision", "rule_version", "snapshot")
 
 
 def upgrade() -> None:
@@ -55,6 +55,16 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("key", AutoString(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_page")),
+    )
+    op.create_table(
+        "rule",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("change", AutoString(), nullable=False),
+        sa.Column("tag", AutoString(), nullable=True),
+        sa.Column("section", AutoString(), nullable=False),
+        sa.Column("source", AutoString(), nullable=False),
+        sa.Column("metric", AutoString(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_rule")),
     )
     op.create_table(
         "series",
@@ -135,6 +145,28 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_journal_action"), "journal", ["action"], unique=False)
     op.create_index(op.f("ix_journal_hypothesis_id"), "journal", ["hypothesis_id"], unique=False)
+    op.create_table(
+        "rule_decision",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("rule_id", sa.Integer(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("who", AutoString(), nullable=False),
+        sa.Column("action", AutoString(), nullable=False),
+        sa.Column("why", AutoString(), nullable=True),
+        sa.ForeignKeyConstraint(["rule_id"], ["rule.id"], name=op.f("fk_rule_decision_rule_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_rule_decision")),
+    )
+    op.create_index(op.f("ix_rule_decision_rule_id"), "rule_decision", ["rule_id"], unique=False)
+    op.create_table(
+        "rule_version",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("rule_id", sa.Integer(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("rule", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["rule_id"], ["rule.id"], name=op.f("fk_rule_version_rule_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_rule_version")),
+    )
+    op.create_index(op.f("ix_rule_version_rule_id"), "rule_version", ["rule_id"], unique=False)
     op.create_table(
         "snapshot",
         sa.Column("id", sa.Integer(), nullable=False),

@@ -1,0 +1,52 @@
+"""What the rules say to someone who is about to make a change."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from tracker.learning.evidence import EVERYWHERE, MIXED
+from tracker.learning.ledger import list_rules
+from tracker.learning.rules import Rule, rules_about
+from tracker.pages import SITE, section_of
+from tracker.phrases import Phrase
+from tracker.store.work import Work
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A rule that does not apply is out of its section or season, and so only a reason to retest.
+
+    One that ``blocks`` applies, is confirmed and calls the change harmful. ``message`` is worded to match.
+    """
+
+    rule: Rule
+    applies: bool
+    blocks: bool
+    message: Phrase
+
+
+def rules_for(work: Work, pages: Sequence[str], change: str, tag: str | None, day: date) -> list[Advice]:
+    return advise(list_rules(work), sections_of(work, pages), change, tag, day)
+
+
+def sections_of(work: Work, pages: Iterable[str]) -> list[str]:
+    return sorted({SITE if page == SITE else section_of(page, work.config.sections) for page in pages})
+
+
+def advise(
+    rules: Sequence[Rule], sections: Collection[str], change: str, tag: str | None, day: date
+) -> list[Advice]:
+    """Those that block come first, then those that apply. A bundle meets the rules of each of its parts."""
+    kinds = dict.fromkeys((change, *change.split("+")))
+    found = [_advice(rule, sections, day.month) for kind in kinds for rule in rules_about(rules, kind, tag)]
+    return sorted(found, key=lambda advice: (not advice.blocks, not advice.applies))
+
+
+def _advice(rule: Rule, sections: Collection[str], month: int) -> Advice:
+    if SITE in sections and rule.section not in (EVERYWHERE, MIXED):
+        section = rule.section  # A change to the whole site reaches this section too.
+    else:
+        section = max(sections, key=rule.covers)
+    return Advice(
+        rule, rule.applies(section, month), rule.forbids(section, month), rule.advice(section, month)
+    )
