@@ -8,7 +8,7 @@ from tracker.app.project import Project
 from tracker.app.storing import store_rows
 from tracker.days import Span, spans_of
 from tracker.errors import QuotaError, SourceError
-from tracker.sources.registry import open_source
+from tracker.sources.registry import open_source, traits_of
 from tracker.store.series import Scope, Series, coverage, ensure_source
 
 OnProgress = Callable[[str, int, int], None]
@@ -30,12 +30,12 @@ def collect(project: Project, on_progress: OnProgress | None = None) -> list[Col
 
 
 def _collect(project: Project, name: str, on_progress: OnProgress | None) -> Collected:
-    done = Collected(name)
+    done, traits = Collected(name), traits_of(project.config.sources[name])
     try:
         with open_source(project.config.sources[name]) as source:
             last = source.last_day(project.today())
-            days = _owed(project, name, source.traits.metrics, source.traits.history_days, last)
-            for span in reversed(spans_of(days, source.traits.days_per_fetch)):
+            days = _owed(project, name, traits.metrics, traits.history_days, last)
+            for span in reversed(spans_of(days, traits.days_per_fetch)):
                 rows = source.fetch(span, {})
                 with project.writing() as work:
                     store_rows(work, name, rows, fetched=span)

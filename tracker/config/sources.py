@@ -64,7 +64,8 @@ class GoogleSettings(ServiceSettings):
     """A service account's key, or the file that ``tracker login`` writes."""
     credentials_env: Variable = "GOOGLE_APPLICATION_CREDENTIALS"
     """Without ``credentials_file``: a variable that holds such a file's path or text."""
-    token_url: Address = "https://oauth2.googleapis.com/token"
+    token_url: Address | None = None
+    """Where credentials are exchanged for a token, if not where their file says."""
 
 
 class YandexSettings(ServiceSettings):

@@ -26,10 +26,12 @@ class Traits:
     """How far back the first collection goes."""
     days_per_fetch: int
     """The longest span to ask for at once. Each span is stored before the next is fetched."""
+    lag_days: int
+    """How many days it usually takes to finish a day."""
     revised_days: int = 0
     """How many of the latest days may still change, and so are fetched again."""
-    forgets: bool = False
-    """True if days older than ``history_days`` soon vanish, so that a pause in collection loses them."""
+    kept_days: int | None = None
+    """Set if it keeps so few days that a pause in collection loses some."""
     filters: frozenset[str] = frozenset()
     empty_days_are_zero: bool = False
     """True if a fetched day without any row is a real zero, as for payments, and not an outage."""
@@ -37,9 +39,6 @@ class Traits:
 
 class Source(Protocol):
     """Methods raise ``SourceError``, or ``QuotaError`` to stop until the next run."""
-
-    @property
-    def traits(self) -> Traits: ...
 
     @property
     def calls(self) -> int:

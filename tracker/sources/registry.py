@@ -37,6 +37,7 @@ def traits_of(settings: SourceSettings) -> Traits:
                 metrics=SEARCH_METRICS,
                 history_days=settings.history_days,
                 days_per_fetch=14,
+                lag_days=3,
                 filters=frozenset({"query", "device", "country"}),
             )
         case YandexWebmasterSettings():
@@ -45,8 +46,9 @@ def traits_of(settings: SourceSettings) -> Traits:
                 metrics=SEARCH_METRICS,
                 history_days=21,  # Its 14 days, and room for the lag with which they appear.
                 days_per_fetch=21,
+                lag_days=2,
                 revised_days=3,
-                forgets=True,
+                kept_days=14,
                 filters=frozenset({"query", "device"}),
             )
         case YandexMetricaSettings():
@@ -55,6 +57,7 @@ def traits_of(settings: SourceSettings) -> Traits:
                 metrics=("visits", *settings.goals),
                 history_days=settings.history_days,
                 days_per_fetch=31,
+                lag_days=2,  # By then a day is over in every time zone.
                 revised_days=3,
                 filters=frozenset({"device"}),
             )
@@ -64,6 +67,7 @@ def traits_of(settings: SourceSettings) -> Traits:
                 metrics=("sessions", "key_events", "revenue", *map(str.lower, settings.key_events)),
                 history_days=settings.history_days,
                 days_per_fetch=31,
+                lag_days=3,  # Its figures move for 48 hours, and nothing marks a day as final.
                 revised_days=3,
                 filters=frozenset({"device"}),
             )
@@ -73,6 +77,7 @@ def traits_of(settings: SourceSettings) -> Traits:
                 metrics=SEARCH_METRICS if settings.bulk_export else (),
                 history_days=settings.history_days,
                 days_per_fetch=31,
+                lag_days=settings.lag_days,
                 revised_days=settings.revised_days,
                 empty_days_are_zero=settings.empty_days_are_zero,
             )
@@ -82,6 +87,7 @@ def traits_of(settings: SourceSettings) -> Traits:
                 metrics=(),
                 history_days=0,
                 days_per_fetch=0,
+                lag_days=0,
                 empty_days_are_zero=settings.empty_days_are_zero,
             )
 

@@ -1,0 +1,109 @@
+"""What each source holds, and whether it needs attention. Nothing here calls a source."""
+
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+
+from tracker.days import Span, spans_of
+from tracker.hypotheses.offers import Offer, offers
+from tracker.pages import SITE
+from tracker.phrases import Phrase, phrase
+from tracker.sources.registry import traits_of
+from tracker.store.series import Scope, Series, coverage, pages_in, source_rows
+from tracker.store.tables.daily import SourceRow
+from tracker.store.work import Work
+
+PATIENCE_DAYS = 4  # Beyond a source's usual lag.
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceHealth:
+    name: str
+    kind: str
+    metrics: tuple[str, ...]
+    first_day: date | None
+    last_day: date | None
+    days: int
+    pages: int
+    gaps: tuple[Span, ...]
+    """Unknown days between the first and the last."""
+    partial_days: int
+    """Days that speak only for the pages that they name: sampled, cut at a limit, or a filtered export."""
+    collected_at: datetime | None
+    failing_since: datetime | None
+    failure: str | None
+    problem: Phrase | None = None
+    """That it is failing, stale or about to lose days, with the fix."""
+
+
+def source_health(work: Work) -> list[SourceHealth]:
+    rows = source_rows(work)
+    return [
+        _health(work, offer, rows.get(name, SourceRow(name=name))) for name, offer in offers(work).items()
+    ]
+
+
+def _health(work: Work, offer: Offer, row: SourceRow) -> SourceHealth:
+    by_page = Series(offer.name, offer.default_metric or "")
+    scopes = _known(work, replace(by_page, segment=SITE)) | _known(work, by_page)
+    first, last = min(scopes, default=None), max(scopes, default=None)
+    settings = work.config.sources.get(offer.name)
+    health = SourceHealth(
+        name=offer.name,
+        kind=settings.kind if settings else "import",
+        metrics=offer.metrics,
+        first_day=first,
+        last_day=last,
+        days=len(scopes),
+        pages=len(pages_in(work, by_page)),
+        gaps=tuple(spans_of(set(Span(first, last)).difference(scopes))) if first and last else (),
+        partial_days=list(scopes.values()).count(Scope.PAGES),
+        collected_at=row.collected_at,
+        failing_since=row.failing_since if offer.fetched else None,
+        failure=row.failure if offer.fetched else None,
+    )
+    return replace(health, problem=_problem(work, health)) if offer.fetched else health
+
+
+def _known(work: Work, series: Series) -> dict[date, Scope]:
+    return {day: scope for day, scope in coverage(work, series).items() if scope != Scope.EMPTY}
+
+
+def _problem(work: Work, health: SourceHealth) -> Phrase | None:
+    trouble, risk = _trouble(work, health), days_at_risk(work, health)
+    return phrase("{trouble} {risk}", trouble=trouble, risk=risk) if trouble and risk else trouble
+
+
+def _trouble(work: Work, health: SourceHealth) -> Phrase | None:
+    if health.failing_since:
+        return phrase(
+            "{source} has been failing since {day}: {failure}",
+            source=health.name,
+            day=health.failing_since.astimezone(work.config.zone).date(),
+            failure=health.failure,
+        )
+    if health.last_day is None:
+        return phrase("{source} has delivered no data yet. Run `tracker collect`.", source=health.name)
+    if (work.today - health.last_day).days > traits_of(
+        work.config.sources[health.name]
+    ).lag_days + PATIENCE_DAYS:
+        return phrase(
+            "{source} has no data after {day}. Run `tracker collect`, and check that it is scheduled.",
+            source=health.name,
+            day=health.last_day,
+        )
+    return None
+
+
+def days_at_risk(work: Work, health: SourceHealth) -> Phrase | None:
+    """When a source that forgets will drop the first day that is not collected yet."""
+    kept = traits_of(work.config.sources[health.name]).kept_days
+    if kept is None or health.last_day is None:
+        return None
+    deadline = health.last_day + timedelta(kept)
+    if work.today > deadline:
+        return phrase("It keeps only {kept} days, so each further day now loses one for good.", kept=kept)
+    return phrase(
+        "It keeps only {kept} days: collect by {deadline}, or days are lost for good.",
+        kept=kept,
+        deadline=deadline,
+    )

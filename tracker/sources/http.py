@@ -1,0 +1,161 @@
+"""What every web service shares: timeouts, bounded retries, ``Retry-After`` and quota stops."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from math import ceil
+from typing import Any, ClassVar, Protocol, TypeVar
+from urllib.parse import urlsplit
+
+import requests
+import urllib3
+from pydantic import BaseModel, ValidationError
+
+from tracker.config.sources import ServiceSettings
+from tracker.errors import QuotaError, SourceError
+from tracker.sources.secrets import quotable
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+_CHUNK_BYTES = 65_536
+_TRANSIENT = (408, 500, 502, 503, 504)
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+    def read(self, shape: type[Shape]) -> Shape | None:
+        try:
+            return shape.model_validate_json(self.body)
+        except ValidationError:
+            return None
+
+    @property
+    def retry_after(self) -> float:
+        with suppress(urllib3.exceptions.InvalidHeader):
+            return urllib3.Retry().parse_retry_after(self.headers.get("Retry-After", "0"))
+        return 0
+
+
+class TryAgainError(Exception):
+    """A request that may succeed later. ``error`` is what to raise if it does not."""
+
+    def __init__(self, error: SourceError, wait: float = 0, attempts: int | None = None) -> None:
+        self.error, self.wait, self.attempts = error, wait, attempts
+
+
+class Login(Protocol):
+    @property
+    def secrets(self) -> tuple[str | None, ...]: ...
+
+    def header(self) -> str:
+        """The value of ``Authorization``."""
+
+    def renew(self) -> bool:
+        """Replace a token that was refused. False if only a person can."""
+
+
+class Service(ABC):
+    """A JSON API. A subclass says what its refusals mean; waiting and retrying happen here."""
+
+    title: ClassVar[str]
+
+    def __init__(self, settings: ServiceSettings, login: Login) -> None:
+        self.calls = 0
+        self._limits, self._login = settings, login
+        self._session = requests.Session()
+
+    def close(self) -> None:
+        self._session.close()
+
+    def ask(self, shape: type[Shape], path: str, *, params: Any = None, json: Any = None) -> Shape:
+        """GET, or POST if there is a body. Every request only reads, so any may be repeated."""
+        limits, attempt = self._limits, 1
+        while True:
+            try:
+                return self._ask_once(shape, path, params, json)
+            except TryAgainError as again:
+                backoff = min(limits.retry_seconds * 2 ** (attempt - 1), limits.longest_wait_seconds)
+                if again.wait > limits.longest_wait_seconds:
+                    pause = f"It asks for a pause of {ceil(again.wait / 60)} min."
+                    raise type(again.error)(f"{again.error} {pause}") from None
+                if attempt >= min(limits.attempts, again.attempts or limits.attempts):
+                    raise again.error from None
+                time.sleep(max(again.wait, backoff))
+                attempt += 1
+
+    @abstractmethod
+    def explain(self, reply: Reply) -> SourceError | TryAgainError:
+        """What a reply other than 200 means."""
+
+    def refusal(self, reply: Reply, said: str, fix: str) -> SourceError | TryAgainError:
+        """The meaning that a status has everywhere. ``said`` is the service's own text."""
+        said = quotable(said, self._login.secrets)
+        answer = f"{self.title} answered {reply.status}{f' ({said})' if said else ''}."
+        if reply.status == 429:
+            return self.throttled(reply)
+        if reply.status in _TRANSIENT:
+            return TryAgainError(SourceError(f"{answer} The next run tries again."), reply.retry_after)
+        return SourceError(f"{answer} {'Check `api_url`.' if reply.status < 400 else fix}")
+
+    def throttled(self, reply: Reply, wait: float = 0, attempts: int | None = None) -> TryAgainError:
+        return TryAgainError(self.quota_spent(), reply.retry_after or wait, attempts)
+
+    def quota_spent(self) -> QuotaError:
+        return QuotaError(f"{self.title}'s quota is spent for now, and the next run carries on.")
+
+    def require_progress(self, received: int, distinct: int) -> None:
+        """Paging would never end against a service that ignores the offset."""
+        if received > 2 * distinct:
+            raise SourceError(f"{self.title} keeps sending the same rows. Check `api_url` and any proxy.")
+
+    def _ask_once(self, shape: type[Shape], path: str, params: Any, json: Any) -> Shape:
+        reply = self._send(path, params, json)
+        if reply.status == 401 and self._login.renew():
+            reply = self._send(path, params, json)
+        if reply.status != 200:
+            raise self.explain(reply)
+        if (answer := reply.read(shape)) is None:
+            message = f"{self.title} sent a reply that is cut short or malformed. The next run tries again."
+            raise TryAgainError(SourceError(message))
+        return answer
+
+    def _send(self, path: str, params: Any, json: Any) -> Reply:
+        header = self._login.header()
+
+        def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
+            request.headers["Authorization"] = header  # As `auth`, or ~/.netrc would replace it.
+            return request
+
+        self.calls += 1
+        url, seconds = self._limits.api_url + path, self._limits.timeout_seconds
+        return send(self._session, url, seconds, params=params, json=json, auth=sign)
+
+
+def send(session: requests.Session, url: str, seconds: float, **options: Any) -> Reply:
+    """One request. The time limit also ends a reply that trickles in for ever."""
+    method = "GET" if options.get("json") is None else "POST"
+    deadline, body = time.monotonic() + seconds, bytearray()
+    try:
+        with session.request(
+            method, url, timeout=seconds, stream=True, allow_redirects=False, **options
+        ) as response:
+            while chunk := response.raw.read1(_CHUNK_BYTES, decode_content=True):
+                body += chunk
+                if time.monotonic() > deadline:
+                    raise requests.Timeout
+            return Reply(response.status_code, response.headers, bytes(body))
+    except (requests.Timeout, urllib3.exceptions.TimeoutError):
+        trouble = f"did not answer within {seconds:g} seconds. If that lasts, raise `timeout_seconds`"
+    except requests.exceptions.SSLError:
+        trouble = "has a certificate that cannot be verified. Check the address and any proxy"
+    except requests.RequestException:
+        trouble = "cannot be reached. Check the network and the address"
+    except urllib3.exceptions.HTTPError:
+        trouble = "sent a reply that is cut short. The next run tries again"
+    raise TryAgainError(SourceError(f"{urlsplit(url).hostname} {trouble}."))

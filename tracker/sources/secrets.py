@@ -1,0 +1,36 @@
+"""Read a secret from a file or the environment, and keep it out of what a service says back."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from textwrap import shorten
+
+from tracker.errors import SourceError
+
+_LONGEST_QUOTE = 240
+_USUAL_ENDINGS = (".json", ".txt", ".token", ".sql")
+
+
+def read_secret(file: Path | None, variable: str | None, key: str) -> str:
+    """``key`` is the settings' common stem: ``token`` for ``token_file`` and ``token_env``."""
+    if file:
+        return read_file(file, f"Check `{key}_file`.")
+    if secret := os.environ.get(variable or "", "").strip():
+        return secret
+    raise SourceError(f"The variable {variable} is not set. Set it, or name a file in `{key}_file`.")
+
+
+def read_file(file: Path, fix: str) -> str:
+    try:
+        return file.read_text(encoding="utf-8-sig", errors="replace").strip()
+    except OSError as error:
+        # A name that does not look like a file's may be the secret itself, pasted in the wrong place.
+        name = file if file.suffix in _USUAL_ENDINGS else "the file"
+        raise SourceError(f"Cannot read {name}: {error.strerror}. {fix}") from None
+
+
+def quotable(text: str, secrets: Iterable[str | None]) -> str:
+    """Another program's message as one short line, without the secrets that it may echo."""
+    for secret in sorted(filter(None, secrets), key=len, reverse=True):
+        text = text.replace(secret, "***")
+    return shorten(text, _LONGEST_QUOTE, placeholder="…").rstrip(".")
