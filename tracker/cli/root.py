@@ -20,6 +20,7 @@ _GROUPS = (
     "importing",
     "measuring",
     "planning",
+    "attempts",
     "running",
     "demo",
 )

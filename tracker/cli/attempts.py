@@ -1,0 +1,101 @@
+"""``tracker attempt``."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option, Typer
+
+from tracker.cli import output
+from tracker.cli.call import Call, command
+from tracker.errors import BlockedError
+
+if TYPE_CHECKING:
+    from tracker.learning.attempts import Clearance
+
+app = Typer()
+attempt = Typer(
+    help="""Keep a journal of quick attempts, on any task.
+
+    Example: tracker attempt check --task "fix the sitemap" --tried "clear the cache"
+    """
+)
+app.add_typer(attempt, name="attempt")
+
+_Task = Annotated[str, Option("--task", metavar="TEXT", help="The goal, named the same way each time.")]
+_Tried = Annotated[str, Option("--tried", "--plan", metavar="TEXT", help="The change, in a sentence.")]
+
+
+@command(attempt, acts=True)
+def add(
+    call: Call,
+    task: _Task,
+    tried: _Tried,
+    result: Annotated[
+        str, Option("--result", "--outcome", metavar="WORD", help="failed, partial or solved.")
+    ],
+    lesson: Annotated[str, Option(metavar="TEXT", help="What the next attempt should know.")],
+    observed: Annotated[str | None, Option(metavar="TEXT", help="What happened, such as the error.")] = None,
+    cost: Annotated[float | None, Option(metavar="USD", help="What the model cost.")] = None,
+) -> None:
+    """Record what was tried, the result and the lesson.
+
+    Example: tracker attempt add --task "fix the sitemap" --tried "clear the cache" --result failed
+    --lesson "The sitemap is not cached"
+    """
+    from tracker.app import attempts
+    from tracker.learning.attempts import Account, Outcome
+
+    account = Account(task=task, tried=tried, outcome=result, lesson=lesson, observed=observed, cost=cost)
+    recorded = attempts.record(call.project, account)
+    output.warn(recorded.warnings)
+    solved = recorded.attempt.outcome == Outcome.SOLVED
+    state = "The task is solved." if solved else f"Attempts left on this task: {recorded.attempts_left}."
+    extras = {"attempts_left": recorded.attempts_left, "warnings": recorded.warnings}
+    call.show(vars(recorded.attempt) | extras, [f"Recorded attempt {recorded.attempt.id}. {state}"])
+
+
+@command(attempt, acts=True)
+def check(
+    call: Call,
+    task: _Task,
+    tried: _Tried,
+    override: Annotated[
+        str | None, Option(metavar="REASON", help="For a person: let it through, and lift the task's cap.")
+    ] = None,
+) -> None:
+    """Exit 3 if a plan repeats a failure or passes the cap.
+
+    Example: tracker attempt check --task "fix the sitemap" --tried "clear the cache"
+    """
+    from tracker.app import attempts
+
+    clearance = attempts.check(call.project, task, tried, override)
+    call.show(clearance, _cleared(clearance))
+    if not clearance.allowed:
+        raise Exit(BlockedError.exit_status)
+
+
+@command(attempt, "list")
+def list_all(
+    call: Call, task: Annotated[str | None, Option(metavar="TEXT", help="Only this task.")] = None
+) -> None:
+    """List the attempts, oldest first.
+
+    Example: tracker attempt list --task "fix the sitemap"
+    """
+    from tracker.learning.attempts import list_attempts
+
+    with call.project.reading() as work:
+        found = list_attempts(work, task)
+    call.show(found, map(str, found) if found else ["No attempts. Record one with `tracker attempt add`."])
+
+
+def _cleared(clearance: "Clearance") -> Iterator[str]:
+    for finding in clearance.findings:
+        yield f"{'Overridden' if clearance.allowed else 'Blocked'}: {finding.message}"
+        yield from (f"  {each}" for each in finding.attempts)
+    if not clearance.findings:
+        yield f"Go ahead: this is attempt {clearance.attempts_used + 1} of {clearance.max_attempts}."
+    if clearance.related:
+        yield "Similar attempts that failed:"
+        yield from (f"  {each}" for each in clearance.related)

@@ -1,0 +1,196 @@
+"""The journal of attempts: what was tried on a task, how it went, and what that rules out."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from enum import StrEnum
+
+from sqlmodel import col, select
+
+from tracker.errors import NotFoundError, UsageError
+from tracker.learning.likeness import gist_of, task_key
+from tracker.store.journal import entries
+from tracker.store.tables.attempts import AttemptRow
+from tracker.store.work import Work
+
+MAX_TEXT_CHARS = 4000
+OVERRIDDEN = "attempt_overridden"
+_SHOWN_RELATED = 3
+
+
+class Outcome(StrEnum):
+    FAILED = "failed"
+    PARTIAL = "partial"  # It helped, and the task is still open.
+    SOLVED = "solved"
+
+    @classmethod
+    def read(cls, typed: str) -> "Outcome":
+        word = typed.strip().lower()
+        if word in ("fail", "failure"):
+            return cls.FAILED
+        if word in ("pass", "passed", "success", "succeeded", "worked", "ok"):
+            return cls.SOLVED
+        if word not in list(cls):
+            raise UsageError(f"The result must be failed, partial or solved. Put {typed!r} in --observed.")
+        return cls(word)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Account:
+    """A finished attempt as typed."""
+
+    task: str
+    tried: str
+    outcome: str
+    lesson: str
+    observed: str | None = None
+    cost: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt:
+    id: int
+    at: datetime
+    day: date
+    who: str
+    task: str
+    tried: str
+    outcome: Outcome
+    observed: str | None
+    lesson: str
+    cost: float | None
+    """What the model cost, in US dollars."""
+    repeats: int | None
+    """The failed attempt that this one made again."""
+
+    def __str__(self) -> str:
+        observed = f" ({self.observed})" if self.observed else ""
+        return (
+            f"Attempt {self.id} on “{self.task}”, {self.day}: {self.tried} → {self.outcome}{observed}."
+            f" Lesson: {self.lesson}"
+        )
+
+
+@dataclass(frozen=True)
+class Objection:
+    code: str
+    message: str
+    attempts: tuple[Attempt, ...]
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """Whether a planned attempt may go ahead. ``related`` failures stop nothing, but are worth reading."""
+
+    allowed: bool
+    findings: tuple[Objection, ...]
+    related: tuple[Attempt, ...]
+    attempts_used: int
+    max_attempts: int
+
+
+def checked(account: Account) -> Account:
+    if account.cost is not None and not 0 <= account.cost < math.inf:
+        raise UsageError("The cost must be an amount of US dollars, such as 0.42.")
+    return Account(
+        task=required(account.task, "Name the task with --task."),
+        tried=required(account.tried, "Say what was tried with --tried."),
+        outcome=Outcome.read(account.outcome),
+        lesson=required(account.lesson, "An attempt needs a --lesson: what should the next one know?"),
+        observed=_one_line(account.observed or "") or None,
+        cost=account.cost,
+    )
+
+
+def required(text: str, advice: str) -> str:
+    if not (line := _one_line(text)):
+        raise UsageError(advice)
+    return line
+
+
+def record(work: Work, account: Account) -> Attempt:
+    """Append a checked account. What has happened is never refused, even past the cap."""
+    repeated = _failure_repeated(list_attempts(work, account.task), account.tried)
+    row = AttemptRow(
+        **vars(account), at=work.now, day=work.today, who=work.who, repeats=repeated and repeated.id
+    )
+    work.session.add(row)
+    work.session.flush()
+    attempt = _attempt(row)
+    cost = {} if account.cost is None else {"cost": account.cost}
+    details = {"attempt": row.id, "task": row.task, "outcome": row.outcome, "repeat": bool(repeated), **cost}
+    work.log("attempt", str(attempt), None, **details)
+    return attempt
+
+
+def list_attempts(work: Work, task: str | None = None) -> list[Attempt]:
+    """Oldest first."""
+    rows = work.session.exec(select(AttemptRow).order_by(col(AttemptRow.id)))
+    return [_attempt(row) for row in rows if task is None or task_key(row.task) == task_key(task)]
+
+
+def get_attempt(work: Work, attempt_id: int) -> Attempt:
+    for attempt in list_attempts(work):
+        if attempt.id == attempt_id:
+            return attempt
+    raise NotFoundError(f"There is no attempt {attempt_id}. `tracker attempt list` shows the ids.")
+
+
+def attempts_used(work: Work, attempts: Sequence[Attempt]) -> Counter[str]:
+    """By task key, the attempts since the task was last solved or a person lifted its cap."""
+    lifts = [
+        entry.details for entry in entries(work, actions=[OVERRIDDEN]) if "cap" in entry.details["codes"]
+    ]
+    lifted_after = {task_key(lift["task"]): max(lift["attempts"]) for lift in lifts}
+    used: Counter[str] = Counter()
+    for attempt in attempts:
+        key = task_key(attempt.task)
+        if attempt.outcome == Outcome.SOLVED:
+            del used[key]
+        elif attempt.id > lifted_after.get(key, 0):
+            used[key] += 1
+    return used
+
+
+def clearance(work: Work, task: str, plan: str) -> Clearance:
+    everything = list_attempts(work)
+    on_task = [each for each in everything if task_key(each.task) == task_key(task)]
+    used, cap = attempts_used(work, on_task)[task_key(task)], work.config.agents.max_attempts
+    findings = []
+    if repeated := _failure_repeated(on_task, plan):
+        message = f"This repeats attempt {repeated.id}, which failed. Try something its lesson leaves open."
+        findings.append(Objection("repeat", message, (repeated,)))
+    if used >= cap:
+        message = (
+            f"The task is unsolved after {used} of {cap} allowed attempts. Stop, and tell a person what was"
+            " tried and learned."
+        )
+        findings.append(Objection("cap", message, tuple(on_task[-used:])))
+    shown = {attempt.id for finding in findings for attempt in finding.attempts}
+    related = [
+        each
+        for each in everything
+        if each.outcome == Outcome.FAILED
+        and each.id not in shown
+        and gist_of(plan).related_to(gist_of(each.tried))
+    ]
+    return Clearance(not findings, tuple(findings), tuple(related[-_SHOWN_RELATED:]), used, cap)
+
+
+def _failure_repeated(on_task: Sequence[Attempt], tried: str) -> Attempt | None:
+    """The latest attempt at the same thing decides: one that has since worked is no longer ruled out."""
+    same = [each for each in on_task if gist_of(tried).same_as(gist_of(each.tried))]
+    return same[-1] if same and same[-1].outcome == Outcome.FAILED else None
+
+
+def _attempt(row: AttemptRow) -> Attempt:
+    return Attempt(**row.model_dump() | {"outcome": Outcome(row.outcome)})
+
+
+def _one_line(text: str) -> str:
+    line = " ".join("".join(char if char.isprintable() else " " for char in text).split())
+    if len(line) > MAX_TEXT_CHARS:
+        raise UsageError(f"{line[:40]!r}… is longer than {MAX_TEXT_CHARS:,} characters. Give its gist.")
+    return line
