@@ -7,10 +7,35 @@ from sqlmodel.sql.sqltypes import AutoString, UTCDateTime
 revision = "0001"
 down_revision = None
 
-APPEND_ONLY = ("crawl", "journal", "measurement", "rule", "rule_decision", "rule_version", "snapshot")
+APPEND_ONLY = (
+    "attempt",
+    "crawl",
+    "journal",
+    "measurement",
+    "rule",
+    "rule_decision",
+    "rule_version",
+    "snapshot",
+)
 
 
 def upgrade() -> None:
+    op.create_table(
+        "attempt",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("at", UTCDateTime(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("who", AutoString(), nullable=False),
+        sa.Column("task", AutoString(), nullable=False),
+        sa.Column("tried", AutoString(), nullable=False),
+        sa.Column("outcome", AutoString(), nullable=False),
+        sa.Column("observed", AutoString(), nullable=True),
+        sa.Column("lesson", AutoString(), nullable=False),
+        sa.Column("cost", sa.Float(), nullable=True),
+        sa.Column("repeats", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(["repeats"], ["attempt.id"], name=op.f("fk_attempt_repeats")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_attempt")),
+    )
     op.create_table(
         "fact",
         sa.Column("name", AutoString(), nullable=False),
