@@ -1,4 +1,4 @@
-"""Decisions about rules, each in one transaction.
+"""Reading rules and deciding about them, each in one transaction.
 
 What needs only a ``Work`` lives in tracker.learning: ``ledger`` (learn, list_rules, get_rule, rule_changes),
 ``advice`` (rules_for), ``deciding`` (pending_proposals) and ``suggesting`` (suggest).
@@ -7,9 +7,23 @@ What needs only a ``Work`` lives in tracker.learning: ``ledger`` (learn, list_ru
 from collections.abc import Callable
 
 from tracker.app.project import Project
-from tracker.learning.ledger import get_rule
+from tracker.learning.deciding import pending_proposals, proposal_about
+from tracker.learning.history import RuleEvent, rule_history
+from tracker.learning.ledger import get_rule, list_rules
 from tracker.learning.rules import Rule
+from tracker.learning.widening import Widening
 from tracker.store.work import Work
+
+
+def current_rules(project: Project) -> tuple[list[Rule], list[Widening]]:
+    with project.reading() as work:
+        return list_rules(work), pending_proposals(work)
+
+
+def rule_in_full(project: Project, rule_id: int) -> tuple[Rule, Widening | None, list[RuleEvent]]:
+    with project.reading() as work:
+        rule = get_rule(work, rule_id)
+        return rule, proposal_about(work, rule), rule_history(work, rule_id)
 
 
 def decide(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tracker.cli import output
+from tracker.errors import UsageError
 
 if TYPE_CHECKING:
     from tracker.app.project import Project
@@ -44,14 +45,21 @@ class Call:
 
 
 def command(
-    app: typer.Typer, name: str | None = None, *, acts: bool = False
+    app: typer.Typer, name: str | None = None, *, acts: bool = False, default: bool = False
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Register a function whose first parameter is a ``Call``. ``acts`` adds ``--by``."""
+    """Register a function whose first parameter is a ``Call``. ``acts`` adds ``--by``.
+
+    A ``default`` is what a group of commands does when none of them is named.
+    """
 
     def register(function: Callable[..., None]) -> Callable[..., None]:
         @wraps(function)
         def run(context: typer.Context, as_json: bool, config: Path | None, **own: Any) -> None:
-            function(Call(as_json, config or context.obj, own.pop("by", None)), **own)
+            context.obj = config or context.obj
+            if context.invoked_subcommand is None:
+                function(Call(as_json, context.obj, own.pop("by", None)), **own)
+            elif as_json:
+                raise UsageError(f"Put --json after `{context.invoked_subcommand}`.")
 
         shared = [_keyword("by", _ByOption, None)] if acts else []
         shared += [_keyword("as_json", _JsonOption, False), _keyword("config", ConfigOption, None)]
@@ -59,7 +67,7 @@ def command(
         parameters = [*own, *shared, _keyword("context", typer.Context)]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        app.command(name)(run)
+        (app.callback(invoke_without_command=True) if default else app.command(name))(run)
         return function
 
     return register

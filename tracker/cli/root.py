@@ -21,6 +21,7 @@ _GROUPS = (
     "measuring",
     "planning",
     "attempts",
+    "rules",
     "running",
     "demo",
 )

@@ -15,15 +15,19 @@ def pending_proposals(work: Work) -> list[Widening]:
     return propose_widenings(list_rules(work), decisions(work))
 
 
+def proposal_about(work: Work, rule: Rule) -> Widening | None:
+    return next((each for each in pending_proposals(work) if each.scope == rule.scope.widened), None)
+
+
 def accept(work: Work, rule_id: int, why: str | None) -> Rule:
     """Returns the new rule for every section. The sections keep their own rules beside it."""
-    proposal = _proposal_for(work, rule_id)
+    proposal = _waiting_proposal(work, rule_id)
     _decide(work, proposal.rule_ids, Action.WIDENED, why)
     return next(rule for rule in list_rules(work) if rule.scope == proposal.scope)
 
 
 def reject(work: Work, rule_id: int, why: str | None) -> Rule:
-    _decide(work, _proposal_for(work, rule_id).rule_ids, Action.REJECTED, why)
+    _decide(work, _waiting_proposal(work, rule_id).rule_ids, Action.REJECTED, why)
     return get_rule(work, rule_id)
 
 
@@ -41,11 +45,9 @@ def restore(work: Work, rule_id: int, why: str | None) -> Rule:
     return get_rule(work, rule_id)
 
 
-def _proposal_for(work: Work, rule_id: int) -> Widening:
-    scope = get_rule(work, rule_id).scope.widened
-    for proposal in pending_proposals(work):
-        if proposal.scope == scope:
-            return proposal
+def _waiting_proposal(work: Work, rule_id: int) -> Widening:
+    if proposal := proposal_about(work, get_rule(work, rule_id)):
+        return proposal
     raise StateError(
         f"No proposal to widen rule {rule_id} is waiting. One is made once a change is confirmed in one "
         "section and a second section agrees; `tracker review` lists them."
@@ -58,5 +60,5 @@ def _decide(work: Work, rule_ids: Iterable[int], action: Action, why: str | None
         work.session.add(
             RuleDecisionRow(rule_id=rule_id, day=work.today, who=work.who, action=action, why=why)
         )
-        work.log(f"rule_{action}", f"Rule {rule_id}: {action.told} {why or ''}".strip(), rule=rule_id)
+        work.log(action.journalled_as, f"Rule {rule_id}: {action.told} {why or ''}".strip(), rule=rule_id)
     learn(work)

@@ -16,6 +16,8 @@ from tracker.store.coding import decode, encode
 from tracker.store.tables.rules import RuleDecisionRow, RuleRow, RuleVersionRow
 from tracker.store.work import Work
 
+RULE_CHANGED = "rule_changed"
+
 
 class Action(StrEnum):
     """What a person can decide about a rule."""
@@ -24,6 +26,10 @@ class Action(StrEnum):
     REJECTED = "rejected"
     RETIRED = "retired"
     RESTORED = "restored"
+
+    @property
+    def journalled_as(self) -> str:
+        return f"rule_{self}"
 
     @property
     def told(self) -> str:
@@ -77,7 +83,7 @@ def learn(work: Work) -> None:
             work.session.flush()
         work.session.add(RuleVersionRow(rule_id=rule.id, day=work.today, rule=encode(rule)))
         work.log(
-            "rule_changed",
+            RULE_CHANGED,
             f"Rule {rule.id}: {rule.statement}",
             rule=rule.id,
             status=rule.status,

@@ -1,0 +1,124 @@
+"""``tracker rules`` and ``tracker suggest``."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from tracker.cli import options
+from tracker.cli.call import Call, command
+from tracker.errors import UsageError
+
+if TYPE_CHECKING:
+    from tracker.learning.rules import Rule
+
+app = Typer()
+rules = Typer()
+app.add_typer(rules, name="rules")
+
+RuleId = Annotated[int, Argument(metavar="ID", help="The rule, as `tracker rules` numbers it.")]
+
+
+@command(rules, default=True)
+def list_all(
+    call: Call,
+    status: Annotated[str | None, Option(metavar="NAME", help="Only those with this status.")] = None,
+) -> None:
+    """List what the outcomes have taught.
+
+    Example: tracker rules --status confirmed
+    """
+    from tracker.app.rules import current_rules
+    from tracker.cli.rule_lines import listing
+    from tracker.learning.rules import RuleStatus
+
+    if status and status not in list(RuleStatus):
+        raise UsageError(f"{status!r} is not a rule's status. Use one of {', '.join(RuleStatus)}.")
+    everything, proposals = current_rules(call.project)
+    found = [rule for rule in everything if status in (None, rule.status)]
+    nothing = f"No rule is {status}." if everything else "No rules yet: each measured test adds to one."
+    call.show(found, listing(found, proposals) if found else [f"{nothing} `tracker suggest` picks a test."])
+
+
+@command(rules)
+def show(call: Call, rule_id: RuleId) -> None:
+    """Show a rule with its evidence and history.
+
+    Example: tracker rules show 1
+    """
+    from tracker.app.rules import rule_in_full
+    from tracker.cli.rule_lines import details
+
+    rule, proposal, history = rule_in_full(call.project, rule_id)
+    call.show(vars(rule) | {"proposal": proposal, "history": history}, details(rule, proposal, history))
+
+
+@command(rules, acts=True)
+def accept(call: Call, rule_id: RuleId, why: options.Why = None) -> None:
+    """Accept the proposal to widen a rule to every section.
+
+    Example: tracker rules accept 1 --by NAME
+    """
+    from tracker.app.rules import decide
+    from tracker.learning import deciding
+
+    _done(call, "Widened", decide(call.project, deciding.accept, rule_id, why))
+
+
+@command(rules, acts=True)
+def reject(call: Call, rule_id: RuleId, why: options.Why = None) -> None:
+    """Reject the proposal to widen a rule.
+
+    Example: tracker rules reject 1 --why "the shop has its own templates"
+    """
+    from tracker.app.rules import decide
+    from tracker.learning import deciding
+
+    _done(call, "It stays within its section", decide(call.project, deciding.reject, rule_id, why))
+
+
+@command(rules, acts=True)
+def retire(call: Call, rule_id: RuleId, why: options.Why = None) -> None:
+    """Stop a rule from acting, and keep its history.
+
+    Example: tracker rules retire 1 --why "the section was rebuilt"
+    """
+    from tracker.app.rules import decide
+    from tracker.learning import deciding
+
+    _done(call, "It no longer acts", decide(call.project, deciding.retire, rule_id, why))
+
+
+@command(rules, acts=True)
+def restore(call: Call, rule_id: RuleId, why: options.Why = None) -> None:
+    """Let a retired rule act again.
+
+    Example: tracker rules restore 1
+    """
+    from tracker.app.rules import decide
+    from tracker.learning import deciding
+
+    _done(call, "Restored", decide(call.project, deciding.restore, rule_id, why))
+
+
+@command(app)
+def suggest(
+    call: Call,
+    limit: Annotated[int, Option(min=1, max=1000, metavar="N", help="How many to list at most.")] = 5,
+    changes: Annotated[
+        list[str] | None, Option("--change", metavar="KIND", help="Only this kind of change. Repeatable.")
+    ] = None,
+    source: options.Source = None,
+) -> None:
+    """Rank the tests that are worth running next.
+
+    Example: tracker suggest --limit 3 --change title
+    """
+    from tracker.app.suggesting import next_tests
+    from tracker.cli.rule_lines import suggestions
+
+    found = next_tests(call.project, limit, source=source, changes=changes or ())
+    call.show(found, suggestions(found))
+
+
+def _done(call: Call, what: str, rule: "Rule") -> None:
+    call.show(rule, [f"Rule {rule.id}: {rule.statement}", f"{what}."])
