@@ -105,7 +105,7 @@ def follow_suggestions(lab, rng, first_day):
                 barred[test.change].update(test.pages)
             if (today - test.window.last).days < 180:
                 tried[test.change].update(test.pages)
-        situation = Situation(today, KINDS, "panel", "clicks", WINDOW, barred=barred, tried=tried)
+        situation = Situation(today, today, KINDS, "panel", "clicks", WINDOW, barred=barred, tried=tried)
         for each in best_tests(lab.candidates(day), infer_rules(evidence, today), situation, BATCH):
             evidence.append(
                 lab.evidence(len(evidence) + 1, each.pages, day, truth.get(each.change, 0), each.change)

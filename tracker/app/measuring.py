@@ -32,6 +32,7 @@ def measure_due(project: Project) -> Measured:
         return Measured()
     with project.writing() as work:
         fill_baselines(work, Bench(work).traffic)
+        learn(work)  # Evidence fades even when nothing is due.
         ids = [each.id for each in measuring.due(work, list_hypotheses(work))]
     done = Measured()
     for first in range(0, len(ids), _BATCH):

@@ -6,7 +6,7 @@ from tracker.cli.output import fields, table
 from tracker.hypotheses.wording import metric_name, percent, subject
 from tracker.learning.evidence import EVERYWHERE
 from tracker.learning.history import RuleEvent
-from tracker.learning.rules import Rule
+from tracker.learning.rules import Rule, name_lift
 from tracker.learning.seasons import name_months
 from tracker.learning.suggestions import Suggestion
 from tracker.learning.widening import Widening
@@ -16,7 +16,7 @@ def listing(rules: Sequence[Rule], proposals: Sequence[Widening]) -> Iterator[st
     rows = [
         (
             rule.id,
-            f"{rule.status}, harmful" if rule.strong and rule.harmful else rule.status,
+            f"{rule.status}, harmful" if rule.harmful else rule.status,
             f"{rule.change} [{rule.tag}]" if rule.tag else rule.change,
             _section(rule),
             f"{rule.metric} ({rule.source})",
@@ -87,7 +87,7 @@ def _section(rule: Rule) -> str:
 def _lift(lift: float | None, low: float | None, high: float | None) -> str:
     if lift is None or low is None or high is None:
         return "none yet"
-    return f"{percent(lift)} ({percent(low)} to {percent(high)})"
+    return name_lift(lift, low, high)
 
 
 def _question(proposal: Widening) -> str:

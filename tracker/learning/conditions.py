@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from tracker.learning.evidence import Evidence
-from tracker.learning.rules import Condition, Side, name_section
+from tracker.learning.rules import Condition, Side, name_lift, name_section
 from tracker.learning.seasons import YEAR, month_after, name_months
 from tracker.learning.weighing import pool_of
 from tracker.phrases import Phrase, phrase
@@ -81,13 +81,7 @@ def _label(split: _Split, values: Sequence[Value]) -> Phrase:
 def _message(split: _Split, clear: Side, other: Side) -> Phrase:
     names = {"season": phrase("season"), "section": phrase("section"), "tag": phrase("tag")}
     first, second = (
-        phrase(
-            "{lift:+.0%} ({low:+.0%} to {high:+.0%}) {label}",
-            lift=side.lift,
-            low=side.low,
-            high=side.high,
-            label=side.label,
-        )
+        phrase("{lift} {label}", lift=name_lift(side.lift, side.low, side.high), label=side.label)
         for side in (clear, other)
     )
     return phrase(

@@ -60,5 +60,6 @@ def _decide(work: Work, rule_ids: Iterable[int], action: Action, why: str | None
         work.session.add(
             RuleDecisionRow(rule_id=rule_id, day=work.today, who=work.who, action=action, why=why)
         )
-        work.log(action.journalled_as, f"Rule {rule_id}: {action.told} {why or ''}".strip(), rule=rule_id)
+        told = f"{action.told}: {why}" if why else f"{action.told}."
+        work.log(action.journalled_as, f"Rule {rule_id}: {told}", rule=rule_id)
     learn(work)

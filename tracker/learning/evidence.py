@@ -15,18 +15,22 @@ MIXED = "(mixed)"  # Tests whose pages span sections: they cannot tell in which 
 EVERYWHERE = "*"  # A rule that a person widened to every section.
 
 MAIN_SECTION_SHARE = 0.8
-FRESH_DAYS = 730
-HALF_LIFE_DAYS = 365
+FRESH_DAYS = 365
+HALF_LIFE_DAYS = 730
 
 # The share of its weight that a test keeps under each caveat. Thin traffic is absent because the standard
-# error holds it already, and a spike because only rises have one: discounting those would tilt the pool.
+# error holds it already. A spike or a shift in impressions goes with the result, and would tilt the pool.
 CAVEAT_WEIGHTS = {
     "data_break": 0.5,
     "not_recrawled": 0.5,
+    "not_shipped": 0.5,
     "overlapping_change": 0.7,
+    "prior_trend": 0.8,
+    "site_event": 0.8,
     "search_update": 0.8,
     "site_wide_shift": 0.8,
     "missing_days": 0.9,
+    "seasonal": 0.9,
 }
 
 
@@ -81,7 +85,7 @@ class Evidence:
         return {month % 12 + 1 for month in range(first, last + 1)}
 
     def freshness(self, today: date) -> float:
-        """Full weight until every season has come round twice, then half as much each year."""
+        """Full weight until every season has come round again, then half as much every two years."""
         age = (today - self.window.last).days - self.idle_days
         return float(0.5 ** (max(0, age - FRESH_DAYS) / HALF_LIFE_DAYS))
 

@@ -1,7 +1,7 @@
 """Rules from evidence. The same evidence, day and decisions always give the same rules."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import date
 from itertools import count
@@ -10,8 +10,8 @@ from tracker.hypotheses.wording import pages_named
 from tracker.learning import rule_wording
 from tracker.learning.conditions import separating_condition
 from tracker.learning.evidence import Evidence, Scope
-from tracker.learning.rules import Decisions, LeftOut, PooledTest, Rule, RuleStatus, is_harm
-from tracker.learning.weighing import LEANING, LEAST_PAGES, STRONG, estimates_of
+from tracker.learning.rules import Decisions, LeftOut, PooledTest, Rule, RuleStatus, by_family, is_harm
+from tracker.learning.weighing import LEANING, LEAST_PAGES, STRONG, estimates_of, has_faded
 from tracker.pages import SITE
 from tracker.phrases import phrase
 from tracker.stats.pooling import Estimate, Pool, Pooled
@@ -28,15 +28,22 @@ def infer_rules(
     """A rule for every scope that ever had evidence. It keeps its id from ``ids``, or gets the next one."""
     known = ids or {}
     new_ids = count(max(known.values(), default=0) + 1)
-    scopes = {scope: [] for scope in known} | by_scope(evidence, decisions.widened)
+    scopes = {scope: [] for scope in known} | _by_scope(evidence, decisions.widened)
     rules = [
-        infer_rule(known.get(scope) or next(new_ids), scope, tests, today, scope in decisions.retired)
+        _infer_rule(known.get(scope) or next(new_ids), scope, tests, today, scope in decisions.retired)
         for scope, tests in scopes.items()
     ]
-    return sorted(rules, key=lambda rule: rule.id)
+    return sorted(_beside_other_sections(rules), key=lambda rule: rule.id)
 
 
-def by_scope(evidence: Iterable[Evidence], widened: frozenset[Scope]) -> dict[Scope, list[Evidence]]:
+def _beside_other_sections(rules: Sequence[Rule]) -> Iterator[Rule]:
+    families = by_family(rules)
+    for rule in rules:
+        caveats = tuple(rule_wording.other_section_caveats(rule, families.get(rule.scope.widened, ())))
+        yield replace(rule, caveats=(*rule.caveats, *caveats)) if caveats else rule
+
+
+def _by_scope(evidence: Iterable[Evidence], widened: frozenset[Scope]) -> dict[Scope, list[Evidence]]:
     scopes = defaultdict(list)
     for test in evidence:
         for scope in test.scopes:
@@ -46,9 +53,7 @@ def by_scope(evidence: Iterable[Evidence], widened: frozenset[Scope]) -> dict[Sc
     return scopes
 
 
-def infer_rule(
-    rule_id: int, scope: Scope, evidence: Sequence[Evidence], today: date, retired: bool = False
-) -> Rule:
+def _infer_rule(rule_id: int, scope: Scope, evidence: Sequence[Evidence], today: date, retired: bool) -> Rule:
     in_order = sorted(evidence, key=lambda test: (test.window, test.hypothesis_id))
     tests = [test for test in in_order if test.left_out is None]
     rule = Rule(
@@ -67,7 +72,8 @@ def _taught(rule: Rule, tests: Sequence[Evidence], today: date) -> Rule:
     pool = Pool(estimates)
     pooled = pool.overall
     condition = separating_condition(tests, pool, today)
-    status = rule.status if rule.status == RuleStatus.RETIRED else _status(tests, pool, condition is not None)
+    retired = rule.status == RuleStatus.RETIRED
+    status = rule.status if retired else _status(tests, pool, condition is not None, today)
     rows = tuple(_row(*row) for row in zip(tests, estimates, pool.shares, strict=True))
     lift, low, high = pooled.lifts
     return replace(
@@ -79,7 +85,7 @@ def _taught(rule: Rule, tests: Sequence[Evidence], today: date) -> Rule:
         high=high,
         log_lift=pooled.log_lift,
         log_se=pooled.log_se,
-        harmful=is_harm(lift, rule.metric),
+        harmful=status.strong and is_harm(lift, rule.metric),
         months=tuple(sorted({month for test in tests for month in test.months})),
         evidence=tuple(sorted(row.hypothesis_id for row in rows)),
         supporting=tuple(sorted(row.hypothesis_id for row in rows if row.lift * lift > 0)),
@@ -87,20 +93,21 @@ def _taught(rule: Rule, tests: Sequence[Evidence], today: date) -> Rule:
         tests=rows,
         condition=condition,
         caveats=(
-            *rule_wording.status_caveats(status, tests, condition),
+            *rule_wording.status_caveats(status, tests, condition, today),
             *rule.caveats,
             *rule_wording.scope_caveats(rule.scope, tests, today),
         ),
     )
 
 
-def _status(tests: Sequence[Evidence], pool: Pool, separated: bool) -> RuleStatus:
+def _status(tests: Sequence[Evidence], pool: Pool, separated: bool, today: date) -> RuleStatus:
     if separated or pool.pulls_both_ways:
         return RuleStatus.CONTESTED
     if abs(pool.overall.strength) < STRONG:
         return RuleStatus.OBSERVATION
     several_pages = len({page for test in tests for page in test.pages}) >= LEAST_PAGES
-    return RuleStatus.CONFIRMED if several_pages and pool.replication >= LEANING else RuleStatus.TENTATIVE
+    replicated = several_pages and pool.replication >= LEANING
+    return RuleStatus.CONFIRMED if replicated and not has_faded(tests, today) else RuleStatus.TENTATIVE
 
 
 def _row(test: Evidence, estimate: Estimate, weight: float) -> PooledTest:

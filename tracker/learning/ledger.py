@@ -34,10 +34,10 @@ class Action(StrEnum):
     @property
     def told(self) -> str:
         return {
-            Action.WIDENED: "Accepted widening it to every section.",
-            Action.REJECTED: "Rejected widening it to every section.",
-            Action.RETIRED: "Retired it.",
-            Action.RESTORED: "Restored it.",
+            Action.WIDENED: "Accepted widening it to every section",
+            Action.REJECTED: "Rejected widening it to every section",
+            Action.RETIRED: "Retired it",
+            Action.RESTORED: "Restored it",
         }[self]
 
 
@@ -134,4 +134,5 @@ def _recorded(work: Work, through: date = date.max) -> dict[int, Rule]:
 
 def _gist(rule: Rule) -> object:
     """What a reader would notice. Fading moves the exact figures a little every day."""
-    return rule.status, rule.statement, rule.evidence, rule.left_out, [caveat.code for caveat in rule.caveats]
+    results = [(test.hypothesis_id, test.lift) for test in rule.tests]
+    return rule.status, results, rule.left_out, [caveat.code for caveat in rule.caveats]

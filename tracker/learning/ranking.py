@@ -37,6 +37,7 @@ class Situation:
     """
 
     today: date
+    data_ends: date
     kinds: Sequence[str]
     source: str
     metric: str

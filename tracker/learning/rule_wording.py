@@ -1,21 +1,20 @@
 """A rule in words: its one-sentence statement and its caveats."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 
 from tracker.hypotheses.records import NEGLIGIBLE_LIFT, Finding
 from tracker.hypotheses.wording import metric_name
-from tracker.learning.evidence import EVERYWHERE, MIXED, Evidence, Scope
-from tracker.learning.rules import Condition, RuleStatus, is_harm, name_section
+from tracker.learning.evidence import EVERYWHERE, FRESH_DAYS, MIXED, Evidence, Scope
+from tracker.learning.rules import Condition, Rule, RuleStatus, is_harm, name_lift, name_section
 from tracker.learning.seasons import YEAR, in_season, name_months
-from tracker.learning.weighing import LEAST_PAGES, estimates_of
+from tracker.learning.weighing import LEAST_PAGES, estimates_of, has_faded
 from tracker.metrics import POSITION
 from tracker.pages import SITE
 from tracker.phrases import Phrase, counted, phrase
 from tracker.stats.pooling import Pool, Pooled
 
 STOPPED_LEAN = 1.64
-FADED = 0.5
 
 
 def name_subject(scope: Scope) -> Phrase:
@@ -33,14 +32,7 @@ def state_nothing(scope: Scope) -> Phrase:
 
 def state(scope: Scope, status: RuleStatus, pooled: Pooled, tests: int) -> Phrase:
     lift, low, high = pooled.lifts
-    figures = counted(
-        "{lift:+.0%} ({low:+.0%} to {high:+.0%}) in {n} test",
-        "{lift:+.0%} ({low:+.0%} to {high:+.0%}) over {n} tests",
-        tests,
-        lift=lift,
-        low=low,
-        high=high,
-    )
+    figures = counted("{lift} in {n} test", "{lift} over {n} tests", tests, lift=name_lift(lift, low, high))
     if scope.metric == POSITION:
         figures = phrase("{figures}, where lower is better", figures=figures)
     parts = {"subject": name_subject(scope), "metric": metric_name(scope.metric), "figures": figures}
@@ -65,7 +57,7 @@ def state(scope: Scope, status: RuleStatus, pooled: Pooled, tests: int) -> Phras
 
 
 def status_caveats(
-    status: RuleStatus, tests: Sequence[Evidence], condition: Condition | None
+    status: RuleStatus, tests: Sequence[Evidence], condition: Condition | None, today: date
 ) -> Iterator[Finding]:
     """Why a rule with strong evidence is not confirmed."""
     if condition:
@@ -73,7 +65,7 @@ def status_caveats(
     elif status == RuleStatus.CONTESTED:
         message = phrase("Some tests clearly rose and others fell; no section, season or tag separates them.")
         yield Finding("disagreement", message)
-    elif status == RuleStatus.TENTATIVE and tests[0].section != SITE:
+    elif status == RuleStatus.TENTATIVE and tests[0].section != SITE and not has_faded(tests, today):
         missing = LEAST_PAGES - len({page for test in tests for page in test.pages})
         more_pages = counted(
             "To confirm it, repeat the test in a separate window, on at least {n} more page.",
@@ -107,9 +99,21 @@ def scope_caveats(scope: Scope, tests: Sequence[Evidence], today: date) -> Itera
     if not scope.tag and tests[0].tag and len({test.tag for test in tests}) == 1:
         message = phrase("Only the variant {tag} was tested; another may differ.", tag=tests[0].tag)
         yield Finding("one_variant", message)
-    if max(test.freshness(today) for test in tests) < FADED or all(test.idle_days > 365 for test in tests):
+    if has_faded(tests, today) or all(test.idle_days > FRESH_DAYS for test in tests):
         last = max(test.window.last for test in tests)
         yield Finding("old_evidence", phrase("Its newest test ended on {last}: test it again.", last=last))
+
+
+def other_section_caveats(rule: Rule, siblings: Iterable[Rule]) -> Iterator[Finding]:
+    """Each section keeps its own rule, so a change that helps in one and harms in another contests neither."""
+    for other in siblings:
+        if rule.strong and other.strong and rule.harmful != other.harmful:
+            message = phrase(
+                "The section separates the results: {where}, rule {id} found the opposite.",
+                where=name_section(other.section),
+                id=other.id,
+            )
+            yield Finding("differs_by_section", message)
 
 
 def stopped_early_caveats(left_out: Sequence[Evidence], today: date) -> Iterator[Finding]:

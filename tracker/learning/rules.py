@@ -1,5 +1,6 @@
 """A rule: what the tests of one kind of change say together, and where and when that holds."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -7,6 +8,7 @@ from typing import Literal
 
 from tracker.days import Span
 from tracker.hypotheses.records import Finding
+from tracker.hypotheses.wording import percent
 from tracker.learning.evidence import EVERYWHERE, MIXED, Scope
 from tracker.learning.seasons import in_season, name_months
 from tracker.metrics import POSITION
@@ -20,6 +22,10 @@ class RuleStatus(StrEnum):
     CONFIRMED = "confirmed"
     CONTESTED = "contested"
     RETIRED = "retired"
+
+    @property
+    def strong(self) -> bool:
+        return self in (RuleStatus.TENTATIVE, RuleStatus.CONFIRMED)
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,7 @@ class Rule:
     """The lift and its 95% interval come from the tests alone, and are None while none of them teaches.
 
     ``evidence`` lists the hypotheses that teach. Those whose estimate has the pooled lift's sign are
-    ``supporting``, and the rest ``contradicting``. ``harmful`` is the way the lift leans, at any status.
+    ``supporting``, and the rest ``contradicting``. Only a tentative or confirmed rule can be ``harmful``.
     """
 
     id: int
@@ -103,7 +109,7 @@ class Rule:
 
     @property
     def strong(self) -> bool:
-        return self.status in (RuleStatus.TENTATIVE, RuleStatus.CONFIRMED)
+        return self.status.strong
 
     def covers(self, section: str) -> bool:
         return self.section == EVERYWHERE or self.section == section != MIXED
@@ -153,6 +159,19 @@ def rules_about(rules: Iterable[Rule], change: str, tag: str | None = None) -> l
         and rule.status != RuleStatus.RETIRED
     ]
     return sorted(about, key=lambda rule: rule.tag is None)
+
+
+def by_family(rules: Iterable[Rule]) -> dict[Scope, list[Rule]]:
+    """The sections' own rules, gathered under the scope that would widen them."""
+    families = defaultdict(list)
+    for rule in rules:
+        if rule.section not in (EVERYWHERE, SITE):
+            families[rule.scope.widened].append(rule)
+    return families
+
+
+def name_lift(lift: float, low: float, high: float) -> Phrase:
+    return phrase("{lift} ({low} to {high})", lift=percent(lift), low=percent(low), high=percent(high))
 
 
 def is_harm(log_lift: float, metric: str) -> bool:

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 
 from tracker.errors import UsageError, did_you_mean
 from tracker.hypotheses.catalog import list_hypotheses
+from tracker.hypotheses.grids import days_of
 from tracker.hypotheses.offers import Offer, default_sources, offers
 from tracker.hypotheses.proposals import change_of, kinds_in
 from tracker.hypotheses.records import Frame, Hypothesis, Status, Verdict
@@ -45,7 +46,7 @@ def suggest(
         panel, work.today, work.config.default_window, position, work.config.sections
     )
     rules = list_rules(work)
-    situation = _situation(work, kinds or _kinds(work, rules), offer.name, metric)
+    situation = _situation(work, kinds or _kinds(work, rules), offer.name, metric, days_of(panel).last)
     named_source = () if default_sources(work)[0] == offer.name else ("--source", offer.name)
     return best_tests(candidates, rules, situation, limit, named_source)
 
@@ -63,7 +64,7 @@ def _kinds(work: Work, rules: Sequence[Rule]) -> list[str]:
     return [kind for kind in work.config.kinds if kind in wanted]
 
 
-def _situation(work: Work, kinds: Sequence[str], source: str, metric: str) -> Situation:
+def _situation(work: Work, kinds: Sequence[str], source: str, metric: str, data_ends: date) -> Situation:
     everything = [each for each in list_hypotheses(work) if each.status != Status.CANCELLED]
     unfinished = [each for each in everything if each.status != Status.MEASURED]
     barred, tried = defaultdict(set), defaultdict(set)
@@ -75,6 +76,7 @@ def _situation(work: Work, kinds: Sequence[str], source: str, metric: str) -> Si
                 tried[kind].update(each.touched_pages)
     return Situation(
         today=work.today,
+        data_ends=data_ends,
         kinds=kinds,
         source=source,
         metric=metric,

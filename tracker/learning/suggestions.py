@@ -7,6 +7,7 @@ from itertools import islice
 from math import expm1, sqrt
 
 from tracker.learning.candidates import Candidate
+from tracker.learning.opportunities import RECENT_DAYS
 from tracker.learning.ranking import Option, Situation, rank
 from tracker.learning.rules import Rule, name_section
 from tracker.learning.weighing import DETECTABLE
@@ -111,5 +112,7 @@ def _warnings(option: Option, situation: Situation) -> Iterator[Phrase]:
             metric=situation.metric,
             move=during / before - 1,
         )
+    if (situation.today - situation.data_ends).days > RECENT_DAYS:
+        yield phrase("These figures come from data that ends on {day}.", day=situation.data_ends)
     if option.repeat:
         yield phrase("The same kind of change was made here lately: try a different variant.")

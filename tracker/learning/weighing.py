@@ -10,6 +10,7 @@ from tracker.stats.pooling import Estimate, Pool
 STRONG = 2.2
 LEANING = 1.28
 LEAST_PAGES = 4
+FADED = 0.5  # A rule whose newest test keeps less of its weight than this must be confirmed anew.
 DETECTABLE = 2.8  # Standard errors that a lift needs to be found four times in five.
 USUAL_ERROR = 0.2  # The standard error assumed for a page whose history is too short to tell.
 
@@ -20,6 +21,10 @@ def estimates_of(tests: Iterable[Evidence], today: date) -> list[Estimate]:
         for test in tests
         if test.log_lift is not None and test.log_se is not None
     ]
+
+
+def has_faded(tests: Iterable[Evidence], today: date) -> bool:
+    return all(test.freshness(today) < FADED for test in tests)
 
 
 def pool_of(tests: Iterable[Evidence], today: date) -> Pool:

@@ -1,13 +1,11 @@
 """Proposals to let a rule hold in every section. Only a person can accept one."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from tracker.learning.evidence import EVERYWHERE, MIXED, Scope
+from tracker.learning.evidence import MIXED, Scope
 from tracker.learning.rule_wording import name_subject
-from tracker.learning.rules import Decisions, Rule, RuleStatus
-from tracker.pages import SITE
+from tracker.learning.rules import Decisions, Rule, RuleStatus, by_family
 from tracker.phrases import Phrase, phrase
 
 
@@ -26,14 +24,12 @@ def propose_widenings(rules: Iterable[Rule], decisions: Decisions) -> list[Widen
 
     A rejected proposal comes back only when a further section agrees.
     """
-    families = defaultdict(list)
-    for rule in rules:
-        if rule.section not in (EVERYWHERE, SITE) and rule.scope.widened not in decisions.widened:
-            families[rule.scope.widened].append(rule)
     return [
         _proposal(scope, family)
-        for scope, family in families.items()
-        if _agrees(family) and any(rule.strong and rule.scope not in decisions.rejected for rule in family)
+        for scope, family in by_family(rules).items()
+        if scope not in decisions.widened
+        and _agrees(family)
+        and any(rule.strong and rule.scope not in decisions.rejected for rule in family)
     ]
 
 
