@@ -135,7 +135,7 @@ def test_a_rule_warns_when_tests_stopped_early_lean_one_way(stopped, warned):
 
 @pytest.mark.parametrize("lift", [0.1, -0.1])
 def test_a_caveat_costs_a_win_and_a_loss_the_same_weight(lift):
-    rule = only_rule([outcome(1, 0.0), outcome(2, lift, caveats=("data_break", "spike"))])
+    rule = only_rule([outcome(1, 0.0), outcome(2, lift, caveats=("data_break", "spike"))], date(2025, 6, 1))
     assert [test.weight for test in rule.tests] == pytest.approx([2 / 3, 1 / 3])
 
 
@@ -156,7 +156,7 @@ def test_a_season_that_separates_the_results_is_named():
     rule = only_rule(outcomes([0.4 if 5 <= month <= 8 else 0.0 for month in range(1, 13)]))
     assert (rule.status, rule.condition.by) == ("contested", "season")
     assert [side.evidence for side in rule.condition.sides] == [(5, 6, 7, 8), (1, 2, 3, 4, 9, 10, 11, 12)]
-    assert "in May–August, but +0%" in rule.caveats[0].message
+    assert "in May–August, but +0.0%" in rule.caveats[0].message
     assert "in September–April" in rule.caveats[0].message
 
 

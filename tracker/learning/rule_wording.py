@@ -105,7 +105,7 @@ def scope_caveats(scope: Scope, tests: Sequence[Evidence], today: date) -> Itera
 
 
 def other_section_caveats(rule: Rule, siblings: Iterable[Rule]) -> Iterator[Finding]:
-    """Each section keeps its own rule, so a change that helps in one and harms in another contests neither."""
+    """Each section has its own rule, so a change that helps here and harms there contests neither."""
     for other in siblings:
         if rule.strong and other.strong and rule.harmful != other.harmful:
             message = phrase(
