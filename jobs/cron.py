@@ -3,42 +3,77 @@
 import os
 import shlex
 import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 
 from tracker.app.project import Project
-from tracker.config.settings import Config
+from tracker.errors import ConfigError
+
+_DATABASE = "TRACKER_DATABASE_URL"
 
 
-def crontab_line(project: Project) -> str:
+@dataclass(frozen=True)
+class Crontab:
+    line: str
+    variables: list[str]
+    """Those that hold secrets, which the line leaves for the user to set."""
+
+
+def crontab(project: Project) -> Crontab:
     config = project.config
+    settings = _environment(project)
+    words = [sys.executable, "-P", "-m", "tracker", "run"]
+    words += ["--config", str(config.file)] if config.file else []
+    parts = ["cd", _quoted(str(config.folder)), "&&"]
+    parts += [f"{name}={_quoted(value)}" for name, value in settings.items() if value]
+    if settings.get(_DATABASE, "") is None:
+        # Without it the run would quietly start a new project in tracker.db. This way the shell refuses.
+        parts.append(f'{_DATABASE}="${{{_DATABASE}:?}}"')
+    line = " ".join([_times(project), *parts, *map(_quoted, words)])
+    if "\n" in line:
+        raise ConfigError("Cron cannot run a path with a line break in it. Rename the folder.")
+    return Crontab(line, sorted(name for name, value in settings.items() if value is None))
+
+
+def _times(project: Project) -> str:
+    schedule = project.config.schedule
     # Cron keeps the machine's time, not the config's.
-    start = datetime.combine(project.today(), config.schedule.at, config.zone).astimezone()
-    hours = config.schedule.model_copy(update={"at": start.time()}).hours
-    words = [
-        sys.executable,
-        "-P",
-        "-m",
-        "tracker",
-        "run",
-        *(["--config", str(config.file)] if config.file else []),
-    ]
-    command = f"cd {shlex.quote(str(config.folder))} && {shlex.join(words)}"
-    # In a crontab a bare % is a line break. Cron removes the backslash before the shell sees it.
-    return f"{start.minute} {','.join(map(str, hours))} * * * " + command.replace("%", r"\%")
+    start = datetime.combine(project.today(), schedule.at, project.config.zone).astimezone()
+    hours = schedule.model_copy(update={"at": start.time()}).hours
+    return f"{start.minute} {','.join(map(str, hours))} * * *"
 
 
-def needed_variables(config: Config) -> list[str]:
-    """The variables that this project reads and that are set here. Only names: their values are secrets."""
-    return sorted(
-        {name for name in ("TRACKER_DATABASE_URL", *_named(config.model_dump())) if name in os.environ}
-    )
+def _environment(project: Project) -> dict[str, str | None]:
+    """The variables that this project reads and that are set here. A secret's value is None."""
+    values = {name: os.environ.get(name) for name in _named(project.config.model_dump())}
+    settings = {name: _as_file(value) for name, value in values.items() if value}
+    if address := project.config.database_url:
+        url, file = project.database.url, project.database.file
+        has_secret = url.password or any("password" in option for option in url.query)
+        settings[_DATABASE] = None if has_secret else f"sqlite:///{file}" if file else address
+    return settings
 
 
-def _named(table: dict[str, object]) -> list[str]:
-    names = []
-    for key, value in table.items():
-        if isinstance(value, dict):
-            names += _named(value)
-        elif key.endswith("_env") and value:
-            names += [value] if isinstance(value, str) else list(value)  # type: ignore[call-overload]
-    return names
+def _named(settings: object) -> Iterator[str]:
+    """The values of the keys that end in ``_env``, at any depth."""
+    if isinstance(settings, dict):
+        for key, value in settings.items():
+            if key.endswith("_env") and value:
+                yield from [value] if isinstance(value, str) else value
+            else:
+                yield from _named(value)
+    elif isinstance(settings, list | tuple):
+        for each in settings:
+            yield from _named(each)
+
+
+def _as_file(value: str) -> str | None:
+    """The path of a key file is no secret. Unlike Path's, this test takes text of any length."""
+    return str(Path(value).absolute()) if os.path.isfile(value) else None  # noqa: PTH113
+
+
+def _quoted(word: str) -> str:
+    # To cron a bare % is a line break. Outside quotes, \% means the same to cron and to a shell.
+    return r"\%".join(map(shlex.quote, word.split("%")))

@@ -1,8 +1,7 @@
-"""The same pass as cron's, under APScheduler."""
+"""The same pass as cron's, at the times that APScheduler gives."""
 
-import signal
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import datetime
 from threading import Event
 
 from apscheduler.schedulers.background import BackgroundScheduler
@@ -14,30 +13,39 @@ from tracker.app.project import Project
 from tracker.config.settings import Config
 from tracker.errors import TrackerError
 
+OnPass = Callable[[Summary, datetime], None]
+"""Called with what a pass did, and when the next one starts."""
+
 
 def trigger_for(config: Config) -> CronTrigger:
     at, hours = config.schedule.at, ",".join(map(str, config.schedule.hours))
     return CronTrigger(hour=hours, minute=at.minute, second=at.second, timezone=config.zone)
 
 
-def serve(project: Project, report: Callable[[Summary], None]) -> None:
-    """Until SIGTERM or Ctrl-C. The first pass starts at once, to make up for any that were missed."""
+def serve(config: Config, stopped: Event, on_pass: OnPass) -> None:
+    """The first pass starts at once, to make up for any that were missed.
 
-    def one_pass() -> None:
-        try:
-            report(run_once(Project.open(project.config.file)))  # The config may have been edited since.
-        except TrackerError as error:
-            report(Summary(failures=[str(error)]))
-
-    stopped = Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stopped.set())
-    scheduler = BackgroundScheduler(timezone=project.config.zone)
-    # Without a limit on lateness, a pass that a sleeping laptop missed runs when it wakes.
-    scheduler.add_job(
-        one_pass, trigger_for(project.config), next_run_time=datetime.now(UTC), misfire_grace_time=None
-    )
+    The scheduler only says when a pass is due. It runs in this thread, where a signal can interrupt it.
+    """
+    due = Event()
+    scheduler = BackgroundScheduler(timezone=config.zone)
+    # With no limit on lateness, a pass that a sleeping laptop missed runs when it wakes.
+    alarm = scheduler.add_job(due.set, trigger_for(config), misfire_grace_time=None)
     scheduler.start()
-    while not stopped.wait(60):
-        scheduler.wakeup()  # Its own timer stands still while the machine sleeps.
-    scheduler.shutdown()
+    try:
+        while not stopped.is_set():
+            due.clear()
+            try:
+                project = Project.open(config.file)  # The config may have been edited since.
+                config = project.config
+                summary = run_once(project)
+            except (TrackerError, OSError) as error:
+                summary = Summary(failures=[str(error)])
+            on_pass(summary, alarm.reschedule(trigger_for(config)).next_run_time)
+            # The limit is for a clock that is set far back.
+            for _ in range((config.schedule.every_hours + 2) * 3600):
+                if stopped.is_set() or due.wait(1):
+                    break
+                scheduler.wakeup()  # Its own timer misses a sleep or a change of the clock.
+    finally:
+        scheduler.shutdown(wait=False)

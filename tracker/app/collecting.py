@@ -19,6 +19,7 @@ OnProgress = Callable[[str, int, int], None]
 class Collected:
     source: str
     days: int = 0
+    calls: int = 0
     failure: str | None = None
     paused: str | None = None
     """A spent quota, which is no failure: the next run carries on."""

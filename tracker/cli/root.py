@@ -23,6 +23,7 @@ _GROUPS = (
     "attempts",
     "rules",
     "running",
+    "backups",
     "demo",
 )
 
