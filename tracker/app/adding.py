@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from tracker.app.checking import vet
+from tracker.app.checking import admit, deciding
 from tracker.app.project import Project
 from tracker.hypotheses import lifecycle
 from tracker.hypotheses.baselines import fill_baselines
@@ -35,12 +35,11 @@ class Added:
 def add(project: Project, request: Request, override: str | None = None) -> Added:
     with project.reading() as work:
         propose(work, request)  # Bad input must not even create the database.
-    with project.writing() as work:
+    with deciding(project) as work:
         adopt_site(work, request.addresses)
         proposal = propose(work, request)
         repeat = lifecycle.find_repeat(work, proposal)
-        findings = [] if repeat else vet(work, proposal, override)
-        hypothesis_id = repeat or lifecycle.record(work, proposal, request.author)
+        hypothesis_id, findings = (repeat, []) if repeat else admit(work, proposal, request.author, override)
         bench = Bench(work)
         fill_baselines(work, bench.traffic, [hypothesis_id])
         learn(work)  # A change recorded late may overlap a test that was already evidence.

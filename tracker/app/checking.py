@@ -1,10 +1,80 @@
-"""What is known about a change before it is made."""
+"""Read what is known before a change is made, and journal what was then decided."""
 
-from tracker.hypotheses.proposals import Proposal
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from tracker.app.project import Project
+from tracker.errors import BlockedError, UsageError
+from tracker.hypotheses import lifecycle
+from tracker.hypotheses.catalog import get_hypothesis
+from tracker.hypotheses.proposals import Proposal, Request, propose
 from tracker.hypotheses.records import Finding
+from tracker.learning.checks.decisions import Ruling, log_decision
+from tracker.learning.checks.findings import Known
+from tracker.learning.checks.gates import examine
+from tracker.learning.lessons.scopes import Case
 from tracker.store.work import Work
 
 
-def vet(work: Work, proposal: Proposal, override: str | None = None) -> list[Finding]:
-    """Warnings for a change that is being recorded. A planned one that a gate stops raises BlockedError."""
-    return []
+@dataclass(frozen=True)
+class Checked:
+    allowed: bool
+    findings: tuple[Known, ...]
+    overridden: bool
+
+
+def check(project: Project, request: Request, override: str | None = None) -> Checked:
+    """Judge a change as if it were made today, or on ``request.on``, which may lie ahead."""
+    with project.reading() as work:
+        proposal = propose(work, replace(request, on=None, planned=True))
+        case = Case.of(proposal, request.on or work.today)
+        found = examine(work, case)
+    ruling = _ruling(found, override, can_stop=True)
+    if project.database.file is None or project.database.file.exists():  # An empty folder stays empty.
+        with project.writing() as work:
+            log_decision(work, ruling, case, found, None, override)
+    return Checked(ruling != Ruling.BLOCKED, tuple(found), ruling == Ruling.OVERRIDDEN)
+
+
+@contextmanager
+def deciding(project: Project) -> Iterator[Work]:
+    """A writing transaction that a block does not roll back, so that the journal keeps the refusal."""
+    with project.writing() as work:
+        try:
+            yield work
+            return
+        except BlockedError as error:
+            refusal = error
+    raise refusal
+
+
+def admit(work: Work, proposal: Proposal, author: str | None, override: str | None) -> tuple[int, list[Finding]]:
+    """Record a change with what is known about it. Only a planned one can raise BlockedError."""
+    case = Case.of(proposal, work.today)
+    found = examine(work, case)
+    ruling = _ruling(found, override, can_stop=proposal.changed_on is None)
+    if ruling == Ruling.BLOCKED:
+        log_decision(work, ruling, case, found, None, None)
+        reasons = " ".join(f"{known.message.rstrip('.')}." for known in found if known.blocks)
+        raise BlockedError(f"{reasons} To plan it all the same, add --override REASON.")
+    hypothesis_id = lifecycle.record(work, proposal, author)
+    log_decision(work, ruling, case, found, hypothesis_id, override)
+    return hypothesis_id, [*found]
+
+
+def recheck(project: Project, hypothesis_id: int) -> list[Known]:
+    """What is known about a plan that has just started, which may be more than when it was made."""
+    with project.writing() as work:
+        case = Case.of(get_hypothesis(work, hypothesis_id), work.today)
+        found = examine(work, case, itself=hypothesis_id)
+        log_decision(work, Ruling.CHECKED, case, found, hypothesis_id, None)
+    return found
+
+
+def _ruling(found: Sequence[Known], override: str | None, *, can_stop: bool) -> Ruling:
+    if override is not None and not override.strip():
+        raise UsageError("Give --override a reason. The journal keeps it.")
+    if not any(known.blocks for known in found):
+        return Ruling.CHECKED
+    return Ruling.OVERRIDDEN if override else Ruling.BLOCKED if can_stop else Ruling.CHECKED

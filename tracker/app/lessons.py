@@ -1,0 +1,80 @@
+"""Propose lessons and decide on them, each in one transaction."""
+
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from tracker.app.project import Project
+from tracker.errors import FileError, UsageError, did_you_mean
+from tracker.hypotheses.catalog import list_hypotheses
+from tracker.learning.lessons import steps
+from tracker.learning.lessons.cards import Lesson
+from tracker.learning.lessons.catalog import get_lesson, list_lessons
+from tracker.learning.lessons.drafts import Draft, card_from
+from tracker.learning.lessons.replaying import Replay, replay
+from tracker.learning.review import lessons_awaiting
+from tracker.store.site import adopt_site
+from tracker.store.work import Work
+
+
+@dataclass(frozen=True)
+class Proposed:
+    lesson: Lesson
+    is_new: bool
+    warnings: tuple[str, ...]
+
+
+def propose_lesson(project: Project, draft: Draft) -> Proposed:
+    """Anyone may. One that blocks, or touches money or access, then waits for a listed person."""
+    with project.reading() as work:
+        card_from(work, draft)  # Bad input must not even create the database.
+    with project.writing() as work:
+        adopt_site(work, draft.pages)
+        card = card_from(work, draft)
+        repeat = steps.find_repeat(work, card)
+        lesson = get_lesson(work, repeat or steps.propose(work, card))
+        clashes = [
+            item.message
+            for item in lessons_awaiting(work)
+            if lesson.id in item.ids and item.kind != "proposed_lesson"
+        ]
+        return Proposed(lesson, not repeat, tuple(clashes))
+
+
+def read_draft(file: Path | None, given: Mapping[str, object]) -> Draft:
+    """A card's TOML file, if there is one, with whatever is ``given`` laid over it."""
+    try:
+        written = tomllib.loads(file.read_text(encoding="utf-8-sig")) if file else {}
+    except ValueError as error:
+        raise FileError(f"{file} is not valid TOML in UTF-8: {error}. Mend that line.") from None
+    try:
+        return Draft.model_validate(written | {key: value for key, value in given.items() if value})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = str(fault["loc"][0])
+        if key in Draft.model_fields:
+            raise UsageError(f"The lesson's `{key}`: {fault['msg']}.") from None
+        hint = did_you_mean(key, Draft.model_fields) or f" Use {', '.join(Draft.model_fields)}."
+        raise FileError(f"{file}: `{key}` is no part of a lesson.{hint}") from None
+
+
+def decide(project: Project, lesson_id: int, step: Callable[[Work], None]) -> Lesson:
+    """Take one of ``learning.lessons.steps``. Each can set or lift a block, so it needs a person."""
+    project.require_person()
+    with project.reading() as work:
+        steps.live_lesson(work, lesson_id)  # A wrong id must not even create the database.
+    with project.writing() as work:
+        step(work)
+        return get_lesson(work, lesson_id)
+
+
+def replay_lessons(project: Project, lesson_id: int | None) -> list[Replay]:
+    """One lesson, or all that act or wait."""
+    with project.reading() as work:
+        history = list_hypotheses(work)
+        if lesson_id is not None:
+            return [replay(work, get_lesson(work, lesson_id), history)]
+        return [replay(work, lesson, history) for lesson in list_lessons(work) if lesson.live]

@@ -1,0 +1,176 @@
+"""Turn a lesson as someone typed it into a card that is checked and spelled one way."""
+
+import calendar
+import datetime
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
+
+from tracker.config.base import Table
+from tracker.days import parse_date, parse_days
+from tracker.errors import UsageError
+from tracker.hypotheses.catalog import get_hypothesis
+from tracker.hypotheses.offers import offers
+from tracker.hypotheses.proposals import change_of, kind_spelled
+from tracker.learning.lessons.cards import Card, Trigger
+from tracker.learning.lessons.scopes import Case, LessonScope
+from tracker.learning.seasons import YEAR, month_after
+from tracker.metrics import CLICKS
+from tracker.store.site import site_for
+from tracker.store.work import Work
+
+_CASE_PARTS = ("page", "change", "on", "tag", "metric", "window")
+_CASE_FORM = 'Give "PAGE CHANGE DATE", such as "/shop/shoes title 2026-11-20", or the id of a test.'
+_MONTHS = {
+    spelling.lower(): month
+    for month in YEAR
+    for spelling in (str(month), f"{month:02}", calendar.month_abbr[month], calendar.month_name[month])
+}
+# A net for the writer who forgets to say so. A wrong catch costs one acceptance.
+_SENSITIVE = {
+    "money": r"\b(money|payments?|budgets?|refunds?|invoices?|billing|revenue|деньг\w+|бюджет\w*|оплат\w+)\b",
+    "access": r"\b(access|passwords?|credentials?|permissions?|api[ -](key|token)s?|доступ[аыу]?|парол\w+)\b",
+}
+
+_Several = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+
+
+class Draft(Table):
+    """A lesson as typed. These are also the keys of its TOML file."""
+
+    model_config = Table.model_config | {"str_strip_whitespace": True, "coerce_numbers_to_str": True}
+
+    rule: str = ""
+    event: str | None = None
+    cause: str | None = None
+    boundary: str | None = None
+    check: str | None = None
+    source: str | None = None
+    date: datetime.date | None = None
+    pages: Annotated[tuple[str, ...], _Several] = ()
+    sections: Annotated[tuple[str, ...], _Several] = ()
+    changes: Annotated[tuple[str, ...], _Several] = ()
+    tag: str | None = None
+    months: Annotated[tuple[str, ...], _Several] = ()
+    since: datetime.date | None = None
+    until: datetime.date | None = None
+    metric: str | None = None
+    window_under: str | None = None
+    task: str | None = None
+    action: Literal["warn", "block"] | None = None
+    must_stop: str | None = None
+    must_pass: str | None = None
+    touches: Annotated[tuple[Literal["money", "access"], ...], _Several] = ()
+
+    @property
+    def blanks(self) -> list[str]:
+        return [part for part in ("event", "cause", "boundary", "check") if not getattr(self, part)]
+
+
+def card_from(work: Work, draft: Draft) -> Card:
+    if not draft.rule:
+        raise UsageError('Say what to do from now on with --rule, such as "No title changes in December".')
+    scope = _scope(work, draft)
+    condition = _condition(work, draft, scope)
+    return Card(
+        event=draft.event or None,
+        cause=draft.cause or None,
+        rule=draft.rule,
+        boundary=draft.boundary or None,
+        check=draft.check or ("`tracker lessons test` replays its two cases." if condition else None),
+        source=draft.source or None,
+        date=draft.date or work.today,
+        scope=scope,
+        condition=condition,
+        touches=tuple(sorted({*draft.touches, *_touched(work, draft.rule, scope)})),
+        author=work.who,
+    )
+
+
+def _scope(work: Work, draft: Draft) -> LessonScope:
+    if draft.since and draft.until and draft.until < draft.since:
+        raise UsageError(f"The lesson would end on {draft.until}, before it starts. Check --since and --until.")
+    site = site_for(work, draft.pages)
+    named = set(work.config.sections.values())
+    return LessonScope(
+        pages=tuple(sorted(set(map(site.key, draft.pages)))),
+        sections=tuple(sorted({name if name in named else site.key(name) for name in draft.sections})),
+        changes=tuple(change_of(draft.changes, work.config.kinds).split("+")) if draft.changes else (),
+        tag=kind_spelled(draft.tag or "") or None,
+        months=tuple(sorted(set(_months(draft.months)))),
+        since=draft.since,
+        until=draft.until,
+        metric=(draft.metric or "").lower() or None,
+        window_under=parse_days(draft.window_under) if draft.window_under else None,
+        task=draft.task or None,
+    )
+
+
+def _months(typed: Iterable[str]) -> Iterator[int]:
+    for part in (part for text in typed for part in text.split(",")):
+        ends = [_MONTHS.get(end.strip().lower(), 0) for end in re.split("[-–]", part, maxsplit=1)]
+        if not all(ends):
+            raise UsageError(f"Cannot read the month {part!r}. Give numbers or names, such as 11,12 or nov-jan.")
+        yield from (month_after(ends[0], steps) for steps in range((ends[-1] - ends[0]) % len(YEAR) + 1))
+
+
+def _condition(work: Work, draft: Draft, scope: LessonScope) -> Trigger | None:
+    if draft.action is None:
+        if draft.must_stop or draft.must_pass:
+            raise UsageError("Cases test a condition. Give --warn or --block, or leave the cases out.")
+        return None
+    if not (draft.must_stop and draft.must_pass):
+        raise UsageError(f"A lesson that {draft.action}s needs --must-stop and --must-pass. {_CASE_FORM}")
+    if missing := [f"--{part}" for part in draft.blanks if part != "check"]:
+        raise UsageError(f"Whoever this lesson stops will ask why. Give {', '.join(missing)}.")
+    must_stop, must_pass = _case(work, draft.must_stop), _case(work, draft.must_pass)
+    if not scope.fits(must_stop, work.config.sections):
+        raise UsageError(
+            f"The case that must be stopped ({must_stop}) is outside the scope ({scope.description}). "
+            "Mend one of them; the pages under a folder are written /folder/*."
+        )
+    if scope.fits(must_pass, work.config.sections):
+        raise UsageError(
+            f"The case that must pass ({must_pass}) would be stopped. "
+            f"Narrow the scope ({scope.description}), or give another case."
+        )
+    return Trigger(draft.action == "block", must_stop, must_pass)
+
+
+def _case(work: Work, typed: str) -> Case:
+    if test := re.fullmatch(r"#?(\d{1,9})", typed):
+        return Case.of(get_hypothesis(work, int(test[1])), work.today)
+    parts = _case_parts(typed)
+    return Case(
+        pages=(site_for(work, [parts["page"]]).key(parts["page"]),),
+        change=change_of([parts["change"]], work.config.kinds),
+        on=parse_date(parts["on"]) if "on" in parts else work.today,
+        tag=kind_spelled(parts.get("tag", "")) or None,
+        metric=parts.get("metric", CLICKS).lower(),
+        window_days=parse_days(parts.get("window", work.config.default_window)),
+    )
+
+
+def _case_parts(typed: str) -> dict[str, str]:
+    """Each word is ``part=value``, or else the next of page, change and day."""
+    unreadable = UsageError(f"Cannot read the case {typed!r}. {_CASE_FORM}")
+    try:
+        words = [word.partition("=") for word in shlex.split(typed)]
+    except ValueError:
+        raise unreadable from None
+    parts = {name: value for name, equals, value in words if equals and name in _CASE_PARTS}
+    bare = ["".join(word) for word in words if not (word[1] and word[0] in _CASE_PARTS)]
+    unnamed = [name for name in _CASE_PARTS[:3] if name not in parts]
+    parts |= zip(unnamed, bare, strict=False)
+    if len(bare) > len(unnamed) or not {"page", "change"} <= parts.keys():
+        raise unreadable
+    return parts
+
+
+def _touched(work: Work, rule: str, scope: LessonScope) -> Iterator[str]:
+    yield from (matter for matter, words in _SENSITIVE.items() if re.search(words, rule, re.IGNORECASE))
+    if scope.metric and any(scope.metric in offer.money for offer in offers(work).values()):
+        yield "money"

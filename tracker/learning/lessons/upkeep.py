@@ -1,0 +1,99 @@
+"""Find the lessons that repeat or contradict each other, or that no longer earn their place."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from tracker.learning.checks.decisions import Decision
+from tracker.learning.lessons.cards import Lesson, Step
+from tracker.learning.lessons.replaying import replay_cases
+from tracker.learning.rules import Rule, RuleStatus
+from tracker.phrases import Phrase, counted, phrase
+from tracker.store.work import Work
+
+_IDLE_DAYS = 400  # More than a year, so that a seasonal lesson has had its season.
+_MOST_OVERRIDES = 3
+_LIKENESS = 0.8
+_NEGATION = re.compile(r"\b(no|not|never|don['’]t|avoid|не|нельзя|никогда)\b")
+_FILLER = re.compile(r"\b(always|do|the|an?|всегда)\b")
+
+
+def duplicates(work: Work, one: Lesson, other: Lesson) -> bool:
+    if not _nested(work, one, other):
+        return False
+    if one.condition and other.condition:
+        return one.blocks == other.blocks
+    return _read_alike(one, other) and _forbids(one) == _forbids(other)
+
+
+def conflict(work: Work, one: Lesson, other: Lesson) -> Phrase | None:
+    for owner, stopper in ((one, other), (other, one)):
+        if owner.condition and stopper.stops(owner.condition.must_pass, work.config.sections):
+            return phrase(
+                "Lesson {stopper} stops the case that lesson {owner} says must pass.",
+                stopper=stopper.id,
+                owner=owner.id,
+            )
+    pair = {"one": one.id, "other": other.id}
+    if one.condition and other.condition:
+        if one.blocks != other.blocks and one.scope == other.scope:
+            return phrase("Of lessons {one} and {other}, one blocks what the other only warns of.", **pair)
+    elif _nested(work, one, other) and _read_alike(one, other) and _forbids(one) != _forbids(other):
+        return phrase("Lessons {one} and {other} seem to say opposite things.", **pair)
+    return None
+
+
+def gainsaid(work: Work, lesson: Lesson, rules: Sequence[Rule]) -> Iterator[Phrase]:
+    """Confirmed rules that recommend a change which the lesson stops, in the same section and season."""
+    scope = lesson.scope
+    for rule in rules:
+        is_good_news = rule.status == RuleStatus.CONFIRMED and not rule.harmful
+        if not (lesson.condition and is_good_news and rule.change in scope.changes and scope.tag in (None, rule.tag)):
+            continue
+        for test in rule.tests:
+            tried = replace(lesson.condition.must_stop, pages=test.pages, on=test.window.first, metric=rule.metric)
+            if replace(scope, since=None, until=None, window_under=None).fits(tried, work.config.sections):
+                yield phrase(
+                    "Lesson {id} stops a change that rule {rule} confirms as helpful.", id=lesson.id, rule=rule.id
+                )
+                break
+
+
+def brokenness(work: Work, lesson: Lesson) -> Phrase | None:
+    """Why a lesson can no longer act as it was meant to."""
+    scope = lesson.scope
+    if scope.until and scope.until < work.today:
+        return phrase("it ended on {day}", day=scope.until)
+    if not all(case.passed for case in replay_cases(work, lesson)):
+        return phrase("it no longer passes its own test")
+    if scope.changes and set(scope.changes).isdisjoint(work.config.kinds):
+        return phrase("its kind of change is no longer in the config")
+    return None
+
+
+def disuse(work: Work, lesson: Lesson, decisions: Sequence[Decision]) -> Phrase | None:
+    """Why a lesson may not be worth keeping. A person who keeps it restarts the counts."""
+    vouched = lesson.last(Step.PROPOSED, Step.ACCEPTED, Step.KEPT)
+    assert vouched
+    since = [each for each in decisions if each.last_entry > vouched.id and lesson.id in each.lessons]
+    if (overrides := sum(lesson.id in each.overridden_lessons for each in since)) >= _MOST_OVERRIDES:
+        return counted("it was overridden {n} time", "it was overridden {n} times", overrides)
+    used = max((each.day for each in since), default=vouched.day)
+    if (work.today - used).days > _IDLE_DAYS:
+        return phrase("no decision has used it since {day}", day=used)
+    return None
+
+
+def _nested(work: Work, one: Lesson, other: Lesson) -> bool:
+    sections = work.config.sections
+    return one.scope.includes(other.scope, sections) or other.scope.includes(one.scope, sections)
+
+
+def _read_alike(one: Lesson, other: Lesson) -> bool:
+    words = [re.findall(r"\w+", _FILLER.sub("", _NEGATION.sub("", each.rule.lower()))) for each in (one, other)]
+    return SequenceMatcher(None, words[0], words[1]).ratio() >= _LIKENESS
+
+
+def _forbids(lesson: Lesson) -> bool:
+    return bool(_NEGATION.search(lesson.rule.lower()))

@@ -1,0 +1,127 @@
+"""Everything that awaits a person, each with the command that settles it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from tracker.hypotheses.catalog import list_hypotheses
+from tracker.hypotheses.records import Hypothesis
+from tracker.hypotheses.wording import outcome, subject
+from tracker.learning.checks.decisions import list_decisions
+from tracker.learning.deciding import pending_proposals
+from tracker.learning.ledger import list_rules
+from tracker.learning.lessons import upkeep
+from tracker.learning.lessons.cards import Lesson, LessonStatus, Step
+from tracker.learning.lessons.catalog import list_lessons
+from tracker.learning.lessons.steps import can_replace
+from tracker.phrases import Phrase, phrase
+from tracker.store.work import Work
+
+
+@dataclass(frozen=True)
+class Awaiting:
+    """``ids`` are of hypotheses, rules or lessons, as ``kind`` says. ``alternative`` is the other answer."""
+
+    kind: str
+    ids: tuple[int, ...]
+    message: Phrase
+    command: str
+    alternative: str | None = None
+
+
+def awaiting(work: Work) -> list[Awaiting]:
+    return [*_measurements(list_hypotheses(work)), *_widenings(work), *lessons_awaiting(work)]
+
+
+def lessons_awaiting(work: Work) -> Iterator[Awaiting]:
+    lessons = [lesson for lesson in list_lessons(work) if lesson.live and not lesson.built_in]
+    yield from (_proposed(lesson) for lesson in lessons if lesson.status == LessonStatus.PROPOSED)
+    for older, newer in combinations(lessons, 2):
+        if not _kept_beside(older, newer):
+            yield from _pair(work, older, newer)
+    yield from _gainsaid(work, [lesson for lesson in lessons if lesson.condition])
+    yield from _stale(work, [lesson for lesson in lessons if lesson.status == LessonStatus.ACTIVE])
+
+
+def _measurements(everything: Sequence[Hypothesis]) -> Iterator[Awaiting]:
+    for test in everything:
+        named = {"id": test.id, "subject": subject(test.pages, test.change)}
+        answers = [f'tracker resolve {test.id} --{answer} --why "..."' for answer in ("accept", "discard")]
+        for hold in test.holds:
+            message = phrase("Test {id} ({subject}) is held. {why}", why=hold.message, **named)
+            yield Awaiting("held", (test.id,), message, *answers)
+        for result in test.results:
+            if result.unconfirmed:
+                message = phrase(
+                    "Test {id} ({subject}) counts money that no second source confirms: {outcome}.",
+                    outcome=outcome(result),
+                    **named,
+                )
+                yield Awaiting("unconfirmed_money", (test.id,), message, *answers)
+
+
+def _widenings(work: Work) -> Iterator[Awaiting]:
+    for proposal in pending_proposals(work):
+        answers = [f"tracker rules {answer} {proposal.rule_ids[0]}" for answer in ("accept", "reject")]
+        yield Awaiting("widening", proposal.rule_ids, proposal.message, *answers)
+
+
+def _proposed(lesson: Lesson) -> Awaiting:
+    parts = {"id": lesson.id, "author": lesson.author, "scope": lesson.scope.description, "rule": lesson.rule}
+    if lesson.blocks:
+        message = phrase("{author} proposes lesson {id}, which would block ({scope}): {rule}", **parts)
+    else:
+        message = phrase("{author} proposes lesson {id}, which touches money or access: {rule}", **parts)
+    return Awaiting("proposed_lesson", (lesson.id,), message, _keep(lesson), _drop(lesson))
+
+
+def _pair(work: Work, older: Lesson, newer: Lesson) -> Iterator[Awaiting]:
+    ids = older.id, newer.id
+    if upkeep.duplicates(work, older, newer):
+        # The one that does more survives. Where neither can take the other's place, the newer goes.
+        by_reach = sorted(
+            ((newer, older), (older, newer)),
+            key=lambda pair: not pair[1].scope.includes(pair[0].scope, work.config.sections),
+        )
+        merges = (f"tracker lessons merge {one.id} --into {into.id}" for one, into in by_reach if can_replace(work, into, one))
+        message = phrase("Lessons {one} and {other} say the same: {rule}", one=older.id, other=newer.id, rule=older.rule)
+        yield Awaiting("duplicate_lessons", ids, message, next(merges, _drop(newer)), _keep(newer))
+    elif clash := upkeep.conflict(work, older, newer):
+        yield Awaiting("conflicting_lessons", ids, clash, _drop(newer), _keep(newer))
+
+
+def _gainsaid(work: Work, lessons: Sequence[Lesson]) -> Iterator[Awaiting]:
+    rules = list_rules(work) if lessons else []
+    for lesson in lessons:
+        kept = lesson.last(Step.KEPT)
+        settled = kept.details["confirmed_rules"] if kept else []
+        for message in upkeep.gainsaid(work, lesson, [rule for rule in rules if rule.id not in settled]):
+            yield Awaiting("conflicting_lessons", (lesson.id,), message, _drop(lesson), _keep(lesson))
+
+
+def _stale(work: Work, lessons: Sequence[Lesson]) -> Iterator[Awaiting]:
+    decisions = list_decisions(work) if lessons else []
+    for lesson in lessons:
+        if reason := upkeep.brokenness(work, lesson):
+            alternative = None
+        elif reason := upkeep.disuse(work, lesson, decisions):
+            alternative = _keep(lesson)
+        else:
+            continue
+        message = phrase("Lesson {id} looks stale, as {reason}: {rule}", id=lesson.id, reason=reason, rule=lesson.rule)
+        yield Awaiting("stale_lesson", (lesson.id,), message, _drop(lesson), alternative)
+
+
+def _kept_beside(older: Lesson, newer: Lesson) -> bool:
+    """Whether a person has looked at either one since both were written, and kept it."""
+    written = newer.last(Step.PROPOSED)
+    assert written
+    return any(kept.id > written.id for each in (older, newer) if (kept := each.last(Step.KEPT)))
+
+
+def _keep(lesson: Lesson) -> str:
+    return f"tracker lessons accept {lesson.id}"
+
+
+def _drop(lesson: Lesson) -> str:
+    return f"tracker lessons {'reject' if lesson.status == LessonStatus.PROPOSED else 'retire'} {lesson.id}"
