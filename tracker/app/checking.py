@@ -11,7 +11,7 @@ from tracker.hypotheses.catalog import get_hypothesis
 from tracker.hypotheses.proposals import Proposal, Request, propose
 from tracker.hypotheses.records import Finding
 from tracker.learning.checks.decisions import Ruling, log_decision
-from tracker.learning.checks.findings import Known
+from tracker.learning.checks.findings import Known, Level
 from tracker.learning.checks.gates import examine
 from tracker.learning.lessons.scopes import Case
 from tracker.store.work import Work
@@ -49,7 +49,9 @@ def deciding(project: Project) -> Iterator[Work]:
     raise refusal
 
 
-def admit(work: Work, proposal: Proposal, author: str | None, override: str | None) -> tuple[int, list[Finding]]:
+def admit(
+    work: Work, proposal: Proposal, author: str | None, override: str | None
+) -> tuple[int, list[Finding]]:
     """Record a change with what is known about it. Only a planned one can raise BlockedError."""
     case = Case.of(proposal, work.today)
     found = examine(work, case)
@@ -64,12 +66,12 @@ def admit(work: Work, proposal: Proposal, author: str | None, override: str | No
 
 
 def recheck(project: Project, hypothesis_id: int) -> list[Known]:
-    """What is known about a plan that has just started, which may be more than when it was made."""
+    """Warnings for a plan that has just started: more may be known now than when it was made."""
     with project.writing() as work:
         case = Case.of(get_hypothesis(work, hypothesis_id), work.today)
         found = examine(work, case, itself=hypothesis_id)
         log_decision(work, Ruling.CHECKED, case, found, hypothesis_id, None)
-    return found
+    return [known for known in found if known.level != Level.NOTE]
 
 
 def _ruling(found: Sequence[Known], override: str | None, *, can_stop: bool) -> Ruling:

@@ -41,7 +41,13 @@ def propose_lesson(project: Project, draft: Draft) -> Proposed:
             for item in lessons_awaiting(work)
             if lesson.id in item.ids and item.kind != "proposed_lesson"
         ]
-        return Proposed(lesson, not repeat, tuple(clashes))
+    blanks = [part for part in draft.blanks if not getattr(lesson, part)]
+    thin = (
+        [f"The card gives no {', '.join(blanks)}, which will make it harder to judge later."]
+        if blanks
+        else []
+    )
+    return Proposed(lesson, not repeat, (*clashes, *thin))
 
 
 def read_draft(file: Path | None, given: Mapping[str, object]) -> Draft:

@@ -24,7 +24,8 @@ def check(
     change: options.Changes = None,
     tag: options.Tag = None,
     on: Annotated[
-        date | None, Option(metavar="DATE", parser=parse_date, help="The day you would make it, if not today.")
+        date | None,
+        Option(metavar="DATE", parser=parse_date, help="The day you would make it, if not today."),
     ] = None,
     window: options.Window = None,
     metric: options.Metric = None,

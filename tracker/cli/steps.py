@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from tracker.cli import options
+from tracker.cli import options, output
 from tracker.cli.call import Call, command
 from tracker.days import parse_days
 
@@ -17,9 +17,10 @@ app = Typer()
 @command(app, acts=True)
 def start(call: Call, hypothesis_id: options.Id, on: options.On = None) -> None:
     """Record that a planned change is now live."""
-    from tracker.app import steps
+    from tracker.app import checking, steps
 
     started = steps.start(call.project, hypothesis_id, on)
+    output.warn(known.message for known in checking.recheck(call.project, hypothesis_id))
     _done(call, started, f"started; re-measure on {started.remeasure_on}")
 
 

@@ -83,8 +83,14 @@ def _pair(work: Work, older: Lesson, newer: Lesson) -> Iterator[Awaiting]:
             ((newer, older), (older, newer)),
             key=lambda pair: not pair[1].scope.includes(pair[0].scope, work.config.sections),
         )
-        merges = (f"tracker lessons merge {one.id} --into {into.id}" for one, into in by_reach if can_replace(work, into, one))
-        message = phrase("Lessons {one} and {other} say the same: {rule}", one=older.id, other=newer.id, rule=older.rule)
+        merges = (
+            f"tracker lessons merge {one.id} --into {into.id}"
+            for one, into in by_reach
+            if can_replace(work, into, one)
+        )
+        message = phrase(
+            "Lessons {one} and {other} say the same: {rule}", one=older.id, other=newer.id, rule=older.rule
+        )
         yield Awaiting("duplicate_lessons", ids, message, next(merges, _drop(newer)), _keep(newer))
     elif clash := upkeep.conflict(work, older, newer):
         yield Awaiting("conflicting_lessons", ids, clash, _drop(newer), _keep(newer))
@@ -108,7 +114,9 @@ def _stale(work: Work, lessons: Sequence[Lesson]) -> Iterator[Awaiting]:
             alternative = _keep(lesson)
         else:
             continue
-        message = phrase("Lesson {id} looks stale, as {reason}: {rule}", id=lesson.id, reason=reason, rule=lesson.rule)
+        message = phrase(
+            "Lesson {id} looks stale, as {reason}: {rule}", id=lesson.id, reason=reason, rule=lesson.rule
+        )
         yield Awaiting("stale_lesson", (lesson.id,), message, _drop(lesson), alternative)
 
 

@@ -14,7 +14,10 @@ from tracker.store.journal import Entry, entries
 from tracker.store.work import Work
 
 _SAME_DECISION_DAYS = 30
-_APPLIED_RULES = (HARMFUL_RULE, "rule")  # An observation, or a reason to retest, is shown but decides nothing.
+_APPLIED_RULES = (
+    HARMFUL_RULE,
+    "rule",
+)  # An observation, or a reason to retest, is shown but decides nothing.
 
 
 class Ruling(StrEnum):

@@ -27,7 +27,9 @@ def _from_rules(work: Work, case: Case) -> Iterator[Known]:
             yield Known(HARMFUL_RULE, advice.message, Level.BLOCK, rule_id=rule.id)
         elif advice.applies and rule.status != RuleStatus.OBSERVATION:
             is_good_news = rule.strong and not rule.harmful
-            yield Known("rule", advice.message, Level.NOTE if is_good_news else Level.WARNING, rule_id=rule.id)
+            yield Known(
+                "rule", advice.message, Level.NOTE if is_good_news else Level.WARNING, rule_id=rule.id
+            )
         elif advice.applies:
             yield Known("observation", advice.message, Level.NOTE, rule_id=rule.id)
         elif rule.status != RuleStatus.OBSERVATION:
@@ -38,7 +40,9 @@ def _from_lessons(work: Work, case: Case) -> Iterator[Known]:
     for lesson in active_lessons(work):
         if not lesson.scope.fits(case, work.config.sections):
             continue
-        message = phrase("Lesson {id} ({scope}): {rule}", id=lesson.id, scope=lesson.scope.description, rule=lesson.rule)
+        message = phrase(
+            "Lesson {id} ({scope}): {rule}", id=lesson.id, scope=lesson.scope.description, rule=lesson.rule
+        )
         if lesson.blocks:
             yield Known(LESSON_BLOCK, message, Level.BLOCK, lesson_id=lesson.id)
         elif lesson.condition:

@@ -30,7 +30,9 @@ def from_tests(case: Case, everything: list[Hypothesis]) -> Iterator[Known]:
 def _in_the_way(case: Case, test: Hypothesis) -> Iterator[Known]:
     named = _named(case, test)
     if test.changed_on is None:
-        message = phrase("{test} is planned. If this is that change, use `tracker start {id}`.", test=named, id=test.id)
+        message = phrase(
+            "{test} is planned. If this is that change, use `tracker start {id}`.", test=named, id=test.id
+        )
         yield Known("planned_change", message, Level.WARNING, test.id)
     elif _is_open(case, test):
         message = phrase(
@@ -40,7 +42,9 @@ def _in_the_way(case: Case, test: Hypothesis) -> Iterator[Known]:
         )
         yield Known("open_window", message, Level.WARNING if test.result else Level.BLOCK, test.id)
     elif case.on < test.changed_on <= case.on + timedelta(case.window_days):
-        message = phrase("{test} was made on {day}, inside this change's window.", test=named, day=test.changed_on)
+        message = phrase(
+            "{test} was made on {day}, inside this change's window.", test=named, day=test.changed_on
+        )
         yield Known("overlapping_change", message, Level.WARNING, test.id)
 
 
@@ -70,9 +74,15 @@ def _outcomes(case: Case, ended: list[Hypothesis], everything: list[Hypothesis])
     recalled = 0
     for test in sorted(ended, key=lambda each: (each.changed_on, each.id), reverse=True):
         state = outcome(test.result) if test.result else test.status
-        told = phrase("{test} of {day}: {outcome}", test=_named(case, test), day=test.changed_on, outcome=state)
+        told = phrase(
+            "{test} of {day}: {outcome}", test=_named(case, test), day=test.changed_on, outcome=state
+        )
         alike = test.result if not case.kinds.isdisjoint(test.change.split("+")) else None
-        if alike and alike.verdict in _FAILURES and not redeemed.issuperset(_shared(case, test.touched_pages)):
+        if (
+            alike
+            and alike.verdict in _FAILURES
+            and not redeemed.issuperset(_shared(case, test.touched_pages))
+        ):
             yield _failure(case, test, told, why_left_out(test, alike, everything))
         elif (recalled := recalled + 1) <= _RECALLED_TESTS:
             yield Known("past_test", told, Level.NOTE, test.id)
@@ -101,7 +111,9 @@ def _is_open(case: Case, test: Hypothesis) -> bool:
     """A plan is open too. A test that was reverted has nothing left to spoil."""
     if test.changed_on is None or test.remeasure_on is None:
         return True
-    return test.changed_on <= case.on <= test.remeasure_on and not (test.reverted_on and test.reverted_on <= case.on)
+    return test.changed_on <= case.on <= test.remeasure_on and not (
+        test.reverted_on and test.reverted_on <= case.on
+    )
 
 
 def _shared(case: Case, pages: Iterable[str]) -> list[str]:

@@ -92,7 +92,9 @@ def card_from(work: Work, draft: Draft) -> Card:
 
 def _scope(work: Work, draft: Draft) -> LessonScope:
     if draft.since and draft.until and draft.until < draft.since:
-        raise UsageError(f"The lesson would end on {draft.until}, before it starts. Check --since and --until.")
+        raise UsageError(
+            f"The lesson would end on {draft.until}, before it starts. Check --since and --until."
+        )
     site = site_for(work, draft.pages)
     named = set(work.config.sections.values())
     return LessonScope(
@@ -113,7 +115,9 @@ def _months(typed: Iterable[str]) -> Iterator[int]:
     for part in (part for text in typed for part in text.split(",")):
         ends = [_MONTHS.get(end.strip().lower(), 0) for end in re.split("[-–]", part, maxsplit=1)]
         if not all(ends):
-            raise UsageError(f"Cannot read the month {part!r}. Give numbers or names, such as 11,12 or nov-jan.")
+            raise UsageError(
+                f"Cannot read the month {part!r}. Give numbers or names, such as 11,12 or nov-jan."
+            )
         yield from (month_after(ends[0], steps) for steps in range((ends[-1] - ends[0]) % len(YEAR) + 1))
 
 

@@ -63,7 +63,8 @@ def _stopped(work: Work, lesson: Lesson, history: Sequence[Hypothesis]) -> list[
     return [
         test
         for test in history
-        if not test.follows and lesson.stops(Case.of(test, test.cancelled_on or work.today), work.config.sections)
+        if not test.follows
+        and lesson.stops(Case.of(test, test.cancelled_on or work.today), work.config.sections)
     ]
 
 

@@ -3,9 +3,9 @@
 from dataclasses import fields
 
 from tracker.errors import StateError, UsageError
+from tracker.learning.ledger import list_rules
 from tracker.learning.lessons.cards import Card, Lesson, LessonStatus, Step
 from tracker.learning.lessons.catalog import get_lesson, list_lessons
-from tracker.learning.ledger import list_rules
 from tracker.learning.rules import RuleStatus
 from tracker.store.coding import encode
 from tracker.store.tables.lessons import LessonRow
@@ -47,7 +47,9 @@ def accept(work: Work, lesson_id: int, why: str | None) -> None:
 def reject(work: Work, lesson_id: int, why: str | None) -> None:
     lesson = live_lesson(work, lesson_id)
     if lesson.status == LessonStatus.ACTIVE:
-        raise StateError(f"Lesson {lesson.id} already acts. End it with `tracker lessons retire {lesson.id}`.")
+        raise StateError(
+            f"Lesson {lesson.id} already acts. End it with `tracker lessons retire {lesson.id}`."
+        )
     _log(work, Step.REJECTED, lesson, "rejected", why)
 
 
@@ -62,8 +64,8 @@ def merge(work: Work, lesson_id: int, into_id: int, why: str | None) -> None:
     lesson, into = live_lesson(work, lesson_id), live_lesson(work, into_id)
     if not can_replace(work, into, lesson):
         raise StateError(
-            f"Lesson {into.id} does not do all that lesson {lesson.id} does. Merge both into an active lesson "
-            f"that does, or give that up with `tracker lessons retire {lesson.id}`."
+            f"Lesson {into.id} does not do all that lesson {lesson.id} does. Merge both into an active "
+            f"lesson that does, or give that up with `tracker lessons retire {lesson.id}`."
         )
     _log(work, Step.MERGED, lesson, f"merged into lesson {into.id}", why, into=into.id)
 

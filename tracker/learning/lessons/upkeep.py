@@ -49,13 +49,22 @@ def gainsaid(work: Work, lesson: Lesson, rules: Sequence[Rule]) -> Iterator[Phra
     scope = lesson.scope
     for rule in rules:
         is_good_news = rule.status == RuleStatus.CONFIRMED and not rule.harmful
-        if not (lesson.condition and is_good_news and rule.change in scope.changes and scope.tag in (None, rule.tag)):
+        if not (
+            lesson.condition
+            and is_good_news
+            and rule.change in scope.changes
+            and scope.tag in (None, rule.tag)
+        ):
             continue
         for test in rule.tests:
-            tried = replace(lesson.condition.must_stop, pages=test.pages, on=test.window.first, metric=rule.metric)
+            tried = replace(
+                lesson.condition.must_stop, pages=test.pages, on=test.window.first, metric=rule.metric
+            )
             if replace(scope, since=None, until=None, window_under=None).fits(tried, work.config.sections):
                 yield phrase(
-                    "Lesson {id} stops a change that rule {rule} confirms as helpful.", id=lesson.id, rule=rule.id
+                    "Lesson {id} stops a change that rule {rule} confirms as helpful.",
+                    id=lesson.id,
+                    rule=rule.id,
                 )
                 break
 
@@ -91,7 +100,9 @@ def _nested(work: Work, one: Lesson, other: Lesson) -> bool:
 
 
 def _read_alike(one: Lesson, other: Lesson) -> bool:
-    words = [re.findall(r"\w+", _FILLER.sub("", _NEGATION.sub("", each.rule.lower()))) for each in (one, other)]
+    words = [
+        re.findall(r"\w+", _FILLER.sub("", _NEGATION.sub("", each.rule.lower()))) for each in (one, other)
+    ]
     return SequenceMatcher(None, words[0], words[1]).ratio() >= _LIKENESS
 
 

@@ -11,6 +11,7 @@ APPEND_ONLY = (
     "attempt",
     "crawl",
     "journal",
+    "lesson",
     "measurement",
     "rule",
     "rule_decision",
@@ -74,6 +75,12 @@ def upgrade() -> None:
         sa.Column("packed", sa.LargeBinary(), nullable=False),
         sa.Column("curve", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_inputs")),
+    )
+    op.create_table(
+        "lesson",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("card", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_lesson")),
     )
     op.create_table(
         "page",

@@ -1,0 +1,209 @@
+"""``tracker lessons``."""
+
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from tracker.cli import options, output
+from tracker.cli.call import Call, command
+from tracker.days import parse_date
+from tracker.errors import UsageError
+
+if TYPE_CHECKING:
+    from tracker.learning.lessons.cards import Lesson
+
+app = Typer()
+lessons = Typer()
+app.add_typer(lessons, name="lessons")
+
+LessonId = Annotated[int, Argument(metavar="ID", help="The lesson, as `tracker lessons` numbers it.")]
+
+
+@command(lessons, "list")
+@command(lessons, default=True)
+def list_all(call: Call) -> None:
+    """List the lessons that hint, warn or block.
+
+    Example: tracker lessons
+    """
+    from tracker.cli.lesson_lines import listing
+    from tracker.learning.lessons.catalog import list_lessons
+
+    with call.project.reading() as work:
+        found = list_lessons(work)
+    call.show(found, listing(found))
+
+
+@command(lessons)
+def show(call: Call, lesson_id: LessonId) -> None:
+    """Show a lesson's card and its history.
+
+    Example: tracker lessons show 1
+    """
+    from tracker.cli.lesson_lines import details
+    from tracker.learning.lessons.catalog import get_lesson
+
+    with call.project.reading() as work:
+        lesson = get_lesson(work, lesson_id)
+    call.show(lesson, details(lesson))
+
+
+@command(lessons, acts=True)
+def add(
+    call: Call,
+    rule: Annotated[str | None, Option(metavar="TEXT", help="What to do from now on.")] = None,
+    event: Annotated[str | None, Option(metavar="TEXT", help="What happened.")] = None,
+    cause: Annotated[str | None, Option(metavar="TEXT", help="Why it happened.")] = None,
+    boundary: Annotated[str | None, Option(metavar="TEXT", help="Where the rule does not hold.")] = None,
+    check: Annotated[str | None, Option(metavar="TEXT", help="How to tell that it is followed.")] = None,
+    source: Annotated[
+        str | None, Option(metavar="TEXT", help="Where it was learned, such as test 12.")
+    ] = None,
+    day: Annotated[
+        date | None, Option("--date", metavar="DATE", parser=parse_date, help="When, if not today.")
+    ] = None,
+    page: Annotated[list[str] | None, Option(metavar="PAGE", help="Scope: a page or a * pattern.")] = None,
+    section: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Scope: a section, such as /shop.")
+    ] = None,
+    change: Annotated[list[str] | None, Option(metavar="KIND", help="Scope: a kind of change.")] = None,
+    tag: Annotated[str | None, Option("--tag", metavar="TAG", help="Scope: changes with this tag.")] = None,
+    months: Annotated[
+        list[str] | None,
+        Option("--months", "--month", metavar="LIST", help="Scope: such as 11,12 or nov-jan."),
+    ] = None,
+    since: Annotated[
+        date | None, Option(metavar="DATE", parser=parse_date, help="Scope: the first day.")
+    ] = None,
+    until: Annotated[
+        date | None, Option(metavar="DATE", parser=parse_date, help="Scope: the last day.")
+    ] = None,
+    metric: Annotated[str | None, Option(metavar="NAME", help="Scope: tests that count this.")] = None,
+    window_under: Annotated[
+        str | None, Option(metavar="DAYS", help="Scope: tests with a shorter window.")
+    ] = None,
+    warn: Annotated[bool, Option("--warn", help="Warn of every change in the scope.")] = False,
+    block: Annotated[bool, Option("--block", help="Block them, once a listed person accepts it.")] = False,
+    must_stop: Annotated[
+        str | None, Option(metavar="CASE", help='A change it must stop: "PAGE CHANGE DATE", or a test\'s id.')
+    ] = None,
+    must_pass: Annotated[str | None, Option(metavar="CASE", help="A change it must let through.")] = None,
+    touches: Annotated[
+        list[str] | None, Option(metavar="money|access", help="Then it too waits for a listed person.")
+    ] = None,
+    file: Annotated[
+        Path | None, Option("--from", "--file", metavar="FILE", help="The card, as TOML.")
+    ] = None,
+) -> None:
+    """Propose a lesson.
+
+    Without --warn or --block it is a hint, shown to whoever next makes a change in its scope.
+
+    \b
+    Example:
+      tracker lessons add --rule "No shop title changes in the peak season" \\
+        --event "Clicks fell in Black Friday week" --cause "A slow recrawl" \\
+        --boundary "Fixing a typo is fine" \\
+        --block --section /shop --change title --months nov-dec \\
+        --must-stop "/shop/shoes title 2026-11-20" \\
+        --must-pass "/shop/shoes title 2026-03-02"
+    """
+    from tracker.app.lessons import propose_lesson, read_draft, replay_lessons
+    from tracker.cli.lesson_lines import proposed
+
+    if warn and block:
+        raise UsageError("Give --warn or --block, not both.")
+    card = {"rule": rule, "event": event, "cause": cause, "boundary": boundary, "check": check}
+    where = {"pages": page, "sections": section, "changes": change, "tag": tag, "metric": metric}
+    when = {"months": months, "since": since, "until": until, "window_under": window_under}
+    condition = {
+        "action": "block" if block else warn and "warn",
+        "must_stop": must_stop,
+        "must_pass": must_pass,
+    }
+    about = {"source": source, "date": day, "touches": touches}
+    draft = read_draft(file, {**card, **where, **when, **condition, **about})
+    done = propose_lesson(call.project, draft)
+    [replay] = replay_lessons(call.project, done.lesson.id)
+    output.warn(done.warnings)
+    call.show(done.lesson, proposed(done, replay, call.project.config.people))
+
+
+@command(lessons, "test")
+def replay(
+    call: Call, lesson_id: Annotated[int | None, Argument(metavar="[ID]", help="Only this lesson.")] = None
+) -> None:
+    """Replay lessons over their cases and the history.
+
+    Exits with 1 if a case fails.
+
+    Example: tracker lessons test
+    """
+    from tracker.app.lessons import replay_lessons
+    from tracker.cli.lesson_lines import replayed
+
+    replays = replay_lessons(call.project, lesson_id)
+    call.show(replays, (line for each in replays for line in replayed(each)))
+    if not all(each.passed for each in replays):
+        raise Exit(1)
+
+
+@command(lessons, acts=True)
+def accept(call: Call, lesson_id: LessonId, why: options.Why = None) -> None:
+    """Let a proposed lesson act, or keep one under review.
+
+    Example: tracker lessons accept 1 --by NAME
+    """
+    from tracker.app.lessons import decide
+    from tracker.learning.lessons import steps
+
+    _done(call, decide(call.project, lesson_id, lambda work: steps.accept(work, lesson_id, why)))
+
+
+@command(lessons, acts=True)
+def reject(call: Call, lesson_id: LessonId, why: options.Why = None) -> None:
+    """Turn down a proposed lesson.
+
+    Example: tracker lessons reject 1 --why "Too broad"
+    """
+    from tracker.app.lessons import decide
+    from tracker.learning.lessons import steps
+
+    _done(call, decide(call.project, lesson_id, lambda work: steps.reject(work, lesson_id, why)))
+
+
+@command(lessons, acts=True)
+def retire(call: Call, lesson_id: LessonId, why: options.Why = None) -> None:
+    """Stop a lesson from acting. Its history stays.
+
+    Example: tracker lessons retire 1 --why "The shop has moved"
+    """
+    from tracker.app.lessons import decide
+    from tracker.learning.lessons import steps
+
+    _done(call, decide(call.project, lesson_id, lambda work: steps.retire(work, lesson_id, why)))
+
+
+@command(lessons, acts=True)
+def merge(
+    call: Call,
+    lesson_id: LessonId,
+    into: Annotated[int, Option(metavar="ID", help="The lesson that stays.")],
+    why: options.Why = None,
+) -> None:
+    """Fold a lesson and its history into another.
+
+    Example: tracker lessons merge 2 --into 1
+    """
+    from tracker.app.lessons import decide
+    from tracker.learning.lessons import steps
+
+    _done(call, decide(call.project, lesson_id, lambda work: steps.merge(work, lesson_id, into, why)))
+
+
+def _done(call: Call, lesson: "Lesson") -> None:
+    from tracker.cli.lesson_lines import headline
+
+    call.show(lesson, [headline(lesson)])
