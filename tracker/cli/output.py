@@ -2,11 +2,10 @@
 
 import io
 import json
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 
-_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
+from tracker.text import printable
 
 
 def say(*lines: str) -> None:
@@ -42,10 +41,6 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[s
 def fields(pairs: Iterable[tuple[str, object]]) -> Iterator[str]:
     """Labelled lines, without those that have no value."""
     return (f"  {label:<12} {value}" for label, value in pairs if value not in (None, ""))
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub(" ", text)
 
 
 def never_fail_on_encoding() -> None:

@@ -25,6 +25,7 @@ _GROUPS = (
     "rules",
     "lessons",
     "reviewing",
+    "reporting",
     "running",
     "backups",
     "demo",

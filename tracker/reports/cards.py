@@ -1,0 +1,152 @@
+"""An outcome, a rule, a suggestion and a stalled test, each as a card."""
+
+from collections.abc import Iterator
+
+from tracker.hypotheses.records import BeforeAfter, Frame, Result, Verdict
+from tracker.hypotheses.wording import figure, metric_name, percent, subject, verdict_name
+from tracker.learning.rule_wording import name_subject
+from tracker.learning.rules import RuleStatus, name_section
+from tracker.learning.seasons import name_months
+from tracker.learning.suggestions import Suggestion
+from tracker.metrics import POSITION
+from tracker.phrases import Phrase, phrase
+from tracker.reports.document import Card, Figure
+from tracker.reports.opening import counted_in, name, some
+from tracker.reports.record import Learned, OpenTest, Outcome
+
+_LISTED = 8
+_TONES = {Verdict.IMPROVED: "good", Verdict.WORSENED: "bad", Verdict.UNMEASURABLE: "warning"}
+_RULE_STATUSES = {
+    RuleStatus.OBSERVATION: phrase("observation"),
+    RuleStatus.TENTATIVE: phrase("tentative"),
+    RuleStatus.CONFIRMED: phrase("confirmed"),
+    RuleStatus.CONTESTED: phrase("contested"),
+    RuleStatus.RETIRED: phrase("retired"),
+}
+
+
+def local(value: object) -> Phrase:
+    """A date or a figure on its own, to be written as the reader's language writes it."""
+    return phrase("{value}", value=value)
+
+
+def interval(low: float, high: float) -> Phrase:
+    return phrase("{low} to {high}", low=percent(low), high=percent(high))
+
+
+def outcome_card(outcome: Outcome, anchor: str) -> Card:
+    result = outcome.result
+    details = [
+        (phrase("Pages"), some(outcome.pages, _LISTED) if len(outcome.pages) > 1 else None),
+        (phrase("Variant"), outcome.tag),
+        (phrase("Before"), outcome.before),
+        (phrase("After"), outcome.after),
+        (phrase("Why"), outcome.why),
+        (phrase("Not counted in rules or totals"), outcome.left_out if result.lift is not None else None),
+    ]
+    return Card(
+        title=name(outcome),
+        anchor=anchor,
+        badge=verdict_name(result.verdict),
+        tone=_TONES.get(result.verdict, "plain"),
+        subtitle=phrase(
+            "Changed {changed} · window {window} · measured {measured} · source: {source}",
+            changed=outcome.changed_on,
+            window=result.frame.window,
+            measured=result.measured_on,
+            source=result.frame.source,
+        ),
+        figures=list(_figures(result)),
+        pictured=outcome if outcome.curve else None,
+        paragraphs=[outcome.explanation],
+        details=[(label, text) for label, text in details if text],
+        caveats=[caveat.message for caveat in result.caveats],
+        recommendation=outcome.recommendation.message,
+    )
+
+
+def _figures(result: Result) -> Iterator[Figure]:
+    metric = metric_name(result.frame.metric)
+    if result.lift is not None and result.low is not None and result.high is not None:
+        note = phrase("95% interval {interval}", interval=interval(result.low, result.high))
+        if result.frame.metric == POSITION:
+            note = phrase("{interval}; lower is better", interval=note)
+        yield Figure(phrase("Lift in {metric}", metric=metric), local(percent(result.lift)), note)
+    if result.gained is not None and result.expected is not None:
+        yield Figure(
+            phrase("Gained or lost"),
+            local(f"{round(result.gained):+,}"),
+            phrase("{metric}, against an expected {expected:,.0f}", metric=metric, expected=result.expected),
+        )
+    yield _plain(phrase("Plain before and after"), result.raw, result.frame)
+    if result.raw_position:
+        yield _plain(phrase("Position before and after"), result.raw_position, Frame(None, POSITION))
+
+
+def _plain(label: Phrase, raw: BeforeAfter, frame: Frame) -> Figure:
+    value = phrase("{before} → {after}", before=figure(raw.before, frame), after=figure(raw.after, frame))
+    note = phrase("not adjusted for anything")
+    if raw.before.known_days != raw.after.known_days:
+        note = phrase(
+            "{note}; days with data: {before} and {after}",
+            note=note,
+            before=raw.before.known_days,
+            after=raw.after.known_days,
+        )
+    if raw.change is not None:
+        note = phrase("{change}, {note}", change=percent(raw.change), note=note)
+    return Figure(label, value, note)
+
+
+def rule_card(learned: Learned) -> Card:
+    rule = learned.rule
+    if learned.was is None:
+        news = phrase("A new rule")
+    elif learned.was == rule.status:
+        news = phrase("New evidence, the same status")
+    else:
+        news = phrase("Its status was: {status}", status=_RULE_STATUSES[learned.was])
+    scope = phrase(
+        "{where}; {metric}", where=name_section(rule.section), metric=counted_in(rule.metric, rule.source)
+    )
+    details = [
+        (phrase("Scope"), scope),
+        (phrase("Season"), name_months(rule.months) if rule.months else None),
+        (
+            phrase("Tests"),
+            some([f"#{test}" for test in rule.evidence], 3 * _LISTED) if rule.evidence else None,
+        ),
+    ]
+    return Card(
+        title=phrase("Rule {id}: {subject}", id=rule.id, subject=name_subject(rule.scope)),
+        anchor=f"rule-{rule.id}",
+        badge=_RULE_STATUSES[rule.status],
+        tone=("bad" if rule.harmful else "good") if rule.strong else "plain",
+        subtitle=news,
+        pictured=rule if rule.tests else None,
+        paragraphs=[rule.statement],
+        details=[(label, text) for label, text in details if text],
+        caveats=[caveat.message for caveat in rule.caveats],
+    )
+
+
+def stalled_card(test: OpenTest, *, held: bool) -> Card:
+    unexplained = phrase(
+        "It has not been measured. Check that `tracker run` is running and data is arriving."
+    )
+    return Card(
+        title=name(test),
+        badge=phrase("held") if held else phrase("overdue"),
+        tone="warning",
+        subtitle=phrase("Its window closed on {day}", day=test.remeasure_on),
+        paragraphs=[test.reason or unexplained],
+    )
+
+
+def suggestion_card(suggestion: Suggestion) -> Card:
+    return Card(
+        title=subject(suggestion.pages, suggestion.change),
+        paragraphs=suggestion.reasons,
+        caveats=suggestion.warnings,
+        command=suggestion.command,
+    )

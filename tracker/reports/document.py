@@ -1,0 +1,72 @@
+"""The parts of a document. They hold phrases and no markup, so each format only has to lay them out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tracker.learning.rules import Rule
+from tracker.phrases import Phrase, phrase
+from tracker.reports.record import Outcome
+
+COMMAND = re.compile(r"`(tracker [\w -]+)`")
+"""A command inside a sentence."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    label: str
+    value: str
+    note: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    """One outcome, rule or matter. ``tone`` is good, bad, warning or plain."""
+
+    title: str
+    anchor: str | None = None
+    badge: str | None = None
+    tone: str = "plain"
+    subtitle: str | None = None
+    figures: Sequence[Figure] = ()
+    pictured: Outcome | Rule | None = None
+    paragraphs: Sequence[str] = ()
+    details: Sequence[tuple[str, str]] = ()
+    """Labelled lines."""
+    caveats: Sequence[str] = ()
+    recommendation: str | None = None
+    command: str | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: Sequence[str]
+    anchor: str | None = None
+    """The card that its first cell leads to."""
+    tone: str = "plain"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Section:
+    title: str
+    anchor: str
+    header: Sequence[str] = ()
+    rows: Sequence[Row] = ()
+    cards: Sequence[Card] = ()
+    note: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Document:
+    title: str
+    subtitle: str
+    notice: str | None
+    opening: Sequence[str]
+    sections: Sequence[Section] = ()
+    footnote: str | None = None
+
+    @property
+    def heading(self) -> Phrase:
+        """The top of the document on one line."""
+        line = phrase("{title}, {subtitle}", title=self.title, subtitle=self.subtitle)
+        return phrase("{line} ({notice})", line=line, notice=self.notice) if self.notice else line

@@ -1,0 +1,162 @@
+"""What a report says, and in which order. Every format follows it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from tracker.days import Span
+from tracker.hypotheses.records import Status
+from tracker.hypotheses.wording import percent
+from tracker.phrases import Phrase, counted, phrase
+from tracker.reports.building import week_of
+from tracker.reports.cards import interval, local, outcome_card, rule_card, stalled_card, suggestion_card
+from tracker.reports.document import Card, Document, Row, Section
+from tracker.reports.opening import counted_in, name
+from tracker.reports.record import DataHealth, OpenTest, Outcome, Report
+
+CAVEATS = phrase("Caveats")
+RECOMMENDATION = phrase("Recommendation")
+SIMULATED = phrase("Simulated data, not a real site")
+
+_CLOSING_SHOWN = 10
+_UNKNOWN = "–"
+_HOW_TO_READ = phrase(
+    "A lift compares a typical day of the window with what was expected had nothing been changed. The gain "
+    "is the window's total minus the expected total, so one unusual day can sway it. About one untouched "
+    "page in twenty looks like a winner or a loser by chance: trust a rule more than a single test."
+)
+
+
+def outline(report: Report) -> Document:
+    sections = [] if report.empty else [each for each in _sections(report) if each.rows or each.cards]
+    return Document(
+        title=phrase("SEO tests: the whole history") if report.whole_history else phrase("Weekly SEO report"),
+        subtitle=_with_site(local(report.days), report.site),
+        notice=SIMULATED if report.simulated else None,
+        opening=report.summary,
+        sections=sections,
+        footnote=_HOW_TO_READ if report.outcomes else None,
+    )
+
+
+def _with_site(text: Phrase, site: str | None) -> Phrase:
+    return phrase("{site} · {text}", site=site, text=text) if site else text
+
+
+def _sections(report: Report) -> Iterator[Section]:
+    yield from _outcomes(report)
+    yield Section(
+        title=phrase("What the rules learned"), anchor="rules", cards=list(map(rule_card, report.rules))
+    )
+    yield Section(
+        title=phrase("Waiting for a decision"),
+        anchor="decisions",
+        cards=[Card(title=each.message, command=each.command) for each in report.decisions],
+    )
+    yield Section(
+        title=phrase("Held or overdue"),
+        anchor="stalled",
+        cards=[
+            *(stalled_card(test, held=True) for test in report.held),
+            *(stalled_card(test, held=False) for test in report.overdue),
+        ],
+    )
+    yield _closing(report.running, len(report.running) if report.whole_history else _CLOSING_SHOWN)
+    yield Section(
+        title=phrase("Suggested next tests"),
+        anchor="next",
+        cards=list(map(suggestion_card, report.suggestions)),
+    )
+    yield _health(report.health)
+
+
+def _outcomes(report: Report) -> Iterator[Section]:
+    """A week's outcomes under one overview. The whole history has a section for each week, newest first."""
+    pairs = [(each, outcome_card(each, f"outcome-{place}")) for place, each in enumerate(report.outcomes, 1)]
+    several_sources = len({each.result.frame.source for each in report.outcomes}) > 1
+    overview = Section(
+        title=phrase("Outcomes"),
+        anchor="outcomes",
+        header=(
+            phrase("Test"),
+            phrase("Verdict"),
+            phrase("Lift"),
+            phrase("95% interval"),
+            phrase("Gained or lost"),
+        ),
+        rows=[_overview_row(*pair, several_sources) for pair in pairs] if len(pairs) > 1 else (),
+    )
+    if not report.whole_history:
+        yield replace(overview, cards=[card for _, card in pairs])
+        return
+    yield overview
+    weeks: dict[Span, list[Card]] = defaultdict(list)
+    for outcome, card in pairs:
+        weeks[week_of(outcome.result.measured_on)].append(card)
+    for week in sorted(weeks, reverse=True):
+        yield Section(
+            title=phrase("Measured {week}", week=week), anchor=f"week-{week.first}", cards=weeks[week]
+        )
+
+
+def _overview_row(outcome: Outcome, card: Card, name_source: bool) -> Row:
+    result = outcome.result
+    assert card.badge
+    figures: list[str] = [_UNKNOWN] * 3
+    if result.lift is not None and result.low is not None and result.high is not None:
+        metric = counted_in(result.frame.metric, result.frame.source if name_source else None)
+        figures = [
+            phrase("{metric} {lift}", metric=metric, lift=percent(result.lift)),
+            interval(result.low, result.high),
+            _UNKNOWN if result.gained is None else local(f"{round(result.gained):+,}"),
+        ]
+    return Row([card.title, card.badge, *figures], card.anchor, card.tone)
+
+
+def _closing(running: Sequence[OpenTest], most: int) -> Section:
+    more = len(running) - most
+    return Section(
+        title=phrase("Running: what closes next"),
+        anchor="running",
+        header=(phrase("Test"), phrase("Window closes"), phrase("Can show a lift of")),
+        rows=[
+            Row(
+                [
+                    name(test),
+                    phrase("{day}, awaiting data", day=test.remeasure_on)
+                    if test.status == Status.WAITING
+                    else local(test.remeasure_on),
+                    _UNKNOWN if test.detectable_lift is None else local(f"{test.detectable_lift:.0%}"),
+                ]
+            )
+            for test in running[:most]
+        ],
+        note=counted("{n} more test closes later.", "{n} more tests close later.", more)
+        if more > 0
+        else None,
+    )
+
+
+def _health(sources: Sequence[DataHealth]) -> Section:
+    return Section(
+        title=phrase("Data health"),
+        anchor="health",
+        header=(phrase("Source"), phrase("Data through"), phrase("Days missing in its last 8 weeks")),
+        rows=[
+            Row(
+                [
+                    each.source,
+                    local(each.last_day or _UNKNOWN),
+                    local(each.missing_days if each.last_day else _UNKNOWN),
+                ]
+            )
+            for each in sources
+        ],
+        cards=[
+            Card(
+                title=each.source, badge=phrase("needs attention"), tone="warning", paragraphs=[each.problem]
+            )
+            for each in sources
+            if each.problem
+        ],
+    )

@@ -1,0 +1,65 @@
+"""What a result means, and what to do about it."""
+
+from math import expm1
+
+from tracker.hypotheses.records import NEGLIGIBLE_LIFT, Finding, Result, Verdict
+from tracker.hypotheses.wording import percent
+from tracker.learning.suggestions import DETECTABLE
+from tracker.metrics import POSITION
+from tracker.phrases import Phrase, phrase
+
+KEEP, REVERT, RETEST, CONFIRM, REPAIR, NOTHING = "keep", "revert", "retest", "confirm", "repair", "nothing"
+
+
+def explain(result: Result) -> Phrase:
+    if result.low is None or result.high is None or result.log_se is None:
+        assert result.reason
+        return result.reason
+    ends = {"low": percent(result.low), "high": percent(result.high)}
+    if result.verdict == Verdict.INCONCLUSIVE:
+        return phrase(
+            "This does not mean that the change did nothing. The test could have seen a lift of about "
+            "{detectable:.0%}, and would probably miss a smaller one. The true effect may be anywhere from "
+            "{low} to {high}; anything beyond that is unlikely.",
+            detectable=expm1(DETECTABLE * result.log_se),
+            **ends,
+        )
+    if result.verdict == Verdict.NO_EFFECT:
+        return phrase(
+            "The test was precise: any effect lies between {low} and {high}, too little to matter.", **ends
+        )
+    return phrase(
+        "Ordinary ups and downs rarely give such a move. Its likely size is {low} to {high}.", **ends
+    )
+
+
+def recommend(result: Result, *, reverted: bool) -> Finding:
+    if result.low is None or result.high is None:
+        return Finding(REPAIR, phrase("Draw no conclusion from this test, for or against the change."))
+    if result.unconfirmed:
+        return Finding(CONFIRM, phrase("Check these amounts against your own books before you act on them."))
+    if reverted:
+        return Finding(NOTHING, phrase("Nothing to do: the change has already been reverted."))
+    worst, best = (
+        (-result.high, -result.low) if result.frame.metric == POSITION else (result.low, result.high)
+    )
+    match result.verdict:
+        case Verdict.IMPROVED:
+            return Finding(
+                KEEP, phrase("Keep the change, and repeat it on similar pages to see if it holds.")
+            )
+        case Verdict.WORSENED:
+            return Finding(REVERT, phrase("Revert the change, unless a caveat explains the loss."))
+        case Verdict.NO_EFFECT:
+            return Finding(KEEP, phrase("Keep it if you like it, and spend the next test on something else."))
+        case _ if worst >= -NEGLIGIBLE_LIFT:
+            return Finding(KEEP, phrase("Keep the change: it may help, and at worst it costs very little."))
+        case _ if best <= NEGLIGIBLE_LIFT:
+            return Finding(
+                REVERT, phrase("Revert the change: it may hurt, and at best it gains very little.")
+            )
+        case _:
+            message = phrase(
+                "Retest it as a group: the same change on more pages at once can show a smaller lift."
+            )
+            return Finding(RETEST, message)

@@ -1,0 +1,27 @@
+"""Which weekly reports have been written, and what each destination has been sent."""
+
+from datetime import date
+from typing import Any
+
+from sqlmodel import JSON, Field
+
+from tracker.store.tables.base import Row
+
+
+class WeeklyReportRow(Row, table=True):
+    """Only appended to. ``standing`` is the part of the report that history could not give back."""
+
+    __tablename__ = "weekly_report"
+
+    monday: date = Field(primary_key=True)
+    standing: Any = Field(sa_type=JSON)
+
+
+class DestinationRow(Row, table=True):
+    """Known by its name in the config. Its address is a secret, and is never stored."""
+
+    __tablename__ = "destination"
+
+    name: str = Field(primary_key=True)
+    alerted_through: int  # A journal id.
+    reported_through: date  # A Monday.

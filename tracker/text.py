@@ -1,0 +1,10 @@
+"""Users' text on its way out."""
+
+import re
+
+_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]+")
+
+
+def printable(text: str) -> str:
+    """One line, with no code that a terminal would obey or that turns the text around."""
+    return _CONTROL.sub(" ", text)
