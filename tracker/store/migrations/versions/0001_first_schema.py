@@ -17,6 +17,7 @@ APPEND_ONLY = (
     "rule_decision",
     "rule_version",
     "snapshot",
+    "weekly_report",
 )
 
 
@@ -36,6 +37,13 @@ def upgrade() -> None:
         sa.Column("repeats", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(["repeats"], ["attempt.id"], name=op.f("fk_attempt_repeats")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_attempt")),
+    )
+    op.create_table(
+        "destination",
+        sa.Column("name", AutoString(), nullable=False),
+        sa.Column("alerted_through", sa.Integer(), nullable=False),
+        sa.Column("reported_through", sa.Date(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_destination")),
     )
     op.create_table(
         "fact",
@@ -117,6 +125,12 @@ def upgrade() -> None:
         sa.Column("failure", AutoString(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_source")),
         sa.UniqueConstraint("name", name=op.f("uq_source_name")),
+    )
+    op.create_table(
+        "weekly_report",
+        sa.Column("monday", sa.Date(), nullable=False),
+        sa.Column("standing", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("monday", name=op.f("pk_weekly_report")),
     )
     op.create_table(
         "coverage",
