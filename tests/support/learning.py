@@ -1,15 +1,16 @@
 """Simulated programmes of tests, run through the product's own estimator, rules and ranking."""
 
 from datetime import timedelta
-from functools import cache
 
 import numpy as np
 
 from tracker.days import Span
+from tracker.hypotheses.records import Verdict
 from tracker.learning.candidates import find_candidates
 from tracker.learning.evidence import Evidence, section_of_pages
 from tracker.learning.inference import infer_rules
-from tracker.learning.ranking import Situation
+from tracker.learning.situation import KnownTest, Situation
+from tracker.learning.suggesting import EXPLORED_KINDS
 from tracker.learning.suggestions import best_tests
 from tracker.stats.effect import estimate_effect
 from tracker.stats.panel import Panel
@@ -18,7 +19,8 @@ WINDOW = 21
 STEP = 28
 HISTORY = 120
 SECTIONS = ("/a", "/b", "/c")
-KINDS = ("title", "description", "h1", "content", "internal-links", "schema")
+LIFT = 0.2
+TESTS = 24
 BATCHES, BATCH = 12, 5
 
 
@@ -28,32 +30,52 @@ class Lab:
     Each test is measured on an otherwise untouched copy, once: runs that draw the same test share its result.
     """
 
-    def __init__(self, panel, pages_a_window=18):
+    def __init__(self, panel, pages_a_window=24):
         values = panel.values
         self.pages = [f"{SECTIONS[row % len(SECTIONS)]}/{row}" for row in range(len(values))]
         self.start, self.values = panel.start, values
-        self.effect, self.candidates = cache(self._effect), cache(self._candidates)
-        self.testable = {}
+        self.effects, self._candidates, self.testable = {}, {}, {}
         recorded, rng = values.sum(axis=0) > 0, np.random.default_rng(0)
         for day in range(HISTORY, values.shape[1] - WINDOW - 1, STEP):
             busy = values[:, day - 28 : day].mean(axis=1) >= 3
             rows = np.flatnonzero(busy & (values[:, day - 84 : day - 56].mean(axis=1) >= 1))
             if len(rows) >= 9 and recorded[day - 84 : day + WINDOW + 1].all():
                 self.testable[day] = [self.pages[row] for row in rng.permutation(rows)[:pages_a_window]]
+        self.days = list(self.testable)
 
     def date(self, day):
-        return self.start + timedelta(int(day))
+        return self.start + timedelta(day)
 
     def month(self, day):
         return self.date(day + 1 + WINDOW // 2).month
 
-    def evidence(self, number, pages, day, lift, change="title"):
-        effect = self.effect(tuple(pages), int(day), lift)
+    def draw(self, rng, days=None, section="/", count=TESTS):
+        """Single-page tests as (day, page), oldest first."""
+        choices = [
+            (day, page)
+            for day in days or self.days
+            for page in self.testable[day]
+            if page.startswith(section)
+        ]
+        return sorted(choices[each] for each in rng.permutation(len(choices))[:count])
+
+    def consecutive_days(self, rng, count):
+        first = rng.integers(len(self.days) - count + 1)
+        return self.days[first : first + count]
+
+    def effect(self, pages, day, lift):
+        key = (tuple(sorted(pages)), day, lift)
+        if key not in self.effects:
+            self.effects[key] = self._measure(*key)
+        return self.effects[key]
+
+    def evidence(self, number, pages, day, lift, change="title", section=None):
+        effect = self.effect(pages, day, lift)
         return Evidence(
             hypothesis_id=number,
             change=change,
             tag=None,
-            section=section_of_pages(pages),
+            section=section or section_of_pages(pages),
             source="panel",
             metric="clicks",
             pages=tuple(pages),
@@ -63,51 +85,68 @@ class Lab:
             left_out=effect.reason if effect.lift is None else None,
         )
 
-    def draw(self, rng, count, days=None, section="/"):
-        """Single-page tests as (day, page), oldest first."""
-        days = self.testable if days is None else days
-        choices = [(day, page) for day in days for page in self.testable[day] if page.startswith(section)]
-        return sorted(choices[each] for each in rng.permutation(len(choices))[:count])
+    def outcomes(self, tests, lift_of, section=None):
+        return [
+            self.evidence(number, [page], day, lift_of(day, page), section=section)
+            for number, (day, page) in enumerate(tests, 1)
+        ]
 
-    def _effect(self, pages, day, lift):
+    def candidates(self, day):
+        if day not in self._candidates:
+            seen = Panel(self.pages, self.start, self.values[:, :day])
+            self._candidates[day] = find_candidates(seen, self.date(day), WINDOW)
+        return self._candidates[day]
+
+    def _measure(self, pages, day, lift):
         rows = [self.pages.index(page) for page in pages]
         values = self.values[:, : day + WINDOW + 1].copy()
         counts, rng = values[rows, day + 1 :], np.random.default_rng([day, *rows])
-        planted = (
-            counts + rng.poisson(counts * lift) if lift >= 0 else rng.binomial(counts.astype(int), 1 + lift)
-        )
-        values[rows, day + 1 :] = planted
-        panel = Panel(self.pages, self.start, values)
-        return estimate_effect(panel, pages=list(pages), changed_on=self.date(day), window_days=WINDOW)
-
-    def _candidates(self, day):
-        return find_candidates(Panel(self.pages, self.start, self.values[:, :day]), self.date(day), WINDOW)
+        more = rng.poisson(counts * lift) if lift >= 0 else -rng.binomial(counts.astype(int), -lift)
+        values[rows, day + 1 :] += more
+        return estimate_effect(Panel(self.pages, self.start, values), pages, self.date(day), WINDOW)
 
 
-def after_each(evidence):
-    """The rules as they stood after every outcome."""
-    return [
-        infer_rules(evidence[:count], evidence[count - 1].window.last)
-        for count in range(1, len(evidence) + 1)
-    ]
+def after_each(evidence, section):
+    """A section's rule as it stood after each of its outcomes."""
+    for count, newest in enumerate(evidence, 1):
+        if newest.section == section:
+            rules = infer_rules(evidence[:count], newest.window.last)
+            yield next(rule for rule in rules if rule.section == section)
 
 
-def follow_suggestions(lab, rng, first_day):
-    """The lift earned by 60 suggested tests, as a share of what 60 helpful ones would earn."""
-    helpful, harmful = rng.permutation(KINDS)[:2].tolist()
-    truth = {helpful: 0.2, harmful: -0.2}
-    evidence = []
-    for day in [day for day in lab.testable if day >= first_day][:BATCHES]:
+def one_section(lab, rng, lift, days=None):
+    """The rule after each of 24 single-page tests, with all pages counted as one section."""
+    return list(after_each(lab.outcomes(lab.draw(rng, days), lambda day, page: lift, "/a"), "/a"))
+
+
+def next_door(lab, rng):
+    """24 tests that help in /a beside 24 that do nothing in /b: the rule of /b after each, and the last of /a."""
+    tests = sorted([*lab.draw(rng, section="/a"), *lab.draw(rng, section="/b")])
+    evidence = lab.outcomes(tests, lambda day, page: LIFT if page.startswith("/a") else 0)
+    at_the_end = {rule.section: rule for rule in infer_rules(evidence, evidence[-1].window.last)}
+    return list(after_each(evidence, "/b")), at_the_end["/a"]
+
+
+def one_season(lab, rng, months, *, tested_all_year):
+    """The last rule about a change that helps only in these months."""
+    days = [day for day in lab.days if tested_all_year or lab.month(day) in months]
+    evidence = lab.outcomes(lab.draw(rng, days), lambda day, page: LIFT * (lab.month(day) in months), "/a")
+    [rule] = infer_rules(evidence, evidence[-1].window.last)
+    return rule
+
+
+def follow_suggestions(lab, rng, days):
+    """The lift earned by a batch of suggested tests on each day, as a share of what helpful ones would earn."""
+    helpful, harmful = rng.permutation(EXPLORED_KINDS)[:2].tolist()
+    truth = {helpful: LIFT, harmful: -LIFT}
+    evidence, known = [], []
+    for day in days:
         today = lab.date(day)
-        barred, tried = {kind: set() for kind in KINDS}, {kind: set() for kind in KINDS}
-        for test in evidence:
-            if test.left_out is None and test.log_lift + 1.96 * test.log_se < 0:
-                barred[test.change].update(test.pages)
-            if (today - test.window.last).days < 180:
-                tried[test.change].update(test.pages)
-        situation = Situation(today, today, KINDS, "panel", "clicks", WINDOW, barred=barred, tried=tried)
+        situation = Situation(today, today, EXPLORED_KINDS, "panel", "clicks", WINDOW, tuple(known))
         for each in best_tests(lab.candidates(day), infer_rules(evidence, today), situation, BATCH):
-            evidence.append(
-                lab.evidence(len(evidence) + 1, each.pages, day, truth.get(each.change, 0), each.change)
-            )
-    return sum(truth.get(test.change, 0) for test in evidence) / (0.2 * BATCHES * BATCH)
+            lift = truth.get(each.change, 0)
+            effect = lab.effect(each.pages, day, lift)
+            failed = Verdict.of(effect.low, effect.high, "clicks") in (Verdict.WORSENED, Verdict.NO_EFFECT)
+            evidence.append(lab.evidence(len(evidence) + 1, each.pages, day, lift, each.change))
+            known.append(KnownTest(each.change, each.section, each.pages, today, failed=failed))
+    return sum(truth.get(test.change, 0) for test in evidence) / (LIFT * BATCH * len(days))

@@ -16,13 +16,14 @@ from tracker.learning.opportunities import (
     decay_opportunities,
     search_opportunities,
 )
-from tracker.pages import SITE, section_of
+from tracker.learning.weighing import USUAL_ERROR
+from tracker.pages import section_of
 from tracker.stats.panel import Panel
 from tracker.stats.power import log_se_by_page
 
 MOST_CANDIDATES = 2000
 LEAST_DAILY = 0.2
-UNKNOWN_NOISE = 0.3  # The standard error assumed, beside count noise, where history is too short to tell.
+HISTORY_DAYS = 2 * YEAR_DAYS  # Enough to see any page's decay and coming weeks a year earlier.
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,13 @@ def find_candidates(
     recent = traffic.values[:, -RECENT_DAYS:]
     daily = np.nansum(recent, axis=1) / np.maximum(1, np.isfinite(recent).sum(axis=1))
     busiest = [row for row in np.argsort(-daily, kind="stable") if daily[row] >= LEAST_DAILY]
-    rows = [row for row in busiest if traffic.pages[row] != SITE][:MOST_CANDIDATES]
+    # `tracker add` would read a star in an address as a pattern.
+    rows = [row for row in busiest if "*" not in traffic.pages[row]][:MOST_CANDIDATES]
     if not rows:
         return []
     active = Panel([traffic.pages[row] for row in rows], traffic.start, traffic.values[rows])
     errors = log_se_by_page(active, traffic.start + timedelta(days), window_days)
-    errors = np.where(np.isnan(errors), np.sqrt(UNKNOWN_NOISE**2 + 2 / (daily[rows] * window_days)), errors)
+    errors = np.where(np.isnan(errors), np.sqrt(USUAL_ERROR**2 + 2 / (daily[rows] * window_days)), errors)
     found = [*decay_opportunities(active), *(search_opportunities(traffic, position) if position else ())]
     best = dict(sorted(found, key=lambda each: each[1].hope))
     return [

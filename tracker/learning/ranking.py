@@ -1,15 +1,17 @@
 """Which tests are worth most: by the clicks they should gain, and by what they would teach."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import date
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from math import sqrt
 
 from tracker.learning.beliefs import Belief, Pending, believe
-from tracker.learning.candidates import UNKNOWN_NOISE, Candidate
+from tracker.learning.candidates import Candidate
 from tracker.learning.rules import Rule, rules_about
+from tracker.learning.situation import Situation
 from tracker.learning.targets import Target, form_targets, joint_error
+from tracker.learning.weighing import USUAL_ERROR
 from tracker.stats.pooling import LEAST_SPREAD, PRIOR_SD
 
 CURIOSITY = 1.5  # What moving a belief is worth, against the same amount of expected lift.
@@ -17,39 +19,13 @@ CURIOSITY = 1.5  # What moving a belief is worth, against the same amount of exp
 TRAFFIC_POWER = 1 / 3
 REPEAT_DISCOUNT = 0.1
 LARGEST_GROUP = 20
-
-
-@dataclass(frozen=True)
-class OpenTest:
-    """A test that is planned or has no result yet."""
-
-    change: str
-    section: str
-    pages: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Situation:
-    """Everything besides rules and traffic that bears on the choice.
-
-    ``reserved`` pages serve as controls. ``barred`` and ``tried`` map a kind of change to the pages on which
-    it must not be made, and to those on which it was made lately.
-    """
-
-    today: date
-    data_ends: date
-    kinds: Sequence[str]
-    source: str
-    metric: str
-    window_days: int
-    open_tests: Sequence[OpenTest] = ()
-    reserved: Collection[str] = ()
-    barred: Mapping[str, Collection[str]] = field(default_factory=dict)
-    tried: Mapping[str, Collection[str]] = field(default_factory=dict)
+GROUPS_A_SITE = 12  # A small site gets smaller groups, so that several tests can run beside their controls.
 
 
 @dataclass(frozen=True)
 class Option:
+    """``repeat`` marks pages on which the same kind of change was made lately."""
+
     change: str
     target: Target
     belief: Belief
@@ -74,59 +50,69 @@ class Option:
 
 def rank(candidates: Sequence[Candidate], rules: Sequence[Rule], situation: Situation) -> Iterator[Option]:
     """Tests that can all run at once: none shares a page, and each is chosen as if those before it ran."""
-    errors = {each.page: each.log_se for each in candidates}
-    pending = [
-        Pending(test.change, test.section, joint_error([errors.get(p, UNKNOWN_NOISE) for p in test.pages]))
-        for test in situation.open_tests
-    ]
-    taken = {page for test in situation.open_tests for page in test.pages}
-
-    def best_for(change: str) -> Option | None:
-        targets = _targets(change, candidates, rules, situation, taken)
-        options = _options(change, targets, rules, situation, pending)
-        return max(options, key=lambda option: option.worth, default=None)
-
-    leaders = {change: best_for(change) for change in situation.kinds}
-    while best := max(filter(None, leaders.values()), key=lambda option: option.worth, default=None):
-        if best.worth <= 0:
-            return
-        if taken.isdisjoint(best.target.pages):
+    board = _Board(candidates, rules, situation)
+    leaders = {change: _best(board.options(change)) for change in situation.kinds}
+    while (best := _best(filter(None, leaders.values()))) and best.worth > 0:
+        if board.taken.isdisjoint(best.target.pages):
             yield best
-            taken.update(best.target.pages)
-            pending.append(Pending(best.change, best.target.section, best.target.log_se))
-            if len(taken & errors.keys()) >= len(errors) / 2:
-                return  # The other half stays untouched, to measure against.
-        leaders[best.change] = best_for(best.change)
+            board.take(best)
+            if board.half_taken:
+                return
+        leaders[best.change] = _best(board.options(best.change))
 
 
-def _targets(
-    change: str, candidates: Sequence[Candidate], rules: Sequence[Rule], situation: Situation, busy: set[str]
-) -> list[Target]:
-    skipped = busy.union(situation.reserved, situation.barred.get(change, ()))
-    about = rules_about(rules, change)
-    sections = {each.section for each in candidates}
-    closed = {name for name in sections if any(rule.forbids(name, situation.today.month) for rule in about)}
-    tried = situation.tried.get(change, ())
-    free = [each for each in candidates if each.page not in skipped and each.section not in closed]
-    largest = min(LARGEST_GROUP, max(2, len(candidates) // 12))
-    return [
-        *form_targets((each for each in free if each.page not in tried), largest),
-        *form_targets((each for each in free if each.page in tried), largest),
-    ]
+def _best(options: Iterable[Option]) -> Option | None:
+    return max(options, key=lambda option: option.worth, default=None)
 
 
-def _options(
-    change: str,
-    targets: Sequence[Target],
-    rules: Sequence[Rule],
-    situation: Situation,
-    pending: Sequence[Pending],
-) -> list[Option]:
-    frame = (change, situation.source, situation.metric)
-    relevant = [rule for rule in rules if (rule.change, rule.source, rule.metric) == frame]
-    beliefs = {
-        section: believe(change, section, situation.today.month, relevant, pending)
-        for section in {target.section for target in targets}
-    }
-    tried = situation.tried.get(change, ())
-    return [Option(change, each, beliefs[each.section], each.pages[0] in tried) for each in targets]
+class _Board:
+    """The pages that are still free, and the tests whose results are awaited."""
+
+    def __init__(self, candidates: Sequence[Candidate], rules: Sequence[Rule], situation: Situation) -> None:
+        self._rules, self._situation = rules, situation
+        self._errors = {each.page: each.log_se for each in candidates}
+        self._largest_group = min(LARGEST_GROUP, max(2, len(candidates) // GROUPS_A_SITE))
+        self._sections = defaultdict(list)
+        for candidate in candidates:
+            self._sections[candidate.section].append(candidate)
+        self._pending = [
+            Pending(test.change, test.section, self._error_of(test.pages))
+            for test in situation.tests
+            if test.open
+        ]
+        self.taken = {page for test in situation.tests if test.open for page in test.pages}
+
+    @property
+    def half_taken(self) -> bool:
+        """The other half stays untouched, to measure against."""
+        return len(self.taken & self._errors.keys()) >= len(self._errors) / 2
+
+    def take(self, option: Option) -> None:
+        self.taken.update(option.target.pages)
+        self._pending.append(Pending(option.change, option.target.section, option.target.log_se))
+
+    def options(self, change: str) -> Iterator[Option]:
+        situation, month = self._situation, self._situation.today.month
+        rules = [rule for rule in self._rules if rule.change == change]
+        in_frame = [
+            each for each in rules if (each.source, each.metric) == (situation.source, situation.metric)
+        ]
+        skipped = self.taken | situation.busy | situation.reserved | situation.failed(change)
+        tried = situation.tried_lately(change)
+        for section, candidates in self._sections.items():
+            belief = believe(change, section, month, in_frame, self._pending)
+            if any(rule.forbids(section, month) for rule in rules_about(rules, change, belief.tag)):
+                continue
+            free = [
+                each
+                for each in candidates
+                if each.page not in skipped and not situation.forbidden(each.page, change, belief.tag)
+            ]
+            for repeat in (False, True):
+                targets = form_targets(
+                    (each for each in free if (each.page in tried) == repeat), self._largest_group
+                )
+                yield from (Option(change, target, belief, repeat) for target in targets)
+
+    def _error_of(self, pages: Sequence[str]) -> float:
+        return joint_error([self._errors.get(page, USUAL_ERROR) for page in pages])

@@ -1,30 +1,33 @@
 """Suggest the next tests from a project's traffic, hypotheses and rules."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date, timedelta
+from dataclasses import replace
+from datetime import timedelta
 
+from tracker.days import Span
 from tracker.errors import UsageError, did_you_mean
 from tracker.hypotheses.catalog import list_hypotheses
-from tracker.hypotheses.grids import days_of
+from tracker.hypotheses.grids import cut, days_of
 from tracker.hypotheses.offers import Offer, default_sources, offers
 from tracker.hypotheses.proposals import change_of, kinds_in
-from tracker.hypotheses.records import Frame, Hypothesis, Status, Verdict
-from tracker.hypotheses.traffic import Traffic
-from tracker.learning.candidates import find_candidates
+from tracker.hypotheses.records import Hypothesis, Status, Verdict
+from tracker.learning.candidates import HISTORY_DAYS, find_candidates
 from tracker.learning.evidence import section_of_pages
 from tracker.learning.ledger import list_rules
-from tracker.learning.ranking import OpenTest, Situation
+from tracker.learning.opportunities import RECENT_DAYS
 from tracker.learning.rules import Rule
+from tracker.learning.situation import KnownTest, Situation
 from tracker.learning.suggestions import Suggestion, best_tests
-from tracker.metrics import CLICKS, POSITION
+from tracker.metrics import CLICKS, IMPRESSIONS, POSITION
+from tracker.stats.panel import Panel
+from tracker.store.daily import load_panel
+from tracker.store.series import Series, days_with_data
 from tracker.store.work import Work
 
 DEFAULT_LIMIT = 5
 # Cheap to make and to undo on any page. Other kinds are suggested once the site has tried them.
 EXPLORED_KINDS = ("title", "description", "h1", "content", "internal-links", "schema")
 NEVER_SUGGESTED = ("new-page", "url", "redirect", "other")
-LATELY = timedelta(180)
 
 
 def suggest(
@@ -35,20 +38,22 @@ def suggest(
         raise UsageError(f"The limit must be at least 1, not {limit}.")
     kinds = [change_of([kind], work.config.kinds) for kind in kinds_in(changes)]
     offer = _offer(work, source)
-    if offer is None or offer.default_metric is None:
+    series = Series(offer.name, offer.traffic_metric) if offer and offer.traffic_metric else None
+    if series is None or (traffic := _traffic(work, series)) is None:
         return []
-    traffic, metric = Traffic(work), offer.default_metric
-    panel = traffic.pages(Frame(offer.name, metric))
-    if panel is None:
-        return []
-    position = traffic.pages(Frame(offer.name, POSITION), panel.pages) if metric == CLICKS else None
-    candidates = find_candidates(
-        panel, work.today, work.config.default_window, position, work.config.sections
-    )
     rules = list_rules(work)
-    situation = _situation(work, kinds or _kinds(work, rules), offer.name, metric, days_of(panel).last)
-    named_source = () if default_sources(work)[0] == offer.name else ("--source", offer.name)
-    return best_tests(candidates, rules, situation, limit, named_source)
+    situation = Situation(
+        today=work.today,
+        data_ends=days_of(traffic).last,
+        kinds=kinds or _kinds(work, rules),
+        source=series.source,
+        metric=series.metric,
+        window_days=work.config.default_window,
+        tests=[_known(work, each) for each in list_hypotheses(work) if each.status != Status.CANCELLED],
+    )
+    position = _position(work, series.source, traffic) if series.metric == CLICKS else None
+    candidates = find_candidates(traffic, work.today, situation.window_days, position, work.config.sections)
+    return best_tests(candidates, rules, situation, limit, ("--source", source) if source else ())
 
 
 def _offer(work: Work, source: str | None) -> Offer | None:
@@ -58,38 +63,35 @@ def _offer(work: Work, source: str | None) -> Offer | None:
     return known.get(source or next(iter(default_sources(work)), ""))
 
 
+def _traffic(work: Work, series: Series) -> Panel | None:
+    days = days_with_data(work, series)
+    return load_panel(work, series, since=days[-1] - timedelta(HISTORY_DAYS)) if days else None
+
+
+def _position(work: Work, source: str, clicks: Panel) -> Panel | None:
+    """The last weeks' positions, weighted by their impressions."""
+    days = Span.ending(days_of(clicks).last, RECENT_DAYS)
+    position, shown = (
+        load_panel(work, Series(source, each), since=days.first) for each in (POSITION, IMPRESSIONS)
+    )
+    if position is None or shown is None:
+        return None
+    return replace(cut(position, clicks.pages, days), weights=cut(shown, clicks.pages, days).values)
+
+
 def _kinds(work: Work, rules: Sequence[Rule]) -> list[str]:
     tested = {rule.change for rule in rules}.difference(NEVER_SUGGESTED)
     wanted = tested.union(EXPLORED_KINDS, work.config.change_kinds)
     return [kind for kind in work.config.kinds if kind in wanted]
 
 
-def _situation(work: Work, kinds: Sequence[str], source: str, metric: str, data_ends: date) -> Situation:
-    everything = [each for each in list_hypotheses(work) if each.status != Status.CANCELLED]
-    unfinished = [each for each in everything if each.status != Status.MEASURED]
-    barred, tried = defaultdict(set), defaultdict(set)
-    for each in everything:
-        for kind in each.change.split("+"):
-            if _failed(each):
-                barred[kind].update(each.touched_pages)
-            elif each.changed_on and work.today - each.changed_on < LATELY:
-                tried[kind].update(each.touched_pages)
-    return Situation(
-        today=work.today,
-        data_ends=data_ends,
-        kinds=kinds,
-        source=source,
-        metric=metric,
-        window_days=work.config.default_window,
-        open_tests=[
-            OpenTest(each.change, section_of_pages(each.pages, work.config.sections), each.pages)
-            for each in unfinished
-        ],
-        reserved={page for each in unfinished for page in (*each.controls, *each.touched_pages)},
-        barred=barred,
-        tried=tried,
+def _known(work: Work, hypothesis: Hypothesis) -> KnownTest:
+    return KnownTest(
+        change=hypothesis.change,
+        section=section_of_pages(hypothesis.pages, work.config.sections),
+        pages=tuple(hypothesis.touched_pages),
+        last_touched=hypothesis.reverted_on or hypothesis.changed_on,
+        open=hypothesis.status != Status.MEASURED,
+        failed=any(result.verdict in (Verdict.WORSENED, Verdict.NO_EFFECT) for result in hypothesis.results),
+        controls=hypothesis.controls,
     )
-
-
-def _failed(hypothesis: Hypothesis) -> bool:
-    return any(result.verdict in (Verdict.WORSENED, Verdict.NO_EFFECT) for result in hypothesis.results)

@@ -8,8 +8,9 @@ from math import expm1, sqrt
 
 from tracker.learning.candidates import Candidate
 from tracker.learning.opportunities import RECENT_DAYS
-from tracker.learning.ranking import Option, Situation, rank
+from tracker.learning.ranking import Option, rank
 from tracker.learning.rules import Rule, name_section
+from tracker.learning.situation import Situation
 from tracker.learning.weighing import DETECTABLE
 from tracker.phrases import Phrase, phrase
 
