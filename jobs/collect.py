@@ -7,5 +7,7 @@ from tracker.app.project import Project
 
 def collect_sources(project: Project, summary: Summary, on_progress: OnProgress | None = None) -> None:
     summary.collected = collect(project, on_progress)
-    summary.failures += [f"{each.source}: {each.failure}" for each in summary.collected if each.failure]
-    summary.warnings += [f"{each.source}: {each.paused}" for each in summary.collected if each.paused]
+    for each in summary.collected:
+        summary.warnings += each.notices
+        if each.failure:
+            summary.failures.append(f"{each.source}: {each.failure}")

@@ -1,66 +1,100 @@
-"""Fetch the days that each source still owes."""
+"""Collect from every source, and keep the record of which ones work."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import date, timedelta
 
+from tracker.app.fetching import Collected, Fetcher, OnProgress
+from tracker.app.health import source_health
 from tracker.app.project import Project
-from tracker.app.storing import store_rows
-from tracker.days import Span, spans_of
-from tracker.errors import QuotaError, SourceError
+from tracker.app.updates import refresh_updates
+from tracker.config.settings import Config
+from tracker.errors import QuotaError, SourceError, TrackerError, UsageError, did_you_mean
+from tracker.hypotheses.baselines import fill_baselines
+from tracker.hypotheses.traffic import Traffic
 from tracker.sources.registry import open_source, traits_of
-from tracker.store.series import Scope, Series, coverage, ensure_source
+from tracker.store.series import ensure_source
+from tracker.store.work import Work
 
-OnProgress = Callable[[str, int, int], None]
-"""Called with a source's name, the days fetched so far, and the days to fetch."""
-
-
-@dataclass
-class Collected:
-    source: str
-    days: int = 0
-    calls: int = 0
-    failure: str | None = None
-    paused: str | None = None
-    """A spent quota, which is no failure: the next run carries on."""
+__all__ = ["Collected", "OnProgress", "collect", "fetched_sources"]
 
 
-def collect(project: Project, on_progress: OnProgress | None = None) -> list[Collected]:
-    names = [name for name, settings in project.config.sources.items() if settings.kind != "import"]
-    return [_collect(project, name, on_progress) for name in names]
+def collect(
+    project: Project,
+    on_progress: OnProgress | None = None,
+    *,
+    sources: Sequence[str] = (),
+    since: date | None = None,
+) -> list[Collected]:
+    """Fetch what is owed, and with ``since`` every day from then on. One failure never stops the rest."""
+    if since and since > project.today():
+        raise UsageError(f"--since {since} is in the future. Give a day that has passed.")
+    collected = [
+        _collect(project, name, since, on_progress) for name in fetched_sources(project.config, sources)
+    ]
+    if any(each.days for each in collected):
+        with project.writing() as work:
+            fill_baselines(work, Traffic(work))
+    refresh_updates(project)
+    return collected
 
 
-def _collect(project: Project, name: str, on_progress: OnProgress | None) -> Collected:
-    done, traits = Collected(name), traits_of(project.config.sources[name])
+def fetched_sources(config: Config, chosen: Sequence[str] = ()) -> list[str]:
+    """The sources that are fetched rather than imported: all of them, or the chosen ones."""
+    names = [name for name, settings in config.sources.items() if settings.kind != "import"]
+    for name in chosen:
+        if name not in names:
+            hint = did_you_mean(name, names) or " `tracker sources` lists them, and `tracker init` adds one."
+            raise UsageError(f"The config has no source {name!r} to fetch from.{hint}")
+    return list(dict.fromkeys(chosen)) or names
+
+
+def _collect(project: Project, name: str, since: date | None, on_progress: OnProgress | None) -> Collected:
+    done = Collected(name)
+    with project.reading() as work:
+        [before] = source_health(work, name)
     try:
         with open_source(project.config.sources[name]) as source:
-            last = source.last_day(project.today())
-            days = _owed(project, name, traits.metrics, traits.history_days, last)
-            for span in reversed(spans_of(days, traits.days_per_fetch)):
-                rows = source.fetch(span, {})
-                with project.writing() as work:
-                    store_rows(work, name, rows, fetched=span)
-                done.days += len(span)
-                if on_progress:
-                    on_progress(name, done.days, len(days))
+            try:
+                Fetcher(project, source, done).fetch(since, on_progress)
+            finally:
+                done.calls = source.calls
     except QuotaError as error:
         done.paused = str(error)
     except SourceError as error:
         done.failure = str(error)
+    except TrackerError:
+        raise  # The project's own database failed, which is no fault of the source.
+    except Exception as error:  # Its text is left out, because nothing vouches that it holds no secret.
+        done.failure = (
+            f"It sent something that the tracker cannot handle ({type(error).__name__}). Report this."
+        )
     with project.writing() as work:
-        row = ensure_source(work, name)
-        row.failure = done.failure
-        row.failing_since = (row.failing_since or work.now) if done.failure else None
-        row.collected_at = row.collected_at if done.failure else work.now
+        _record_state(work, done)
+        _warn(work, done, before.last_day)
     return done
 
 
-def _owed(
-    project: Project, name: str, metrics: tuple[str, ...], history: int, last: date | None
-) -> list[date]:
-    if last is None:
-        return []
-    with project.reading() as work:
-        held = coverage(work, Series(name, metrics[0])) if metrics else {}
-    wanted = Span(project.today() - timedelta(history), last)
-    return [day for day in wanted if held.get(day, Scope.EMPTY) == Scope.EMPTY]
+def _record_state(work: Work, done: Collected) -> None:
+    row = ensure_source(work, done.source)
+    if done.failure:
+        if row.failing_since is None:
+            work.log("source_failing", f"{done.source}: {done.failure}", source=done.source)
+        row.failure, row.failing_since = done.failure, row.failing_since or work.now
+    elif done.days or not done.paused:
+        if row.failing_since:
+            work.log("source_recovered", f"{done.source} works again.", source=done.source)
+        row.failure, row.failing_since, row.collected_at = None, None, work.now
+
+
+def _warn(work: Work, done: Collected, last_held: date | None) -> None:
+    [health] = source_health(work, done.source)
+    if done.failure or done.paused:
+        done.warnings += filter(None, [health.days_at_risk])
+    else:
+        done.warnings += filter(None, [health.problem])
+    kept = traits_of(work.config.sources[done.source]).kept_days
+    for gap in health.gaps:
+        if kept and last_held and gap.first > last_held and gap.last < work.today - timedelta(kept):
+            message = f"It keeps only {kept} days, and {gap} had gone before they were collected."
+            done.warnings.append(message)
+            work.log("days_lost", f"{done.source}: {message}", source=done.source)

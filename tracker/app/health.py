@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
+from tracker.app.owed import read_ledger
 from tracker.days import Span, spans_of
 from tracker.hypotheses.offers import Offer, offers
 from tracker.pages import SITE
@@ -28,17 +29,23 @@ class SourceHealth:
     """Unknown days between the first and the last."""
     partial_days: int
     """Days that speak only for the pages that they name: sampled, cut at a limit, or a filtered export."""
+    flags: tuple[str, ...]
+    """What the source said against those days."""
     collected_at: datetime | None
     failing_since: datetime | None
     failure: str | None
+    days_at_risk: Phrase | None = None
+    """For a source that forgets: by when it must be collected."""
     problem: Phrase | None = None
     """That it is failing, stale or about to lose days, with the fix."""
 
 
-def source_health(work: Work) -> list[SourceHealth]:
+def source_health(work: Work, only: str | None = None) -> list[SourceHealth]:
     rows = source_rows(work)
     return [
-        _health(work, offer, rows.get(name, SourceRow(name=name))) for name, offer in offers(work).items()
+        _health(work, offer, rows.get(name, SourceRow(name=name)))
+        for name, offer in offers(work).items()
+        if only in (None, name)
     ]
 
 
@@ -47,6 +54,7 @@ def _health(work: Work, offer: Offer, row: SourceRow) -> SourceHealth:
     scopes = _known(work, replace(by_page, segment=SITE)) | _known(work, by_page)
     first, last = min(scopes, default=None), max(scopes, default=None)
     settings = work.config.sources.get(offer.name)
+    partial_days, ledger = list(scopes.values()).count(Scope.PAGES), read_ledger(work, offer.name, {})
     health = SourceHealth(
         name=offer.name,
         kind=settings.kind if settings else "import",
@@ -56,21 +64,20 @@ def _health(work: Work, offer: Offer, row: SourceRow) -> SourceHealth:
         days=len(scopes),
         pages=len(pages_in(work, by_page)),
         gaps=tuple(spans_of(set(Span(first, last)).difference(scopes))) if first and last else (),
-        partial_days=list(scopes.values()).count(Scope.PAGES),
+        partial_days=partial_days,
+        flags=ledger.flags if ledger and partial_days else (),
         collected_at=row.collected_at,
         failing_since=row.failing_since if offer.fetched else None,
         failure=row.failure if offer.fetched else None,
     )
-    return replace(health, problem=_problem(work, health)) if offer.fetched else health
+    trouble = _trouble(work, health) if offer.fetched else None
+    risk = _days_at_risk(work, health) if offer.fetched else None
+    problem = phrase("{trouble} {risk}", trouble=trouble, risk=risk) if trouble and risk else trouble
+    return replace(health, days_at_risk=risk, problem=problem)
 
 
 def _known(work: Work, series: Series) -> dict[date, Scope]:
     return {day: scope for day, scope in coverage(work, series).items() if scope != Scope.EMPTY}
-
-
-def _problem(work: Work, health: SourceHealth) -> Phrase | None:
-    trouble, risk = _trouble(work, health), days_at_risk(work, health)
-    return phrase("{trouble} {risk}", trouble=trouble, risk=risk) if trouble and risk else trouble
 
 
 def _trouble(work: Work, health: SourceHealth) -> Phrase | None:
@@ -94,7 +101,7 @@ def _trouble(work: Work, health: SourceHealth) -> Phrase | None:
     return None
 
 
-def days_at_risk(work: Work, health: SourceHealth) -> Phrase | None:
+def _days_at_risk(work: Work, health: SourceHealth) -> Phrase | None:
     """When a source that forgets will drop the first day that is not collected yet."""
     kept = traits_of(work.config.sources[health.name]).kept_days
     if kept is None or health.last_day is None:

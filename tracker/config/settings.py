@@ -81,7 +81,7 @@ class Settings(Table):
     default_sources: tuple[str, ...] = ()
     change_kinds: tuple[Annotated[str, AfterValidator(_slug)], ...] = ()
     ignored_parameters: tuple[str, ...] = ()
-    updates_feed: str = "https://status.search.google.com/incidents.json"
+    updates_feed: str | None = None
     simulated_today: date | None = None
     sections: dict[str, str] = Field(default_factory=dict)
     events: tuple[Event, ...] = ()

@@ -1,8 +1,9 @@
 """The ``[sources.NAME]`` tables. A secret is never a setting: a setting names its variable or file."""
 
-from typing import Annotated, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
 
 from tracker.config.base import ConfigPath, Table
 
@@ -103,6 +104,11 @@ class Ga4Settings(GoogleSettings):
     property: NumericId
     engine: Engine | None = None
     key_events: tuple[Annotated[str, Field(pattern=r"^\w+$")], ...] = Field(default=(), max_length=7)
+    revenue: bool = False
+    with_query_string: bool = False
+    """For a site whose pages differ by a parameter, as in ``/?p=12``."""
+    with_host: bool = False
+    """For a property that spans several hosts."""
     history_days: Days = 486
     api_url: Address = "https://analyticsdata.googleapis.com"
 
@@ -122,6 +128,13 @@ class SqlSettings(SourceTable):
     revised_days: Annotated[int, Field(ge=0, le=120)] = 3
     history_days: Days = 486
     timeout_seconds: Seconds = 600
+    _folder: Path = PrivateAttr(default_factory=Path)
+
+    def model_post_init(self, context: Any) -> None:
+        self._folder = context["folder"] if context else Path()
+
+    def beside_config(self, file: str) -> Path:
+        return self._folder / file
 
     @model_validator(mode="after")
     def _has_one_database_and_one_query(self) -> Self:

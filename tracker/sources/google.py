@@ -9,11 +9,12 @@ import requests
 from google.auth.exceptions import GoogleAuthError, RefreshError, TransportError
 from google.auth.transport.requests import Request
 from google.oauth2 import credentials, service_account
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
 from pydantic.alias_generators import to_camel
 
 from tracker.config.sources import GoogleSettings
 from tracker.errors import SourceError
+from tracker.sources import http
 from tracker.sources.http import Reply, Service, TryAgainError
 from tracker.sources.secrets import quotable, read_file, read_secret
 
@@ -24,10 +25,10 @@ SCOPES = {
 _TOKEN_URL = "https://oauth2.googleapis.com/token"
 
 
-class Message(BaseModel):
-    """A part of a reply. Google spells its keys in camelCase and leaves out the empty ones."""
+class Message(http.Message):
+    """Google spells its keys in camelCase and leaves out the empty ones."""
 
-    model_config = ConfigDict(alias_generator=to_camel, allow_inf_nan=False)
+    model_config = ConfigDict(alias_generator=to_camel)
 
 
 class _Cause(Message):
@@ -100,7 +101,7 @@ class GoogleService(Service):
     def google_refusal(self, reply: Reply, no_access: str) -> SourceError | TryAgainError:
         fault = fault_of(reply)
         if fault.reasons & {"SERVICE_DISABLED", "accessNotConfigured"}:
-            fix = f"Enable the {self.title} API in the Google Cloud project that owns the credentials."
+            fix = "Enable that API in the Google Cloud project that owns the credentials."
         elif reply.status == 401 or "insufficient authentication scopes" in fault.message:
             fix = self.login.remedy
         else:

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import requests
 import urllib3
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from tracker.config.sources import ServiceSettings
 from tracker.errors import QuotaError, SourceError
@@ -40,6 +40,12 @@ class Reply:
         with suppress(urllib3.exceptions.InvalidHeader):
             return urllib3.Retry().parse_retry_after(self.headers.get("Retry-After", "0"))
         return 0
+
+
+class Message(BaseModel):
+    """A part of a reply."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
 
 
 class TryAgainError(Exception):

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from hashlib import sha256
+from importlib.resources import files
 from pkgutil import resolve_name
 
 from tracker.config.sources import (
@@ -16,6 +18,7 @@ from tracker.config.sources import (
 from tracker.errors import UsageError
 from tracker.metrics import CLICKS, IMPRESSIONS, POSITION
 from tracker.sources.base import Source, Traits
+from tracker.sources.secrets import read_file
 
 SEARCH_METRICS = (CLICKS, IMPRESSIONS, POSITION)
 
@@ -26,6 +29,10 @@ _CLASSES = {
     "yandex-metrica": "tracker.sources.yandex_metrica:YandexMetrica",
     "ga4": "tracker.sources.ga4:Ga4",
     "sql": "tracker.sources.sql:Sql",
+}
+_WHAT_IS_COUNTED = {
+    *("kind", "property", "search_type", "host", "counter", "engine", "goals", "key_events"),
+    *("revenue", "with_query_string", "with_host", "empty_days_are_zero"),
 }
 
 
@@ -64,7 +71,7 @@ def traits_of(settings: SourceSettings) -> Traits:
         case Ga4Settings():
             return Traits(
                 engine=settings.engine,
-                metrics=("sessions", "key_events", "revenue", *map(str.lower, settings.key_events)),
+                metrics=tuple(ga4_metrics(settings)),
                 history_days=settings.history_days,
                 days_per_fetch=31,
                 lag_days=3,  # Its figures move for 48 hours, and nothing marks a day as final.
@@ -76,8 +83,8 @@ def traits_of(settings: SourceSettings) -> Traits:
                 engine="google" if settings.bulk_export else settings.engine,
                 metrics=SEARCH_METRICS if settings.bulk_export else (),
                 history_days=settings.history_days,
-                days_per_fetch=31,
-                lag_days=settings.lag_days,
+                days_per_fetch=7 if settings.bulk_export else 31,
+                lag_days=max(settings.lag_days, 3) if settings.bulk_export else settings.lag_days,
                 revised_days=settings.revised_days,
                 empty_days_are_zero=settings.empty_days_are_zero,
             )
@@ -90,6 +97,29 @@ def traits_of(settings: SourceSettings) -> Traits:
                 lag_days=0,
                 empty_days_are_zero=settings.empty_days_are_zero,
             )
+
+
+def ga4_metrics(settings: Ga4Settings) -> dict[str, str]:
+    """GA4's name for each stored metric."""
+    events = {name.lower(): f"keyEvents:{name}" for name in settings.key_events}
+    revenue = {"revenue": "totalRevenue"} if settings.revenue else {}
+    return {"sessions": "sessions", "key_events": "keyEvents", **revenue, **events}
+
+
+def definition_of(settings: SourceSettings) -> str:
+    """A digest of what the source counts. Days that were fetched under another one do not compare."""
+    counted = settings.model_dump_json(include=_WHAT_IS_COUNTED, exclude_defaults=True)
+    query = query_of(settings).split() if isinstance(settings, SqlSettings) else []
+    return sha256(" ".join([counted, *query]).encode()).hexdigest()
+
+
+def query_of(settings: SqlSettings) -> str:
+    if settings.bulk_export:
+        shipped = files("tracker.sources").joinpath("bulk_export.sql").read_text(encoding="utf-8")
+        return shipped.format(dataset=settings.bulk_export)
+    return (
+        read_file(settings.query_file, "Check `query_file`.") if settings.query_file else settings.query or ""
+    )
 
 
 @contextmanager

@@ -1,11 +1,16 @@
 """The one shape in which every service and file hands over its numbers."""
 
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
+
+from tracker.days import Span
+from tracker.errors import UsageError
+from tracker.pages import host_of
 
 Record = tuple[date, str, Mapping[str, float | None]]
 
@@ -39,14 +44,18 @@ class Rows:
         warnings: Iterable[str] = (),
     ) -> "Rows":
         """Build from ``(day, address, {metric: value})``. A missing value or None is unknown."""
-        listed = list(records)
         index: dict[str, int] = {}
-        address = np.array([index.setdefault(page, len(index)) for _, page, _ in listed], np.int32)
+        addresses, days, columns = array("i"), array("i"), {name: array("d") for name in metrics}
+        for day, page, values in records:
+            addresses.append(index.setdefault(page, len(index)))
+            days.append(day.toordinal())
+            for name, column in columns.items():
+                column.append(np.nan if (value := values.get(name)) is None else value)
         return cls(
             addresses=list(index),
-            address=address,
-            day=np.array([day.toordinal() for day, _, _ in listed], np.int32),
-            values={name: np.array([row.get(name) for _, _, row in listed], np.float64) for name in metrics},
+            address=np.array(addresses, np.int32),
+            day=np.array(days, np.int32),
+            values={name: np.array(column) for name, column in columns.items()},
             complete_days=frozenset(complete_days),
             all_pages=all_pages,
             warnings=tuple(warnings),
@@ -54,3 +63,30 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.day)
+
+    @property
+    def days_with_rows(self) -> frozenset[date]:
+        return frozenset(map(date.fromordinal, np.unique(self.day).tolist()))
+
+    def of_pages_within(self, days: Span) -> "Rows":
+        """Without other days, nor what services list among pages, such as apps and ``(not set)``."""
+        is_page = np.array([_is_page(address) for address in self.addresses], bool)
+        kept = (
+            is_page[self.address] & (self.day >= days.first.toordinal()) & (self.day <= days.last.toordinal())
+        )
+        used, address = np.unique(self.address[kept], return_inverse=True)
+        return replace(
+            self,
+            addresses=[self.addresses[index] for index in used],
+            address=address.astype(np.int32),
+            day=self.day[kept],
+            values={name: column[kept] for name, column in self.values.items()},
+        )
+
+
+def _is_page(address: str) -> bool:
+    try:
+        host_of(address)
+    except UsageError:
+        return False
+    return not address.startswith("(")

@@ -1,0 +1,145 @@
+"""Any database that SQLAlchemy reaches, through a query that returns day, page and metrics."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import date, timedelta
+from math import ceil, isinf
+from typing import Any
+from urllib.parse import quote
+
+from sqlalchemy import URL, Connection, Date, NullPool, bindparam, create_engine, make_url, text
+from sqlalchemy.exc import ArgumentError, NoSuchModuleError
+
+from tracker.config.sources import SqlSettings
+from tracker.days import Span
+from tracker.errors import SourceError
+from tracker.metrics import CTR
+from tracker.sources.base import Filters
+from tracker.sources.registry import query_of, traits_of
+from tracker.sources.rows import Record, Rows
+from tracker.sources.secrets import quotable, read_secret
+
+_DATES = ("start", "end")
+_COLUMN_NAMES = {"date": "day", "url": "page"}
+_SECRET_PARAMETER = re.compile("pass|pwd|token|secret|key|credential|odbc", re.IGNORECASE)
+
+
+class Sql:
+    def __init__(self, settings: SqlSettings) -> None:
+        self.calls = 0
+        self._settings, self._url = settings, _url(settings)
+        query = text(query_of(settings))
+        if set(query.compile().params) != set(_DATES):
+            raise SourceError(
+                "The query must take the parameters :start and :end, and no others, as in "
+                "WHERE day >= :start AND day < :end. Write CAST(:start AS date), not :start::date."
+            )
+        self._query = query.bindparams(*(bindparam(name, type_=Date) for name in _DATES))
+
+    def last_day(self, today: date) -> date:
+        return today - timedelta(traits_of(self._settings).lag_days)
+
+    def fetch(self, days: Span, filters: Filters) -> Rows:
+        # With the end a day later, the last day is whole whether the query compares dates or timestamps.
+        dates = {"start": days.first, "end": days.last + timedelta(1)}
+        with self._connection() as connection:
+            result = connection.execute(self._query, dates)
+            columns = [_COLUMN_NAMES.get(name, name) for name in map(str.lower, result.keys())]
+            metrics = _metrics(columns)
+            return Rows.of(_records(result, columns, metrics), metrics, days)
+
+    def check(self) -> str:
+        rows = self.fetch(Span.starting(date(2000, 1, 1), 1), {})  # A day without rows costs nothing.
+        return f"The query runs, and gives {', '.join(rows.values)}."
+
+    def close(self) -> None:
+        """No connection outlives a query."""
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        """A transaction that is never committed, and that refuses to write where the database can."""
+        self.calls += 1
+        backend, seconds = self._url.get_backend_name(), self._settings.timeout_seconds
+        patience = {"connect_timeout": ceil(seconds)} if self._url.drivername.endswith("psycopg") else {}
+        fix = "Check the database's address, user and password."
+        try:
+            with create_engine(self._url, poolclass=NullPool, connect_args=patience).connect() as connection:
+                if backend == "postgresql":
+                    connection.exec_driver_sql("SET TRANSACTION READ ONLY")
+                    connection.exec_driver_sql(f"SET LOCAL statement_timeout = {ceil(seconds * 1000)}")
+                elif backend == "sqlite":
+                    connection.exec_driver_sql("PRAGMA query_only = ON")
+                fix = "Check the query."
+                yield connection
+        except SourceError:
+            raise
+        except (ImportError, NoSuchModuleError):
+            raise SourceError(
+                f"There is no driver for {self._url.drivername}. Install it beside the tracker, "
+                "as docs/sources.md shows."
+            ) from None
+        except Exception as error:  # Drivers raise what they like, and may quote the address.
+            said = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
+            raise SourceError(f"The database failed ({quotable(said, _secrets(self._url))}). {fix}") from None
+
+
+def _url(settings: SqlSettings) -> URL:
+    try:
+        url = make_url(settings.url or read_secret(settings.url_file, settings.url_env, "url"))
+    except (ArgumentError, ValueError):
+        url = None
+    # A bare @ in a password would put the rest of it where errors quote the host.
+    if url is None or (url.password and "@" in f"{url.host}{url.database}"):
+        raise SourceError(
+            "Cannot read the database's URL. Write it as postgresql://user:password@host/name, "
+            "with an @ in the password as %40."
+        )
+    if url.drivername in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database and "uri" not in url.query:
+        file = settings.beside_config(url.database)
+        if not file.is_file():
+            raise SourceError(f"There is no database at {file}. Check the source's URL.")
+        return url.set(database=str(file))
+    return url
+
+
+def _secrets(url: URL) -> list[str]:
+    named = [values for name, values in url.normalized_query.items() if _SECRET_PARAMETER.search(name)]
+    plain = [url.password or "", *(value for values in named for value in values)]
+    return [*plain, *(quote(secret, safe="") for secret in plain)]
+
+
+def _metrics(columns: Sequence[str]) -> list[str]:
+    metrics = [name for name in columns if name not in ("day", "page", CTR)]  # CTR is always derived.
+    is_named = len(set(columns)) == len(columns) and all(re.fullmatch(r"\w+", name) for name in metrics)
+    if not ({"day", "page"}.issubset(columns) and metrics and is_named):
+        raise SourceError(
+            f"The query returns the columns {', '.join(columns)}. It must return day, page and at least "
+            "one metric, each under a name of its own: use AS."
+        )
+    return metrics
+
+
+def _records(rows: Iterable[Sequence[Any]], columns: Sequence[str], metrics: list[str]) -> Iterator[Record]:
+    for cells in rows:
+        row = dict(zip(columns, cells, strict=True))
+        yield _day(row["day"]), str(row["page"] or ""), {name: _number(name, row[name]) for name in metrics}
+
+
+def _day(cell: object) -> date:
+    try:
+        return date.fromisoformat(str(cell)[:10])
+    except ValueError:
+        raise SourceError("The query's column `day` holds something that is not a date. Cast it.") from None
+
+
+def _number(name: str, cell: Any) -> float | None:
+    """The cell is never quoted: it may be a customer's name."""
+    if cell is None:
+        return None
+    with suppress(TypeError, ValueError):
+        if not isinf(number := float(cell)):
+            return number
+    raise SourceError(f"The query's column `{name}` holds something that is not a number. Cast or drop it.")

@@ -1,0 +1,168 @@
+"""Yandex Webmaster: clicks, impressions and position by page, for the latest 14 days only."""
+
+import datetime
+from collections import defaultdict
+from datetime import date
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
+
+from tracker.config.sources import YandexWebmasterSettings
+from tracker.days import Span
+from tracker.errors import SourceError
+from tracker.metrics import CLICKS, IMPRESSIONS
+from tracker.sources.base import Filters
+from tracker.sources.http import Message, Reply, Service, TryAgainError
+from tracker.sources.registry import SEARCH_METRICS
+from tracker.sources.rows import Record, Rows
+from tracker.sources.yandex import YandexLogin
+
+PAGE_ROWS = 500
+
+
+class _User(Message):
+    user_id: int
+
+
+class _Mirror(Message):
+    ascii_host_url: str = ""
+    unicode_host_url: str = ""
+
+
+class _Host(_Mirror):
+    host_id: str
+    main_mirror: _Mirror | None = None
+
+
+class _Hosts(Message):
+    hosts: tuple[_Host, ...] = ()
+
+
+class _Statistic(Message):
+    date: datetime.date
+    field: str
+    value: float | None = None
+
+
+class _Text(Message):
+    value: str
+
+
+class _Page(Message):
+    text_indicator: _Text
+    statistics: tuple[_Statistic, ...] = ()
+
+
+class _Report(Message):
+    count: int
+    text_indicator_to_statistics: tuple[_Page, ...] = ()
+
+
+class _Fault(Message):
+    error_code: str = ""
+    error_message: str = ""
+
+
+class _NoDataYetError(SourceError):
+    """A site that Yandex has not indexed or loaded yet."""
+
+
+class YandexWebmaster(Service):
+    title = "Yandex Webmaster"
+
+    def __init__(self, settings: YandexWebmasterSettings) -> None:
+        self.login = YandexLogin(settings, "the scopes webmaster:hostinfo and webmaster:verify")
+        super().__init__(settings, self.login)
+        self._host = settings.host
+        self._reports: dict[frozenset[tuple[str, str]], tuple[list[Record], bool]] = {}
+
+    def last_day(self, today: date) -> date | None:
+        try:
+            return max(self._days, default=None)
+        except _NoDataYetError:
+            return None
+
+    def fetch(self, days: Span, filters: Filters) -> Rows:
+        records, is_whole = self._report(filters)
+        held = self._days.intersection(days)
+        return Rows.of(
+            (record for record in records if record[0] in held),
+            SEARCH_METRICS,
+            held if is_whole else (),
+            warnings=[] if is_whole else ["Yandex Webmaster sent fewer pages than it counted."],
+        )
+
+    def check(self) -> str:
+        # The list of sites opens with one scope and their statistics need two, so ask for statistics.
+        report = self.ask(_Report, self._report_path, json=_query({}) | {"limit": 1})
+        return f"The token can read {self._host}, which has {report.count:,} pages in search."
+
+    def explain(self, reply: Reply) -> SourceError | TryAgainError:
+        fault = reply.read(_Fault) or _Fault()
+        if fault.error_code == "QUOTA_EXCEEDED":
+            return self.quota_spent()
+        if fault.error_code in ("HOST_NOT_INDEXED", "HOST_NOT_LOADED"):
+            return _NoDataYetError(f"Yandex has no data for {self._host} yet. Try again in a few days.")
+        fix = self.login.remedy if reply.status in (401, 403) else "Check `host`, and verify it in Webmaster."
+        return self.refusal(reply, f"{fault.error_code} {fault.error_message}", fix)
+
+    @cached_property
+    def _days(self) -> set[date]:
+        """There is no parameter for dates: the reply shows which days exist."""
+        return {day for day, _, values in self._report({})[0] if values[IMPRESSIONS] or values[CLICKS]}
+
+    @cached_property
+    def _report_path(self) -> str:
+        path = f"/user/{self.ask(_User, '/user').user_id}/hosts"
+        hosts = self.ask(_Hosts, path).hosts
+        for host in hosts:
+            if f"{self._host.lower()}/" not in (host.ascii_host_url, host.unicode_host_url):
+                continue
+            if host.main_mirror:
+                main = host.main_mirror.unicode_host_url or "the main one"
+                raise SourceError(f"Yandex counts {self._host} as a secondary mirror. Set `host` to {main}.")
+            return f"{path}/{quote(host.host_id, safe=':')}/query-analytics/list"
+        known = ", ".join(host.unicode_host_url or host.host_id for host in hosts) or "none"
+        raise SourceError(f"{self._host} is not among the token's sites ({known}). Correct `host`.")
+
+    def _report(self, filters: Filters) -> tuple[list[Record], bool]:
+        """Every day that exists, and whether every page arrived. It is asked for once."""
+        key = frozenset(filters.items())
+        if key not in self._reports:
+            pages, count = self._pages(filters)
+            records = [record for page in pages for record in _records(self._host, page)]
+            self._reports[key] = records, len(pages) >= count
+        return self._reports[key]
+
+    def _pages(self, filters: Filters) -> tuple[list[_Page], int]:
+        found: dict[str, _Page] = {}
+        offset = 0
+        while True:
+            report = self.ask(_Report, self._report_path, json=_query(filters) | {"offset": offset})
+            pages = report.text_indicator_to_statistics
+            found |= {page.text_indicator.value: page for page in pages}
+            offset += len(pages)
+            if not pages or offset >= report.count:
+                return list(found.values()), report.count
+
+
+def _query(filters: Filters) -> dict[str, Any]:
+    body: dict[str, Any] = {
+        "offset": 0,
+        "limit": PAGE_ROWS,
+        "text_indicator": "URL",
+        "device_type_indicator": filters.get("device", "all").upper(),
+        "search_location": "WEB_LOCATION",
+    }
+    if "query" in filters:
+        match = {"text_indicator": "QUERY", "operation": "TEXT_MATCH", "value": filters["query"]}
+        body["filters"] = {"text_filters": [match]}
+    return body
+
+
+def _records(host: str, page: _Page) -> list[Record]:
+    path = page.text_indicator.value
+    by_day: dict[date, dict[str, float | None]] = defaultdict(lambda: {CLICKS: 0, IMPRESSIONS: 0})
+    for statistic in page.statistics:
+        by_day[statistic.date][statistic.field.lower()] = statistic.value
+    return [(day, host + path if path.startswith("/") else path, values) for day, values in by_day.items()]
