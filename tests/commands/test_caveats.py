@@ -1,0 +1,83 @@
+from datetime import date, timedelta
+from pathlib import Path
+
+import pytest
+
+from tests.support.measuring import FIRST, LAST, caveats, measured
+from tests.support.site import FakeSite
+
+pytestmark = pytest.mark.usefixtures("clock")
+YEAR = timedelta(364)
+
+
+def test_a_calm_test_with_a_year_of_history_has_no_caveat(tracker):
+    tracker("import --source gsc", FakeSite(days=500).write())
+    tracker("add --page /blog/p0 --change title --on 2026-01-02")
+    assert caveats(tracker.json("measure")[0]) == {}
+
+
+def test_without_a_year_of_history_that_is_said_first(tracker):
+    tracker("import", FakeSite(level=1).write())
+    assert list(caveats(measured(tracker)))[0] == "no_year_ago_data"
+
+
+def test_a_yearly_peak_is_a_caveat_and_no_win(tracker):
+    site = FakeSite(days=500).scale("/blog/p0", 3, FIRST, LAST).scale("/blog/p0", 3, FIRST - YEAR, LAST - YEAR)
+    tracker("import", site.write())
+    shown = measured(tracker)
+    assert shown["result"]["verdict"] == "inconclusive"
+    assert next(iter(caveats(shown))) == "seasonal"
+
+
+def test_an_update_in_the_window_is_named(tracker):
+    tracker("import", FakeSite().write())
+    tracker("add --page /blog/p0 --change title --on 2025-12-05")
+    assert "December 2025 core update" in caveats(tracker.json("measure")[0])["search_update"]
+
+
+@pytest.mark.parametrize(("metric", "flagged"), [("impressions", True), ("clicks", False)])
+def test_a_data_break_concerns_impressions_and_not_clicks(tracker, metric, flagged):
+    site = FakeSite(days=400)
+    tracker("import", site.write(clicks=site.clicks, impressions=site.clicks * 20))
+    tracker(f"add --page /blog/p0 --change title --on 2025-09-01 --metric {metric}")
+    assert ("data_break" in caveats(tracker.json("measure")[0])) == flagged
+
+
+def test_holidays_of_the_configured_country_are_counted(tracker):
+    Path("config.toml").write_text('country = "RU"')
+    tracker("import", FakeSite().write())
+    tracker("add --page /blog/p0 --change title --on 2025-12-25")
+    assert "2026-01-07" in caveats(tracker.json("measure")[0])["holiday"]
+
+
+def test_the_users_own_events_concern_only_their_pages(tracker):
+    Path("config.toml").write_text('[[events]]\nname = "Sale"\nfirst = 2026-02-10\npages = "/shop/*"')
+    tracker("import", FakeSite().write())
+    assert "site_event" not in caveats(measured(tracker))
+    assert "Sale (2026-02-10)" in caveats(measured(tracker, "--page /shop/p0"))["site_event"]
+
+
+def test_another_change_or_a_revert_in_the_window_is_named(tracker):
+    tracker("import", FakeSite().write())
+    tracker("add --page /blog/p0 --change title --on 2026-02-01")
+    tracker("add --page /blog/p0 --change h1 --on 2026-02-10")
+    tracker("revert 1 --on 2026-02-15")
+    found = caveats(tracker.json("measure 1")[0])
+    assert "#2 h1" in found["overlapping_change"]
+    assert "2026-02-15" in found["reverted"]
+
+
+@pytest.mark.parametrize(
+    ("code", "bend"),
+    [
+        ("spike", lambda site: site.scale("/blog/p0", 15, date(2026, 2, 10), date(2026, 2, 10))),
+        ("low_traffic", lambda site: site.scale("/blog/p0", 0.03, date.min)),
+        ("prior_trend", lambda site: [site.scale("/blog/p0", 1.02, FIRST - timedelta(back)) for back in range(50)]),
+    ],
+)
+def test_the_pages_own_oddities_are_flagged(tracker, code, bend):
+    site = FakeSite()
+    bend(site)
+    tracker("import", site.write())
+    assert code in caveats(measured(tracker))
+    assert code not in caveats(measured(tracker, "--page /blog/p1"))
