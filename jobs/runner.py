@@ -9,6 +9,7 @@ from jobs.collect import collect_sources
 from jobs.heartbeat import send_heartbeat
 from jobs.remeasure import remeasure
 from jobs.summary import Summary
+from jobs.watch import watch_pages
 from jobs.weekly_report import write_reports
 from tracker.app.collecting import OnProgress
 from tracker.app.project import SCHEDULER, Project
@@ -23,6 +24,7 @@ _STUCK_AFTER = timedelta(days=2)
 def run_once(project: Project, on_progress: OnProgress | None = None) -> Summary:
     jobs: dict[str, Job] = {
         "Collecting": partial(collect_sources, on_progress=on_progress),
+        "Watching live pages": watch_pages,
         "Measuring": remeasure,
         "Reporting": write_reports,
         "Recording the run": partial(_record, started=monotonic()),

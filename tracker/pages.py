@@ -25,6 +25,7 @@ _ESCAPES = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 # Characters that stay escaped in a key, because decoding them would change the address or hide in print.
 _KEPT_IN_PATH = re.compile(r"[?#\x00-\x1f\x7f-\x9f]")
 _KEPT_IN_QUERY = re.compile(r"[#&=\x00-\x1f\x7f-\x9f]")
+_BLANK_END = re.compile(r"[\s\u200b\ufeff]$")
 _LANGUAGE_CODES = """ar bg bn ca cs da de el en es et fa fi fr he hi hr hu hy id it ja ka kk ko kz lt lv ms
     nb nl no pl pt ro ru sk sl sr sv th tr ua uk us uz vi zh"""
 _LANGUAGE = re.compile(rf"({'|'.join(_LANGUAGE_CODES.split())})([-_][a-z]{{2,4}})?", re.IGNORECASE)
@@ -48,7 +49,8 @@ class Site:
         if host and host != self.host:
             path = f"//{host}{path}".rstrip("/")
         query = self._naming_parameters(parts.query)
-        return f"{path}?{query}" if query else path
+        # Typed again, a key must be itself, and a space at its end would be trimmed.
+        return _BLANK_END.sub(lambda match: quote(match[0]), f"{path}?{query}" if query else path)
 
     def _naming_parameters(self, query: str) -> str:
         kept = set()

@@ -58,6 +58,6 @@ def test_today_is_the_configs_day(tracker, clock):
     assert tracker.json("add --page /x --change title")["changed_on"] == "2026-03-03"
 
 
-def test_a_country_without_a_calendar_is_refused(tracker):
+def test_a_country_without_a_calendar_is_pointed_out(tracker):
     Path("config.toml").write_text('country = "ZZ"')
-    assert "country" in tracker.error("add --page /x --change title")
+    assert "Check `country`" in tracker("add --page /x --change title").err

@@ -38,7 +38,9 @@ def test_an_international_host_is_the_same_in_either_spelling():
     assert Site("пример.рф").key("https://xn--e1afmkfd.xn--p1ai/чай") == "/чай"
 
 
-@pytest.mark.parametrize("typed", ["", "  ", "ftp://example.com/x", "https://", "http://[bad", "/" + "x" * 9000])
+@pytest.mark.parametrize(
+    "typed", ["", "  ", "ftp://example.com/x", "https://", "http://[bad", "/" + "x" * 9000]
+)
 def test_what_is_no_page_is_refused(typed):
     with pytest.raises(UsageError):
         SITE.key(typed)
@@ -65,7 +67,26 @@ def test_every_spelling_of_a_random_page_gives_its_key():
 
 def test_a_key_typed_again_is_itself():
     rng = random.Random(2)
-    pieces = ["a", "Я", "/", "%", "%25", "%2F", "%3F", "%23", "%20", "%FF", "41", "?", "&", "=", "+", " ", "#", "."]
+    pieces = [
+        "a",
+        "Я",
+        "/",
+        "%",
+        "%25",
+        "%2F",
+        "%3F",
+        "%23",
+        "%20",
+        "%FF",
+        "41",
+        "?",
+        "&",
+        "=",
+        "+",
+        " ",
+        "#",
+        ".",
+    ]
     for _ in range(5000):
         key = SITE.key("/x" + "".join(rng.choices(pieces, k=rng.randint(0, 8))))
         assert SITE.key(key) == key

@@ -16,19 +16,22 @@ def test_everything_typed_is_stored(tracker):
         "--tag 'Year in title' --before Old --after '[b]New[/b]' --why 'Low CTR' --expected 10% --by ana"
     )
     shown = tracker.json("show 1")
-    assert shown.items() >= {
-        "pages": ["/blog/p0"],
-        "change": "title",
-        "tag": "year-in-title",
-        "status": "running",
-        "changed_on": "2026-03-02",
-        "remeasure_on": "2026-03-23",
-        "before": "Old",
-        "why": "Low CTR",
-        "expected_lift": 0.1,
-        "author": "ana",
-        "result": None,
-    }.items()
+    assert (
+        shown.items()
+        >= {
+            "pages": ["/blog/p0"],
+            "change": "title",
+            "tag": "year-in-title",
+            "status": "running",
+            "changed_on": "2026-03-02",
+            "remeasure_on": "2026-03-23",
+            "before": "Old",
+            "why": "Low CTR",
+            "expected_lift": 0.1,
+            "author": "ana",
+            "result": None,
+        }.items()
+    )
     assert shown["frame"]["window"] == {"first": "2026-03-03", "last": "2026-03-23"}
     assert shown["baseline"]["total"] == site.clicks[0, -28:].sum()
     assert "[b]New[/b]" in tracker("show 1").out

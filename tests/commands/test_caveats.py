@@ -22,7 +22,9 @@ def test_without_a_year_of_history_that_is_said_first(tracker):
 
 
 def test_a_yearly_peak_is_a_caveat_and_no_win(tracker):
-    site = FakeSite(days=500).scale("/blog/p0", 3, FIRST, LAST).scale("/blog/p0", 3, FIRST - YEAR, LAST - YEAR)
+    site = (
+        FakeSite(days=500).scale("/blog/p0", 3, FIRST, LAST).scale("/blog/p0", 3, FIRST - YEAR, LAST - YEAR)
+    )
     tracker("import", site.write())
     shown = measured(tracker)
     assert shown["result"]["verdict"] == "inconclusive"
@@ -72,7 +74,10 @@ def test_another_change_or_a_revert_in_the_window_is_named(tracker):
     [
         ("spike", lambda site: site.scale("/blog/p0", 15, date(2026, 2, 10), date(2026, 2, 10))),
         ("low_traffic", lambda site: site.scale("/blog/p0", 0.03, date.min)),
-        ("prior_trend", lambda site: [site.scale("/blog/p0", 1.02, FIRST - timedelta(back)) for back in range(50)]),
+        (
+            "prior_trend",
+            lambda site: [site.scale("/blog/p0", 1.02, FIRST - timedelta(back)) for back in range(50)],
+        ),
     ],
 )
 def test_the_pages_own_oddities_are_flagged(tracker, code, bend):

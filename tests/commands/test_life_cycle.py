@@ -89,9 +89,17 @@ NEXT = {
 def test_random_steps_only_move_forward_and_only_append(tracker, clock, seed):
     rng = random.Random(seed)
     tracker("import", FakeSite(last=date(2026, 12, 1), days=400, pages=14).write())
-    steps = ["start {}", "cancel {}", "note {} x", "extend {} --window 9d", "revert {}", "measure", "measure {}"]
+    steps = [
+        "start {}",
+        "cancel {}",
+        "note {} x",
+        "extend {} --window 9d",
+        "revert {}",
+        "measure",
+        "measure {}",
+    ]
     steps += ["add --page /blog/p{} --change title --window 7d", "add --planned --page /shop/p{} --change h1"]
-    before, journal = [], []
+    before, journal = [], tracker.json("journal")
     for _ in range(40):
         ran = tracker(rng.choice(steps).format(rng.randint(1, 4)), status=None)
         if ran.status in (1, 2):

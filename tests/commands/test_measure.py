@@ -99,7 +99,9 @@ def test_two_engines_are_measured_side_by_side(tracker):
 
 def search_table(site, impressions_factor=1.0, position_factor=1.0):
     since = np.array([day >= FIRST for day in site.days])
-    impressions = site.rng.poisson(site.clicks.mean(axis=1, keepdims=True) * 20, site.clicks.shape).astype(float)
+    impressions = site.rng.poisson(site.clicks.mean(axis=1, keepdims=True) * 20, site.clicks.shape).astype(
+        float
+    )
     position = site.rng.normal(8, 0.3, site.clicks.shape)
     impressions[0, since] = np.round(impressions[0, since] * impressions_factor)
     position[0, since] *= position_factor

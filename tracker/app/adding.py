@@ -1,17 +1,20 @@
 """Record changes. No source is called, so a source that is down never stops it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 import numpy as np
 
+from tracker.app import watching
 from tracker.app.checking import admit, deciding
 from tracker.app.project import Project
 from tracker.hypotheses import lifecycle
 from tracker.hypotheses.baselines import fill_baselines
 from tracker.hypotheses.bench import Bench
+from tracker.hypotheses.calendar import unknown_country
 from tracker.hypotheses.catalog import get_hypothesis
+from tracker.hypotheses.live import is_watched
 from tracker.hypotheses.planning import Outlook, outlook
 from tracker.hypotheses.proposals import Request, propose
 from tracker.hypotheses.readiness import no_data_advice
@@ -45,7 +48,9 @@ def add(project: Project, request: Request, override: str | None = None) -> Adde
         learn(work)  # A change recorded late may overlap a test that was already evidence.
         hypothesis = get_hypothesis(work, hypothesis_id)
         findings += [*data_warnings(bench, hypothesis), *_choice_of_source(bench, request, hypothesis)]
-        return Added(hypothesis, not repeat, tuple(findings), _outlook(bench, hypothesis))
+        findings += unknown_country(work.config.country)
+        added = Added(hypothesis, not repeat, tuple(findings), _outlook(bench, hypothesis))
+    return _with_live_page(project, added)
 
 
 def data_warnings(bench: Bench, hypothesis: Hypothesis) -> Iterator[Finding]:
@@ -68,6 +73,20 @@ def data_warnings(bench: Bench, hypothesis: Hypothesis) -> Iterator[Finding]:
             yield Finding(
                 "unknown_page", counted("{n} more page has no data.", "{n} more pages have no data.", more)
             )
+
+
+def _with_live_page(project: Project, added: Added) -> Added:
+    """After the change is safely stored, since the site may be slow or down."""
+    hypothesis = added.hypothesis
+    if not watching.is_on(project.config) or not is_watched(hypothesis, project.today()):
+        return added
+    seen = watching.watch(project, [hypothesis], hypothesis.pages[: watching.PAGES_WHILE_WAITING])
+    warnings = (
+        *added.warnings,
+        *(Finding("live_page", phrase("{text}", text=each)) for each in seen.warnings),
+    )
+    with project.reading() as work:
+        return replace(added, hypothesis=get_hypothesis(work, hypothesis.id), warnings=warnings)
 
 
 def _choice_of_source(bench: Bench, request: Request, hypothesis: Hypothesis) -> Iterator[Finding]:

@@ -1,11 +1,15 @@
 """Hypotheses as lines of text."""
 
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from tracker.cli.output import fields, table
 from tracker.hypotheses.records import BeforeAfter, Counts, Frame, Hypothesis, Result
 from tracker.hypotheses.wording import amount, figure, metric_name, outcome, pages_named, percent, subject
 from tracker.metrics import POSITION
+
+if TYPE_CHECKING:
+    from tracker.hypotheses.snapshots import Snapshot
 
 _LISTED_PAGES = 10
 
@@ -72,6 +76,14 @@ def details(hypothesis: Hypothesis) -> Iterator[str]:
         yield from fields([("Raw", _raw(hold.raw, hold.frame))])
     for result in each.results:
         yield from ("", *_result(result, named=bool(each.other_frames)))
+
+
+def live_page(snapshot: "Snapshot") -> Iterator[str]:
+    state = snapshot.state
+    yield f"{snapshot.page} on {snapshot.taken_on}: HTTP {state.status} at {state.url}"
+    yield from fields(
+        (name.title(), getattr(state, name)) for name in ("title", "description", "h1", "canonical", "robots")
+    )
 
 
 def _result(result: Result, *, named: bool) -> Iterator[str]:

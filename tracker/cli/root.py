@@ -26,6 +26,7 @@ _GROUPS = (
     "lessons",
     "reviewing",
     "reporting",
+    "snapshots",
     "running",
     "backups",
     "demo",

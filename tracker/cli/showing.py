@@ -17,6 +17,6 @@ def show(call: Call, hypothesis_id: options.Id) -> None:
 
     with call.project.reading() as work:
         hypothesis = get_hypothesis(work, hypothesis_id)
-        notes = entries(work, hypothesis=hypothesis_id, actions=["note"])
+        notes = entries(work, hypothesis=hypothesis_id, actions=["note", "live"])
     lines = [*details(hypothesis), *(f"Note by {note.who}, {note.day}: {note.message}" for note in notes)]
     call.show(vars(hypothesis) | {"notes": notes}, lines)

@@ -66,14 +66,16 @@ def site_events(work: Work, hypothesis: Hypothesis, frame: Frame) -> Iterator[Fi
         and any(page == SITE or matches(page, event.pages) for page in hypothesis.touched_pages)
     ]
     if events:
-        yield Finding("site_event", phrase("Events of yours fell on the days compared: {events}.", events=events))
+        yield Finding(
+            "site_event", phrase("Events of yours fell on the days compared: {events}.", events=events)
+        )
 
 
 def holidays_in(country: str | None, frame: Frame) -> Iterator[Finding]:
     """Only when the window and the baseline have unlike shares of them."""
     assert frame.baseline
     assert frame.window
-    if country is None:
+    if country is None or unknown_country(country):
         return
     inside, before = (_working_days_off(country, days) for days in (frame.window, frame.baseline))
     if abs(len(inside) / len(frame.window) - len(before) / len(frame.baseline)) >= _HOLIDAY_IMBALANCE:
@@ -86,6 +88,18 @@ def holidays_in(country: str | None, frame: Frame) -> Iterator[Finding]:
             days=[*before, *inside],
         )
         yield Finding("holiday", message)
+
+
+def unknown_country(country: str | None) -> list[Finding]:
+    """Checked here, not with the config, because loading the calendars would slow every command."""
+    if country is None:
+        return []
+    from holidays.registry import COUNTRIES
+
+    if any(country in names for names in COUNTRIES.values()):
+        return []
+    message = phrase("No holidays are known for {country}. Check `country` in the config.", country=country)
+    return [Finding("unknown_country", message)]
 
 
 def _working_days_off(country: str, days: Span) -> list[date]:

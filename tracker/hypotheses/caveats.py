@@ -45,7 +45,12 @@ _THIN_PER_DAY = 3
 
 
 def caveats_for(
-    bench: Bench, hypothesis: Hypothesis, frame: Frame, trial: Trial, analysis: Analysis, seen_live: list[Finding]
+    bench: Bench,
+    hypothesis: Hypothesis,
+    frame: Frame,
+    trial: Trial,
+    analysis: Analysis,
+    seen_live: list[Finding],
 ) -> tuple[Finding, ...]:
     offer = bench.offer(frame)
     found = [

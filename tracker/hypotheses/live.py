@@ -1,7 +1,7 @@
 """What the live site and Google's crawls say about a whole hypothesis."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 
 from tracker.hypotheses import lifecycle
@@ -46,7 +46,9 @@ def follow(work: Work, hypothesis: Hypothesis) -> list[str]:
         news.append(f"The planned change went live between {last_look} and today, so the test has started.")
         work.log("live", news[0], hypothesis.id)
         hypothesis = get_hypothesis(work, hypothesis.id)
-    if len(hypothesis.pages) == 1 and (texts := before_and_after(hypothesis, snapshots.get(hypothesis.pages[0], []))):
+    if len(hypothesis.pages) == 1 and (
+        texts := before_and_after(hypothesis, snapshots.get(hypothesis.pages[0], []))
+    ):
         row = hypothesis_row(work, hypothesis.id)
         row.before, row.after = row.before or texts[0], row.after or texts[1]
     told = {entry.details.get("code") for entry in entries(work, hypothesis=hypothesis.id, actions=["live"])}
@@ -91,6 +93,15 @@ def awaiting_recrawl(work: Work, hypothesis: Hypothesis) -> list[str]:
     ]
 
 
+def note_recrawls(work: Work, hypothesis: Hypothesis, crawled: Mapping[str, date | None]) -> None:
+    since = hypothesis.changed_on or date.max
+    fresh = {page: day for page in hypothesis.pages if (day := crawled.get(page)) and day >= since}
+    if fresh:
+        work.log(
+            "live", f"Google recrawled {pages_named(list(fresh))} on {max(fresh.values())}.", hypothesis.id
+        )
+
+
 def late_recrawl(work: Work, hypothesis: Hypothesis) -> Iterator[Finding]:
     """Only an answer from inside the window proves it: a late crawl may not have been the first."""
     window, changed_on = hypothesis.frame.window, hypothesis.changed_on
@@ -119,5 +130,9 @@ def _worded(sighting: Sighting, pages: list[str]) -> Phrase:
     if sighting.code == NOT_SHIPPED:
         return phrase("On {day}, {pages} still had the old {field}: the change has not shipped.", **values)
     if sighting.code == REVERTED:
-        return phrase("Since {day}, {pages} has had the old {field} again: the change was reverted.", **values)
-    return phrase("On {day}, the {field} of {pages} changed on the live site, after the tested change.", **values)
+        return phrase(
+            "Since {day}, {pages} has had the old {field} again: the change was reverted.", **values
+        )
+    return phrase(
+        "On {day}, the {field} of {pages} changed on the live site, after the tested change.", **values
+    )

@@ -19,6 +19,7 @@ _FIELD_OF_KIND = {
     "url": "status",
     "new-page": "status",
 }
+_LASTING_STATUSES = (HTTPStatus.OK, HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
 _SHIPPING_DAYS = 2  # Deploys and caches take a while.
 _FRESH_DAYS = 90  # An older snapshot may predate edits that nobody recorded.
 
@@ -60,7 +61,9 @@ def went_live(plan: Hypothesis, snapshots: Sequence[Snapshot]) -> bool:
         if len(looks) < 2 or _is_restless(looks[:-1], field):
             return False
         if after := _typed(plan, plan.after):
-            return _reads(looks[-1].value, after, plan.before) and not _reads(looks[0].value, after, plan.before)
+            return _reads(looks[-1].value, after, plan.before) and not _reads(
+                looks[0].value, after, plan.before
+            )
         return looks[-1].value != looks[0].value and snapshots[-1].state.status == HTTPStatus.OK
 
     fields = fields_of(plan)
@@ -91,7 +94,9 @@ def _fate(hypothesis: Hypothesis, looks: list[_Look], field: str) -> Sighting | 
     def is_old(look: _Look) -> bool:
         if after and _reads(look.value, after, before):
             return False
-        return (old is not None and look.value == old.value) or bool(before and _reads(look.value, before, after))
+        return (old is not None and look.value == old.value) or bool(
+            before and _reads(look.value, before, after)
+        )
 
     if not since or _is_restless(looks, field):
         return None
@@ -106,11 +111,11 @@ def _fate(hypothesis: Hypothesis, looks: list[_Look], field: str) -> Sighting | 
 
 
 def _looks(snapshots: Sequence[Snapshot], field: str) -> list[_Look]:
-    """An error page has a title too, so only its status counts."""
+    """An error page has a title too, so only its status counts, and a passing outage not at all."""
     return [
         _Look(each.taken_on, getattr(each.state, field))
         for each in snapshots
-        if field == "status" or each.state.status == HTTPStatus.OK
+        if each.state.status in (_LASTING_STATUSES if field == "status" else [HTTPStatus.OK])
     ]
 
 
@@ -143,5 +148,7 @@ def _typed(hypothesis: Hypothesis, text: str | None) -> str | None:
 
 def _reads(value: object, text: str, rather_than: str | None) -> bool:
     """Sites add their name to a title, so it need only hold the text, unless it holds a longer rival."""
-    shown, wanted, rival = (" ".join(str(each or "").casefold().split()) for each in (value, text, rather_than))
+    shown, wanted, rival = (
+        " ".join(str(each or "").casefold().split()) for each in (value, text, rather_than)
+    )
     return wanted in shown and not (len(rival) > len(wanted) and rival in shown)

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, inf
 from typing import Any, ClassVar, Protocol, TypeVar
 from urllib.parse import urlsplit
 
@@ -143,7 +143,9 @@ class Service(ABC):
         return send(self._session, url, seconds, params=params, json=json, auth=sign)
 
 
-def send(session: requests.Session, url: str, seconds: float, **options: Any) -> Reply:
+def send(
+    session: requests.Session, url: str, seconds: float, most_bytes: float = inf, **options: Any
+) -> Reply:
     """One request. The time limit also ends a reply that trickles in for ever."""
     method = "GET" if options.get("json") is None else "POST"
     deadline, body = time.monotonic() + seconds, bytearray()
@@ -153,6 +155,8 @@ def send(session: requests.Session, url: str, seconds: float, **options: Any) ->
         ) as response:
             while chunk := response.raw.read1(_CHUNK_BYTES, decode_content=True):
                 body += chunk
+                if len(body) > most_bytes:
+                    raise SourceError(f"The reply is larger than {most_bytes:,.0f} bytes.")
                 if time.monotonic() > deadline:
                     raise requests.Timeout
             return Reply(response.status_code, response.headers, bytes(body))

@@ -1,0 +1,113 @@
+"""Look at tested pages on the live site. A page that cannot be fetched is a warning, never a failure."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from datetime import date
+
+from tracker.app.project import Project
+from tracker.config.settings import Config
+from tracker.errors import ConfigError, SourceError
+from tracker.hypotheses import live
+from tracker.hypotheses.catalog import list_hypotheses
+from tracker.hypotheses.proposals import expand_pages
+from tracker.hypotheses.records import Hypothesis
+from tracker.hypotheses.snapshots import Snapshot, snapshots_of, store_crawls, store_snapshots
+from tracker.sources.page_state import PageState
+from tracker.store.site import site_for
+
+PAGES_WHILE_WAITING = 20  # For someone at the keyboard. The daily job fetches the rest.
+_GIVE_UP_AFTER = 3
+_INSPECTIONS = 200  # In one pass, of the 2,000 a day that Google allows.
+
+
+@dataclass
+class Watched:
+    snapshots: list[Snapshot] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def is_on(config: Config) -> bool:
+    return bool(config.site) and config.live.enabled
+
+
+def watch_all(project: Project) -> Watched:
+    """The daily look at every page that is planned, under test or just measured."""
+    if not is_on(project.config):
+        return Watched()
+    with project.reading() as work:
+        watched = [each for each in list_hypotheses(work) if live.is_watched(each, work.today)]
+        pages = list(dict.fromkeys(page for each in watched for page in each.pages))
+        last_seen = {page: each[-1].taken_on for page, each in snapshots_of(work, pages).items()}
+    pages.sort(key=lambda page: last_seen.get(page, date.min))
+    done = watch(project, watched, pages[: project.config.live.max_pages])
+    done.warnings += _ask_about_recrawls(project, watched)
+    return done
+
+
+def take_snapshots(project: Project, typed: Sequence[str]) -> Watched:
+    if not is_on(project.config):
+        raise ConfigError(
+            'Name the site in the config, as in site = "https://example.com", with `live` enabled.'
+        )
+    with project.reading() as work:
+        pages = expand_pages(work, site_for(work), typed)
+    return watch(project, [], pages[: project.config.live.max_pages])
+
+
+def watch(project: Project, hypotheses: Sequence[Hypothesis], pages: Sequence[str]) -> Watched:
+    states, warnings = _fetch(project.config, pages)
+    if not states:
+        return Watched([], warnings)
+    with project.writing() as work:
+        store_snapshots(work, states)
+        for each in list_hypotheses(work, [each.id for each in hypotheses]):
+            if live.is_watched(each, work.today):
+                warnings += [f"#{each.id}: {news}" for news in live.follow(work, each)]
+        return Watched([Snapshot(page, work.today, state) for page, state in states.items()], warnings)
+
+
+def _fetch(config: Config, pages: Iterable[str]) -> tuple[dict[str, PageState], list[str]]:
+    from tracker.sources.live_page import LiveSite, UnreachableError
+
+    assert config.site
+    states, failures, unreachable = {}, [], 0
+    with closing(LiveSite(config.site, config.live)) as site:
+        for page in pages:
+            try:
+                states[page], unreachable = site.fetch(page), 0
+            except SourceError as error:
+                failures.append(f"Could not fetch {page}. {error}")
+                unreachable += isinstance(error, UnreachableError)
+            if unreachable == _GIVE_UP_AFTER:
+                break
+    more = f" {len(failures) - 1} more failed." if len(failures) > 1 else ""
+    return states, [failure + more for failure in failures[:1]]
+
+
+def _ask_about_recrawls(project: Project, hypotheses: Sequence[Hypothesis]) -> list[str]:
+    from tracker.sources.live_page import LiveSite
+    from tracker.sources.search_console import SearchConsole
+
+    config = project.config
+    settings = next((each for each in config.sources.values() if each.kind == "search-console"), None)
+    with project.reading() as work:
+        pages = list({page: None for each in hypotheses for page in live.awaiting_recrawl(work, each)})
+        seen = snapshots_of(work, pages[:_INSPECTIONS])
+    if settings is None or not pages:
+        return []
+    assert config.site
+    crawled, warnings = {}, []
+    try:
+        with closing(SearchConsole(settings)) as google, closing(LiveSite(config.site, config.live)) as site:
+            for page in pages[:_INSPECTIONS]:
+                # Google knows a page by the address at which its redirects end.
+                at = google.last_crawl(seen[page][-1].state.url if page in seen else site.address(page))
+                crawled[page] = at.astimezone(config.zone).date() if at else None
+    except SourceError as error:
+        warnings.append(f"Could not ask Google about recrawls. {error}")
+    with project.writing() as work:
+        store_crawls(work, crawled)
+        for each in hypotheses:
+            live.note_recrawls(work, each, crawled)
+    return warnings

@@ -1,0 +1,90 @@
+"""Fetch pages of the configured site, and of no other."""
+
+from email.message import Message
+from http import HTTPStatus
+from urllib.parse import urljoin
+
+import requests
+from urllib3.exceptions import LocationParseError
+from urllib3.util import Url, parse_url
+
+from tracker.config.live import LiveSettings
+from tracker.errors import SourceError
+from tracker.sources.http import Reply, TryAgainError, send
+from tracker.sources.page_state import PageState, read_page
+
+MAX_PAGE_BYTES = 5_000_000
+_MAX_REDIRECTS = 5
+_REDIRECTS = (301, 302, 303, 307, 308)
+_USER_AGENT = "Mozilla/5.0 (compatible; seo-hypothesis-tracker)"
+
+
+class LiveSite:
+    def __init__(self, site: str, settings: LiveSettings) -> None:
+        self._site, self._settings = parse_url(site), settings
+        self._session = requests.Session()
+        self._session.headers["User-Agent"] = _USER_AGENT
+
+    def close(self) -> None:
+        self._session.close()
+
+    def address(self, key: str) -> str:
+        site = self._site
+        return f"{site.scheme}:{key}" if key.startswith("//") else f"{site.scheme}://{site.authority}{key}"
+
+    def fetch(self, key: str) -> PageState:
+        state = self._follow(self.address(key))
+        if state.status == HTTPStatus.NOT_FOUND and key != "/" and "?" not in key:
+            with_slash = self._follow(
+                self.address(key) + "/"
+            )  # A key drops it, and some servers insist on it.
+            return with_slash if with_slash.status == HTTPStatus.OK else state
+        return state
+
+    def _follow(self, url: str) -> PageState:
+        for _ in range(_MAX_REDIRECTS + 1):
+            url = self._own(url)
+            reply = self._get(url)
+            if reply.status not in _REDIRECTS or "Location" not in reply.headers:
+                return read_page(
+                    reply.status, url, reply.body, _charset(reply), reply.headers.get("X-Robots-Tag")
+                )
+            try:
+                # HTTP headers arrive as Latin-1, but servers write addresses in UTF-8.
+                url = urljoin(url, reply.headers["Location"].encode("latin-1").decode())
+            except ValueError:
+                raise SourceError("It redirects to a malformed address.") from None
+        raise SourceError(f"It redirects more than {_MAX_REDIRECTS} times.")
+
+    def _get(self, url: str) -> Reply:
+        try:
+            return send(self._session, url, self._settings.timeout_seconds, most_bytes=MAX_PAGE_BYTES)
+        except TryAgainError as failure:
+            raise UnreachableError(str(failure.error)) from None
+
+    def _own(self, address: str) -> str:
+        """Read by the parser that makes the connection, so that the two cannot disagree on the host."""
+        try:
+            url = parse_url(address)
+        except LocationParseError:
+            raise SourceError("Its address is malformed.") from None
+        if not self._is_own(url):
+            raise SourceError(
+                f"{url.netloc} is not the configured site. If it is yours, add it to `live.hosts`."
+            )
+        return url._replace(auth=None, fragment=None).url
+
+    def _is_own(self, url: Url) -> bool:
+        host, main = url.host or "", (self._site.host or "").removeprefix("www.")
+        on_site = (host == main or host.endswith(f".{main}")) and url.port == self._site.port
+        return url.scheme in ("http", "https") and (on_site or url.netloc in self._settings.hosts)
+
+
+class UnreachableError(SourceError):
+    """The site did not answer, so its other pages probably will not either."""
+
+
+def _charset(reply: Reply) -> str | None:
+    header = Message()
+    header["Content-Type"] = reply.headers.get("Content-Type", "")
+    return header.get_content_charset()
