@@ -127,5 +127,5 @@ def _decoded(text: str, kept: re.Pattern[str]) -> str:
 
     plain = _ESCAPES.sub(decode, text)
     # A percent sign stays escaped only where it would read as another escape.
-    plain = re.sub(r"%25(?![0-9A-Fa-f]{2})", "%", plain)
+    plain = re.sub(r"%25(?![0-9A-Fa-f]{2}|%)", "%", plain)
     return unicodedata.normalize("NFC", kept.sub(lambda match: quote(match[0]), plain))

@@ -18,7 +18,7 @@ def test_a_calm_test_with_a_year_of_history_has_no_caveat(tracker):
 
 def test_without_a_year_of_history_that_is_said_first(tracker):
     tracker("import", FakeSite(level=1).write())
-    assert list(caveats(measured(tracker)))[0] == "no_year_ago_data"
+    assert next(iter(caveats(measured(tracker)))) == "no_year_ago_data"
 
 
 def test_a_yearly_peak_is_a_caveat_and_no_win(tracker):

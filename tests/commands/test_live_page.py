@@ -31,15 +31,17 @@ def run_on(tracker, clock):
 
 
 def finished(tracker, run_on):
-    tracker("import", FakeSite(last=date(2026, 3, 23)).write())
-    run_on(24)
+    tracker("import", FakeSite(last=date(2026, 3, 25)).write())
+    run_on(26)
     return tracker.json("show 1")
 
 
 def test_a_snapshot_holds_what_a_search_engine_reads(tracker, web):
-    head = '<meta charset=windows-1251><META NAME="Description" content=" Про  чай "><link rel=canonical href=/c>'
+    head = '<meta charset=windows-1251><META NAME="Description" content=" Про  чай ">'
+    head += "<link rel=canonical href=/c>"
     body = (
-        f"{head}<meta name=robots content=NOINDEX><svg><title>Icon</title></svg><title>Чай &amp; мы</title>"
+        f"{head}<meta name=robots content=NOINDEX><svg><title>Icon</title></svg>"
+    body += "<title>Чай &amp; мы</title>"
     )
     web.replies["/чай/"] = (
         200,
@@ -152,7 +154,6 @@ def test_google_is_asked_until_it_has_recrawled(tracker, web, run_on, recrawled_
     with FakeSearchConsole(FakeSite(last=date(2026, 3, 31))) as google:
         google.origin = web.url
         google.configure(history_days=120)
-        Path("config.toml").write_text(f'site = "{web.url}"\n' + Path("config.toml").read_text())
         tracker(ADD)
         for day in (3, 5, 15, 21, 27):
             crawled = f"2026-03-{recrawled_on:02}" if day > recrawled_on else "2026-02-20"
