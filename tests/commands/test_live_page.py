@@ -37,17 +37,10 @@ def finished(tracker, run_on):
 
 
 def test_a_snapshot_holds_what_a_search_engine_reads(tracker, web):
-    head = '<meta charset=windows-1251><META NAME="Description" content=" Про  чай ">'
-    head += "<link rel=canonical href=/c>"
-    body = (
-        f"{head}<meta name=robots content=NOINDEX><svg><title>Icon</title></svg>"
-    body += "<title>Чай &amp; мы</title>"
-    )
-    web.replies["/чай/"] = (
-        200,
-        {"X-Robots-Tag": "nofollow"},
-        f"{body}<h1>Зелёный <b>чай</b></h1>x".encode("cp1251"),
-    )
+    page = """<meta charset=windows-1251><META NAME="Description" content=" Про  чай ">
+        <link rel=canonical href=/c><meta name=robots content=NOINDEX><svg><title>Icon</title></svg>
+        <title>Чай &amp; мы</title><h1>Зелёный <b>чай</b></h1>Текст"""
+    web.replies["/чай/"] = (200, {"X-Robots-Tag": "nofollow"}, page.encode("cp1251"))
     [snapshot] = tracker.json("snapshot /чай")
     assert snapshot["state"].pop("text_hash")
     assert snapshot["state"] == {
