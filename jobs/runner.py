@@ -27,8 +27,8 @@ def run_once(project: Project, on_progress: OnProgress | None = None) -> Summary
         "Watching live pages": watch_pages,
         "Measuring": remeasure,
         "Reporting": write_reports,
-        "Recording the run": partial(_record, started=monotonic()),
     }
+    jobs["Recording the run"] = partial(_record, started=monotonic())  # Last, to see what the others did.
     project, summary = project.acting_as(SCHEDULER), Summary()
     project.database.bring_up_to_date()  # One that cannot be opened is one failure, not one for each job.
     with run_lock(project.database) as alone:
