@@ -18,6 +18,10 @@ class UsageError(TrackerError):
     exit_status = 2
 
 
+class ArgumentError(UsageError, ValueError):
+    """The same, from a program that calls the library."""
+
+
 class ConfigError(TrackerError):
     code = "bad_config"
 

@@ -2,15 +2,21 @@
 
 import math
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tracker.stats.effect import estimate_effect
+from tracker.stats.arrays import Floats, divided, filled, mean, median
+from tracker.stats.daily import daily_series
+from tracker.stats.model import fit
 from tracker.stats.panel import Panel
+from tracker.stats.refusals import Refusal
+from tracker.stats.selection import mean_weeks, select, timing_in
 
-_STANDARD_ERRORS = 2.8  # For 80% power at the 5% level.
+_SPARE = 0.9  # Standard errors by which a lift must clear the interval's reach to be found 80% of the time.
+_LEAST_WEEKS = 4
+_MOST_WEEKS = 26
+_MOST_PAGES = 1000
 
 
 def detectable_lift(
@@ -22,28 +28,54 @@ def detectable_lift(
     controls: Sequence[str] | None = None,
     settle_days: int = 0,
 ) -> float | None:
-    """The smallest lift that is found about 80% of the time."""
-    last = min(changed_on, panel.start + timedelta(panel.values.shape[1]))
-    earlier = last - timedelta(window_days + settle_days + 1)
-    se = estimate_effect(
-        panel, pages, earlier, window_days, controls=controls, settle_days=settle_days
-    ).log_se
-    return None if se is None else math.expm1(_STANDARD_ERRORS * se)
+    """The smallest lift that is found about 80% of the time. None if there is too little data to say."""
+    daily = daily_series(select(panel, pages, changed_on, window_days, controls, settle_days, ahead=True))
+    if isinstance(daily, Refusal):
+        return None
+    fitted = fit(daily)
+    return math.expm1(fitted.log_lift - fitted.low + _SPARE * fitted.log_se)
 
 
 def similar_pages_needed(
     panel: Panel, pages: Sequence[str], changed_on: date, window_days: int, target_lift: float
 ) -> int | None:
-    lift = detectable_lift(panel, pages, changed_on, window_days)
-    return None if lift is None else math.ceil(len(pages) * (math.log1p(lift) / math.log1p(target_lift)) ** 2)
+    """How many pages of about this size, these included, would detect ``target_lift``.
+
+    None if the site lacks that many, given that as many again must stay untouched.
+    """
+    day = timing_in(panel, changed_on, window_days, 0, ahead=True).day
+    sizes = filled(mean(mean_weeks(panel.volumes, day, _LEAST_WEEKS)))
+    is_tested = np.isin(panel.pages, pages)
+    others = np.flatnonzero(~is_tested & (sizes > 0))
+    gaps = np.abs(np.log(sizes[others]) - np.log(max(filled(mean(sizes[is_tested])), 1e-9)))
+    nearest = [*pages, *(panel.pages[row] for row in others[np.argsort(gaps, kind="stable")])]
+    count, most = len(pages), min(len(nearest) // 2, _MOST_PAGES)
+    while (lift := detectable_lift(panel, nearest[:count], changed_on, window_days)) is not None:
+        if lift <= target_lift:
+            return count
+        if count >= most:
+            break
+        shortfall = (math.log1p(lift) / math.log1p(target_lift)) ** 2
+        count = min(math.ceil(count * min(max(shortfall, 1.15), 4)), most)
+    return None
 
 
-def log_se_by_page(panel: Panel, changed_on: date, window_days: int) -> NDArray[np.float64]:
-    """The standard error that a test of each page alone would have. NaN where it cannot be tested."""
-    day = min((changed_on - panel.start).days, panel.values.shape[1])
-    logs = np.log(panel.values[:, max(0, day - 8 * window_days) : day] + 0.5)
-    blocks = logs[:, logs.shape[1] % window_days :].reshape(len(logs), -1, window_days).mean(axis=2)
-    if blocks.shape[1] < 3:
-        return np.full(len(logs), np.nan)
-    se: NDArray[np.float64] = np.sqrt(np.mean(np.diff(blocks) ** 2, axis=1))
-    return np.where(se > 0, se, np.nan)
+def log_se_by_page(panel: Panel, changed_on: date, window_days: int) -> Floats:
+    """Roughly the standard error that a test of each page alone would have. NaN where it cannot be tested.
+
+    It is for ranking a whole site at once, so it reads only the size of each page's weekly moves.
+    """
+    timing = timing_in(panel, changed_on, window_days, 0, ahead=True)
+    weeks = np.maximum(mean_weeks(panel.values, timing.day, _MOST_WEEKS), 0)
+    usual = mean(weeks[-8:])
+    logs = np.log(divided(weeks, usual) + 0.1)
+    errors = []
+    for lag in (1, 4):
+        moves = logs[lag:] - logs[:-lag]
+        errors.append(mean(np.abs(moves - filled(_site_moves(moves))[:, None])))
+    se = np.maximum(1.1 * np.sqrt(errors[0] * filled(errors[1], errors[0])), 0.005) * timing.noise_factor
+    return np.where((weeks > 0).sum(axis=0) >= _LEAST_WEEKS, se, np.nan)
+
+
+def _site_moves(moves: Floats) -> Floats:
+    return median(moves, axis=1) if moves.shape[1] > 5 else np.zeros(len(moves))

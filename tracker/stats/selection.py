@@ -1,0 +1,152 @@
+"""Choose the pages and days that an estimate rests on. Choosing again among them changes nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from numbers import Integral
+
+import numpy as np
+
+from tracker.days import MAX_WINDOW_DAYS
+from tracker.errors import ArgumentError, did_you_mean
+from tracker.stats.arrays import Floats, Ints, Mask, divided, filled, mean
+from tracker.stats.panel import Panel, as_day, as_names
+from tracker.stats.timing import BASELINE_DAYS, RECENT_DAYS, Timing
+
+LEAST_BASELINE_DAYS = 7
+_SIMILAR_IN_SIZE = 100
+_MOVING_ALIKE = 30
+_MOST_CONTROLS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """A small panel, and which of its rows are tested, are left out for lack of data, and are controls."""
+
+    panel: Panel
+    timing: Timing
+    tested: Ints
+    skipped: Ints
+    controls: Ints
+
+    def names(self, rows: Ints) -> tuple[str, ...]:
+        return tuple(self.panel.pages[row] for row in rows)
+
+
+def select(
+    panel: Panel,
+    pages: Sequence[str],
+    changed_on: date,
+    window_days: int,
+    controls: Sequence[str] | None = None,
+    settle_days: int = 0,
+    *,
+    ahead: bool = False,
+) -> Selection:
+    """With ``ahead``, the window is still to come: only the days before the change are kept."""
+    timing = timing_in(panel, changed_on, window_days, settle_days, ahead=ahead)
+    tested, others = _rows(panel, pages, controls)
+    usable = has_baseline(panel, timing) & (ahead or _has_window(panel, timing))
+    others = others[usable[others]]
+    if controls is None:
+        others = _best_controls(panel, timing, tested[usable[tested]], others)
+    rows = np.union1d(tested, others)
+    first = int(np.clip(timing.day - timing.history, 0, panel.values.shape[1]))
+    days = slice(first, max(first, timing.day if ahead else timing.end))
+    part = Panel(
+        [panel.pages[row] for row in rows],
+        panel.start + timedelta(first),
+        panel.values[rows, days],
+        None if panel.weights is None else panel.weights[rows, days],
+    )
+    roles = tested[usable[tested]], tested[~usable[tested]], others
+    return Selection(
+        part, replace(timing, day=timing.day - first), *(np.searchsorted(rows, r) for r in roles)
+    )
+
+
+def timing_in(panel: Panel, changed_on: date, window_days: int, settle_days: int, *, ahead: bool) -> Timing:
+    if not isinstance(panel, Panel):
+        raise ArgumentError(f"`panel` must be a tracker.Panel, not {type(panel).__name__}.")
+    for name, days, least in (("window_days", window_days, 1), ("settle_days", settle_days, 0)):
+        if not isinstance(days, Integral) or not least <= days <= MAX_WINDOW_DAYS:
+            raise ArgumentError(
+                f"`{name}` must be a whole number from {least} to {MAX_WINDOW_DAYS}, not {days!r}."
+            )
+    day = (as_day("changed_on", changed_on) - panel.start).days
+    held = panel.values.shape[1]
+    if ahead and day > held:
+        day = held
+    return Timing(day, int(window_days), int(settle_days))
+
+
+def has_baseline(panel: Panel, timing: Timing) -> Mask:
+    return _known_days(panel, timing.day - BASELINE_DAYS, timing.day) >= LEAST_BASELINE_DAYS
+
+
+def mean_weeks(grid: Floats, day: int, count: int = RECENT_DAYS // 7) -> Floats:
+    """Weeks × pages: the mean day of each of the ``count`` weeks before ``day``, oldest first."""
+    weeks = np.full((count, len(grid)), np.nan)
+    for week, end in enumerate(range(day - 7 * (count - 1), day + 1, 7)):
+        days = grid[:, max(end - 7, 0) : max(end, 0)]
+        if days.size:
+            weeks[week] = days @ np.ones(days.shape[1]) / days.shape[1]
+            gappy = np.isnan(weeks[week])
+            weeks[week, gappy] = mean(days[gappy], axis=1)
+    return weeks
+
+
+def _rows(panel: Panel, pages: Sequence[str], controls: Sequence[str] | None) -> tuple[Ints, Ints]:
+    row_of = {page: row for row, page in enumerate(panel.pages)}
+
+    def rows(argument: str, names: Sequence[str]) -> Ints:
+        names = as_names(argument, names)
+        for name in names:
+            if name not in row_of:
+                hint = did_you_mean(str(name), map(str, row_of))
+                raise ArgumentError(f"`{argument}` names {name!r}, which is not in the panel.{hint}")
+        return np.unique(np.array([row_of[name] for name in names], np.int64))
+
+    tested = rows("pages", pages)
+    if not tested.size:
+        raise ArgumentError("`pages` is empty. Name at least one changed page.")
+    if controls is None:
+        return tested, np.delete(np.arange(len(row_of)), tested)
+    others = rows("controls", controls)
+    if (both := np.intersect1d(tested, others)).size:
+        raise ArgumentError(f"{panel.pages[both[0]]!r} is both tested and a control. Leave it out of one.")
+    return tested, others
+
+
+def _known_days(panel: Panel, first: int, end: int) -> Ints:
+    days: Ints = (~np.isnan(panel.volumes[:, max(first, 0) : max(end, 0)])).sum(axis=1)
+    return days
+
+
+def _has_window(panel: Panel, timing: Timing) -> Mask:
+    return 2 * _known_days(panel, timing.first, timing.end) >= timing.window
+
+
+def _best_controls(panel: Panel, timing: Timing, tested: Ints, others: Ints) -> Ints:
+    """Active pages nearest in size to the tested ones or larger, and those that move most like them."""
+    if not tested.size:
+        return others[:0]
+    weeks = mean_weeks(panel.values, timing.day)
+    others = others[(weeks[-8:, others] > 0).any(axis=0)]
+    wanted = min(max(_SIMILAR_IN_SIZE, 2 * len(tested)), _MOST_CONTROLS)
+    if len(others) <= wanted:
+        return others
+    volumes = weeks if panel.weights is None else mean_weeks(panel.weights, timing.day)
+    sizes = np.log(np.maximum(filled(mean(volumes[-8:])), 1e-12))
+    gaps = sizes[others] - np.quantile(sizes[tested], 0.75)
+    # A busier page is a steadier control, so being larger counts against it less than being smaller.
+    similar = _best(-np.maximum(gaps, -3 * gaps), wanted)
+    paths = np.sqrt(np.maximum(divided(weeks, mean(weeks)), 0))
+    paths = filled(paths - mean(paths))
+    likeness = divided(paths[:, tested].sum(axis=1) @ paths, np.linalg.norm(paths, axis=0))
+    return others[np.union1d(similar, _best(filled(likeness[others], -np.inf), _MOVING_ALIKE))]
+
+
+def _best(scores: Floats, count: int) -> Ints:
+    """Rounding keeps the order of ties from depending on the last bit."""
+    return np.argsort(-scores.round(9), kind="stable")[:count]
