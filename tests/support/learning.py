@@ -120,7 +120,7 @@ def one_section(lab, rng, lift, days=None):
 
 
 def next_door(lab, rng):
-    """24 tests that help in /a beside 24 that do nothing in /b: the rule of /b after each, and the last of /a."""
+    """Tests that help in /a and do nothing in /b: the rule of /b after each, and the last rule of /a."""
     tests = sorted([*lab.draw(rng, section="/a"), *lab.draw(rng, section="/b")])
     evidence = lab.outcomes(tests, lambda day, page: LIFT if page.startswith("/a") else 0)
     at_the_end = {rule.section: rule for rule in infer_rules(evidence, evidence[-1].window.last)}
@@ -136,7 +136,7 @@ def one_season(lab, rng, months, *, tested_all_year):
 
 
 def follow_suggestions(lab, rng, days):
-    """The lift earned by a batch of suggested tests on each day, as a share of what helpful ones would earn."""
+    """The lift earned by a batch of suggestions on each day, as a share of what helpful ones would earn."""
     helpful, harmful = rng.permutation(EXPLORED_KINDS)[:2].tolist()
     truth = {helpful: LIFT, harmful: -LIFT}
     evidence, known = [], []

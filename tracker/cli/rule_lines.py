@@ -71,13 +71,18 @@ def suggestions(found: Sequence[Suggestion]) -> Iterator[str]:
     for rank, each in enumerate(found, 1):
         if rank > 1:
             yield ""
-        gain = f"{percent(each.expected_lift)}, {each.expected_gain:+,.0f} {metric_name(each.metric)} a month"
-        yield f"{rank}. {subject(each.pages, each.change)}" + (
-            f" (expect {gain})" if each.expected_lift else ""
-        )
+        yield f"{rank}. {subject(each.pages, each.change)}{_forecast(each)}"
         yield from (f"   - {reason}" for reason in each.reasons)
         yield from (f"   ! {warning}" for warning in each.warnings)
         yield f"   {each.command}"
+
+
+def _forecast(suggestion: Suggestion) -> str:
+    if not suggestion.expected_lift:
+        return ""
+    basis = "expected" if suggestion.rule_ids else "a first guess"
+    gain = f"{suggestion.expected_gain:+,.0f} {metric_name(suggestion.metric)} a month"
+    return f" ({basis}: {percent(suggestion.expected_lift)}, {gain})"
 
 
 def _section(rule: Rule) -> str:

@@ -24,8 +24,8 @@ DECAYED = 0.75
 DECAY_LAGS = (84, 112, 140)
 
 # Guesses that only order the first tests: evidence replaces them. Each is a log lift.
-SHARE_OF_GAP = 0.15
-LARGEST_HOPE = 0.10
+SHARE_OF_GAP = 0.1
+LARGEST_HOPE = 0.2
 NEAR_TOP_HOPE = 0.04
 
 

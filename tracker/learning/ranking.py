@@ -17,19 +17,23 @@ from tracker.stats.pooling import LEAST_SPREAD, PRIOR_SD
 CURIOSITY = 1.5  # What moving a belief is worth, against the same amount of expected lift.
 # Traffic counts by a root: in full, the few largest pages would get every kind of change, good or not.
 TRAFFIC_POWER = 1 / 3
-REPEAT_DISCOUNT = 0.1
+REPEAT_DISCOUNT = 0.5
 LARGEST_GROUP = 20
 GROUPS_A_SITE = 12  # A small site gets smaller groups, so that several tests can run beside their controls.
 
 
 @dataclass(frozen=True)
 class Option:
-    """``repeat`` marks pages on which the same kind of change was made lately."""
+    """``repeat`` marks pages on which the same kind of change was made lately.
+
+    ``stake`` is the traffic of the section's busiest page: what a test teaches serves more than its own pages.
+    """
 
     change: str
     target: Target
     belief: Belief
     repeat: bool
+    stake: float
 
     @property
     def expected(self) -> float:
@@ -44,8 +48,9 @@ class Option:
 
     @cached_property
     def worth(self) -> float:
-        traffic = self.target.daily * (REPEAT_DISCOUNT if self.repeat else 1)
-        return float((self.expected + CURIOSITY * self.teaches) * traffic**TRAFFIC_POWER)
+        gain = self.expected * self.target.daily**TRAFFIC_POWER
+        knowledge = CURIOSITY * self.teaches * self.stake**TRAFFIC_POWER
+        return float((gain + knowledge) * (REPEAT_DISCOUNT if self.repeat else 1))
 
 
 def rank(candidates: Sequence[Candidate], rules: Sequence[Rule], situation: Situation) -> Iterator[Option]:
@@ -112,7 +117,7 @@ class _Board:
                 targets = form_targets(
                     (each for each in free if (each.page in tried) == repeat), self._largest_group
                 )
-                yield from (Option(change, target, belief, repeat) for target in targets)
+                yield from (Option(change, target, belief, repeat, candidates[0].daily) for target in targets)
 
     def _error_of(self, pages: Sequence[str]) -> float:
         return joint_error([self._errors.get(page, USUAL_ERROR) for page in pages])

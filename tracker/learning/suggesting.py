@@ -1,6 +1,6 @@
 """Suggest the next tests from a project's traffic, hypotheses and rules."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -14,6 +14,8 @@ from tracker.hypotheses.records import Hypothesis, Status, Verdict
 from tracker.learning.candidates import HISTORY_DAYS, find_candidates
 from tracker.learning.evidence import section_of_pages
 from tracker.learning.ledger import list_rules
+from tracker.learning.lessons.catalog import active_lessons
+from tracker.learning.lessons.scopes import Case
 from tracker.learning.opportunities import RECENT_DAYS
 from tracker.learning.rules import Rule
 from tracker.learning.situation import KnownTest, Situation
@@ -50,6 +52,7 @@ def suggest(
         metric=series.metric,
         window_days=work.config.default_window,
         tests=[_known(work, each) for each in list_hypotheses(work) if each.status != Status.CANCELLED],
+        forbidden=_blocked_by_lessons(work, series.metric),
     )
     position = _position(work, series.source, traffic) if series.metric == CLICKS else None
     candidates = find_candidates(traffic, work.today, situation.window_days, position, work.config.sections)
@@ -83,6 +86,19 @@ def _kinds(work: Work, rules: Sequence[Rule]) -> list[str]:
     tested = {rule.change for rule in rules}.difference(NEVER_SUGGESTED)
     wanted = tested.union(EXPLORED_KINDS, work.config.change_kinds)
     return [kind for kind in work.config.kinds if kind in wanted]
+
+
+def _blocked_by_lessons(work: Work, metric: str) -> Callable[[str, str, str | None], bool]:
+    scopes = [lesson.scope for lesson in active_lessons(work) if lesson.blocks]
+    today, config = work.today, work.config
+
+    def blocked(page: str, change: str, tag: str | None) -> bool:
+        return any(
+            scope.fits(Case((page,), change, today, tag, metric, config.default_window), config.sections)
+            for scope in scopes
+        )
+
+    return blocked
 
 
 def _known(work: Work, hypothesis: Hypothesis) -> KnownTest:

@@ -17,6 +17,7 @@ from tracker.phrases import Phrase, phrase
 SWING = 1.3
 DAYS_A_MONTH = 30
 NAMED_REASONS = 3
+LEAST_EXPECTED = 0.01
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ def _suggestion(option: Option, situation: Situation, more_words: Sequence[str])
     words = ["tracker", "add", *(word for page in target.pages for word in ("--page", page))]
     words += ["--change", option.change, *(("--tag", tag) if tag else ())]
     words += ["--window", f"{situation.window_days}d", *more_words]
+    if option.belief.rules and lift >= LEAST_EXPECTED:  # Lets `tracker learning` score the rules' forecasts.
+        words += ["--expect", f"{lift:.0%}"]
     return Suggestion(
         pages=target.pages,
         change=option.change,
