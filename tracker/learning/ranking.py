@@ -26,7 +26,7 @@ GROUPS_A_SITE = 12  # A small site gets smaller groups, so that several tests ca
 class Option:
     """``repeat`` marks pages on which the same kind of change was made lately.
 
-    ``stake`` is the traffic of the section's busiest page: what a test teaches serves more than its own pages.
+    ``stake`` is the traffic of the section's busiest page: what a test teaches serves the whole section.
     """
 
     change: str
