@@ -4,16 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from tracker.learning.candidates import Candidate
 from tracker.stats.pooling import SAME_WINDOW
 
 ENOUGH_PRECISION = 0.15  # A standard error up to which one test is worth pooling.
+GROUPS_TRIED = 5  # Later groups hold ever quieter pages.
 
 
 @dataclass(frozen=True)
 class Target:
-    """Pages of one section, with the same kind of opportunity or none."""
+    """Pages of one section. Those that have an opportunity share its kind, and come first."""
 
     members: tuple[Candidate, ...]
 
@@ -48,15 +50,27 @@ def joint_error(errors: Sequence[float]) -> float:
 
 
 def form_targets(candidates: Iterable[Candidate], largest_group: int) -> Iterator[Target]:
-    """``candidates`` come busiest first, so the pages of a group are of much the same size."""
-    groups: defaultdict[tuple[str, str | None], list[Candidate]] = defaultdict(list)
+    """``candidates`` are of one section and come busiest first, so a group's pages are alike in size."""
+    small: defaultdict[str | None, list[Candidate]] = defaultdict(list)
     for candidate in candidates:
         if candidate.log_se <= ENOUGH_PRECISION:
             yield Target((candidate,))
-            continue
-        group = groups[candidate.section, candidate.opportunity.code if candidate.opportunity else None]
+        else:
+            small[candidate.opportunity.code if candidate.opportunity else None].append(candidate)
+    plain = small.pop(None, [])
+    yield from islice(_groups(plain, largest_group), GROUPS_TRIED)
+    for promising in small.values():
+        # Where too few pages share an opportunity, plain ones make up the numbers.
+        groups = islice(_groups([*promising, *plain], largest_group), GROUPS_TRIED)
+        yield from (group for group in groups if group.members[0].opportunity)
+
+
+def _groups(candidates: Iterable[Candidate], largest: int) -> Iterator[Target]:
+    group: list[Candidate] = []
+    for candidate in candidates:
         group.append(candidate)
-        if len(group) == largest_group or joint_error([each.log_se for each in group]) <= ENOUGH_PRECISION:
+        if len(group) == largest or joint_error([each.log_se for each in group]) <= ENOUGH_PRECISION:
             yield Target(tuple(group))
             group.clear()
-    yield from (Target(tuple(group)) for group in groups.values() if group)
+    if group:
+        yield Target(tuple(group))
