@@ -35,7 +35,7 @@ def add_from(
 ) -> Loaded:
     """``defaults`` gives what a row leaves out, such as the window or the source."""
     log = read_changes(path, options, skip_non_pages=skip_non_pages)
-    warnings = [f"Skipped {target}" for target in log.skipped]
+    warnings = list(log.warnings)
     extra_kinds = _own_kinds(log.changes, project.config.kinds)
     if extra_kinds:
         warnings.append(f"To use {', '.join(extra_kinds)} in `tracker add`, list them in `change_kinds`.")

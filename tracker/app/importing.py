@@ -1,54 +1,169 @@
 """Load files of daily numbers: all of them, or nothing."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
 import numpy as np
 
+from tracker.app.fitting import fit_to_stored
 from tracker.app.project import Project
 from tracker.app.storing import store_rows
+from tracker.config.sources import ImportSettings, SqlSettings
+from tracker.errors import FileError, UsageError
 from tracker.hypotheses.baselines import fill_baselines
+from tracker.hypotheses.offers import IMPORT, offers
 from tracker.hypotheses.traffic import Traffic
 from tracker.metrics import POSITION
+from tracker.pages import SITE, host_of
 from tracker.sources.files.options import ReadOptions
+from tracker.sources.files.overlaps import joined
 from tracker.sources.files.reader import read_metrics
-from tracker.store.series import ensure_source
+from tracker.sources.files.reading import Account
+from tracker.sources.folding import position_weights
+from tracker.sources.rows import Rows
+from tracker.store.daily import narrow_coverage
+from tracker.store.series import Series, ensure_source
 from tracker.store.site import site_for
+from tracker.store.work import Work
 
 
 @dataclass(frozen=True)
 class Imported:
+    """What one call read."""
+
     source: str
+    engine: str | None
     pages: int
+    page: str | None
+    """The page, if there is only one."""
     first_day: date
     last_day: date
     totals: dict[str, float]
-    changed: bool
-    warnings: tuple[str, ...]
+    position: float | None
+    """The mean, weighted by impressions."""
+    files: list[Account]
+    warnings: list[str]
+    changed: bool = False
 
 
-def import_files(project: Project, paths: Sequence[Path], options: ReadOptions, source: str) -> Imported:
-    tables = [read_metrics(path, options).rows for path in paths]
+def import_files(
+    project: Project,
+    paths: Sequence[Path],
+    options: ReadOptions,
+    source: str = IMPORT,
+    *,
+    dry_run: bool = False,
+) -> Imported:
+    if not source.strip():
+        raise UsageError("--source is empty. Give a name such as bing, or leave it out.")
+    accounts, tables = _read(paths, options)
+    with project.reading() as work:  # A refusal must not even create the database.
+        imported = _summary(work, source, accounts, tables)
+        if dry_run:
+            imported.warnings.extend(
+                line for rows in tables for line in fit_to_stored(work, source, rows).warnings
+            )
+            return imported
+    with project.writing() as work:
+        row = ensure_source(work, source)
+        row.engine = _engine(work, source, accounts) or row.engine
+        changes = [_store(work, source, rows, imported.warnings) for rows in tables]
+        if any(changes):
+            what = imported.page or f"{imported.pages} pages" if imported.pages else "Site totals"
+            message = f"{what} into {source}, {imported.first_day} to {imported.last_day}."
+            work.log("imported", message, files=[path.name for path in paths], totals=imported.totals)
+            fill_baselines(work, Traffic(work))
+        return replace(imported, changed=any(changes))
+
+
+def _read(paths: Sequence[Path], options: ReadOptions) -> tuple[list[Account], list[Rows]]:
+    readings = read_metrics(paths, options)
+    return [reading.account for reading in readings], joined(readings)
+
+
+def _store(work: Work, source: str, rows: Rows, warnings: list[str]) -> bool:
+    fit = fit_to_stored(work, source, rows)
+    warnings += fit.warnings
+    for metric in rows.values if fit.stored_is_a_part else ():
+        narrow_coverage(work, Series(source, metric))
+    settings = work.config.sources.get(source)
+    zero = isinstance(settings, ImportSettings | SqlSettings) and settings.empty_days_are_zero
+    return store_rows(work, source, fit.rows, empty_days_are_zero=zero)
+
+
+def _summary(work: Work, source: str, accounts: list[Account], tables: list[Rows]) -> Imported:
+    addresses = [address for rows in tables for address in rows.addresses if address != SITE]
+    site = site_for(work, addresses)
+    pages = set(map(site.key, addresses))
+    engine = _engine(work, source, accounts)
+    last_day = date.fromordinal(max(int(rows.day.max()) for rows in tables))
+    warnings = [line for each in (*accounts, *tables) for line in each.warnings]
+    warnings += _about_the_source(work, source, engine, accounts)
+    if last_day > work.today:
+        warnings.append(f"The data runs to {last_day}, which is in the future. Check its dates.")
+    if pages and all(page.startswith("//") for page in pages):
+        warnings.append(
+            f"These pages are on {host_of(addresses[0])}, but this project's site is {site.host}. "
+            "Keep each site in a folder of its own."
+        )
+    return Imported(
+        source=source,
+        engine=engine,
+        pages=len(pages),
+        page=next(iter(pages)) if len(pages) == 1 else None,
+        first_day=date.fromordinal(min(int(rows.day.min()) for rows in tables)),
+        last_day=last_day,
+        totals=_totals(tables),
+        position=_mean_position(tables),
+        files=accounts,
+        warnings=warnings,
+    )
+
+
+def _engine(work: Work, source: str, accounts: Sequence[Account]) -> str | None:
+    """The one search engine that the files name, which must also be the source's."""
+    told = {account.engine: account.file for account in accounts if account.engine}
+    offer = offers(work).get(source)
+    own = (offer and offer.engine) or next(iter(told), None)
+    for engine in told.keys() - {own}:
+        raise FileError(
+            f"{told[engine]} holds {engine.title()}'s numbers, and the source {source!r} is for "
+            f"{str(own).title()}'s. Import it on its own with --source {engine}."
+        )
+    return own if told else None
+
+
+def _about_the_source(
+    work: Work, source: str, engine: str | None, accounts: Sequence[Account]
+) -> Iterator[str]:
+    offer = offers(work).get(source)
+    if engine and offer and offer.has_data and not offer.engine:
+        yield (
+            f"The source {source!r} already holds numbers from an unnamed engine, and now counts as "
+            f"{engine.title()}'s. Give each engine a --source of its own."
+        )
+    for account in (each for each in accounts if each.narrowed_by):
+        part = f"{account.file} is filtered ({account.narrowed_by}), so it holds only part of the traffic."
+        if source == IMPORT or (offer and offer.fetched):
+            raise FileError(f"{part} Export it without that filter, or give it a --source of its own.")
+        yield f"{part} Import only files with the same filter into {source!r}."
+
+
+def _totals(tables: Sequence[Rows]) -> dict[str, float]:
     totals: dict[str, float] = {}
     for rows in tables:
-        for metric in rows.values.keys() - {POSITION}:
-            totals[metric] = totals.get(metric, 0) + float(np.nansum(rows.values[metric]))
-    with project.writing() as work:
-        ensure_source(work, source)
-        changes = [store_rows(work, source, rows) for rows in tables]
-        site = site_for(work)
-        imported = Imported(
-            source=source,
-            pages=len({site.key(address) for rows in tables for address in rows.addresses}),
-            first_day=date.fromordinal(min(int(rows.day.min()) for rows in tables)),
-            last_day=date.fromordinal(max(int(rows.day.max()) for rows in tables)),
-            totals=totals,
-            changed=any(changes),
-            warnings=tuple(warning for rows in tables for warning in rows.warnings),
-        )
-        if imported.changed:
-            work.log("imported", f"{imported.pages} pages, {imported.first_day} to {imported.last_day}.")
-            fill_baselines(work, Traffic(work))
-        return imported
+        for metric, column in rows.values.items():
+            totals[metric] = totals.get(metric, 0) + float(column.sum(where=~np.isnan(column)))
+    totals.pop(POSITION, None)
+    return {metric: int(total) if total.is_integer() else round(total, 6) for metric, total in totals.items()}
+
+
+def _mean_position(tables: Sequence[Rows]) -> float | None:
+    total = weight = 0.0
+    for values in (rows.values for rows in tables if POSITION in rows.values):
+        weights = position_weights(values)
+        total += float(np.sum(values[POSITION] * weights, where=weights > 0))
+        weight += float(weights.sum())
+    return round(total / weight, 2) if weight else None

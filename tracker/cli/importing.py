@@ -1,12 +1,17 @@
 """``tracker import``."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from tracker.cli import output
+from tracker.cli import options, output
 from tracker.cli.call import Call, command
+
+if TYPE_CHECKING:
+    from tracker.app.importing import Imported
+    from tracker.sources.files.reading import Account
 
 app = Typer()
 
@@ -14,16 +19,64 @@ app = Typer()
 @command(app, "import", acts=True)
 def import_files(
     call: Call,
-    files: Annotated[list[Path], Argument(metavar="FILE...")],
-    page: Annotated[str | None, Option(metavar="PAGE", help="The page that the file is about.")] = None,
+    files: Annotated[
+        list[Path],
+        Argument(metavar="FILE...", help="CSV files (plain or gzipped), workbooks, zips or folders."),
+    ],
+    page: Annotated[
+        str | None, Option("--page", metavar="PAGE", help="The page that a file without pages is about.")
+    ] = None,
     site: Annotated[bool, Option("--site", help="The file holds the whole site's totals.")] = False,
     source: Annotated[str, Option(metavar="NAME", help="The source to store it under.")] = "import",
+    dry_run: Annotated[bool, Option("--dry-run", help="Show how it is read, and store nothing.")] = False,
+    date_order: options.DateOrder = None,
+    decimal: Annotated[
+        str | None, Option(metavar="point|comma", help="The decimal mark, for numbers such as 1.234.")
+    ] = None,
+    column: options.Columns = None,
+    encoding: options.Encoding = None,
 ) -> None:
-    """Load daily numbers from files."""
-    from tracker.app import importing
-    from tracker.sources.files.options import ReadOptions
+    """Load daily numbers from downloads and tables.
 
-    done = importing.import_files(call.project, files, ReadOptions(page=page, site=site), source)
+    Reads any table with date, page and clicks or other metrics, and the exports of Search Console, GA4,
+    Yandex Metrica, Yandex Webmaster, Bing and Plausible.
+
+    Example: tracker import traffic.csv
+    """
+    from tracker.app import importing
+    from tracker.sources.files.options import ReadOptions, parse_columns
+
+    reading = ReadOptions(page, site, date_order, decimal, parse_columns(column or ()), encoding)
+    done = importing.import_files(call.project, files, reading, source, dry_run=dry_run)
     output.warn(done.warnings)
-    totals = ", ".join(f"{total:,.0f} {metric}" for metric, total in done.totals.items())
-    call.show(done, [f"Read {done.pages:,} pages, {done.first_day} to {done.last_day}: {totals}."])
+    call.show(vars(done) | {"dry_run": dry_run}, _told(done, dry_run))
+
+
+def _told(done: "Imported", dry_run: bool) -> Iterator[str]:
+    for account in done.files:
+        if dry_run:
+            yield from _how_read(account)
+        else:
+            yield from (f"{account.file}: {note}" for note in account.notes)
+    totals = [f"{total:,.2f}".removesuffix(".00") + f" {metric}" for metric, total in done.totals.items()]
+    totals += [f"position {done.position}"] if done.position else []
+    what = done.page or (f"{done.pages:,} pages" if done.pages else "the site's totals")
+    yield f"Read {what}, {done.first_day} to {done.last_day}: {', '.join(totals)}."
+    if dry_run:
+        yield "This was a dry run: nothing was stored."
+    elif done.changed:
+        yield f"Stored under the source {done.source!r}. `tracker run` measures what is due."
+    else:
+        yield f"The source {done.source!r} already held all of it."
+
+
+def _how_read(account: "Account") -> Iterator[str]:
+    yield f"{account.file} ({account.kind}, {account.rows:,} rows)"
+    yield from output.fields(
+        [
+            *((name, f"from {header!r}") for name, header in account.columns.items()),
+            ("summed over", ", ".join(account.split_by)),
+            ("not read", ", ".join(account.unread)),
+            *(("note", note) for note in account.notes),
+        ]
+    )

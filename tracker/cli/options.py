@@ -7,7 +7,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tracker.days import parse_date
-from tracker.errors import FileError
 from tracker.pages import SITE
 
 Id = Annotated[int, Argument(metavar="ID", help="The hypothesis, as `tracker list` numbers it.")]
@@ -51,15 +50,6 @@ Encoding = Annotated[str | None, Option("--encoding", metavar="NAME", help="The 
 
 
 def chosen_pages(pages: list[str] | None, file: Path | None, site: bool = False) -> list[str]:
+    from tracker.sources.files.targets import listed_pages
+
     return [*(pages or ()), *(listed_pages(file) if file else ()), *([SITE] if site else ())]
-
-
-def listed_pages(file: Path) -> list[str]:
-    from charset_normalizer import from_path
-
-    text = from_path(file).best()
-    lines = [line.strip().strip('"') for line in str(text or "").splitlines()]
-    pages = [line for line in lines if line and not line.startswith("#")]
-    if not pages:
-        raise FileError(f"{file} names no page. Give a text file with a path or URL on each line.")
-    return pages

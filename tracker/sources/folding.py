@@ -1,6 +1,6 @@
 """Turn a long table into a grid per month, joining the rows that mean the same page and day."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,14 +43,21 @@ def _grid(
         return np.bincount(cell, per_row, len(pages) * days).reshape(len(pages), days).astype(np.float64)
 
     # A jump link under a result repeats its parent's impressions, so only its clicks are added.
-    own = np.where(is_jump_link, 0.0, 1.0)
-    if IMPRESSIONS in columns:
-        columns[IMPRESSIONS] = np.where(is_jump_link, 0.0, columns[IMPRESSIONS])
+    repeats_parent = is_jump_link & (total(1.0 - is_jump_link).ravel()[cell] > 0)
+    for metric in columns.keys() & {IMPRESSIONS, POSITION}:
+        columns[metric] = np.where(repeats_parent, 0.0, columns[metric])
     has_row = total(None) > 0
     values = {metric: np.where(has_row, total(column), np.nan) for metric, column in columns.items()}
     if POSITION in columns:
-        position = np.nan_to_num(columns[POSITION])
-        weight = own * (position > 0) * np.nan_to_num(columns.get(IMPRESSIONS, own), nan=1.0)
+        weight = position_weights(columns)
         with np.errstate(invalid="ignore"):
-            values[POSITION] = total(position * weight) / total(weight)
+            values[POSITION] = total(np.nan_to_num(columns[POSITION]) * weight) / total(weight)
     return Grid(pages, has_row, values)
+
+
+def position_weights(columns: Mapping[str, NDArray[np.float64]]) -> NDArray[np.float64]:
+    """A row's impressions, or 1 if they are unknown. A position of 0 means none, and weighs nothing."""
+    impressions = columns.get(IMPRESSIONS, np.ones(1))
+    weights = np.where(columns[POSITION] > 0, impressions, 0.0)
+    weights[np.isnan(weights)] = 1
+    return weights

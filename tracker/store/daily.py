@@ -83,7 +83,16 @@ def merge_month(work: Work, series: Series, delivery: Delivery) -> bool:
 
     differs = (before != after) & ~(np.isnan(before) & np.isnan(after))
     is_new = ~np.isin(ids, old_ids)
-    _write_month(work, stored_id, month, ids, after, is_new, differs.any(axis=1) & ~is_new)
+    is_news = differs.any(axis=1)
+    _write_month(
+        work,
+        stored_id,
+        month,
+        ids,
+        after,
+        is_new & (is_news | np.isin(ids, delivery.pages)),
+        is_news & ~is_new,
+    )
     changed_days = differs.any(axis=0)
     widened = {
         day: min(scope, scopes.get(day, scope), key=list(Scope).index) for day, scope in delivery.days.items()
@@ -97,8 +106,17 @@ def merge_month(work: Work, series: Series, delivery: Delivery) -> bool:
 
 def narrow_coverage(work: Work, series: Series) -> None:
     """Record that the stored days never spoke for the whole site, only for the pages that they hold."""
-    whole_site = [day for day, scope in coverage(work, series).items() if scope == Scope.SITE]
-    _write_coverage(work, ensure_series(work, series), dict.fromkeys(whole_site, Scope.PAGES))
+    stored_id, scopes = ensure_series(work, series), coverage(work, series)
+    whole_site = [day for day, scope in scopes.items() if scope == Scope.SITE]
+    held = np.array(
+        work.session.exec(select(MonthRow.page_id).filter_by(series_id=stored_id).distinct()).all()
+    )
+    for month in sorted({month_of(day) for day in whole_site}):
+        # Coverage will no longer vouch for the zeros of a page without rows that month.
+        is_new = ~np.isin(held, _read_month(work, stored_id, month)[0])
+        zeros = np.tile(_absent_page(series, month, scopes), (len(held), 1))
+        _write_month(work, stored_id, month, held, zeros, is_new, np.zeros_like(is_new))
+    _write_coverage(work, stored_id, dict.fromkeys(whole_site, Scope.PAGES))
 
 
 def _merged(before: Values, ids: Ids, delivery: Delivery, nothing: float) -> Values:

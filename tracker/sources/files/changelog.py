@@ -1,12 +1,39 @@
 """Changes from a change log."""
 
-import csv
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from tracker.errors import FileError
+from tracker.errors import FileError, UsageError, did_you_mean
+from tracker.sources.files import headers
+from tracker.sources.files.dates import DateColumn, read_date
+from tracker.sources.files.headers import DATE, IGNORE, PAGE, spelled, words
+from tracker.sources.files.naming import check_given, listed, name_columns
 from tracker.sources.files.options import ReadOptions
+from tracker.sources.files.tables import Table
+from tracker.sources.files.targets import is_page, split_targets, tables_in
+
+_CHANGE = "change"
+_REQUIRED = {
+    DATE: (*words("changed on; change date; date changed; дата изменения; fecha_solicitud"), *headers.DATES),
+    PAGE: (*headers.PAGES, *words("страницы; slug")),
+    _CHANGE: words(
+        "change type; type of change; kind; тип изменения; change; changes; type; изменение; тип; änderung; "
+        "cambio; tipo; modification"
+    ),
+}
+_OPTIONAL = {
+    "tag": words("tag; variant; тег"),
+    "before": words("before; old; было"),
+    "after": words("after; new; стало"),
+    "why": words("why; reason; hypothesis; what; note; notes; comment; причина; гипотеза; комментарий"),
+    "window": words("window; window days; окно"),
+    "expected": words("expected; expected lift; expect"),
+    "author": words("author; by; who; автор"),
+    "metric": words("metric; метрика"),
+    "source": words("source; источник"),
+}
+_COLUMNS = _REQUIRED | _OPTIONAL
 
 
 @dataclass(frozen=True)
@@ -29,23 +56,72 @@ class LoggedChange:
 @dataclass(frozen=True)
 class ChangeLog:
     changes: tuple[LoggedChange, ...]
-    skipped: tuple[str, ...]
+    warnings: tuple[str, ...]
 
 
 def read_changes(path: Path, options: ReadOptions, *, skip_non_pages: bool = False) -> ChangeLog:
-    optional = ("tag", "before", "after", "why", "window", "expected", "author", "metric", "source")
-    try:
-        with path.open(encoding=options.encoding or "utf-8-sig", newline="") as text:
-            changes = tuple(
-                LoggedChange(
+    table, columns = _find_log(path, options)
+    dates, entries, warnings = DateColumn(table, options.date_order), [], list(table.warnings)
+    for number, row in table.rows():
+        cells = {name: "".join(row[index : index + 1]).strip() for name, index in columns.items()}
+        if _is_remark(cells, table, columns):
+            warnings.append(f"Skipped row {number}, which records no change.")
+            continue
+        table.check_spill(number, row)
+        dates.add(number, cells[DATE])
+        if not cells[_CHANGE]:
+            raise table.error(number, "it does not say what was changed. Give a kind such as title.")
+        targets = split_targets(cells[PAGE]) or [""]
+        pages = tuple(each for each in targets if is_page(each, slugs=table.words[columns[PAGE]] == "slug"))
+        for other in (each for each in targets if each not in pages):
+            if not skip_non_pages:
+                raise table.error(
                     number,
-                    date.fromisoformat(row["date"]),
-                    tuple(page.strip() for page in row["page"].split(";")),
-                    row["change"],
-                    **{name: row.get(name) or None for name in optional},
+                    f"{other!r} is not a page. Give a path or URL, or pass it over with --skip-non-pages.",
                 )
-                for number, row in enumerate(csv.DictReader(text), 2)
-            )
-    except (OSError, ValueError, KeyError) as error:
-        raise FileError(f"Cannot read {path}: {error}") from None
-    return ChangeLog(changes, ())
+            warnings.append(f"Skipped row {number}: {other!r} is not a page.")
+        if pages:
+            entries.append((number, pages, cells))
+    if not entries:
+        raise FileError(
+            f"{table.name} lists no change to a page. Add a row with a date, a page and a change."
+        )
+    days = dates.days()
+    changes = tuple(
+        LoggedChange(
+            number,
+            days[dates.codes[cells[DATE]]],
+            pages,
+            cells[_CHANGE],
+            **{name: cells.get(name) or None for name in _OPTIONAL},
+        )
+        for number, pages, cells in entries
+    )
+    return ChangeLog(changes, tuple(warnings))
+
+
+def _find_log(path: Path, options: ReadOptions) -> tuple[Table, dict[str, int]]:
+    for name in set(options.columns.values()) - {*_COLUMNS, IGNORE}:
+        hint = did_you_mean(name, _COLUMNS) or f" Use one of {', '.join(_COLUMNS)}."
+        raise UsageError(f"A change log has no column {name!r}.{hint}")
+    known = frozenset(map(spelled, options.columns)).union(*_COLUMNS.values())
+    tables = tables_in(path, known, options.encoding)
+    check_given(tables, options.columns)
+    named = [(table, name_columns(table, _COLUMNS, options.columns)) for table in tables]
+    logs = [(table, columns) for table, columns in named if columns.keys() >= _REQUIRED.keys()]
+    if logs[1:]:
+        raise FileError(f"Both {logs[0][0].name} and {logs[1][0].name} list changes. Save each on its own.")
+    if logs:
+        return logs[0]
+    table, columns = max(named, key=lambda pair: len(pair[1]))
+    missing = next(name for name in _REQUIRED if name not in columns)
+    raise FileError(
+        f"{table.name} has no {missing} column, only {listed(table)}. Name it with --column {missing}=HEADER."
+    )
+
+
+def _is_remark(cells: dict[str, str], table: Table, columns: dict[str, int]) -> bool:
+    """A repeated header, or a row such as a subheading that has neither a page nor a day."""
+    is_header = all(spelled(cells[name]) == table.words[columns[name]] for name in _REQUIRED)
+    has_page = any(map(is_page, split_targets(cells[PAGE])))
+    return is_header or not (has_page or read_date(cells[DATE]))

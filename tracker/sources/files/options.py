@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from tracker.errors import UsageError
+from tracker.pages import Site
 
 DATE_ORDERS = ("dmy", "mdy")
 DECIMAL_MARKS = {"point": ".", "comma": ","}
@@ -18,18 +19,26 @@ class ReadOptions:
     date_order: str | None = None
     decimal: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
-    """From our name for a column to the file's header."""
+    """From a header in the file to our name for that column."""
     encoding: str | None = None
 
     def __post_init__(self) -> None:
         if self.page is not None and self.site:
             raise UsageError("Give --page or --site, not both.")
+        if self.page is not None and "*" in Site().key(self.page):
+            raise UsageError(f"--page names one page here, not a pattern such as {self.page!r}.")
         if self.date_order not in (None, *DATE_ORDERS):
             raise UsageError(
                 f"--date-order is dmy (day first) or mdy (month first), not {self.date_order!r}."
             )
         if self.decimal not in (None, *DECIMAL_MARKS):
             raise UsageError(f"--decimal is point or comma, not {self.decimal!r}.")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, UnicodeError):
+            raise UsageError(
+                f"There is no encoding {self.encoding!r}. Give a name such as utf-8, utf-16 or cp1251."
+            ) from None
 
 
 def parse_columns(pairs: Iterable[str]) -> dict[str, str]:
@@ -37,8 +46,8 @@ def parse_columns(pairs: Iterable[str]) -> dict[str, str]:
     columns: dict[str, str] = {}
     for pair in pairs:
         name, _, header = (part.strip() for part in pair.partition("="))
-        if not name or not header:
+        if not name.isidentifier() or not header:
             raise UsageError(f"Cannot read --column {pair!r}. Give NAME=HEADER, such as clicks=Visits.")
-        if columns.setdefault(name.lower(), header) != header:
-            raise UsageError(f"--column names {name!r} twice. Give it one header.")
+        if columns.setdefault(header, name.lower()) != name.lower():
+            raise UsageError(f"--column names {header!r} twice. Give it one name.")
     return columns

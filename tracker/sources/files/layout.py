@@ -1,0 +1,147 @@
+"""What a table of metrics holds, going by its header and first rows."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+from itertools import islice
+
+from tracker.errors import FileError
+from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
+from tracker.sources.files import headers
+from tracker.sources.files.dates import is_period, read_date
+from tracker.sources.files.headers import CHANNEL, DATE, HOST, IGNORE, NTH_DAY, PAGE, SUM_POSITION, spelled
+from tracker.sources.files.naming import listed, name_columns
+from tracker.sources.files.numbers import read_number
+from tracker.sources.files.options import ReadOptions
+from tracker.sources.files.services import GA4, TABLE, Service, service_of, stated_days
+from tracker.sources.files.tables import Row, Table
+
+_SAMPLE_ROWS = 500
+_NOT_METRICS = headers.COLUMNS.keys() - headers.METRICS.keys() - {SUM_POSITION}
+# Numbers that do not add up over rows and days: rates, means, ids and parts of a date.
+_NOT_ADDITIVE = re.compile(
+    r"(^|_)(rate|ratio|avg|average|mean|median|per|pct|percent|share|duration|time|timestamp|depth|score|rank"
+    r"|position|ctr|cr|cpc|id|index|row|no|n|unnamed|is|status|code|year|quarter|month|week|weekday|day|date|hour"
+    r"|доля|отказы|глубина|время|конверсия|средн\w+|год|месяц|неделя)(_|$)"
+)
+
+
+class NoDailyDataError(FileError):
+    """A table of another kind. Beside one that does hold daily numbers, it is passed over."""
+
+    def __init__(self, name: str, reason: str, advice: str) -> None:
+        super().__init__(f"{name} holds no daily per-page data: {reason}. {advice}")
+        self.reason, self.advice = reason, advice
+
+
+@dataclass(frozen=True)
+class Layout:
+    table: Table
+    service: Service
+    columns: dict[str, int]
+    """Every column that is read, by our name for it."""
+    metrics: dict[str, int]
+    splits: list[int]
+    """Text columns such as query or device. Rows that differ in them are parts of one page's day."""
+    first_day: date | None
+    """What ``Nth day`` counts from, or else the one day of a table without dates."""
+
+    @property
+    def has_pages(self) -> bool:
+        return PAGE in self.columns
+
+    def is_split_by(self, words: tuple[str, ...]) -> list[int]:
+        return [index for index in self.splits if self.table.words[index] in words]
+
+
+def layout_of(table: Table, options: ReadOptions, only_day: date | None = None) -> Layout:
+    """``only_day`` dates a table that has no date column."""
+    named = name_columns(table, headers.COLUMNS, options.columns)
+    service = service_of(table, named)
+    sample = [row for _, row in islice(table.rows(), _SAMPLE_ROWS) if len(row) >= table.width]
+    ignored = {spelled(header) for header, name in options.columns.items() if name == IGNORE}
+    unnamed = [
+        index
+        for index, word in enumerate(table.words)
+        if word and word not in ignored and index not in named.values()
+    ]
+    dimensions = (*headers.QUERIES, *headers.SPLITS)
+    numeric = [
+        index for index in unnamed if table.words[index] not in dimensions and _holds_numbers(sample, index)
+    ]
+    metrics = {name: index for name, index in named.items() if name not in _NOT_METRICS}
+    if service is TABLE:
+        metrics |= {name: index for name, index in _own_metrics(table, numeric).items() if name not in named}
+    if POSITION in metrics or IMPRESSIONS not in metrics:
+        metrics.pop(SUM_POSITION, None)
+
+    first, last = stated_days(table)
+    layout = Layout(
+        table=table,
+        service=service,
+        columns={name: index for name, index in named.items() if name not in (CTR, SUM_POSITION)} | metrics,
+        metrics=metrics,
+        splits=[index for index in unnamed if index not in numeric]
+        + [named[name] for name in (CHANNEL, headers.SEARCH_TYPE, HOST) if name in named],
+        first_day=None
+        if DATE in named
+        else only_day or (first if NTH_DAY in named or first == last else None),
+    )
+    if reason := _why_not_daily(layout, sample):
+        raise NoDailyDataError(table.name, reason, service.advice)
+    return layout
+
+
+def _holds_numbers(sample: list[Row], index: int) -> bool:
+    cells = [row[index] for row in sample if any(map(str.isalnum, row[index]))]
+    return 2 * sum(read_number(cell) is not None for cell in cells) > len(cells)
+
+
+def _own_metrics(table: Table, numeric: list[int]) -> dict[str, int]:
+    names = {_metric_name(table.header[index]): index for index in numeric if "%" not in table.header[index]}
+    return {
+        name: index
+        for name, index in names.items()
+        if name.isidentifier() and not _NOT_ADDITIVE.search(name) and table.words[index] not in headers.KNOWN
+    }
+
+
+def _metric_name(header: str) -> str:
+    return re.sub(r"\W+", "_", re.sub("(?<=[a-z])(?=[A-Z])", "_", header)).strip("_").lower()
+
+
+def _why_not_daily(layout: Layout, sample: list[Row]) -> str | None:
+    table, columns = layout.table, layout.columns
+    if not table.width:
+        return "it is empty"
+    if DATE not in columns and not (layout.first_day and layout.has_pages):
+        return _why_no_dates(layout)
+    if DATE in columns and any(is_period(row[columns[DATE]]) for row in sample[:3]):
+        return "its rows are weeks or months"
+    if not layout.metrics:
+        return _comparison(table) or f"none of its columns ({listed(table)}) holds a metric"
+    if not layout.has_pages and IMPRESSIONS in columns and CLICKS not in columns:
+        return "it has impressions but no clicks, like a page-indexing report"
+    return None
+
+
+def _why_no_dates(layout: Layout) -> str:
+    table = layout.table
+    if comparison := _comparison(table):
+        return comparison
+    if "utc" in table.words[0]:
+        return "its rows are hours"
+    if set(table.words).intersection(headers.PERIODS):
+        return "its rows are weeks or months"
+    if NTH_DAY in layout.columns and layout.service is GA4:
+        return "it is a snapshot of the whole site"
+    if sum(read_date(cell) is not None for cell in table.header) > 1:
+        return "its days run across the columns, which do not say what they count"
+    return f"it has no date column, only {listed(table)}"
+
+
+def _comparison(table: Table) -> str | None:
+    periods = [word for word in table.words if word.endswith(headers.METRICS[CLICKS])]
+    return (
+        "it compares two periods" if len(periods) == 2 and not headers.KNOWN.intersection(periods) else None
+    )

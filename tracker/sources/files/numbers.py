@@ -1,0 +1,136 @@
+"""Numbers with any decimal and thousands marks. A column as a whole settles what ``1.234`` means."""
+
+import math
+import re
+import unicodedata
+from array import array
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracker.metrics import POSITION, is_outcome
+from tracker.sources.files.tables import Table
+
+_LARGEST = 1e15  # Past this a float no longer counts by ones.
+_BLANKS = {"", "-", "--", "–", "—", "n/a", "na", "nan", "null", "none", "\\n", "н/д"}
+_OTHER_MARK = {".": ",", ",": "."}
+_CURRENCY = "$€£¥₽ "
+_TWO_WAYS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
+_WITH_DECIMAL_MARK = {
+    mark: re.compile(
+        rf"[+-]?(\d+|[1-9]\d{{0,2}}([{other} '’]\d\d\d?)*[{other} '’]\d{{3}}|(?=[{mark}]\d))"
+        rf"(?P<fraction>[{mark}]\d+)?(e[+-]?\d+)?",
+        re.ASCII,
+    )
+    for mark, other in _OTHER_MARK.items()
+}
+_PLAIN = str.maketrans("", "", "0123456789.\n")
+_THREE_DECIMALS = re.compile(r"\.\d{3}$", re.MULTILINE)
+
+
+class Number(NamedTuple):
+    value: float
+    decimal_mark: str | None = None
+    """The mark that its spelling proves to be the decimal one."""
+    open_mark: str | None = None
+    """A mark that may separate thousands instead. ``value`` takes it for the decimal one."""
+
+
+@lru_cache(maxsize=2**16)
+def read_number(cell: str) -> Number | None:
+    """None if it is not a number. A blank is NaN."""
+    text = unicodedata.normalize("NFKC", cell).strip().strip(_CURRENCY).casefold().replace("−", "-")
+    if text in _BLANKS:
+        return Number(math.nan)
+    if match := _TWO_WAYS.fullmatch(text):
+        return Number(float(text.replace(",", ".")), open_mark=match[1])
+    for mark, pattern in _WITH_DECIMAL_MARK.items():
+        if match := pattern.fullmatch(text):
+            value = float(re.sub(f"[{_OTHER_MARK[mark]} '’]", "", text).replace(mark, "."))
+            is_proof = match["fraction"] or _OTHER_MARK[mark] in text
+            return Number(value, mark if is_proof else None) if abs(value) < _LARGEST else None
+    return None
+
+
+class NumberColumn:
+    def __init__(self, table: Table, index: int, metric: str) -> None:
+        self.index = index
+        self.decimal_marks: set[str] = set()
+        self._table, self._metric = table, metric
+        self._values = array("d")
+        self._open = {mark: array("i") for mark in _OTHER_MARK}
+        self._first_open: dict[str, tuple[int, str]] = {}
+
+    def extend(self, numbers: Sequence[int], cells: Sequence[str]) -> None:
+        plain = self._plain(cells)
+        if plain is None:
+            self._extend_one_by_one(numbers, cells)
+        else:
+            self._values.frombytes(plain.tobytes())
+
+    def values(self, given_mark: str | None, marks_in_file: set[str]) -> NDArray[np.float64]:
+        values = np.frombuffer(self._values)
+        for mark in self._first_open:
+            rows = np.frombuffer(self._open[mark], np.int32)
+            if mark != (given_mark or self._decimal_mark(mark, values[rows], marks_in_file)):
+                values[rows] = np.round(values[rows] * 1000)
+        return values
+
+    def _plain(self, cells: Sequence[str]) -> NDArray[np.float64] | None:
+        """The fast path, for cells that hold only digits and points and can be read only one way."""
+        text = "\n".join(cells)
+        has_points = "." in text
+        if text.translate(_PLAIN) or ".\n" in f"{text}\n":
+            return None
+        if has_points and self._metric != POSITION and _THREE_DECIMALS.search(text):
+            return None
+        try:
+            values = np.array([cell or "nan" for cell in cells] if "" in cells else cells, np.float64)
+        except ValueError:
+            return None
+        if (values >= _LARGEST).any():
+            return None
+        if has_points:
+            self.decimal_marks.add(".")
+        return values
+
+    def _extend_one_by_one(self, numbers: Sequence[int], cells: Sequence[str]) -> None:
+        may_be_negative = is_outcome(self._metric)  # A refund.
+        for number, cell in zip(numbers, cells, strict=True):
+            read = read_number(cell)
+            if read is None or (read.value < 0 and not may_be_negative):
+                header = self._table.header[self.index]
+                problem = "is negative" if read else "is not a number"
+                raise self._table.error(
+                    number,
+                    f"{cell[:60]!r} under {header!r} {problem}. Mend it, or leave it empty if unknown.",
+                )
+            value, decimal_mark, open_mark = read
+            if open_mark and self._metric == POSITION:  # No position runs into thousands.
+                decimal_mark, open_mark = open_mark, None
+            if decimal_mark:
+                self.decimal_marks.add(decimal_mark)
+            elif open_mark:
+                self._open[open_mark].append(len(self._values))
+                self._first_open.setdefault(open_mark, (number, cell))
+            self._values.append(value)
+
+    def _decimal_mark(self, mark: str, open_values: NDArray[np.float64], marks_in_file: set[str]) -> str:
+        is_count = not is_outcome(self._metric)
+        if len(self.decimal_marks) == 1:
+            return next(iter(self.decimal_marks))
+        if len(marks_in_file) == 1 and not (is_count and mark in marks_in_file):
+            return next(iter(marks_in_file))
+        # Counts are whole, unless every one of them ends in three zeros.
+        if is_count and mark not in marks_in_file and (open_values % 1).any():
+            return _OTHER_MARK[mark]
+        number, cell = self._first_open[mark]
+        as_decimal, as_thousands = ("point", "comma") if mark == "." else ("comma", "point")
+        raise self._table.error(
+            number,
+            f"{cell!r} is ambiguous: it may be {open_values[0] * 1000:.0f} (give --decimal {as_thousands}) "
+            f"or {open_values[0]:g} (give --decimal {as_decimal}).",
+        )

@@ -1,0 +1,104 @@
+"""Rows that are given twice, within a file or by files whose days overlap, are counted once."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tracker.sources.files.reading import Reading
+from tracker.sources.files.subsets import daily_traffic, lacks_most
+from tracker.sources.rows import Rows
+
+
+def without_repeats(reading: Reading) -> Reading:
+    """Repeated rows that all agree were pasted twice. If they differ, they are parts of a whole."""
+    earlier, later = _repeats(_identities(reading))
+    if not len(later):
+        return reading
+    found = f"{reading.account.file} repeats a page and day in {len(later):,} of its rows"
+    if _differ(reading.rows, earlier, later).any():
+        return reading.warning(f"{found}, with other numbers. They are added up.")
+    kept = np.delete(np.arange(len(reading.rows)), later)
+    return reading.only(kept).warning(f"{found}, with the same numbers. Each is counted once.")
+
+
+def joined(readings: Sequence[Reading]) -> list[Rows]:
+    """One table for each set of files that continue each other. Where they overlap, the later one wins."""
+    groups: dict[Hashable, list[Reading]] = {}
+    for number, reading in enumerate(readings):
+        rows = reading.rows
+        key: Hashable = frozenset(rows.values), rows.all_pages or frozenset(rows.addresses)
+        if key in groups and _are_other_pages_on_other_days(groups[key][0].rows, rows):
+            key = number
+        groups.setdefault(key, []).append(reading)
+    return [_join(group) if group[1:] else group[0].rows for group in groups.values()]
+
+
+def _are_other_pages_on_other_days(one: Rows, other: Rows) -> bool:
+    """Joined, each would give the other's pages zeros on the days that only it has."""
+    return one.complete_days != other.complete_days and any(
+        lacks_most(set(this.addresses), len(this.complete_days), daily_traffic(that, that.addresses))
+        for this, that in ((one, other), (other, one))
+    )
+
+
+def _join(group: Sequence[Reading]) -> Rows:
+    tables = [reading.rows for reading in group]
+    index: dict[str, int] = {}
+    codes = [
+        np.array([index.setdefault(page, len(index)) for page in rows.addresses], np.int32) for rows in tables
+    ]
+    rows = Rows(
+        addresses=list(index),
+        address=np.concatenate([code[rows.address] for code, rows in zip(codes, tables, strict=True)]),
+        day=np.concatenate([rows.day for rows in tables]),
+        values={
+            metric: np.concatenate([rows.values[metric] for rows in tables]) for metric in tables[0].values
+        },
+        complete_days=frozenset().union(*(rows.complete_days for rows in tables)),
+        all_pages=tables[0].all_pages,
+    )
+    # Parts can be matched across files only if all the files are split by the same columns.
+    parts = [reading.part for reading in group if reading.part is not None]
+    is_split_alike = len(parts) == len(group) and len({each.account.split_by for each in group}) == 1
+    whole = Reading(rows, np.concatenate(parts) if is_split_alike else None, group[0].account)
+    identities = _identities(whole)
+    earlier, later = _repeats(identities)
+    if not len(later):
+        return rows
+    file = np.repeat(np.arange(len(group)), [len(rows) for rows in tables])
+    _, identity = np.unique(identities, return_inverse=True)
+    last_file = np.zeros(len(rows), np.int64)
+    np.maximum.at(last_file, identity, file)
+    clashes = np.flatnonzero((file[earlier] != file[later]) & _differ(rows, earlier, later))
+    warnings = tuple(
+        f"{group[file[earlier[first]]].account.file} and {group[file[later[first]]].account.file} give other "
+        f"numbers for the same page and day. The later file wins, in {len(clashes):,} rows."
+        for first in clashes[:1]
+    )
+    return replace(whole.only(file == last_file[identity]).rows, warnings=warnings)
+
+
+def _identities(reading: Reading) -> NDArray[np.int64]:
+    identities = reading.rows.address.astype(np.int64)
+    identities <<= 32
+    identities += reading.rows.day
+    if reading.part is not None:
+        identities ^= reading.part
+    return identities
+
+
+def _repeats(identities: NDArray[np.int64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Pairs of rows with one identity, each row beside the one before it."""
+    ordered = np.sort(identities)
+    pairs = np.flatnonzero(ordered[1:] == ordered[:-1])
+    order = np.argsort(identities, kind="stable") if len(pairs) else pairs
+    return order[pairs], order[pairs + 1]
+
+
+def _differ(rows: Rows, one: NDArray[np.intp], other: NDArray[np.intp]) -> NDArray[np.bool_]:
+    same = [
+        np.isclose(column[one], column[other], rtol=1e-9, equal_nan=True) for column in rows.values.values()
+    ]
+    return np.asarray(~np.all(same, axis=0))

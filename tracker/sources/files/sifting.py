@@ -1,0 +1,155 @@
+"""Tell the rows that are data from titles, totals and remarks, and number their days and pages."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
+
+from tracker.errors import UsageError
+from tracker.pages import Site
+from tracker.sources.files import headers
+from tracker.sources.files.dates import DateColumn, read_date
+from tracker.sources.files.headers import CHANNEL, DATE, HOST, NTH_DAY, PAGE, spelled, words
+from tracker.sources.files.layout import Layout
+from tracker.sources.files.services import TABLE
+from tracker.sources.files.tables import Batch, Row
+
+Columns = Sequence[Sequence[str]]
+
+TOTALS, REMARKS, NO_PAGE, OTHER_PAGES = "totals", "remarks", "no page", "other pages"
+
+_TOTAL_WORDS = words(
+    "total; totals; grand total; subtotal; sum; all; average; total and averages; totals and averages; итог; "
+    "итого; всего; общий итог; итого и средние; gesamt; summe; gesamtergebnis; total général; total general; "
+    "总计; 合计; 合計; 総計"
+)
+_UNSET = words("not set; none; undefined; не задано; не определено; не определена")
+_SUBTOTAL = re.compile(r"\S\s+(total|итог|ergebnis)\s*$", re.IGNORECASE)
+
+
+class Sieve:
+    """A batch whose dates and pages have all been seen before passes whole. Others go row by row."""
+
+    def __init__(self, layout: Layout, date_order: str | None) -> None:
+        self.dates = DateColumn(layout.table, date_order)
+        self.pages: dict[str, int] = {}
+        self.skipped: dict[str, list[int]] = defaultdict(list)
+        """Row numbers, by the reason for leaving them out."""
+        self._layout, self._table = layout, layout.table
+        self._parts = layout.is_split_by((*headers.SPLITS, *headers.COLUMNS[CHANNEL]))
+        self._levels = [index for index, word in enumerate(self._table.words) if word in headers.PAGE_LEVELS]
+        self._unlabelled: int | None = None
+
+    def sift(self, batch: Batch) -> tuple[Sequence[int], Columns, list[int], list[int]]:
+        """The data rows' numbers, their cells by column, and the codes of their days and pages."""
+        numbers, rows = batch
+        if self._unlabelled is None and (whole := self._by_column(rows)):
+            return numbers, *whole
+        kept = [(number, row) for number, row in zip(numbers, rows, strict=True) if self._admit(number, row)]
+        columns = list(zip(*(row[: self._table.width] for _, row in kept), strict=True))
+        return [number for number, _ in kept], columns, *(self._codes(columns) if kept else ([], []))
+
+    def _by_column(self, rows: list[Row]) -> tuple[Columns, list[int], list[int]] | None:
+        try:
+            columns = list(zip(*rows, strict=True))
+            if len(columns) < self._table.width or any(map(any, columns[self._table.width :])):
+                return None
+            if any(_is_total(cell) for index in self._parts for cell in set(columns[index])):
+                return None
+            return columns, *self._codes(columns)
+        except (ValueError, KeyError):
+            return None
+
+    def _codes(self, columns: Columns) -> tuple[list[int], list[int]]:
+        days = list(map(self.dates.codes.__getitem__, self._date_cells(columns)))
+        return days, list(map(self.pages.__getitem__, self._addresses(columns)))
+
+    def _date_cells(self, columns: Columns) -> Sequence[str]:
+        named, first = self._layout.columns, self._layout.first_day
+        if first is None:
+            return columns[named[DATE]]
+        if NTH_DAY not in named:
+            return [str(first)] * len(columns[0])
+        cells = columns[named[NTH_DAY]]
+        return [
+            str(first + timedelta(int(cell))) if re.fullmatch(r"\d{1,4}", cell) else cell for cell in cells
+        ]
+
+    def _addresses(self, columns: Columns) -> Sequence[str]:
+        named = self._layout.columns
+        if PAGE not in named:
+            return [""] * len(columns[0])
+        cells = columns[named[PAGE]]
+        if named[PAGE] in self._levels:  # Each level holds the address so far.
+            cells = [max(levels, key=len) for levels in zip(*(columns[i] for i in self._levels), strict=True)]
+        if HOST not in named:
+            return cells
+        pairs = zip(columns[named[HOST]], cells, strict=True)
+        return [
+            f"//{host.strip()}{path}" if "." in host and path[:1] == "/" else path for host, path in pairs
+        ]
+
+    def _admit(self, number: int, row: Row) -> bool:
+        if not any(map(str.strip, row)):
+            return False
+        columns = [[cell] for cell in row + [""] * (self._table.width - len(row))]
+        [day], [address] = self._date_cells(columns), self._addresses(columns)
+        if reason := self._why_not_data(number, [cell for [cell] in columns], day, address):
+            self.skipped[reason].append(number)
+            return False
+        if self._unlabelled:
+            self.dates.add(self._unlabelled, "")  # It was neither the first row nor the last, so no total.
+        if len(row) < self._table.width:
+            raise self._table.error(
+                number,
+                f"it has {len(row)} of the header's {self._table.width} cells. "
+                "Mend the row, or download the file again if it was cut short.",
+            )
+        self._table.check_spill(number, row)
+        self.dates.add(number, day)
+        if address not in self.pages:
+            self._check_page(number, address)
+            self.pages[address] = len(self.pages)
+        return True
+
+    def _why_not_data(self, number: int, row: Row, day: str, address: str) -> str | None:
+        has_day = day in self.dates.codes or read_date(day) is not None
+        if any(_is_total(row[index]) for index in self._parts):
+            return TOTALS
+        if address not in self.pages and _is_total(address):
+            return TOTALS
+        if has_day:
+            return None if address in self.pages else self._why_no_page(address)
+        if _is_total(day) or _is_total(row[0]):
+            return TOTALS
+        if not any(map(str.isdigit, "".join(row[index] for index in self._layout.metrics.values()))):
+            return None if day.strip()[:1].isdigit() and len(day.split()) == 1 else REMARKS
+        if not day.strip() and not address.strip():
+            self._unlabelled = self._unlabelled or (number if self.pages else None)
+            return TOTALS
+        return None
+
+    def _why_no_page(self, address: str) -> str | None:
+        if not self._layout.has_pages or address.startswith("/"):
+            return None
+        if address.strip() == "(other)":
+            return OTHER_PAGES
+        is_unset = spelled(address) in _UNSET or (not address.strip() and self._layout.service is not TABLE)
+        return NO_PAGE if is_unset else None
+
+    def _check_page(self, number: int, address: str) -> None:
+        if not self._layout.has_pages:
+            return
+        try:
+            Site().key(address)
+        except UsageError as error:
+            raise self._table.error(number, str(error)) from None
+        if " " in address.strip().partition("/")[0]:
+            raise self._table.error(
+                number,
+                f"{address[:60]!r} is not a path or URL. Name the right column with --column page=HEADER.",
+            )
+
+
+def _is_total(cell: str) -> bool:
+    return ("/" not in cell and spelled(cell) in _TOTAL_WORDS) or bool(_SUBTOTAL.search(cell))
