@@ -24,7 +24,7 @@ _FILE_ENDINGS = {"htm", "html", "shtml", "php", "asp", "aspx", "jsp", "pdf", "xm
 _ESCAPES = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 # Characters that stay escaped in a key, because decoding them would change the address or hide in print.
 _KEPT_IN_PATH = re.compile(r"[?#\x00-\x1f\x7f-\x9f]")
-_KEPT_IN_QUERY = re.compile(r"[#&=\x00-\x1f\x7f-\x9f]")
+_KEPT_IN_QUERY = re.compile(r"[#&=+\x00-\x1f\x7f-\x9f]")
 _BLANK_END = re.compile(r"[\s\u200b\ufeff]$")
 _LANGUAGE_CODES = """ar bg bn ca cs da de el en es et fa fi fr he hi hr hu hy id it ja ka kk ko kz lt lv ms
     nb nl no pl pt ro ru sk sl sr sv th tr ua uk us uz vi zh"""
@@ -57,7 +57,7 @@ class Site:
         for parameter in filter(None, query.replace("+", " ").split("&")):
             name, _, value = (_decoded(part, _KEPT_IN_QUERY) for part in parameter.partition("="))
             ignored = any(fnmatchcase(name, pattern) for pattern in self.ignored_parameters)
-            if not ignored and not _TRACKING.fullmatch(name):
+            if (name or value) and not ignored and not _TRACKING.fullmatch(name):
                 kept.add(f"{name}={value}" if value else name)
         return "&".join(sorted(kept)).replace(" ", "+")
 
@@ -125,7 +125,7 @@ def _decoded(text: str, kept: re.Pattern[str]) -> str:
         except UnicodeDecodeError:  # A legacy encoding: guessing it could merge two pages.
             return escapes[0].upper()
 
-    plain = _ESCAPES.sub(decode, text)
+    plain = _ESCAPES.sub(decode, re.sub(r"%(?![0-9A-Fa-f]{2})", "%25", text))
     # A percent sign stays escaped only where it would read as another escape.
     plain = re.sub(r"%25(?![0-9A-Fa-f]{2}|%)", "%", plain)
     return unicodedata.normalize("NFC", kept.sub(lambda match: quote(match[0]), plain))

@@ -25,6 +25,7 @@ SITE = Site("example.com", ("sort*",))
         ("/?p=12&utm_medium=b", "/?p=12"),
         ("/s?b=2&a=1", "/s?a=1&b=2"),
         ("https://shop.example.com/x/", "//shop.example.com/x"),
+        ("/s?q=c%2B%2B%20book", "/s?q=c%2B%2B+book"),
         ("/what%3F", "/what%3F"),
         ("/100%25", "/100%"),
         ("/%F7%E0%E9", "/%F7%E0%E9"),

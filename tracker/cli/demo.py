@@ -23,7 +23,7 @@ app = Typer()
 
 _FOLDER = Path("tracker-demo")
 _LAG_DAYS = 2
-_HISTORY_DAYS = 420
+_HISTORY_DAYS = 440
 _ROUND_DAYS = 24
 _CONFIG = """\
 # A SIMULATED site, made by `tracker demo`. None of its numbers are real.
@@ -121,8 +121,10 @@ class _Demo:
             self.say("", f"… round {number + 1} has {len(changes)} changes, and {_ROUND_DAYS} days pass …")
             self.advance(_ROUND_DAYS, shown=False)
         self.run("add --page /guides/matcha --change content --window 28d", shown=False)
-        for line in ("list", "rules", "report"):
+        for line in ("list", "rules"):
             self.run(line, shown=True)
+        opening = self.run("report", shown=False).split("\nOutcomes")[0]
+        self.say("", "$ tracker report", *opening.splitlines(), "…")
 
     def advance(self, days: int, *, shown: bool) -> None:
         import tomlkit
@@ -134,7 +136,7 @@ class _Demo:
         self._import(today, days, shown=shown)
         self.run("run", shown=shown)
 
-    def run(self, line: str, *, shown: bool) -> None:
+    def run(self, line: str, *, shown: bool) -> str:
         from tracker.cli.root import main
 
         words, printed = shlex.split(line), io.StringIO()
@@ -144,6 +146,7 @@ class _Demo:
             raise TrackerError(f"`tracker {line}` failed in the demo. {printed.getvalue().strip()}")
         if shown:
             self.say("", f"$ tracker {line}", *printed.getvalue().splitlines())
+        return printed.getvalue()
 
     def say(self, *lines: str) -> None:
         if not self.quiet:

@@ -2,10 +2,12 @@
 
 import sys
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
+from typer.core import TyperGroup
 
 from tracker.cli import output
 from tracker.cli.call import ConfigOption
@@ -33,12 +35,13 @@ _GROUPS = (
 )
 
 
-def build() -> typer.Typer:
+@cache
+def build() -> TyperGroup:
     app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback(invoke_without_command=True)(_root)
     for name in _GROUPS:
         app.add_typer(import_module(f"tracker.cli.{name}").app)
-    return app
+    return cast(TyperGroup, typer.main.get_command(app))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -77,7 +77,10 @@ def _alternatives(trial: Trial, by_impressions: Trial | None, to_beat: float) ->
     if by_impressions and (lift := by_impressions.detectable_lift()) and lift < to_beat:
         yield Alternative(
             "impressions",
-            phrase("Counting impressions (--metric impressions) would detect about {lift:.0%}.", lift=lift),
+            phrase(
+                "If the change aims at rankings, --metric impressions would detect about {lift:.0%}.",
+                lift=lift,
+            ),
             lift,
         )
     if SITE not in trial.pages:
