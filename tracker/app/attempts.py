@@ -1,10 +1,13 @@
 """Record attempts, and check planned ones against them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
+from tracker.app.lessons import Proposed, propose_lesson
 from tracker.app.project import Project
 from tracker.learning import attempts
 from tracker.learning.attempts import Account, Attempt, Clearance, Outcome, required
+from tracker.learning.lessons.drafts import Draft
 
 
 @dataclass(frozen=True)
@@ -12,6 +15,10 @@ class Recorded:
     attempt: Attempt
     attempts_left: int
     warnings: tuple[str, ...]
+
+    @property
+    def record(self) -> dict[str, object]:
+        return vars(self.attempt) | {"attempts_left": self.attempts_left, "warnings": self.warnings}
 
 
 def record(project: Project, account: Account) -> Recorded:
@@ -28,27 +35,43 @@ def record(project: Project, account: Account) -> Recorded:
     return Recorded(attempt, left, tuple(warnings))
 
 
-def check(project: Project, task: str, plan: str, override: str | None = None) -> Clearance:
-    """A stop is journalled. A person's ``override`` lets the plan through, and lifts a cap for a new round."""
+def check(project: Project, task: str, plan: str) -> Clearance:
+    """Only a stop is journalled, so checking in an empty folder leaves it empty."""
     task = required(task, "Name the task with --task.")
     plan = required(plan, "Say what you plan to try with --tried.")
-    if override is not None:
-        override = required(override, "--override needs a reason.")
-        project.require_person()
     with project.reading() as work:
         clearance = attempts.clearance(work, task, plan)
-    if clearance.allowed:
-        return clearance
-    details = {
-        "task": task,
-        "codes": [finding.code for finding in clearance.findings],
-        "attempts": sorted({each.id for finding in clearance.findings for each in finding.attempts}),
-    }
+    if not clearance.allowed:
+        codes = [finding.code for finding in clearance.findings]
+        with project.writing() as work:
+            work.log("attempt_blocked", f"Stopped on “{task}”: {plan}", task=task, codes=codes)
+    return clearance
+
+
+def promote(
+    project: Project, attempt_id: int, *, rule: str | None, pages: Sequence[str], changes: Sequence[str]
+) -> Proposed:
+    """Propose an attempt's lesson as a lasting one, about its task unless pages or changes are given."""
+    with project.reading() as work:
+        attempt = attempts.get_attempt(work, attempt_id)
+    draft = Draft(
+        rule=rule or attempt.lesson,
+        event=f"{attempt.tried} → {attempt.outcome}",
+        cause=attempt.observed,
+        source=f"attempt {attempt.id}",
+        date=attempt.day,
+        task=None if pages or changes else attempt.task,
+        pages=tuple(pages),
+        changes=tuple(changes),
+    )
+    return propose_lesson(project, draft)
+
+
+def reopen(project: Project, task: str, why: str) -> None:
+    """Give a task a new round of attempts. Its failures still rule out repeats."""
+    project.require_person()
+    why = required(why, "Say with --why what makes more attempts worthwhile.")
+    with project.reading() as work:
+        attempts.last_attempt(work, task)  # A wrong name must not even create the database.
     with project.writing() as work:
-        if override:
-            work.log(
-                attempts.OVERRIDDEN, f"Let through on “{task}”: {plan}. Why: {override}", None, **details
-            )
-        else:
-            work.log("attempt_blocked", f"Stopped on “{task}”: {plan}", None, **details)
-    return replace(clearance, allowed=bool(override))
+        attempts.reopen(work, task, why)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
-from tracker.cli import output
+from tracker.cli import options, output
 from tracker.cli.call import Call, command
 from tracker.errors import BlockedError
 
@@ -42,34 +42,27 @@ def add(
     Example: tracker attempt add --task "fix the sitemap" --tried "clear the cache" --result failed
     --lesson "The sitemap is not cached"
     """
+    from tracker.agents import notes
     from tracker.app import attempts
     from tracker.learning.attempts import Account, Outcome
 
     account = Account(task=task, tried=tried, outcome=result, lesson=lesson, observed=observed, cost=cost)
     recorded = attempts.record(call.project, account)
-    output.warn(recorded.warnings)
+    output.warn([*recorded.warnings, *notes.refresh(call.project)])
     solved = recorded.attempt.outcome == Outcome.SOLVED
     state = "The task is solved." if solved else f"Attempts left on this task: {recorded.attempts_left}."
-    extras = {"attempts_left": recorded.attempts_left, "warnings": recorded.warnings}
-    call.show(vars(recorded.attempt) | extras, [f"Recorded attempt {recorded.attempt.id}. {state}"])
+    call.show(recorded.record, [f"Recorded attempt {recorded.attempt.id}. {state}"])
 
 
 @command(attempt, acts=True)
-def check(
-    call: Call,
-    task: _Task,
-    tried: _Tried,
-    override: Annotated[
-        str | None, Option(metavar="REASON", help="For a person: let it through, and lift the task's cap.")
-    ] = None,
-) -> None:
+def check(call: Call, task: _Task, tried: _Tried) -> None:
     """Exit 3 if a plan repeats a failure or passes the cap.
 
     Example: tracker attempt check --task "fix the sitemap" --tried "clear the cache"
     """
     from tracker.app import attempts
 
-    clearance = attempts.check(call.project, task, tried, override)
+    clearance = attempts.check(call.project, task, tried)
     call.show(clearance, _cleared(clearance))
     if not clearance.allowed:
         raise Exit(BlockedError.exit_status)
@@ -90,9 +83,50 @@ def list_all(
     call.show(found, map(str, found) if found else ["No attempts. Record one with `tracker attempt add`."])
 
 
+@command(attempt, acts=True)
+def promote(
+    call: Call,
+    attempt_id: Annotated[int, Argument(metavar="ID", help="As `tracker attempt list` numbers it.")],
+    rule: Annotated[str | None, Option(metavar="TEXT", help="The lesson in more general words.")] = None,
+    page: options.Pages = None,
+    change: options.Changes = None,
+) -> None:
+    """Propose an attempt's lesson as a lasting one.
+
+    With --page or --change, `tracker check` shows it for those changes.
+
+    Example: tracker attempt promote 3
+    """
+    from tracker.agents import notes
+    from tracker.app import attempts
+    from tracker.cli.lesson_lines import headline
+
+    proposed = attempts.promote(call.project, attempt_id, rule=rule, pages=page or (), changes=change or ())
+    output.warn(notes.refresh(call.project))
+    lesson = proposed.lesson
+    waits = lesson.needs_acceptance and not lesson.accepted_by
+    accepting = [f"It acts once a listed person runs `tracker lessons accept {lesson.id}`."] if waits else []
+    call.show(lesson, [headline(lesson), *accepting])
+
+
+@command(attempt, acts=True)
+def reopen(
+    call: Call, task: _Task, why: Annotated[str, Option(metavar="TEXT", help="What has changed.")]
+) -> None:
+    """For a person: allow a capped task more attempts.
+
+    Example: tracker attempt reopen --task "fix the sitemap" --why "The CDN is the cause"
+    """
+    from tracker.app import attempts
+
+    attempts.reopen(call.project, task, why)
+    left = call.project.config.agents.max_attempts
+    call.show({"task": task, "attempts_left": left}, [f"Reopened. Attempts left on this task: {left}."])
+
+
 def _cleared(clearance: "Clearance") -> Iterator[str]:
     for finding in clearance.findings:
-        yield f"{'Overridden' if clearance.allowed else 'Blocked'}: {finding.message}"
+        yield f"Blocked: {finding.message}"
         yield from (f"  {each}" for each in finding.attempts)
     if not clearance.findings:
         yield f"Go ahead: this is attempt {clearance.attempts_used + 1} of {clearance.max_attempts}."

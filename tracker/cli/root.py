@@ -22,6 +22,7 @@ _GROUPS = (
     "importing",
     "measuring",
     "planning",
+    "agents",
     "attempts",
     "checking",
     "rules",

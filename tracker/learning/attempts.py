@@ -16,7 +16,7 @@ from tracker.store.tables.attempts import AttemptRow
 from tracker.store.work import Work
 
 MAX_TEXT_CHARS = 4000
-OVERRIDDEN = "attempt_overridden"
+_REOPENED = "task_reopened"
 _SHOWN_RELATED = 3
 
 
@@ -139,19 +139,28 @@ def get_attempt(work: Work, attempt_id: int) -> Attempt:
 
 
 def attempts_used(work: Work, attempts: Sequence[Attempt]) -> Counter[str]:
-    """By task key, the attempts since the task was last solved or a person lifted its cap."""
-    lifts = [
-        entry.details for entry in entries(work, actions=[OVERRIDDEN]) if "cap" in entry.details["codes"]
-    ]
-    lifted_after = {task_key(lift["task"]): max(lift["attempts"]) for lift in lifts}
+    """By task key, the attempts since the task was last solved or reopened."""
+    reopenings = (entry.details for entry in entries(work, actions=[_REOPENED]))
+    reopened_after = {task_key(each["task"]): each["after"] for each in reopenings}
     used: Counter[str] = Counter()
     for attempt in attempts:
         key = task_key(attempt.task)
         if attempt.outcome == Outcome.SOLVED:
             del used[key]
-        elif attempt.id > lifted_after.get(key, 0):
+        elif attempt.id > reopened_after.get(key, 0):
             used[key] += 1
     return used
+
+
+def last_attempt(work: Work, task: str) -> Attempt:
+    if on_task := list_attempts(work, task):
+        return on_task[-1]
+    raise NotFoundError(f"There is no attempt on {task!r}. `tracker attempt list` shows the tasks.")
+
+
+def reopen(work: Work, task: str, why: str) -> None:
+    last = last_attempt(work, task)
+    work.log(_REOPENED, f"Reopened “{last.task}”: {why}", task=last.task, after=last.id)
 
 
 def clearance(work: Work, task: str, plan: str) -> Clearance:
@@ -165,7 +174,7 @@ def clearance(work: Work, task: str, plan: str) -> Clearance:
     if used >= cap:
         message = (
             f"The task is unsolved after {used} of {cap} allowed attempts. Stop, and tell a person what was"
-            " tried and learned."
+            " learned. They can allow more with `tracker attempt reopen`."
         )
         findings.append(Objection("cap", message, tuple(on_task[-used:])))
     shown = {attempt.id for finding in findings for attempt in finding.attempts}

@@ -45,6 +45,11 @@ class Gist:
     """The words that follow each preposition, where their direction matters."""
     conjunctions: int
 
+    @property
+    def topics(self) -> set[str]:
+        """What it is about, whatever is done to that."""
+        return set(self.words) - vocabulary.ACTIONS.keys()
+
     def same_as(self, other: "Gist") -> bool:
         if self._swaps_with(other):
             return False

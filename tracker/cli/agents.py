@@ -1,0 +1,108 @@
+"""``tracker brief``, ``agent`` and ``mcp``."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Context, Option, Typer
+
+from tracker.cli import output
+from tracker.cli.call import Call, ConfigOption, command
+from tracker.errors import TrackerError
+
+if TYPE_CHECKING:
+    from tracker.agents.installing import Changes
+
+app = Typer()
+agent = Typer(
+    help="""Set a repository up for Claude Code, or undo that.
+
+    Example: tracker agent install
+    """
+)
+app.add_typer(agent, name="agent")
+
+
+@command(app)
+def brief(
+    call: Call,
+    page: Annotated[str | None, Option("--page", metavar="PAGE", help="Only what bears on this page.")] = None,
+    task: Annotated[str | None, Option(metavar="TEXT", help="Only attempts on this task and like ones.")] = None,
+    budget: Annotated[
+        int | None, Option("--budget", "--max-chars", metavar="CHARS", help="The most characters to print.")
+    ] = None,
+) -> None:
+    """Print what to read before acting.
+
+    Example: tracker brief --page /blog/x --task "fix the sitemap"
+    """
+    from tracker.agents.brief import brief
+
+    found = brief(call.project, page, task, budget)
+    call.show(found.record, found.lines)
+
+
+@command(agent)
+def install(call: Call) -> None:
+    """Add the skill, hooks and notes to .claude here.
+
+    Example: tracker agent install --config seo/config.toml
+    """
+    from tracker.agents import installing
+
+    changes = installing.install(call.project, Path.cwd())
+    output.warn(changes.warnings)
+    next_step = "In a new Claude Code session, type /learn-loop and a task. To undo: `tracker agent uninstall`."
+    call.show(changes, [*_changed(changes), next_step] if changes.written else ["Already installed."])
+
+
+@command(agent)
+def uninstall(call: Call) -> None:
+    """Take out what install added, but keep the journal.
+
+    Example: tracker agent uninstall
+    """
+    from tracker.agents import installing
+
+    changes = installing.uninstall(Path.cwd())
+    output.warn(changes.warnings)
+    call.show(changes, list(_changed(changes)) or ["Nothing is installed here."])
+
+
+# A usage error would exit 2, which blocks the agent. So this command accepts anything.
+@agent.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def hook(name: Annotated[str, Argument(metavar="session-start|after-edit")] = "") -> None:
+    """Answer a Claude Code hook. It always exits 0.
+
+    Example: echo '{}' | tracker agent hook session-start
+    """
+    from tracker.agents.hooks import answer
+
+    output.say(*answer(name, b"" if sys.stdin.isatty() else sys.stdin.buffer.read()))
+
+
+@app.command()
+def mcp(
+    context: Context,
+    by: Annotated[str, Option(metavar="NAME", help="The agent's name, for the journal.")] = "agent",
+    config: ConfigOption = None,
+) -> None:
+    """Serve the tracker to an agent over MCP, on stdio.
+
+    Example: tracker mcp --config seo/config.toml
+    """
+    try:
+        import mcp  # noqa: F401
+    except ImportError:
+        raise TrackerError(
+            "The MCP server needs its SDK. Install the tracker with the `mcp` extra: seo-hypothesis-tracker[mcp]."
+        ) from None
+    from tracker.agents.server import build_server
+
+    build_server(config or context.obj, by).run()
+
+
+def _changed(changes: "Changes") -> Iterator[str]:
+    yield from (f"Wrote {name}" for name in changes.written)
+    yield from (f"Removed {name}" for name in changes.removed)
