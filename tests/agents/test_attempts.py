@@ -134,7 +134,11 @@ def test_a_promoted_lesson_lasts_and_is_promoted_once(tracker):
 
     lesson = tracker.json("attempt promote 1")
 
-    assert (lesson["rule"], lesson["status"], lesson["source"]) == ("The sitemap is built at deploy", "active", "attempt 1")
+    assert (lesson["rule"], lesson["status"], lesson["source"]) == (
+        "The sitemap is built at deploy",
+        "active",
+        "attempt 1",
+    )
     assert tracker.json("attempt promote 1")["id"] == lesson["id"]
     assert lesson["rule"] in tracker("brief --task 'something else'").out
 

@@ -29,7 +29,9 @@ def test_a_session_starts_with_the_brief_from_any_folder_and_without_a_path(trac
     tracker("agent install --config", config)
     record(tracker, "очистить кэш", "--config", config)
 
-    shown = run_hook(hook_command("SessionStart"), {"hook_event_name": "SessionStart", "cwd": str(inner)}, inner)
+    shown = run_hook(
+        hook_command("SessionStart"), {"hook_event_name": "SessionStart", "cwd": str(inner)}, inner
+    )
 
     assert "очистить кэш" in shown
     assert """--config 'it'"'"'s $SEO/config.toml'""" in SKILL.read_text()
@@ -51,7 +53,7 @@ def test_the_reminder_loads_neither_the_config_nor_the_database(tracker, folder)
     loaded = run_hook(command, EDIT, folder)
 
     assert "additionalContext" in loaded
-    assert not [name for name in ("pydantic", "sqlalchemy", "numpy") if name in loaded]
+    assert not [name for name in ("tracker.config", "sqlalchemy", "numpy") if name in loaded]
 
 
 def test_a_tracker_that_was_removed_explains_itself_and_exits_0(tracker, folder):
@@ -61,7 +63,10 @@ def test_a_tracker_that_was_removed_explains_itself_and_exits_0(tracker, folder)
     assert "tracker agent install" in run_hook(command, {}, folder)
 
 
-@pytest.mark.parametrize("event", [EDIT | {"tool_name": "Read"}, EDIT | {"tool_input": {"file_path": "/r/.claude/loop-journal.md"}}, ""])
+@pytest.mark.parametrize(
+    "event",
+    [EDIT | {"tool_name": "Read"}, EDIT | {"tool_input": {"file_path": "/r/.claude/loop-journal.md"}}, ""],
+)
 def test_reading_or_writing_in_the_journal_brings_no_reminder(hook, event):
     assert hook("after-edit", event) == ""
 

@@ -50,7 +50,11 @@ def test_install_merges_with_the_settings_and_is_safe_to_repeat(tracker, folder)
     assert merged["hooks"]["PostToolUse"][0] == OWN_GROUP
 
 
-@pytest.mark.parametrize("settings", [None, "", "{}", json.dumps(OWN_SETTINGS, indent="\t").replace("\n", "\r\n")], ids=["none", "blank", "empty", "own"])
+@pytest.mark.parametrize(
+    "settings",
+    [None, "", "{}", json.dumps(OWN_SETTINGS, indent="\t").replace("\n", "\r\n")],
+    ids=["none", "blank", "empty", "own"],
+)
 def test_uninstall_restores_every_byte(tracker, folder, settings):
     if settings is not None:
         put(SETTINGS, settings)
@@ -77,7 +81,9 @@ def test_uninstall_keeps_later_settings_and_a_journal_with_entries(tracker):
 
 
 @pytest.mark.parametrize("step", ["install", "uninstall"])
-@pytest.mark.parametrize("text", ["{oops", "[]", '{"hooks": []}', '{"hooks": {"SessionStart": {}}}', b"\xff{"])
+@pytest.mark.parametrize(
+    "text", ["{oops", "[]", '{"hooks": []}', '{"hooks": {"SessionStart": {}}}', b"\xff{"]
+)
 def test_malformed_settings_are_refused_untouched(tracker, folder, step, text):
     put(SETTINGS, text)
     before = files_under(folder)
@@ -111,7 +117,10 @@ def test_a_skill_that_someone_edited_is_neither_replaced_nor_removed(tracker):
 def test_the_journal_only_grows_and_what_is_typed_into_it_reaches_the_brief(tracker):
     record(tracker, "clear the cache")
     tracker("agent install")
-    put(JOURNAL, JOURNAL.read_text() + "- Also: the CDN ignores purges\n\n## By hand\n\nNever restart on Friday")
+    put(
+        JOURNAL,
+        JOURNAL.read_text() + "- Also: the CDN ignores purges\n\n## By hand\n\nNever restart on Friday",
+    )
     typed = JOURNAL.read_text()
 
     record(tracker, "rebuild")
@@ -145,7 +154,7 @@ def test_users_text_stays_text_in_the_notes(tracker):
     tracker("attempt promote 1")
     tracker("agent install")
 
-    escaped = r"a ## Attempt 9 \<b>\[x\](y) \*z\* \_u\_ my_file.py \<!--"
+    escaped = r"a \#\# Attempt 9 &lt;b&gt;\[x\](y) \*z\* \_u\_ my_file.py &lt;!--"
     assert escaped in JOURNAL.read_text()
     assert LESSONS.read_text().count(escaped) == 2
     assert len(tracker.json("brief")["lessons"]) == 1

@@ -16,7 +16,9 @@ BLOCKING_LESSON = (
 
 
 def record(tracker, tried, *more, task="fix the sitemap", result="failed", lesson="That was not it"):
-    return tracker.json("attempt add --task", task, "--tried", tried, "--result", result, "--lesson", lesson, *more)
+    return tracker.json(
+        "attempt add --task", task, "--tried", tried, "--result", result, "--lesson", lesson, *more
+    )
 
 
 def files_under(folder):
@@ -32,6 +34,8 @@ def hook_command(event):
 def run_hook(command, payload, cwd):
     """Through a shell, as Claude Code runs it, and with nothing on the PATH."""
     text = payload if isinstance(payload, str) else json.dumps(payload)
-    ran = subprocess.run(command, shell=True, input=text, cwd=cwd, env={"PATH": ""}, capture_output=True, encoding="utf-8")
+    ran = subprocess.run(
+        command, shell=True, input=text, cwd=cwd, env={"PATH": ""}, capture_output=True, encoding="utf-8"
+    )
     assert ran.returncode == 0, ran
     return ran.stdout

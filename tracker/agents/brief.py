@@ -5,7 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from tracker.agents import notes
-from tracker.agents.reading_list import Item, attempt_items, lesson_items, rule_items, typed_items, window_items
+from tracker.agents.reading_list import (
+    Item,
+    attempt_items,
+    lesson_items,
+    rule_items,
+    typed_items,
+    window_items,
+)
 from tracker.agents.repository import repository_of
 from tracker.app.project import Project
 from tracker.config.agents import LEAST_BRIEF_CHARS
@@ -34,7 +41,10 @@ class Brief:
 
     @property
     def record(self) -> dict[str, object]:
-        shown = {name: [{"id": each.id, "text": each.text} for each in items] for name, items in self.sections.items()}
+        shown = {
+            name: [{"id": each.id, "text": each.text} for each in items]
+            for name, items in self.sections.items()
+        }
         return {**shown, "left_out": self.left_out}
 
     def _lines(self) -> Iterator[str]:
@@ -46,7 +56,9 @@ class Brief:
             yield f"Left out to fit: {counts}. See `tracker brief` with --page, --task or a larger --budget."
 
 
-def brief(project: Project, page: str | None = None, task: str | None = None, budget: int | None = None) -> Brief:
+def brief(
+    project: Project, page: str | None = None, task: str | None = None, budget: int | None = None
+) -> Brief:
     """``budget`` is in characters of the text, line ends included."""
     budget = project.config.agents.brief_chars if budget is None else budget
     if budget < LEAST_BRIEF_CHARS:
@@ -76,7 +88,9 @@ def _fitted(sections: Mapping[str, Sequence[Item]], budget: int) -> Brief:
     counts = Counter({name: len(items) for name, items in sections.items() if items})
     room = budget - _size(Brief({}, counts))
     queue = [
-        (item.weight / place, name, item) for name, items in sections.items() for place, item in enumerate(items, 1)
+        (item.weight / place, name, item)
+        for name, items in sections.items()
+        for place, item in enumerate(items, 1)
     ]
     kept: dict[str, list[Item]] = {name: [] for name in sections}
     for _, name, item in sorted(queue, key=lambda entry: -entry[0]):

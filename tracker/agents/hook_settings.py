@@ -44,12 +44,16 @@ def with_hooks(settings: Settings) -> Settings:
     for event, (hook, matcher) in _EVENTS.items():
         groups = merged.setdefault("hooks", {}).setdefault(event, [])
         # Even a tracker that has been removed must not fail the session.
-        command = f"{PROGRAM} agent hook {hook} || echo 'The tracker did not start. Run: tracker agent install'"
+        command = (
+            f"{PROGRAM} agent hook {hook} || echo 'The tracker did not start. Run: tracker agent install'"
+        )
         ours = [handler for group in groups for handler in group.get("hooks", []) if _is_ours(handler)]
         for handler in ours:
             handler["command"] = command
         if not ours:
-            groups.append(matcher | {"hooks": [{"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}]})
+            groups.append(
+                matcher | {"hooks": [{"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}]}
+            )
     return merged
 
 

@@ -11,9 +11,9 @@ from tracker.agents.repository import PROGRAM, Repository, repositories_around
 EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _LONGEST_BRIEF = 9000  # Claude Code cuts a hook's output at 10,000 characters.
 _REMINDER = (
-    "If this edit is an attempt at a task, check it and then record it, even if it failed: `tracker attempt add"
-    " --by agent --task TASK --tried CHANGE --result failed|partial|solved --lesson LESSON`. If it changes a"
-    " page for search, record it with `tracker add`. The learn-loop skill has the details."
+    "If this edit is an attempt at a task, check it and then record it, even if it failed: `tracker attempt"
+    " add --by agent --task TASK --tried CHANGE --result failed|partial|solved --lesson LESSON`. If it"
+    " changes a page for search, record it with `tracker add`. The learn-loop skill has the details."
 )
 
 
@@ -62,4 +62,6 @@ def _remind(event: dict[str, Any]) -> list[str]:
     edited = Path(event.get("tool_input", {}).get("file_path", ""))
     if event.get("tool_name") not in EDITING_TOOLS or edited.parent.name == ".claude":
         return []
-    return [json.dumps({"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": _REMINDER}})]
+    return [
+        json.dumps({"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": _REMINDER}})
+    ]

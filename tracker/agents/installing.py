@@ -44,7 +44,9 @@ def install(project: Project, root: Path) -> Changes:
             shutil.copy(repository.settings, repository.earlier_settings)
         write(repository.settings, as_text(with_hooks(settings)))
 
-    own_skill = f"{repository.name(repository.skill)} is your own, and was left. Delete it to get the tracker's."
+    own_skill = (
+        f"{repository.name(repository.skill)} is your own, and was left. Delete it to get the tracker's."
+    )
     return _changes(repository, before, [] if skill_is_ours else [own_skill])
 
 
@@ -65,7 +67,9 @@ def uninstall(root: Path) -> Changes:
                 folder.rmdir()
 
     kept = [path for path in (repository.journal, repository.skill) if path.exists()]
-    return _changes(repository, before, [f"Kept {repository.name(path)}: it holds your text." for path in kept])
+    return _changes(
+        repository, before, [f"Kept {repository.name(path)}: it holds your text." for path in kept]
+    )
 
 
 def _restore_settings(repository: Repository, settings: Settings) -> None:

@@ -1,4 +1,4 @@
-"""``loop-journal.md`` and ``lessons.md``: the tracker's memory as files, shared with what people type there."""
+"""``loop-journal.md`` and ``lessons.md``: the tracker's memory as files, beside what people type there."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -12,6 +12,7 @@ from tracker.errors import FileError
 from tracker.learning.attempts import Attempt, list_attempts
 from tracker.learning.lessons.cards import Lesson
 from tracker.learning.lessons.catalog import active_lessons
+from tracker.reports.markdown import escaped
 
 _JOURNAL_HEAD = (
     "# Loop journal",
@@ -20,8 +21,9 @@ _JOURNAL_HEAD = (
 _BEGIN = "<!-- tracker: active lessons. This part is rewritten; type your own outside it. -->"
 _END = "<!-- tracker: end of active lessons -->"
 # It never spans two openings, so a lost closing line cannot take the user's text with it.
-_OUR_LESSONS = re.compile(rf"(?:\r?\n)?{re.escape(_BEGIN)}(?:(?!{re.escape(_BEGIN)}).)*?{_END}(?:\r?\n)?", re.DOTALL)
-_MARKUP = re.compile(r"[\\`*\[\]<~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+_OUR_LESSONS = re.compile(
+    rf"(?:\r?\n)?{re.escape(_BEGIN)}(?:(?!{re.escape(_BEGIN)}).)*?{_END}(?:\r?\n)?", re.DOTALL
+)
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def withdraw(repository: Repository) -> None:
 
 
 def typed_entries(repository: Repository, attempts: Iterable[Attempt]) -> list[str]:
-    """What the journal holds that this database did not write: people's notes, or another clone's attempts."""
+    """What the journal holds that this database did not write: notes, or another clone's attempts."""
     known = {entry[0]: entry for entry in (_JOURNAL_HEAD, *map(_entry, attempts))}
     typed, written = [], list[str]()
     for line in map(str.strip, read(repository.journal).splitlines()):
@@ -127,11 +129,7 @@ def _lessons_part(lessons: Sequence[Lesson]) -> str:
 
 
 def _bullets(fields: dict[str, str | None]) -> list[str]:
-    return [f"- {label}: {_escaped(text)}" for label, text in fields.items() if text]
-
-
-def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return [f"- {label}: {escaped(' '.join(text.split()))}" for label, text in fields.items() if text]
 
 
 def _passages(markdown: str) -> list[str]:
@@ -139,5 +137,7 @@ def _passages(markdown: str) -> list[str]:
     text = markdown.encode(errors="surrogateescape").decode("utf-8-sig", errors="replace").replace("\r", "")
     passages = []
     for section in re.split(r"^(?=#+ )|\n{4,}", text, flags=re.MULTILINE):
-        passages += [section] if section.startswith("##") else re.split(r"\n\n|^[-*] ", section, flags=re.MULTILINE)
+        passages += (
+            [section] if section.startswith("##") else re.split(r"\n\n|^[-*] ", section, flags=re.MULTILINE)
+        )
     return [line for passage in passages if (line := " ".join(passage.split()).lstrip("# "))]

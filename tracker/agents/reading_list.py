@@ -93,7 +93,9 @@ def attempt_items(work: Work, attempts: Sequence[Attempt], task: str | None) -> 
         if attempt.outcome != Outcome.FAILED:
             solutions.append(Item(attempt.id, str(attempt), weight))
         else:
-            failures.append(Item(attempt.id, str(attempt), Weight.BINDING if task and key == task_key(task) else weight))
+            failures.append(
+                Item(attempt.id, str(attempt), Weight.BINDING if task and key == task_key(task) else weight)
+            )
     return failures, solutions
 
 

@@ -12,6 +12,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from tracker.errors import FileError
+from tracker.writing import replacing
 
 # -P keeps a folder of the repository that is named `tracker` from being run in its place.
 PROGRAM = shlex.join([sys.executable, "-P", "-m", "tracker"])
@@ -77,10 +78,7 @@ def write(path: Path, text: str) -> None:
     """Replace a file whole or not at all, keeping its permissions and any link that leads to it."""
     if path.exists() and read(path) == text:
         return
-    target = path.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f"{target.name}.new~")
-    draft.write_bytes(text.encode(errors="surrogateescape"))
-    if target.exists():
-        shutil.copymode(target, draft)
-    draft.replace(target)
+    with replacing(path) as draft:
+        if path.exists():
+            shutil.copymode(path, draft.name)
+        draft.buffer.write(text.encode(errors="surrogateescape"))

@@ -1,4 +1,4 @@
-"""The tracker as MCP tools. Accepting, resolving, reopening and overriding are a person's, so none is here."""
+"""The tracker as MCP tools. None accepts, resolves, reopens or overrides: those are a person's."""
 
 import json
 from collections.abc import Callable
@@ -29,7 +29,7 @@ from tracker.store.journal import entries
 
 Record = dict[str, Any]
 
-_INSTRUCTIONS = """The memory of a site's SEO changes and of attempts at any task. Read `brief` before you act.
+_INSTRUCTIONS = """The memory of a site's SEO changes and of attempts at any task. Read `brief` first.
 Before changing a page call `check`, and once the change is live call `add`. Before an attempt call `attempt`
 without a result, and afterwards with its result and lesson. When something is not allowed, only a person can
 lift that: say why you think they should. Lifts are fractions (0.12 is +12%), and null means unknown."""
@@ -151,7 +151,9 @@ class _Tools:
         project = self._project()
         if result is None:
             if lesson or observed or cost is not None:
-                raise UsageError("To record an attempt give its `result`; to check one, only `task` and `tried`.")
+                raise UsageError(
+                    "To record an attempt give its `result`; to check one, only `task` and `tried`."
+                )
             return vars(attempts.check(project, task, tried))
         account = Account(task=task, tried=tried, outcome=result, lesson=lesson, observed=observed, cost=cost)
         recorded = attempts.record(project, account)
@@ -175,7 +177,7 @@ class _Tools:
         must_pass: str | None = None,
         touches: list[Literal["money", "access"]] | None = None,
     ) -> Record:
-        """Propose a lasting lesson: the `rule` to follow, the `event` and `cause` behind it, and its `boundary`.
+        """Propose a lasting lesson: the `rule`, the `event` and `cause` behind it, and its `boundary`.
 
         Its scope is a `task`, or else `pages` (* patterns), `sections`, `changes` and `months`. An `action`
         needs a case it `must_stop` and one it `must_pass`, each written "/shop/shoes title 2026-11-20".

@@ -27,8 +27,12 @@ app.add_typer(agent, name="agent")
 @command(app)
 def brief(
     call: Call,
-    page: Annotated[str | None, Option("--page", metavar="PAGE", help="Only what bears on this page.")] = None,
-    task: Annotated[str | None, Option(metavar="TEXT", help="Only attempts on this task and like ones.")] = None,
+    page: Annotated[
+        str | None, Option("--page", metavar="PAGE", help="Only what bears on this page.")
+    ] = None,
+    task: Annotated[
+        str | None, Option(metavar="TEXT", help="Only attempts on this task and like ones.")
+    ] = None,
     budget: Annotated[
         int | None, Option("--budget", "--max-chars", metavar="CHARS", help="The most characters to print.")
     ] = None,
@@ -53,7 +57,9 @@ def install(call: Call) -> None:
 
     changes = installing.install(call.project, Path.cwd())
     output.warn(changes.warnings)
-    next_step = "In a new Claude Code session, type /learn-loop and a task. To undo: `tracker agent uninstall`."
+    next_step = (
+        "In a new Claude Code session, type /learn-loop and a task. To undo: `tracker agent uninstall`."
+    )
     call.show(changes, [*_changed(changes), next_step] if changes.written else ["Already installed."])
 
 
@@ -96,7 +102,7 @@ def mcp(
         import mcp  # noqa: F401
     except ImportError:
         raise TrackerError(
-            "The MCP server needs its SDK. Install the tracker with the `mcp` extra: seo-hypothesis-tracker[mcp]."
+            "MCP needs its SDK. Install the tracker with the `mcp` extra: seo-hypothesis-tracker[mcp]."
         ) from None
     from tracker.agents.server import build_server
 

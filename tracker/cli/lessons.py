@@ -110,6 +110,7 @@ def add(
         --must-stop "/shop/shoes title 2026-11-20" \\
         --must-pass "/shop/shoes title 2026-03-02"
     """
+    from tracker.agents import notes
     from tracker.app.lessons import propose_lesson, read_draft, replay_lessons
     from tracker.cli.lesson_lines import proposed
 
@@ -127,7 +128,7 @@ def add(
     draft = read_draft(file, {**card, **where, **when, **condition, **about})
     done = propose_lesson(call.project, draft)
     [replay] = replay_lessons(call.project, done.lesson.id)
-    output.warn(done.warnings)
+    output.warn([*done.warnings, *notes.refresh(call.project)])
     call.show(done.lesson, proposed(done, replay, call.project.config.people))
 
 
@@ -204,6 +205,8 @@ def merge(
 
 
 def _done(call: Call, lesson: "Lesson") -> None:
+    from tracker.agents import notes
     from tracker.cli.lesson_lines import headline
 
+    output.warn(notes.refresh(call.project))
     call.show(lesson, [headline(lesson)])

@@ -14,6 +14,7 @@ from tracker.learning.likeness import gist_of, task_key
 from tracker.store.journal import entries
 from tracker.store.tables.attempts import AttemptRow
 from tracker.store.work import Work
+from tracker.text import printable
 
 MAX_TEXT_CHARS = 4000
 _REOPENED = "task_reopened"
@@ -199,7 +200,7 @@ def _attempt(row: AttemptRow) -> Attempt:
 
 
 def _one_line(text: str) -> str:
-    line = " ".join("".join(char if char.isprintable() else " " for char in text).split())
+    line = " ".join(printable(text).split())
     if len(line) > MAX_TEXT_CHARS:
         raise UsageError(f"{line[:40]!r}… is longer than {MAX_TEXT_CHARS:,} characters. Give its gist.")
     return line

@@ -16,7 +16,7 @@ _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|#(?!\d)|&(?=#?\w+;
 def to_markdown(document: Document, language: Language) -> str:
     def write(text: str) -> str:
         parts = COMMAND.split(language(text))
-        return "".join(f"`{part}`" if place % 2 else _escaped(part) for place, part in enumerate(parts))
+        return "".join(f"`{part}`" if place % 2 else escaped(part) for place, part in enumerate(parts))
 
     title = f"# {write(document.heading)}"
     if not document.sections:
@@ -28,7 +28,7 @@ def to_markdown(document: Document, language: Language) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text).replace("<", "&lt;").replace(">", "&gt;")
 
 
