@@ -1,11 +1,13 @@
 """``tracker review`` and ``tracker learning``."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from datetime import date
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Typer
+from typer import Option, Typer
 
 from tracker.cli.call import Call, command
+from tracker.days import parse_date
 
 if TYPE_CHECKING:
     from tracker.learning.review import Awaiting
@@ -27,6 +29,25 @@ def review(call: Call) -> None:
     with call.project.reading() as work:
         items = awaiting(work)
     call.show(items, _awaiting(items) if items else ["Nothing awaits a person."])
+
+
+@command(app)
+def learning(
+    call: Call,
+    since: Annotated[
+        date | None, Option(metavar="DATE", parser=parse_date, help="Count from this day.")
+    ] = None,
+) -> None:
+    """Report from the journal whether the loop is learning.
+
+    Example: tracker learning --since 2026-01-01
+    """
+    from tracker.cli.learning_lines import account_lines
+    from tracker.learning.progress.account import account
+
+    with call.project.reading() as work:
+        found = account(work, since)
+    call.show(found, account_lines(found))
 
 
 def _awaiting(items: Sequence["Awaiting"]) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""Whether the loop is learning, going by its journal."""

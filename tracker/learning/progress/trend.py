@@ -1,0 +1,104 @@
+"""Outcomes month by month, and whether they are getting better by more than chance."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import combinations
+from statistics import fmean
+
+from tracker.days import Span
+from tracker.hypotheses.overlaps import why_left_out
+from tracker.hypotheses.records import Hypothesis, Verdict
+from tracker.metrics import POSITION
+
+LEAST_MONTHS = 6
+_CLEAR_Z = 1.96
+
+
+class Trend(StrEnum):
+    TOO_EARLY = "too_early"
+    UNCLEAR = "unclear"
+    IMPROVING = "improving"
+    WORSENING = "worsening"
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Lifts are averaged as ratios, and turned for position so that up is always better.
+
+    ``expected_lift`` and ``measured_lift`` cover the same tests: those that were given an expectation.
+    """
+
+    month: str | None
+    tests: int
+    verdicts: dict[Verdict, int]
+    lift: float | None
+    with_expectation: int
+    expected_lift: float | None
+    measured_lift: float | None
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    months: tuple[Tally, ...]
+    overall: Tally
+    left_out: int
+    """Results that teach nothing, such as unmeasurable or overlapped ones. They are in no tally."""
+    trend: Trend
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    verdict: Verdict
+    gain: float
+    expected_gain: float | None
+
+
+def outcomes_over_time(everything: list[Hypothesis], days: Span) -> Outcomes:
+    """By the month in which each window closed, so that a history measured in one go keeps its order."""
+    by_month, left_out = defaultdict(list), 0
+    for test in everything:
+        if not (test.result and test.remeasure_on and test.remeasure_on in days):
+            continue
+        if test.result.log_lift is None or why_left_out(test, test.result, everything):
+            left_out += 1
+            continue
+        better = -1 if test.frame.metric == POSITION else 1
+        hope = test.expected_lift
+        expected = better * math.log1p(hope) if hope is not None and hope > -1 else None
+        by_month[f"{test.remeasure_on:%Y-%m}"].append(
+            _Outcome(test.result.verdict, better * test.result.log_lift, expected)
+        )
+    months = tuple(_tally(month, by_month[month]) for month in sorted(by_month))
+    overall = _tally(None, [each for outcomes in by_month.values() for each in outcomes])
+    return Outcomes(months, overall, left_out, trend_of([month.lift or 0.0 for month in months]))
+
+
+def trend_of(monthly: Sequence[float]) -> Trend:
+    """The Mann–Kendall test at 5%. A month counts once, since the tests within it share their luck."""
+    months = len(monthly)
+    if months < LEAST_MONTHS:
+        return Trend.TOO_EARLY
+    rises = sum((later > earlier) - (later < earlier) for earlier, later in combinations(monthly, 2))
+    if abs(rises) - 1 < _CLEAR_Z * math.sqrt(months * (months - 1) * (2 * months + 5) / 18):
+        return Trend.UNCLEAR
+    return Trend.IMPROVING if rises > 0 else Trend.WORSENING
+
+
+def _tally(month: str | None, outcomes: Sequence[_Outcome]) -> Tally:
+    pairs = [(each.expected_gain, each.gain) for each in outcomes if each.expected_gain is not None]
+    return Tally(
+        month=month,
+        tests=len(outcomes),
+        verdicts=dict(Counter(each.verdict for each in outcomes)),
+        lift=_average([each.gain for each in outcomes]),
+        with_expectation=len(pairs),
+        expected_lift=_average([expected for expected, _ in pairs]),
+        measured_lift=_average([measured for _, measured in pairs]),
+    )
+
+
+def _average(log_lifts: Sequence[float]) -> float | None:
+    return math.expm1(fmean(log_lifts)) if log_lifts else None
