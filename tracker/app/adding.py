@@ -19,6 +19,7 @@ from tracker.hypotheses.planning import Outlook, outlook
 from tracker.hypotheses.proposals import Request, propose
 from tracker.hypotheses.readiness import no_data_advice
 from tracker.hypotheses.records import Finding, Hypothesis, Status
+from tracker.learning.checks.findings import Known
 from tracker.learning.ledger import learn
 from tracker.pages import SITE
 from tracker.phrases import counted, phrase
@@ -32,6 +33,8 @@ class Added:
     hypothesis: Hypothesis
     is_new: bool
     warnings: tuple[Finding, ...]
+    notes: tuple[Known, ...]
+    """What past tests, rules and lessons say, where it is no warning."""
     outlook: Outlook | None
 
 
@@ -42,14 +45,16 @@ def add(project: Project, request: Request, override: str | None = None) -> Adde
         adopt_site(work, request.addresses)
         proposal = propose(work, request)
         repeat = lifecycle.find_repeat(work, proposal)
-        hypothesis_id, findings = (repeat, []) if repeat else admit(work, proposal, request.author, override)
+        hypothesis_id, known = (repeat, []) if repeat else admit(work, proposal, request.author, override)
         bench = Bench(work)
         fill_baselines(work, bench.traffic, [hypothesis_id])
         learn(work)  # A change recorded late may overlap a test that was already evidence.
         hypothesis = get_hypothesis(work, hypothesis_id)
+        notes = tuple(each for each in known if not each.warns)
+        findings: list[Finding] = [each for each in known if each.warns]
         findings += [*data_warnings(bench, hypothesis), *_choice_of_source(bench, request, hypothesis)]
         findings += unknown_country(work.config.country)
-        added = Added(hypothesis, not repeat, tuple(findings), _outlook(bench, hypothesis))
+        added = Added(hypothesis, not repeat, tuple(findings), notes, _outlook(bench, hypothesis))
     return _with_live_page(project, added)
 
 

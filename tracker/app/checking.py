@@ -9,9 +9,8 @@ from tracker.errors import BlockedError, UsageError
 from tracker.hypotheses import lifecycle
 from tracker.hypotheses.catalog import get_hypothesis
 from tracker.hypotheses.proposals import Proposal, Request, propose
-from tracker.hypotheses.records import Finding
 from tracker.learning.checks.decisions import Ruling, log_decision
-from tracker.learning.checks.findings import Known, Level
+from tracker.learning.checks.findings import Known
 from tracker.learning.checks.gates import examine
 from tracker.learning.lessons.scopes import Case
 from tracker.store.work import Work
@@ -51,7 +50,7 @@ def deciding(project: Project) -> Iterator[Work]:
 
 def admit(
     work: Work, proposal: Proposal, author: str | None, override: str | None
-) -> tuple[int, list[Finding]]:
+) -> tuple[int, list[Known]]:
     """Record a change with what is known about it. Only a planned one can raise BlockedError."""
     case = Case.of(proposal, work.today)
     found = examine(work, case)
@@ -62,7 +61,7 @@ def admit(
         raise BlockedError(f"{reasons} To plan it all the same, add --override REASON.")
     hypothesis_id = lifecycle.record(work, proposal, author)
     log_decision(work, ruling, case, found, hypothesis_id, override)
-    return hypothesis_id, [*found]
+    return hypothesis_id, found
 
 
 def recheck(project: Project, hypothesis_id: int) -> list[Known]:
@@ -71,7 +70,7 @@ def recheck(project: Project, hypothesis_id: int) -> list[Known]:
         case = Case.of(get_hypothesis(work, hypothesis_id), work.today)
         found = examine(work, case, itself=hypothesis_id)
         log_decision(work, Ruling.CHECKED, case, found, hypothesis_id, None)
-    return [known for known in found if known.level != Level.NOTE]
+    return [known for known in found if known.warns]
 
 
 def _ruling(found: Sequence[Known], override: str | None, *, can_stop: bool) -> Ruling:

@@ -94,7 +94,7 @@ def add(
     if log is None:
         added = adding.add(call.project, request, override)
         output.warn(warning.message for warning in added.warnings)
-        extras = {"warnings": added.warnings, "outlook": added.outlook}
+        extras = {"warnings": added.warnings, "notes": added.notes, "outlook": added.outlook}
         call.show(vars(added.hypothesis) | extras, _added(added))
         return
 
@@ -118,6 +118,7 @@ def _added(added: "Added") -> Iterator[str]:
     hypothesis = added.hypothesis
     first, *rest = details(hypothesis)
     yield from (f"{'Recorded' if added.is_new else 'Already recorded as'} {first}", *rest)
+    yield from output.fields(("Known", note.message) for note in added.notes)
     if added.outlook:
         yield from ("", added.outlook.message, *(f"  {each.message}" for each in added.outlook.alternatives))
     if hypothesis.changed_on is None:

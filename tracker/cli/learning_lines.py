@@ -11,7 +11,7 @@ from tracker.learning.progress.trend import LEAST_MONTHS, Outcomes, Tally, Trend
 _MOST_USED = 5
 _VERDICTS = (Verdict.IMPROVED, Verdict.WORSENED, Verdict.NO_EFFECT, Verdict.INCONCLUSIVE)
 _TRENDS = {
-    Trend.TOO_EARLY: f"Too early to tell whether outcomes get better: that takes {LEAST_MONTHS} months with results.",
+    Trend.TOO_EARLY: f"Too early to see a trend: that takes {LEAST_MONTHS} months with results.",
     Trend.UNCLEAR: "The months differ by no more than chance, so they show no improvement or decline.",
     Trend.IMPROVING: "Later months did better, by more than chance. That does not show what caused it.",
     Trend.WORSENING: "Later months did worse, by more than chance. That does not show what caused it.",

@@ -30,3 +30,7 @@ class Known(Finding):
     @property
     def blocks(self) -> bool:
         return self.level == Level.BLOCK
+
+    @property
+    def warns(self) -> bool:
+        return self.level != Level.NOTE

@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from difflib import SequenceMatcher
 
+from tracker.learning.advice import advise, sections_of
 from tracker.learning.checks.decisions import Decision
 from tracker.learning.lessons.cards import Lesson, Step
 from tracker.learning.lessons.replaying import replay_cases
+from tracker.learning.likeness import gist_of
 from tracker.learning.rules import Rule, RuleStatus
 from tracker.phrases import Phrase, counted, phrase
 from tracker.store.work import Work
 
 _IDLE_DAYS = 400  # More than a year, so that a seasonal lesson has had its season.
 _MOST_OVERRIDES = 3
-_LIKENESS = 0.8
 _NEGATION = re.compile(r"\b(no|not|never|don['’]t|avoid|не|нельзя|никогда)\b")
-_FILLER = re.compile(r"\b(always|do|the|an?|всегда)\b")
+_ALWAYS = re.compile(r"\b(always|всегда)\b")
 
 
 def duplicates(work: Work, one: Lesson, other: Lesson) -> bool:
@@ -45,28 +44,16 @@ def conflict(work: Work, one: Lesson, other: Lesson) -> Phrase | None:
 
 
 def gainsaid(work: Work, lesson: Lesson, rules: Sequence[Rule]) -> Iterator[Phrase]:
-    """Confirmed rules that recommend a change which the lesson stops, in the same section and season."""
-    scope = lesson.scope
-    for rule in rules:
-        is_good_news = rule.status == RuleStatus.CONFIRMED and not rule.harmful
-        if not (
-            lesson.condition
-            and is_good_news
-            and rule.change in scope.changes
-            and scope.tag in (None, rule.tag)
-        ):
-            continue
-        for test in rule.tests:
-            tried = replace(
-                lesson.condition.must_stop, pages=test.pages, on=test.window.first, metric=rule.metric
+    """Confirmed rules that recommend the very change which the lesson must stop."""
+    assert lesson.condition
+    case = lesson.condition.must_stop
+    for advice in advise(rules, sections_of(work, case.pages), case.change, case.tag, case.on):
+        if advice.applies and advice.rule.status == RuleStatus.CONFIRMED and not advice.rule.harmful:
+            yield phrase(
+                "Lesson {id} stops a change that rule {rule} confirms as helpful.",
+                id=lesson.id,
+                rule=advice.rule.id,
             )
-            if replace(scope, since=None, until=None, window_under=None).fits(tried, work.config.sections):
-                yield phrase(
-                    "Lesson {id} stops a change that rule {rule} confirms as helpful.",
-                    id=lesson.id,
-                    rule=rule.id,
-                )
-                break
 
 
 def brokenness(work: Work, lesson: Lesson) -> Phrase | None:
@@ -100,10 +87,9 @@ def _nested(work: Work, one: Lesson, other: Lesson) -> bool:
 
 
 def _read_alike(one: Lesson, other: Lesson) -> bool:
-    words = [
-        re.findall(r"\w+", _FILLER.sub("", _NEGATION.sub("", each.rule.lower()))) for each in (one, other)
-    ]
-    return SequenceMatcher(None, words[0], words[1]).ratio() >= _LIKENESS
+    """Whether their rules speak of the same act, for or against."""
+    acts = [gist_of(_ALWAYS.sub("", _NEGATION.sub("", each.rule.lower()))) for each in (one, other)]
+    return acts[0].same_as(acts[1])
 
 
 def _forbids(lesson: Lesson) -> bool:
