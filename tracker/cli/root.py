@@ -15,11 +15,13 @@ from tracker.errors import TrackerError, UsageError
 
 # The modules of this package that hold commands, in the order of --help.
 _GROUPS = (
+    "setting_up",
     "adding",
     "viewing",
     "showing",
     "steps",
     "importing",
+    "sources",
     "measuring",
     "planning",
     "agents",

@@ -1,6 +1,7 @@
 """What Google's services share: credentials, and the shape of an error."""
 
 import json
+import os
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,13 @@ from tracker.config.sources import GoogleSettings
 from tracker.errors import SourceError
 from tracker.sources import http
 from tracker.sources.http import Reply, Service, TryAgainError
-from tracker.sources.secrets import quotable, read_file, read_secret
+from tracker.sources.secrets import quotable, read_file
 
 SCOPES = {
     "search-console": "https://www.googleapis.com/auth/webmasters.readonly",
     "ga4": "https://www.googleapis.com/auth/analytics.readonly",
 }
-_TOKEN_URL = "https://oauth2.googleapis.com/token"
+TOKEN_URL = "https://oauth2.googleapis.com/token"
 
 
 class Message(http.Message):
@@ -55,7 +56,7 @@ class GoogleLogin:
     def __init__(self, settings: GoogleSettings, scope: str) -> None:
         self._timeout = settings.timeout_seconds
         self._info = _read_credentials(settings)
-        token_url = settings.token_url or self._info.get("token_uri") or _TOKEN_URL
+        token_url = settings.token_url or self._info.get("token_uri") or TOKEN_URL
         is_key = "private_key" in self._info
         self.account: str = self._info.get("client_email", "the signed-in account")
         self.remedy = "Make a new key for the service account." if is_key else "Run `tracker login` again."
@@ -117,10 +118,13 @@ def fault_of(reply: Reply) -> Fault:
 def _read_credentials(settings: GoogleSettings) -> dict[str, Any]:
     if file := settings.credentials_file:
         text = read_file(file, "Save a service account's key as `credentials_file`, or run `tracker login`.")
-    else:
-        text = read_secret(None, settings.credentials_env, "credentials")
-        if not text.startswith("{"):
-            text = read_file(Path(text), f"Set {settings.credentials_env} to the path of the JSON key.")
+    elif not (text := os.environ.get(settings.credentials_env, "").strip()):
+        raise SourceError(
+            "It has no credentials. Name a service account's key in `credentials_file` or "
+            f"{settings.credentials_env}, or sign in with `tracker login`."
+        )
+    elif not text.startswith("{"):
+        text = read_file(Path(text), f"Set {settings.credentials_env} to the path of the JSON key.")
     try:
         info = json.loads(text)
     except ValueError:

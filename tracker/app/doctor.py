@@ -1,0 +1,116 @@
+"""Look at everything that unattended runs depend on, and name the fix for what is wrong."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Literal
+
+from tracker.app.collecting import fetched_sources
+from tracker.app.health import SourceHealth, source_health
+from tracker.app.project import Project
+from tracker.app.updates import feed_failure
+from tracker.errors import QuotaError, SourceError, TrackerError
+from tracker.hypotheses.catalog import list_hypotheses
+from tracker.hypotheses.records import Status
+from tracker.sources.registry import open_source
+from tracker.store.work import Work
+
+_LEEWAY = timedelta(days=1)  # One missed run, or a laptop that slept, is no fault.
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "warning", "problem"]
+    message: str
+    """What was found and, unless that is fine, the fix."""
+    source: str | None = None
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    ok: bool
+    checks: list[Check]
+
+
+def diagnose(config: Path | None) -> Diagnosis:
+    checks = list(_checks(config))
+    return Diagnosis(all(check.status != "problem" for check in checks), checks)
+
+
+def check_credentials(project: Project, source: str) -> Check:
+    try:
+        with open_source(project.config.sources[source]) as opened:
+            return Check("credentials", "ok", opened.check(), source)
+    except SourceError as error:
+        return Check(
+            "credentials", "warning" if isinstance(error, QuotaError) else "problem", str(error), source
+        )
+
+
+def _checks(config: Path | None) -> Iterator[Check]:
+    try:
+        project = Project.open(config)
+    except TrackerError as error:
+        yield Check("config", "problem", str(error))
+        return
+    file = project.config.file
+    yield Check("config", "ok", f"{file} is valid." if file else "There is none, so the defaults apply.")
+    for source in fetched_sources(project.config):
+        yield check_credentials(project, source)
+    try:
+        with project.reading() as work:
+            yield from _stored(work)
+    except TrackerError as error:
+        yield Check("database", "problem", str(error))
+
+
+def _stored(work: Work) -> Iterator[Check]:
+    healths, hypotheses = source_health(work), list_hypotheses(work)
+    if not healths:
+        advice = "There is no source. Connect one with `tracker init`, or load a file with `tracker import`."
+        yield Check("data", "problem", advice)
+    for name in work.config.default_sources:
+        if name not in (health.name for health in healths):
+            yield Check(
+                "config", "problem", f"`default_sources` names {name!r}, which is no source. Correct it."
+            )
+    for health in healths:
+        yield from _freshness(health)
+    for each in hypotheses:
+        if each.overdue:
+            yield Check(
+                "tests", "problem", f"#{each.id} is overdue. {each.waiting_for or 'Run `tracker run`.'}"
+            )
+    if failure := feed_failure(work):
+        yield Check("updates", "warning", f"Google's latest updates may be missing from caveats: {failure}")
+    is_waiting = any(each.status in (Status.RUNNING, Status.WAITING) for each in hypotheses)
+    yield _last_run(work, is_needed=is_waiting or bool(fetched_sources(work.config)))
+
+
+def _freshness(health: SourceHealth) -> Iterator[Check]:
+    if health.problem:
+        yield Check("data", "problem", health.problem, health.name)
+    elif health.last_day is None:
+        yield Check(
+            "data", "warning", f"None yet. Run `tracker import FILE --source {health.name}`.", health.name
+        )
+    else:
+        held = f"{health.days:,} days and {health.pages:,} pages, through {health.last_day}."
+        yield Check("data", "ok", held, health.name)
+    if health.flags:
+        doubt = f"On {health.partial_days} days a page without a row is unknown. {' '.join(health.flags)}"
+        yield Check("data", "warning", doubt, health.name)
+
+
+def _last_run(work: Work, is_needed: bool) -> Check:
+    fix = "Add the line that `tracker cron` prints to your crontab, or keep `tracker daemon` running."
+    status: Literal["problem", "warning"] = "problem" if is_needed else "warning"
+    if work.fact("last_run") is None:
+        return Check("schedule", status, f"No scheduled run has happened yet. {fix}")
+    last = datetime.fromisoformat(work.fact("last_run"))
+    said = f"The last run was at {last.astimezone(work.config.zone):%Y-%m-%d %H:%M %Z}"
+    if (age := work.now - last) > timedelta(hours=work.config.schedule.every_hours) + _LEEWAY:
+        return Check("schedule", status, f"{said}, {age / timedelta(hours=1):,.0f} hours ago. {fix}")
+    return Check("schedule", "ok", f"{said}.")

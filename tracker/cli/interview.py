@@ -1,0 +1,160 @@
+"""The questions of ``tracker init`` at a terminal, from an empty folder to a source that works."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import typer
+
+from tracker.app import setting_up
+from tracker.app.doctor import check_credentials
+from tracker.app.setting_up import SECRETS, USUAL_NAMES, Wanted
+from tracker.app.signing_in import log_in
+from tracker.cli import output
+from tracker.cli.call import Call
+from tracker.cli.sources import collect_with_bar, outcome
+from tracker.config.loading import load_config
+from tracker.errors import SourceError, UsageError
+
+_MENU = {
+    "search-console": "Google Search Console",
+    "yandex-metrica": "Yandex Metrica (recommended for Yandex: it has your history)",
+    "yandex-webmaster": "Yandex Webmaster (keeps only 14 days, so history starts now)",
+    "ga4": "Google Analytics 4",
+    "sql": "A SQL database",
+    "": "Files that I download",
+}
+_QUESTIONS = {
+    "search-console": {"property": "The property, as Search Console names it"},
+    "yandex-metrica": {
+        "counter": "The counter's number",
+        "engine": "Count one engine (yandex, google, bing)",
+    },
+    "yandex-webmaster": {"host": "The site, as Webmaster lists it"},
+    "ga4": {"property": "The numeric property id", "engine": "Count one engine (google, yandex, bing)"},
+    "sql": {},
+}
+_OPTIONAL = ("site", "engine")
+_YANDEX_SCOPES = {
+    "yandex-metrica": "metrika:read",
+    "yandex-webmaster": "webmaster:hostinfo and webmaster:verify",
+}
+
+
+def walk_through(call: Call, path: Path, wanted: Wanted) -> None:
+    """Nothing is written until the last question has been answered."""
+    taken = load_config(path).sources if path.exists() else {}
+    if not path.exists():
+        _ask(wanted, wanted.top, "site", "The site's address, such as https://example.com")
+        _ask(wanted, wanted.top, "timezone", "Your time zone, such as Europe/Berlin", "UTC")
+    kind = wanted.source.get("kind") or _choose_kind()
+    if not kind:
+        output.say(setting_up.write_config(path, Wanted(wanted.top)).summary, "Next: `tracker import FILE`.")
+        return
+    wanted.source = {"kind": kind} | wanted.source
+    wanted.name = wanted.name or USUAL_NAMES[kind]
+    while wanted.name in taken:
+        wanted.name = typer.prompt(f"There is already a source {wanted.name!r}. A name for the new one")
+    usual = setting_up.usual_settings(path, wanted)
+    for key, question in _QUESTIONS[kind].items():
+        _ask(wanted, wanted.source, key, question, usual.get(key))
+    finish = _ask_for_access(path, wanted)
+    output.say(setting_up.write_config(path, wanted).summary)
+    finish()
+    _try_out(call, wanted.name)
+
+
+def _choose_kind() -> str:
+    kinds = {str(number): kind for number, kind in enumerate(_MENU, 1)}
+    output.say("Where are your numbers?", *(f"  {number}. {_MENU[kind]}" for number, kind in kinds.items()))
+    while (chosen := typer.prompt("Choose", default="1").strip()) not in kinds:
+        output.tell(f"Give a number from 1 to {len(kinds)}.")
+    return kinds[chosen]
+
+
+def _ask(wanted: Wanted, table: dict[str, str], key: str, question: str, usual: str | None = None) -> None:
+    """Until the answer is a valid setting. An option that was given is not asked for."""
+    if key in _OPTIONAL:
+        question, usual = f"{question}, or Enter to skip", ""
+    while key not in table:
+        answer = typer.prompt(question, default=usual, show_default=bool(usual)).strip()
+        if not answer and key in _OPTIONAL:
+            return
+        table[key] = answer
+        try:
+            setting_up.require_valid(wanted if table is wanted.source else Wanted({key: answer}))
+        except UsageError as error:
+            if not str(error).startswith(f"--{key}:"):
+                raise  # The fault is in an option, which no answer can mend.
+            output.tell(f"That will not do: {str(error).removeprefix(f'--{key}: ')}")
+            del table[key]
+
+
+def _ask_for_access(path: Path, wanted: Wanted) -> Callable[[], object]:
+    """Returns what is left to do once the config is written."""
+    kind, source = wanted.source["kind"], wanted.source
+    if kind in _YANDEX_SCOPES:
+        if "token_file" in source or "YANDEX_TOKEN" in os.environ:
+            return lambda: None
+        output.say(f"Register an app at oauth.yandex.com with {_YANDEX_SCOPES[kind]}, and get its token.")
+        return _ask_for_secret(path, wanted, "token_file", "The token")
+    if kind == "sql":
+        if not source.keys() & {"query_file", "bulk_export"}:
+            output.say("The query returns day, page and metrics, WHERE day >= :start AND day < :end.")
+            source["query_file"] = setting_up.as_setting(_ask_for_file("The file with the query"), path)
+        if "url_env" in source:
+            return lambda: None
+        return _ask_for_secret(
+            path, wanted, "url_file", "The URL, such as postgresql://user:password@host/name"
+        )
+    return _ask_for_google(path, wanted)
+
+
+def _ask_for_google(path: Path, wanted: Wanted) -> Callable[[], object]:
+    if "credentials_file" in wanted.source:
+        return lambda: None
+    output.say(
+        "In Google Cloud, enable the service's API. Then download a service account's JSON key (best for a",
+        "server), or the JSON file of an OAuth client of type Desktop app, to sign in with a browser.",
+    )
+    file = _ask_for_file("The JSON file")
+    if "installed" not in setting_up.json_in(file):
+        wanted.source["credentials_file"] = setting_up.as_setting(file, path)
+        return lambda: None
+    wanted.source["credentials_file"] = (SECRETS / f"{wanted.name}.json").as_posix()
+    return lambda: log_in(load_config(path), wanted.name, file)
+
+
+def _ask_for_file(question: str) -> Path:
+    while not (file := Path(typer.prompt(question).strip(" '\"")).expanduser()).is_file():
+        output.tell("There is no such file.")
+    return file
+
+
+def _ask_for_secret(path: Path, wanted: Wanted, key: str, question: str) -> Callable[[], object]:
+    """Kept in a file, since cron has none of the user's variables."""
+    file = SECRETS / f"{wanted.name}.txt"
+    wanted.source[key] = file.as_posix()
+    if (path.parent / file).exists():
+        output.say(f"Using the one saved in {file}.")
+        return lambda: None
+    secret = typer.prompt(f"{question} (hidden, and saved in {file})", hide_input=True).strip()
+    return lambda: setting_up.save_secret(path.parent / file, secret)
+
+
+def _try_out(call: Call, name: str) -> None:
+    while (found := check_credentials(call.project, name)).status == "problem":
+        output.tell(found.message)
+        if not typer.confirm("Mend that, then try again?", default=True):
+            raise SourceError(f"{name} is in the config but does not work yet. `tracker doctor` tests it.")
+        del call.project  # The mending may have been an edit of the config.
+    output.say(found.message)
+    if typer.confirm("Fetch its history now?", default=True):
+        [collected] = collect_with_bar(call, [name])
+        if collected.failure:
+            raise typer.Exit(1)
+        output.say(outcome(collected))
+    output.say(
+        "Next: `tracker cron` prints the line that keeps it up to date, and",
+        "`tracker add --page /blog/x --change title` records a change.",
+    )

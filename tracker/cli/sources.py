@@ -1,0 +1,127 @@
+"""``tracker sources``, ``collect`` and ``doctor``."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option, Typer
+
+from tracker.cli import output
+from tracker.cli.call import Call, command
+from tracker.days import parse_date
+
+if TYPE_CHECKING:
+    from tracker.app.fetching import Collected
+    from tracker.app.health import SourceHealth
+
+app = Typer()
+
+_NAMED_GAPS = 5
+
+
+@command(app)
+def sources(call: Call) -> None:
+    """Show the days and pages held from each source.
+
+    No source is called. `tracker doctor` tests the credentials.
+
+    Example: tracker sources
+    """
+    from tracker.app.health import source_health
+
+    with call.project.reading() as work:
+        healths = source_health(work)
+    call.show(healths, _holdings(healths))
+    output.warn(health.problem for health in healths if health.problem)
+
+
+@command(app, acts=True)
+def collect(
+    call: Call,
+    source: Annotated[list[str] | None, Option(metavar="NAME", help="Only this source. Repeatable.")] = None,
+    since: Annotated[
+        date | None, Option(metavar="DATE", parser=parse_date, help="Fetch every day from this one on again.")
+    ] = None,
+) -> None:
+    """Fetch new days from the sources now.
+
+    The first time it fetches 16 months. It can be stopped at any point, and carries on from there.
+    `tracker run` does this too.
+
+    Example: tracker collect --source google --since 2026-03-01
+    """
+    collected = collect_with_bar(call, source or (), since)
+    call.show(collected, [outcome(each) for each in collected if each.days or not each.failure])
+    if not collected:
+        output.tell("There is no source to fetch from. Connect one with `tracker init`.")
+    if any(each.failure for each in collected):
+        raise Exit(1)
+
+
+@command(app)
+def doctor(call: Call) -> None:
+    """Check the set-up, and name each fix.
+
+    It checks the config, each source's credentials, the freshness of the data and the last scheduled run.
+    It changes nothing, and exits with 1 if there is a problem.
+
+    Example: tracker doctor
+    """
+    from tracker.app.doctor import diagnose
+
+    found = diagnose(call.config)
+    rows = [(each.status, f"{each.name} {each.source or ''}".strip(), each.message) for each in found.checks]
+    call.show(found, output.table(("Status", "Check", "Finding"), rows))
+    if not found.ok:
+        raise Exit(1)
+
+
+def collect_with_bar(call: Call, names: Sequence[str], since: date | None = None) -> list["Collected"]:
+    from tracker.app import collecting
+    from tracker.cli.progress import collection_bar
+
+    with collection_bar() as on_progress:
+        collected = collecting.collect(call.project, on_progress, sources=names, since=since)
+    for each in collected:
+        output.warn(each.notices)
+        if each.failure:
+            output.tell(f"Error: {each.source}: {each.failure}")
+    return collected
+
+
+def outcome(collected: "Collected") -> str:
+    if not collected.days:
+        return f"{collected.source}: no new days."
+    return f"{collected.source}: fetched {collected.days:,} {'day' if collected.days == 1 else 'days'}."
+
+
+def _holdings(healths: Sequence["SourceHealth"]) -> Iterator[str]:
+    if not healths:
+        yield "There is no source yet. Connect one with `tracker init`, or load a file with `tracker import`."
+        return
+    yield from output.table(
+        ("Source", "Kind", "First day", "Last day", "Days", "Pages", "Metrics"),
+        (
+            (
+                each.name,
+                each.kind,
+                each.first_day,
+                each.last_day,
+                each.days,
+                each.pages,
+                ", ".join(each.metrics),
+            )
+            for each in healths
+        ),
+    )
+    for each in healths:
+        if each.gaps:
+            more = f", and {len(each.gaps) - _NAMED_GAPS} earlier" if len(each.gaps) > _NAMED_GAPS else ""
+            yield f"{each.name} has no data for {', '.join(map(str, each.gaps[-_NAMED_GAPS:]))}{more}."
+        if each.partial_days:
+            yield " ".join(
+                (
+                    f"{each.name} covers only the pages that it names on {each.partial_days} of its days.",
+                    *each.flags,
+                )
+            )
