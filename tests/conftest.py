@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 from importlib import import_module
 from ipaddress import ip_address
 from pkgutil import walk_packages
@@ -12,6 +13,10 @@ from freezegun import freeze_time
 import tracker as package
 from tests.support.command import Command
 from tests.support.postgres import SERVER_VARIABLE, fresh_database, postgres_url  # noqa: F401
+
+# The tests start many processes. Without cached bytecode, each would spend seconds compiling the libraries.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 # pydantic cannot define a model with a date while freezegun holds the clock, so load them all first.
 for module in walk_packages(package.__path__, "tracker."):
