@@ -6,6 +6,7 @@ from functools import partial
 from time import monotonic
 
 from jobs.collect import collect_sources
+from jobs.deliver import deliver
 from jobs.heartbeat import send_heartbeat
 from jobs.remeasure import remeasure
 from jobs.summary import Summary
@@ -27,6 +28,7 @@ def run_once(project: Project, on_progress: OnProgress | None = None) -> Summary
         "Watching live pages": watch_pages,
         "Measuring": remeasure,
         "Reporting": write_reports,
+        "Delivering": deliver,
     }
     jobs["Recording the run"] = partial(_record, started=monotonic())  # Last, to see what the others did.
     project, summary = project.acting_as(SCHEDULER), Summary()

@@ -13,6 +13,7 @@ class Summary:
     measured: list[Hypothesis] = field(default_factory=list)
     """Those that got a result or a hold in this pass."""
     reports: list[Path] = field(default_factory=list)
+    sent: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
     skipped: bool = False

@@ -58,6 +58,12 @@ class QuotaError(SourceError):
     code = "quota_spent"
 
 
+class DeliveryError(TrackerError):
+    """A message that did not get through. The error never holds the address."""
+
+    code = "delivery_failed"
+
+
 class BlockedError(TrackerError):
     """A planned step that a gate stops."""
 

@@ -10,8 +10,11 @@ from tracker.app.health import SourceHealth, source_health
 from tracker.app.project import Project
 from tracker.days import Span
 from tracker.errors import UsageError
+from tracker.learning.review import awaiting
 from tracker.learning.suggesting import suggest
 from tracker.reports.building import WEEK_DAYS, build_report, week_of
+from tracker.reports.case import Case, build_case
+from tracker.reports.html import to_html
 from tracker.reports.language import Language
 from tracker.reports.markdown import to_markdown
 from tracker.reports.outline import outline
@@ -48,6 +51,17 @@ def whole_history(project: Project) -> Report:
         return build_report(work, days, _advice(work), whole_history=True)
 
 
+def case_of(project: Project, hypothesis_id: int) -> Case:
+    with project.reading() as work:
+        return build_case(work, hypothesis_id)
+
+
+def file_name(report: Report, suffix: str) -> str:
+    if report.whole_history:
+        return f"history.{suffix}"
+    return f"{report.first_day}_{report.last_day}.{suffix}"
+
+
 def write_due_reports(project: Project) -> list[Path]:
     """Last week's report, and those of any missed weeks in which something was measured."""
     with project.reading() as work:
@@ -71,15 +85,17 @@ def _unwritten_weeks(work: Work) -> list[Span]:
 
 def _write(project: Project, report: Report) -> list[Path]:
     """The files come first, so that a week which fails half-way is written again by the next run."""
-    config = project.config
-    path = config.folder / config.reports.folder / f"{report.first_day}.md"
-    with replacing(path) as file:
-        file.write(to_markdown(outline(report), Language(config.language)))
+    document, language = outline(report), Language(project.config.language)
+    paths = []
+    for suffix, render in (("md", to_markdown), ("html", to_html)):
+        paths.append(project.config.reports_folder / file_name(report, suffix))
+        with replacing(paths[-1]) as file:
+            file.write(render(document, language))
     standing = Standing(**{field.name: getattr(report, field.name) for field in fields(Standing)})
     with project.writing() as work:
         work.session.add(WeeklyReportRow(monday=report.first_day, standing=encode(standing)))
         work.log("reported", f"Wrote the report of {report.days}.")
-    return [path]
+    return paths
 
 
 def _first_day(work: Work) -> date | None:
@@ -88,7 +104,9 @@ def _first_day(work: Work) -> date | None:
 
 def _advice(work: Work) -> Advice:
     return Advice(
-        suggestions=tuple(suggest(work, _SUGGESTED)), health=tuple(map(_data_health, source_health(work)))
+        decisions=tuple(matter for matter in awaiting(work) if matter.kind != "held"),  # Listed as held.
+        suggestions=tuple(suggest(work, _SUGGESTED)),
+        health=tuple(map(_data_health, source_health(work))),
     )
 
 

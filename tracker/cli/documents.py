@@ -1,18 +1,46 @@
-"""A report's document as lines for the terminal."""
+"""A report's document in the format asked for, and where it goes. The terminal's layout is here."""
 
 import shutil
+import sys
 import textwrap
 from collections.abc import Iterator
+from pathlib import Path
 
-from tracker.cli.output import table
+from tracker.cli import output
+from tracker.cli.call import Call
 from tracker.reports.document import Card, Document, Section
+from tracker.reports.html import to_html
 from tracker.reports.language import Language
+from tracker.reports.markdown import to_markdown
 from tracker.reports.outline import RECOMMENDATION
+from tracker.writing import replacing
 
 _WIDEST = 100
 
 
-def to_lines(document: Document, say: Language) -> Iterator[str]:
+def render(document: Document, form: str, language: str) -> str:
+    return {"text": _to_text, "md": to_markdown, "html": to_html}[form](document, Language(language))
+
+
+def emit(call: Call, record: object, text: str, out: Path | None, page: str | None) -> None:
+    """Nobody reads HTML in a terminal, so there a ``page`` goes to the reports' folder under that name."""
+    if page and not out and sys.stdout.isatty():
+        out = call.project.config.reports_folder / page
+    if out:
+        with replacing(out) as file:
+            file.write(text)
+        call.show(record, [f"Wrote {out}"])
+        return
+    if page:
+        output.use_utf8()
+    print(text, end="")
+
+
+def _to_text(document: Document, say: Language) -> str:
+    return "".join(f"{line}\n" for line in _lines(document, say))
+
+
+def _lines(document: Document, say: Language) -> Iterator[str]:
     yield say(document.heading)
     if not document.sections:
         yield " ".join(map(say, document.opening))
@@ -28,7 +56,9 @@ def _section(section: Section, say: Language) -> Iterator[str]:
     title = say(section.title)
     yield from ("", title, "=" * len(title))
     if section.rows:
-        yield from table(list(map(say, section.header)), (list(map(say, row.cells)) for row in section.rows))
+        yield from output.table(
+            list(map(say, section.header)), (list(map(say, row.cells)) for row in section.rows)
+        )
     if section.note:
         yield say(section.note)
     for place, card in enumerate(section.cards):
@@ -50,8 +80,7 @@ def _card(card: Card, say: Language) -> Iterator[str]:
         yield from _wrapped(line, "  ", "    ")
     for caveat in card.caveats:
         yield from _wrapped(say(caveat), "  ! ", "    ")
-    if card.command:
-        yield f"  $ {card.command}"
+    yield from (f"  $ {say(command)}" for command in card.commands)
 
 
 def _wrapped(text: str, first: str, rest: str) -> list[str]:

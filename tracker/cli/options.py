@@ -46,6 +46,7 @@ DateOrder = Annotated[
 Columns = Annotated[
     list[str] | None, Option("--column", metavar="NAME=HEADER", help="Name one of the file's columns.")
 ]
+Out = Annotated[Path | None, Option("--out", metavar="FILE", help="Write it to this file.")]
 Encoding = Annotated[str | None, Option("--encoding", metavar="NAME", help="The file's encoding.")]
 
 

@@ -25,10 +25,14 @@ def warn(lines: Iterable[str]) -> None:
 
 
 def say_json(record: object) -> None:
+    print(json_text(record))
+
+
+def json_text(record: object) -> str:
     from pydantic_core import to_json
 
     # Escaped to ASCII, it is the same document in any console's encoding.
-    print(json.dumps(json.loads(to_json(record, inf_nan_mode="null")), indent=2))
+    return json.dumps(json.loads(to_json(record, inf_nan_mode="null")), indent=2)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
@@ -41,6 +45,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[s
 def fields(pairs: Iterable[tuple[str, object]]) -> Iterator[str]:
     """Labelled lines, without those that have no value."""
     return (f"  {label:<12} {value}" for label, value in pairs if value not in (None, ""))
+
+
+def use_utf8() -> None:
+    """For a document that is bound for a file or another program, whatever the console's encoding."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
 
 
 def never_fail_on_encoding() -> None:

@@ -32,6 +32,7 @@ _GROUPS = (
     "reviewing",
     "reporting",
     "snapshots",
+    "exporting",
     "running",
     "backups",
     "demo",

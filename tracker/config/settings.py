@@ -132,5 +132,9 @@ class Config(Settings):
         return tuple(dict.fromkeys((*BUILT_IN_KINDS, *self.change_kinds)))
 
     @property
+    def reports_folder(self) -> Path:
+        return self.folder / self.reports.folder.expanduser()
+
+    @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)

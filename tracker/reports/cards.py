@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
-from tracker.hypotheses.records import BeforeAfter, Frame, Result, Verdict
+from tracker.hypotheses import wording
+from tracker.hypotheses.records import BeforeAfter, Frame, Hypothesis, Result, Verdict
 from tracker.hypotheses.wording import figure, metric_name, percent, subject, verdict_name
+from tracker.learning.review import Awaiting
 from tracker.learning.rule_wording import name_subject
 from tracker.learning.rules import RuleStatus, name_section
 from tracker.learning.seasons import name_months
@@ -36,14 +38,9 @@ def interval(low: float, high: float) -> Phrase:
 
 def outcome_card(outcome: Outcome, anchor: str) -> Card:
     result = outcome.result
-    details = [
-        (phrase("Pages"), some(outcome.pages, _LISTED) if len(outcome.pages) > 1 else None),
-        (phrase("Variant"), outcome.tag),
-        (phrase("Before"), outcome.before),
-        (phrase("After"), outcome.after),
-        (phrase("Why"), outcome.why),
-        (phrase("Not counted in rules or totals"), outcome.left_out if result.lift is not None else None),
-    ]
+    details = what_changed(outcome)
+    if outcome.left_out and result.lift is not None:
+        details.append((phrase("Not counted"), outcome.left_out))
     return Card(
         title=name(outcome),
         anchor=anchor,
@@ -59,10 +56,25 @@ def outcome_card(outcome: Outcome, anchor: str) -> Card:
         figures=list(_figures(result)),
         pictured=outcome if outcome.curve else None,
         paragraphs=[outcome.explanation],
-        details=[(label, text) for label, text in details if text],
+        details=details,
         caveats=[caveat.message for caveat in result.caveats],
         recommendation=outcome.recommendation.message,
+        gist=result.reason
+        or phrase(
+            "{outcome}. {advice}", outcome=wording.outcome(result), advice=outcome.recommendation.message
+        ),
     )
+
+
+def what_changed(test: Outcome | Hypothesis) -> list[tuple[str, str]]:
+    lines = (
+        (phrase("Pages"), some(test.pages, _LISTED) if len(test.pages) > 1 else None),
+        (phrase("Variant"), test.tag),
+        (phrase("Before"), test.before),
+        (phrase("After"), test.after),
+        (phrase("Why"), test.why),
+    )
+    return [(label, text) for label, text in lines if text]
 
 
 def _figures(result: Result) -> Iterator[Figure]:
@@ -127,6 +139,7 @@ def rule_card(learned: Learned) -> Card:
         paragraphs=[rule.statement],
         details=[(label, text) for label, text in details if text],
         caveats=[caveat.message for caveat in rule.caveats],
+        gist=_RULE_STATUSES[rule.status],
     )
 
 
@@ -140,6 +153,16 @@ def stalled_card(test: OpenTest, *, held: bool) -> Card:
         tone="warning",
         subtitle=phrase("Its window closed on {day}", day=test.remeasure_on),
         paragraphs=[test.reason or unexplained],
+        gist=test.reason or unexplained,
+    )
+
+
+def decision_card(matter: Awaiting, number: int) -> Card:
+    return Card(
+        title=phrase("Decision {number}", number=number),
+        paragraphs=[matter.message],
+        commands=list(filter(None, (matter.command, matter.alternative))),
+        gist=matter.message,
     )
 
 
@@ -148,5 +171,5 @@ def suggestion_card(suggestion: Suggestion) -> Card:
         title=subject(suggestion.pages, suggestion.change),
         paragraphs=suggestion.reasons,
         caveats=suggestion.warnings,
-        command=suggestion.command,
+        commands=[suggestion.command],
     )

@@ -35,7 +35,9 @@ class Card:
     """Labelled lines."""
     caveats: Sequence[str] = ()
     recommendation: str | None = None
-    command: str | None = None
+    commands: Sequence[str] = ()
+    gist: str | None = None
+    """All that a chat message says of it, after its title."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ class Row:
     cells: Sequence[str]
     anchor: str | None = None
     """The card that its first cell leads to."""
-    tone: str = "plain"
+    tone: str | None = None
+    """Makes a badge of its second cell."""
 
 
 @dataclass(frozen=True, kw_only=True)

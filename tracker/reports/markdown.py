@@ -41,8 +41,8 @@ def _section(section: Section, write: Write, language: Language) -> Iterator[str
         yield write(section.note)
     for card in section.cards:
         yield from _card(card, write)
-        if card.command:
-            yield f"```sh\n{language(card.command)}\n```"  # It is one line, so nothing in it ends the fence.
+        if card.commands:  # Each is one line that starts with `tracker`, so none can end the fence.
+            yield "\n".join(("```sh", *map(language, card.commands), "```"))
 
 
 def _card(card: Card, write: Write) -> Iterator[str]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from tracker.hypotheses.records import Verdict
+from tracker.hypotheses.records import Hypothesis, Verdict
 from tracker.hypotheses.wording import metric_name, percent, subject
 from tracker.learning.rules import RuleStatus
 from tracker.phrases import Phrase, counted, phrase
-from tracker.reports.reading import CONFIRM, REVERT
+from tracker.reports.reading import REVERT
 from tracker.reports.record import OpenTest, Outcome, Report
 
 _NAMED = 3
@@ -29,7 +29,7 @@ def summarise(report: Report) -> Iterator[Phrase]:
         yield phrase("The data needs attention: {sources}.", sources=[each.source for each in report.ailing])
 
 
-def name(test: Outcome | OpenTest) -> Phrase:
+def name(test: Outcome | OpenTest | Hypothesis) -> Phrase:
     return phrase("#{id} {subject}", id=test.id, subject=subject(test.pages, test.change))
 
 
@@ -85,10 +85,10 @@ def _totals(report: Report) -> Iterator[Phrase]:
     several_sources = len({total.source for total in report.totals}) > 1
     for total in report.totals:
         if total.tests > 1:
-            yield counted(
-                "Net of {n} test, whatever its verdict: {metric} {gained:+,.0f}, give or take {margin:,.0f}.",
-                "Net of {n} tests, whatever their verdicts: {metric} {gained:+,.0f}, give or take {margin:,.0f}.",
-                total.tests,
+            yield phrase(
+                "{tests} together, winners and losers alike: {metric} {gained:+,.0f}, give or take "
+                "{margin:,.0f}.",
+                tests=counted("{n} test", "{n} tests", total.tests),
                 metric=counted_in(total.metric, total.source if several_sources else None),
                 gained=total.gained,
                 margin=total.margin,
@@ -108,17 +108,14 @@ def _confirmed_rules(report: Report) -> Iterator[Phrase]:
 
 
 def _needs(report: Report) -> Iterator[Phrase]:
-    def advised(code: str) -> list[str]:
-        return _numbers([each for each in report.outcomes if each.recommendation.code == code])
-
-    if reverts := advised(REVERT):
-        yield phrase("whether to revert {tests}", tests=some(reverts))
-    if amounts := advised(CONFIRM):
-        yield phrase("whether the amounts of {tests} are right", tests=some(amounts))
+    if reverts := [each for each in report.outcomes if each.recommendation.code == REVERT]:
+        yield phrase("whether to revert {tests}", tests=some(_numbers(reverts)))
     if report.held:
         yield phrase("whether to trust the data of {tests}", tests=some(_numbers(report.held)))
     if report.decisions:
-        yield counted("{n} proposal to review", "{n} proposals to review", len(report.decisions))
+        yield counted(
+            "{n} matter in `tracker review`", "{n} matters in `tracker review`", len(report.decisions)
+        )
 
 
 def _numbers(tests: Sequence[Outcome | OpenTest]) -> list[str]:

@@ -9,7 +9,15 @@ from tracker.hypotheses.records import Status
 from tracker.hypotheses.wording import percent
 from tracker.phrases import Phrase, counted, phrase
 from tracker.reports.building import week_of
-from tracker.reports.cards import interval, local, outcome_card, rule_card, stalled_card, suggestion_card
+from tracker.reports.cards import (
+    decision_card,
+    interval,
+    local,
+    outcome_card,
+    rule_card,
+    stalled_card,
+    suggestion_card,
+)
 from tracker.reports.document import Card, Document, Row, Section
 from tracker.reports.opening import counted_in, name
 from tracker.reports.record import DataHealth, OpenTest, Outcome, Report
@@ -20,7 +28,7 @@ SIMULATED = phrase("Simulated data, not a real site")
 
 _CLOSING_SHOWN = 10
 _UNKNOWN = "–"
-_HOW_TO_READ = phrase(
+HOW_TO_READ = phrase(
     "A lift compares a typical day of the window with what was expected had nothing been changed. The gain "
     "is the window's total minus the expected total, so one unusual day can sway it. About one untouched "
     "page in twenty looks like a winner or a loser by chance: trust a rule more than a single test."
@@ -31,15 +39,15 @@ def outline(report: Report) -> Document:
     sections = [] if report.empty else [each for each in _sections(report) if each.rows or each.cards]
     return Document(
         title=phrase("SEO tests: the whole history") if report.whole_history else phrase("Weekly SEO report"),
-        subtitle=_with_site(local(report.days), report.site),
+        subtitle=with_site(local(report.days), report.site),
         notice=SIMULATED if report.simulated else None,
         opening=report.summary,
         sections=sections,
-        footnote=_HOW_TO_READ if report.outcomes else None,
+        footnote=HOW_TO_READ if report.outcomes else None,
     )
 
 
-def _with_site(text: Phrase, site: str | None) -> Phrase:
+def with_site(text: Phrase, site: str | None) -> Phrase:
     return phrase("{site} · {text}", site=site, text=text) if site else text
 
 
@@ -51,7 +59,7 @@ def _sections(report: Report) -> Iterator[Section]:
     yield Section(
         title=phrase("Waiting for a decision"),
         anchor="decisions",
-        cards=[Card(title=each.message, command=each.command) for each in report.decisions],
+        cards=[decision_card(each, number) for number, each in enumerate(report.decisions, 1)],
     )
     yield Section(
         title=phrase("Held or overdue"),

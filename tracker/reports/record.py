@@ -5,6 +5,7 @@ from datetime import date
 
 from tracker.days import Span
 from tracker.hypotheses.records import Finding, Result, Status
+from tracker.learning.review import Awaiting
 from tracker.learning.rules import Rule, RuleStatus
 from tracker.learning.suggestions import Suggestion
 from tracker.phrases import Phrase
@@ -68,14 +69,6 @@ class OpenTest:
 
 
 @dataclass(frozen=True)
-class Decision:
-    """Something that waits for a person, and the command that settles it."""
-
-    message: Phrase
-    command: str
-
-
-@dataclass(frozen=True)
 class DataHealth:
     source: str
     last_day: date | None
@@ -88,7 +81,7 @@ class DataHealth:
 class Advice:
     """What can be known only on the day. A report that ``tracker run`` writes keeps it."""
 
-    decisions: tuple[Decision, ...] = ()
+    decisions: tuple[Awaiting, ...] = ()
     suggestions: tuple[Suggestion, ...] = ()
     health: tuple[DataHealth, ...] = ()
 

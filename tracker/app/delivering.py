@@ -1,0 +1,119 @@
+"""Send each destination what it has not had yet. A failure moves no cursor, so the next run tries again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cache, partial
+
+from sqlmodel import col, func, select
+
+from tracker.app.project import Project
+from tracker.app.reporting import file_name, weekly_report
+from tracker.errors import ConfigError, DeliveryError
+from tracker.reports.html import to_html
+from tracker.reports.language import Language
+from tracker.reports.messages import ALERTING, Message, alert, digest
+from tracker.reports.outline import outline
+from tracker.reports.record import Report
+from tracker.reports.sending import send
+from tracker.store.journal import entries
+from tracker.store.tables.deliveries import DestinationRow, WeeklyReportRow
+from tracker.store.tables.journal import JournalRow
+from tracker.store.work import Work
+
+_MOST_WEEKS = 2  # After a long outage. The older reports are in the folder.
+
+
+@dataclass
+class Delivered:
+    sent: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+
+
+def deliver_due(project: Project) -> Delivered:
+    delivered = Delivered()
+    weekly = cache(lambda monday: _message(project, weekly_report(project, monday)))
+    for name, destination in project.config.reports.destinations.items():
+        with project.writing() as work:
+            alerted, reported = _cursors(work, name)
+        steps = [
+            *([partial(_send_alert, project, name, alerted)] if destination.alerts else ()),
+            *([partial(_send_reports, project, name, reported, weekly)] if destination.weekly else ()),
+        ]
+        failures = []
+        for step in steps:
+            try:
+                step(delivered)
+            except DeliveryError as error:
+                failures.append(f"Could not send to {name}: {error} The next run tries again.")
+        delivered.failures += dict.fromkeys(failures)
+    return delivered
+
+
+def send_now(project: Project, report: Report) -> Delivered:
+    """On request, and beside the schedule: the weekly report is still sent when it is due."""
+    wanting = {name: each for name, each in project.config.reports.destinations.items() if each.weekly}
+    if not wanting:
+        raise ConfigError(
+            "There is nowhere to send it. Add a [reports.destinations.NAME] table to the config."
+        )
+    delivered, message = Delivered(), _message(project, report)
+    for name, destination in wanting.items():
+        try:
+            send(destination, message)
+            delivered.sent.append(f"Sent the report to {name}.")
+        except DeliveryError as error:
+            delivered.failures.append(f"Could not send to {name}: {error}")
+    return delivered
+
+
+def _cursors(work: Work, name: str) -> tuple[int, date]:
+    """A new destination starts with today's news and the latest report, not with the whole history."""
+    row = work.session.get(DestinationRow, name)
+    if row is None:
+        before_today = work.session.exec(select(func.max(JournalRow.id)).where(JournalRow.day < work.today))
+        *older, _ = _written_weeks(work) or [None]
+        row = DestinationRow(
+            name=name, alerted_through=before_today.one() or 0, reported_through=max(older, default=date.min)
+        )
+        work.session.add(row)
+    return row.alerted_through, row.reported_through
+
+
+def _send_alert(project: Project, name: str, after: int, delivered: Delivered) -> None:
+    with project.reading() as work:
+        news = entries(work, actions=ALERTING, after_id=after)
+        message = alert(work, news, Language(work.config.language)) if news else None
+    if message:
+        send(project.config.reports.destinations[name], message)
+        _record(project, name, "an alert", delivered, alerted_through=news[-1].id)
+
+
+def _send_reports(
+    project: Project, name: str, after: date, message_of: Callable[[date], Message], delivered: Delivered
+) -> None:
+    with project.reading() as work:
+        unsent = [monday for monday in _written_weeks(work) if monday > after]
+    for monday in unsent[-_MOST_WEEKS:]:
+        send(project.config.reports.destinations[name], message_of(monday))
+        _record(project, name, f"the report of the week of {monday}", delivered, reported_through=monday)
+
+
+def _record(project: Project, name: str, what: str, delivered: Delivered, **cursor: int | date) -> None:
+    line = f"Sent {what} to {name}."
+    with project.writing() as work:
+        work.session.get_one(DestinationRow, name).sqlmodel_update(cursor)
+        work.log("delivered", line, destination=name)
+    delivered.sent.append(line)
+
+
+def _written_weeks(work: Work) -> list[date]:
+    return list(work.session.exec(select(WeeklyReportRow.monday).order_by(col(WeeklyReportRow.monday))))
+
+
+def _message(project: Project, report: Report) -> Message:
+    document, language = outline(report), Language(project.config.language)
+    message = digest(document, language)
+    if report.empty:
+        return message
+    return replace(message, attachment=(file_name(report, "html"), to_html(document, language)))

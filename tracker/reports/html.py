@@ -1,0 +1,72 @@
+"""A document as one HTML file that needs no network and no script."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from markupsafe import Markup, escape
+
+from tracker.hypotheses.wording import metric_name
+from tracker.learning.rules import Rule
+from tracker.phrases import Phrase, phrase
+from tracker.reports.document import COMMAND, Document
+from tracker.reports.language import Language
+from tracker.reports.outline import CAVEATS, RECOMMENDATION
+from tracker.reports.record import Outcome
+
+
+@dataclass(frozen=True)
+class Picture:
+    svg: Markup
+    title: Phrase
+    legend: list[tuple[str, Phrase]]
+    """Each key's class in the style sheet, and its meaning."""
+
+
+def to_html(document: Document, language: Language) -> str:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("tracker.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"say": partial(_marked_up, language), "plain": language}
+    return environment.get_template("report.html").render(
+        document=document,
+        language=language.code,
+        draw=partial(_picture, language),
+        words={"caveats": CAVEATS, "recommendation": RECOMMENDATION, "contents": phrase("Contents")},
+    )
+
+
+def _marked_up(language: Language, text: str) -> Markup:
+    parts = COMMAND.split(language(text))
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if place % 2 else escape(part)
+        for place, part in enumerate(parts)
+    )
+
+
+def _picture(language: Language, subject: Outcome | Rule, name: str) -> Picture:
+    from tracker.reports.charts import forest, timeline
+
+    if isinstance(subject, Outcome):
+        title = phrase("Day by day: {metric}", metric=metric_name(subject.result.frame.metric))
+        return Picture(Markup(timeline(subject, language, name)), title, list(_timeline_keys(subject)))
+    keys = [("test", phrase("a test and its 95% interval")), ("pooled", phrase("all of them together"))]
+    return Picture(Markup(forest(subject, language, name)), phrase("The lift in each test"), keys)
+
+
+def _timeline_keys(outcome: Outcome) -> Iterator[tuple[str, Phrase]]:
+    assert outcome.curve
+    yield "actual", phrase("actual")
+    yield "expected", phrase("expected without the change, and its range")
+    if any(value is not None for value in outcome.curve.year_ago):
+        yield "year-ago", phrase("a year earlier")
+    yield "window", phrase("the window")
+    for update in outcome.search_updates:
+        yield "update", phrase("{name} ({days})", name=update.name, days=update.days)

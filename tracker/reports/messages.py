@@ -1,0 +1,112 @@
+"""Short plain text for mail and chat: a report's digest, and alerts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tracker.hypotheses.catalog import list_hypotheses
+from tracker.hypotheses.records import Hypothesis
+from tracker.hypotheses.wording import outcome
+from tracker.phrases import Phrase, counted, phrase
+from tracker.reports.document import Card, Document, Section
+from tracker.reports.language import Language
+from tracker.reports.opening import name
+from tracker.reports.outline import SIMULATED, with_site
+from tracker.store.journal import Entry
+from tracker.store.series import source_rows
+from tracker.store.site import site_for
+from tracker.store.work import Work
+
+ALERTING = ("measured", "held", "source_failing")
+"""The journal's actions that people hear of at once."""
+
+_LINES_A_SECTION = 5
+_LINES_AN_ALERT = 10
+
+
+@dataclass(frozen=True)
+class Message:
+    title: str
+    body: str
+    attachment: tuple[str, str] | None = None
+    """A file's name and text."""
+
+
+def digest(document: Document, say: Language) -> Message:
+    parts = ["\n".join(map(say, document.opening))]
+    for section in document.sections:
+        lines = _bullets(list(_briefly(section)), _LINES_A_SECTION, say)
+        parts.append(f"{say(section.title)}\n{lines}")
+    return Message(say(document.heading), "\n\n".join(parts))
+
+
+def alert(work: Work, news: Sequence[Entry], say: Language) -> Message | None:
+    """One message for all the news. None if it is no longer true, as when a source has recovered."""
+    tests = {
+        each.id: each for each in list_hypotheses(work, {each.hypothesis for each in news if each.hypothesis})
+    }
+    subjects = dict.fromkeys((entry.hypothesis, entry.details["source"]) for entry in news)
+    counts = [(tests[number], source) for number, source in subjects if number]
+    lines = [
+        *_failures(work, [source for number, source in subjects if not number]),
+        *(line for test, source in counts for line in _holds(test, source)),
+        *(line for test, source in counts for line in _verdicts(test, source)),
+    ]
+    if not lines:
+        return None
+    title = with_site(phrase("News of your SEO tests"), site_for(work).host)
+    if work.config.simulated_today:
+        title = phrase("{line} ({notice})", line=title, notice=SIMULATED)
+    return Message(say(title), _bullets(lines, _LINES_AN_ALERT, say))
+
+
+def _failures(work: Work, sources: Sequence[str]) -> Iterator[Phrase]:
+    for source, row in source_rows(work).items():
+        if source in sources and row.failing_since:
+            yield phrase(
+                "{source} has been failing since {day}: {failure}",
+                source=source,
+                day=row.failing_since.astimezone(work.config.zone).date(),
+                failure=row.failure,
+            )
+
+
+def _holds(test: Hypothesis, source: str) -> Iterator[Phrase]:
+    for hold in test.holds:
+        if hold.frame.source == source:
+            yield phrase("{test} is held. {why}", test=name(test), why=hold.message)
+
+
+def _verdicts(test: Hypothesis, source: str) -> Iterator[Phrase]:
+    for result in test.results:
+        if result.frame.source == source:
+            named = (
+                phrase("{name} ({source})", name=name(test), source=source)
+                if test.other_frames
+                else name(test)
+            )
+            line = _labelled(named, outcome(result))
+            yield phrase("{line}; the amounts are not confirmed", line=line) if result.unconfirmed else line
+
+
+def _briefly(section: Section) -> Iterator[str]:
+    if section.cards:
+        yield from map(_in_a_line, section.cards)
+        return
+    for row in section.rows:
+        yield phrase(
+            "{name} ({detail})", name=row.cells[0], detail=_labelled(section.header[1], row.cells[1])
+        )
+
+
+def _in_a_line(card: Card) -> str:
+    return _labelled(card.title, card.gist) if card.gist else card.title
+
+
+def _labelled(label: str, text: str) -> Phrase:
+    return phrase("{label}: {text}", label=label, text=text)
+
+
+def _bullets(lines: Sequence[str], most: int, say: Language) -> str:
+    more = len(lines) - most
+    rest = [counted("and {n} more", "and {n} more", more)] if more > 0 else []
+    return "\n".join(f"• {say(line)}" for line in (*lines[:most], *rest))

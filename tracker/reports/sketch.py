@@ -1,0 +1,46 @@
+"""A result's days as a small chart of characters, for the terminal."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from math import ceil
+from statistics import fmean
+
+from tracker.hypotheses.wording import amount, metric_name
+from tracker.reports.record import Outcome
+
+_ROWS, _COLUMNS = 7, 64
+_ACTUAL, _EXPECTED, _CHANGE = "●", "·", "│"
+
+
+def sketch(outcome: Outcome) -> Iterator[str]:
+    curve, metric = outcome.curve, outcome.result.frame.metric
+    if curve is None:
+        return
+    days = ceil(len(curve.actual) / _COLUMNS)
+    actual, expected = _averaged(curve.actual, days), _averaged(curve.expected, days)
+    known = [value for value in (*actual, *expected) if value is not None]
+    if not known:
+        return
+    low, high = min(known), max(known)
+    change = (outcome.changed_on - curve.start).days // days
+    grid = [[_CHANGE if column == change else " " for column in range(len(actual))] for _ in range(_ROWS)]
+    for line, mark in ((expected, _EXPECTED), (actual, _ACTUAL)):
+        for column, value in enumerate(line):
+            if value is not None:
+                grid[round((high - value) / (high - low or 1) * (_ROWS - 1))][column] = mark
+    labels = [amount(high, metric), *[""] * (_ROWS - 2), amount(low, metric)]
+    margin = 2 + max(map(len, labels))
+    yield from (
+        f"{label:>{margin}} ┤{''.join(row)}".rstrip() for label, row in zip(labels, grid, strict=True)
+    )
+    last = curve.start + timedelta(len(curve.actual) - 1)
+    yield f"{'':{margin}}  {curve.start} {last!s:>{max(0, len(actual) - 11)}}"
+    key = f"{_ACTUAL} {metric_name(metric)} by day   {_EXPECTED} expected   {_CHANGE} the change"
+    yield f"{'':{margin}}  {key}"
+
+
+def _averaged(line: Sequence[float | None], days: int) -> list[float | None]:
+    groups = (
+        [value for value in line[at : at + days] if value is not None] for at in range(0, len(line), days)
+    )
+    return [fmean(group) if group else None for group in groups]
