@@ -27,6 +27,7 @@ def test_a_session_starts_with_the_brief_from_any_folder_and_without_a_path(trac
     (inner / "tracker/__init__.py").write_text("raise SystemExit('the wrong tracker')")
     config.touch()
     tracker("agent install --config", config)
+    assert "Already installed" in tracker("agent install").out
     record(tracker, "очистить кэш", "--config", config)
 
     shown = run_hook(

@@ -14,6 +14,7 @@ from tracker.agents.hook_settings import Settings, as_text, read_settings, with_
 from tracker.agents.repository import PROGRAM, Installation, Repository, read, write
 from tracker.app.project import Project
 from tracker.config.loading import FILE_NAME
+from tracker.learning.attempts import list_attempts
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,14 @@ class Changes:
     warnings: list[str]
 
 
-def install(project: Project, root: Path) -> Changes:
+def install(root: Path, config_path: Path | None) -> Changes:
+    """With no config named, installing again keeps the project of the last time."""
     repository = Repository(root)
+    project = Project.open(config_path or repository.installation().config)
     # Everything that can be refused is read before anything is written.
     settings, skill_is_ours = read_settings(repository.settings), _owns_skill(repository)
-    memory = notes.recall(project)
+    with project.reading() as work:
+        list_attempts(work)
     before = _contents(repository)
 
     config = _config_from(root, project)
@@ -38,7 +42,7 @@ def install(project: Project, root: Path) -> Changes:
     if skill_is_ours:
         write(repository.skill, skill)
     repository.remember(Installation(config, _digest(skill)))
-    notes.bring_up_to_date(repository, memory)
+    notes.bring_up_to_date(repository, project)
     if with_hooks(settings) != settings:
         if repository.settings.exists() and without_hooks(settings) == settings:
             shutil.copy(repository.settings, repository.earlier_settings)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from filelock import FileLock
 
@@ -26,17 +25,6 @@ _OUR_LESSONS = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Memory:
-    attempts: Sequence[Attempt]
-    lessons: Sequence[Lesson]
-
-
-def recall(project: Project) -> Memory:
-    with project.reading() as work:
-        return Memory(list_attempts(work), active_lessons(work))
-
-
 def refresh(project: Project) -> list[str]:
     """Bring the project's repository, if it has one, level with the database.
 
@@ -44,16 +32,18 @@ def refresh(project: Project) -> list[str]:
     """
     try:
         if repository := repository_of(project.config.folder):
-            bring_up_to_date(repository, recall(project))
+            bring_up_to_date(repository, project)
     except (OSError, FileError) as error:
         return [f"The agent's notes in .claude are behind: {error}"]
     return []
 
 
-def bring_up_to_date(repository: Repository, memory: Memory) -> None:
+def bring_up_to_date(repository: Repository, project: Project) -> None:
     with FileLock(repository.lock):
-        _append_attempts(repository, memory.attempts)
-        text, ours = read(repository.lessons), _lessons_part(memory.lessons)
+        with project.reading() as work:
+            attempts, lessons = list_attempts(work), active_lessons(work)
+        _append_attempts(repository, attempts)
+        text, ours = read(repository.lessons), _lessons_part(lessons)
         found = _OUR_LESSONS.search(text)
         start, end = found.span() if found else (len(text), len(text))
         write(repository.lessons, text[:start] + ("\n" if start else "") + ours + text[end:])

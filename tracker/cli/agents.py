@@ -55,7 +55,7 @@ def install(call: Call) -> None:
     """
     from tracker.agents import installing
 
-    changes = installing.install(call.project, Path.cwd())
+    changes = installing.install(Path.cwd(), call.config)
     output.warn(changes.warnings)
     next_step = (
         "In a new Claude Code session, type /learn-loop and a task. To undo: `tracker agent uninstall`."

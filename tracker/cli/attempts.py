@@ -69,6 +69,7 @@ def check(call: Call, task: _Task, tried: _Tried) -> None:
 
 
 @command(attempt, "list")
+@command(attempt, default=True)
 def list_all(
     call: Call, task: Annotated[str | None, Option(metavar="TEXT", help="Only this task.")] = None
 ) -> None:

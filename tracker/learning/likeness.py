@@ -27,9 +27,10 @@ _RESPELLINGS = (
     (r"['’](s|ll|ve|d|m|re)\b", ""),
     (r"(?<=\d),(?=\d{3}\b)", ""),
     (r"(?<=\d),(?=\d)", "."),
+    (r"(?<![\w.])\./", ""),
     (r"%", " percent"),
     (r"\b(re|time|тайм)-", r"\1"),
-    (r"\b(turn|switch)\w*( [^,;]*?)? off\b", r"disable\2"),
+    (r"\b(turn|switch)\w*((?: \w+){0,2}?) off\b", r"disable\2"),
     (r"\b(turn|switch)\w* on\b", "enable"),
     (r"(?<=\w[ -])([aiя])\W*$", r"\1#"),  # A closing letter is a label, as in "plan A".
     (r"\broll\w* back\b", "revert"),

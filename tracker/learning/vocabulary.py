@@ -12,6 +12,7 @@ _RUSSIAN_ENDING = re.compile(
 def stem(word: str) -> str:
     """A word without its ending. It need not be a real stem, only the same for the word's usual forms."""
     bare = _RUSSIAN_ENDING.sub("", _ENGLISH_ENDING.sub("", word))
+    bare = re.sub(r"(?<=[а-я]{3})[ое]к$", "к", bare)  # ссылок, ссылки
     return re.sub(r"(?<=\w\w)([^ls])\1$", r"\1", bare).replace("iz", "is").replace("кеш", "кэш")
 
 
@@ -53,12 +54,13 @@ DIRECTIONS = _stems(
 ORDERS = _words("before after перед после")
 ROLES = ORDERS | _words("from to with of из с от на до вместо")
 ACTIONS = _first_of_each(
-    """increase raise bump boost extend enlarge увеличить увеличивать повысить поднять подниму;
-    decrease reduce lower shrink уменьшить уменьшать снизить понизить;
+    """increase raise bump boost extend enlarge lengthen longer higher увеличить увеличивать повысить поднять подниму;
+    decrease reduce lower shrink fewer less down уменьшить уменьшать снизить понизить;
     add insert append include put добавить добавлю добавлять вставить дописать;
     remove delete drop strip удалить убрать уберу; clear clean flush purge wipe очистить почистить сбросить;
     enable activate включить; disable deactivate выключить отключить; fix repair mend исправить починить;
-    shorten trim truncate сократить укоротить обрезать; rewrite rewrote rewritten reword rephrase переписать;
+    shorten shorter trim truncate сократить сокращу укоротить обрезать; stop avoid skip перестать пропустить;
+    rewrite rewrote rewritten reword rephrase переписать перепишу;
     restart reboot relaunch перезапустить перезапуск перезагрузить; run ran rerun execute запустить запуск;
     revert undo rollback откатить; replace swap substitute заменить замена; pin freeze закрепить;
     upgrade обновить; downgrade"""
@@ -68,5 +70,5 @@ SPELLINGS = _first_of_each(
     6 six шесть; 7 seven семь; 8 eight восемь; 9 nine девять; 10 ten десять;
     second s sec секунда сек; ms millisecond миллисекунда мс; minute min минута мин; hour h час;
     character char символ знак; percent процент; config configuration конфиг конфигурация; database db;
-    dependency dep; directory folder dir; таймаут timeout; заголовок заголовка"""
+    dependency dep; directory folder dir; timeout таймаут"""
 )
