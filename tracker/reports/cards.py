@@ -13,11 +13,12 @@ from tracker.learning.suggestions import Suggestion
 from tracker.metrics import POSITION
 from tracker.phrases import Phrase, phrase
 from tracker.reports.document import Card, Figure
-from tracker.reports.opening import counted_in, name, some
+from tracker.reports.opening import name, some
 from tracker.reports.record import Learned, OpenTest, Outcome
 
 _LISTED = 8
 _TONES = {Verdict.IMPROVED: "good", Verdict.WORSENED: "bad", Verdict.UNMEASURABLE: "warning"}
+_SWAYED = phrase("The gain and the lift point different ways, because unusual days sway a total.")
 _RULE_STATUSES = {
     RuleStatus.OBSERVATION: phrase("observation"),
     RuleStatus.TENTATIVE: phrase("tentative"),
@@ -28,7 +29,7 @@ _RULE_STATUSES = {
 
 
 def local(value: object) -> Phrase:
-    """A date or a figure on its own, to be written as the reader's language writes it."""
+    """A date, a figure or a list on its own, to be written as the reader's language writes it."""
     return phrase("{value}", value=value)
 
 
@@ -55,7 +56,10 @@ def outcome_card(outcome: Outcome, anchor: str) -> Card:
         ),
         figures=list(_figures(result)),
         pictured=outcome if outcome.curve else None,
-        paragraphs=[outcome.explanation],
+        paragraphs=[
+            outcome.explanation,
+            *([_SWAYED] if (result.gained or 0) * (result.lift or 0) < 0 else ()),
+        ],
         details=details,
         caveats=[caveat.message for caveat in result.caveats],
         recommendation=outcome.recommendation.message,
@@ -97,17 +101,16 @@ def _figures(result: Result) -> Iterator[Figure]:
 
 def _plain(label: Phrase, raw: BeforeAfter, frame: Frame) -> Figure:
     value = phrase("{before} → {after}", before=figure(raw.before, frame), after=figure(raw.after, frame))
-    note = phrase("not adjusted for anything")
-    if raw.before.known_days != raw.after.known_days:
-        note = phrase(
-            "{note}; days with data: {before} and {after}",
-            note=note,
-            before=raw.before.known_days,
-            after=raw.after.known_days,
-        )
+    notes = [phrase("not adjusted")]
+    days = raw.before.known_days, raw.after.known_days
+    if days[0] != days[1]:
+        notes.append(phrase("days with data: {before} and {after}", before=days[0], after=days[1]))
     if raw.change is not None:
-        note = phrase("{change}, {note}", change=percent(raw.change), note=note)
-    return Figure(label, value, note)
+        per_day = days[0] != days[1] and frame.adds_up
+        notes.insert(
+            0, phrase("{change} a day", change=percent(raw.change)) if per_day else local(percent(raw.change))
+        )
+    return Figure(label, value, local(notes))
 
 
 def rule_card(learned: Learned) -> Card:
@@ -119,7 +122,10 @@ def rule_card(learned: Learned) -> Card:
     else:
         news = phrase("Its status was: {status}", status=_RULE_STATUSES[learned.was])
     scope = phrase(
-        "{where}; {metric}", where=name_section(rule.section), metric=counted_in(rule.metric, rule.source)
+        "{where}; {metric}; source: {source}",
+        where=name_section(rule.section),
+        metric=metric_name(rule.metric),
+        source=rule.source,
     )
     details = [
         (phrase("Scope"), scope),

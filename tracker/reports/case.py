@@ -6,6 +6,7 @@ from datetime import date
 from tracker.days import Span
 from tracker.hypotheses.catalog import hypothesis_row, list_hypotheses
 from tracker.hypotheses.records import Hypothesis, Status
+from tracker.learning.ledger import list_rules
 from tracker.phrases import Phrase, phrase
 from tracker.reports.cards import outcome_card, what_changed
 from tracker.reports.document import Card, Document, Section
@@ -33,7 +34,7 @@ def build_case(work: Work, hypothesis_id: int) -> Case:
     hypothesis = next(each for each in everything if each.id == hypothesis_id)
     return Case(
         hypothesis,
-        outcomes_of(work, [hypothesis], everything, Span(date.min, date.max)),
+        outcomes_of(work, [hypothesis], everything, list_rules(work), Span(date.min, date.max)),
         entries(work, hypothesis=hypothesis_id, actions=["note", "live"]),
         site_for(work).host,
         work.config.simulated_today is not None,

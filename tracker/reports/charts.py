@@ -19,7 +19,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from tracker.hypotheses.wording import percent
+from tracker.days import Span
+from tracker.hypotheses.wording import amount, percent
 from tracker.learning.rules import Rule
 from tracker.metrics import CTR, POSITION
 from tracker.phrases import phrase
@@ -42,55 +43,45 @@ _STYLE = {
     "axes.spines.top": False,
     "xtick.color": _MUTED,
     "ytick.color": _MUTED,
+    "xtick.major.pad": 9,
     "ytick.major.size": 0,
 }
 _WIDTH, _POINTS_AN_INCH = 680, 72
-_DIGIT_WIDTH = 12
+_DIGIT_WIDTH = 13
 _TALLEST = 2.5  # Times the usual high. A spike beyond it would flatten everything else.
+_HEADROOM = 1.25  # For earlier days, and for last year.
+_ROOM_FOR_A_DATE = 0.2  # Of the width.
 _NAMED_TESTS = 12
-_NAME_LENGTH = 48
+_NAME_LENGTH = 42
+_LOSSES = (-0.02, -0.05, -0.1, -0.2, -0.3, -0.5, -0.75, -0.9, -0.99)
+_GAINS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2, 5, 10, 100)
 
 
 def timeline(outcome: Outcome, say: Language, name: str) -> str:
     """Actual against expected. ``name`` must be unique on the page."""
     curve, frame = outcome.curve, outcome.result.frame
     assert curve
-    assert frame.window
+    assert frame.baseline
     actual, expected, low, high, year_ago = (
         np.array(line, float)
         for line in (curve.actual, curve.expected, curve.low, curve.high, curve.year_ago)
     )
-
-    def x(day: date) -> int:
-        return (day - curve.start).days
-
-    levels = _levels(np.concatenate([actual, high]), year_ago, np.concatenate([actual, low]), frame.metric)
+    compared = max(0, (frame.baseline.first - curve.start).days)
+    levels = _levels(np.array([actual, low, high]), year_ago, compared, frame.metric)
     labels = [
         say.figure(f"{level * 100:g}%" if frame.metric == CTR else f"{level:,.12g}") for level in levels
     ]
-    with _canvas(name, 270, left=10 + _DIGIT_WIDTH * max(map(len, labels)), top=28) as axes:
-        days = np.arange(len(actual))
-        axes.axvspan(x(frame.window.first) - 0.5, x(frame.window.last) + 0.5, color=_WINDOW, lw=0, zorder=0)
-        axes.fill_between(days, low, high, color=_BAND, lw=0)
+    with _canvas(name, 280, left=10 + _DIGIT_WIDTH * max(map(len, labels)), top=28) as axes:
+        axes.fill_between(np.arange(len(actual)), low, high, color=_BAND, lw=0)
         axes.plot(year_ago, color=_YEAR_AGO, lw=1.5, ls=(0, (0.1, 2.2)), dash_capstyle="round")
         axes.plot(expected, color=_BLUE, lw=1.5, ls=(0, (4, 2)))
         axes.plot(actual, color=_INK, lw=2, marker="o", ms=2.5, markevery=_alone(actual).tolist())
-        for update in outcome.search_updates:
-            ends = x(update.days.first) - 0.5, x(update.days.last) + 0.5
-            axes.axvspan(*ends, 0.96, 1, facecolor="white", edgecolor=_UPDATE, hatch="////", lw=0.8, zorder=3)
-        axes.axvline(x(outcome.changed_on), color=_INK, lw=1)
-        across = axes.get_xaxis_transform()
-        axes.text(x(outcome.changed_on), 1.03, say(phrase("change")), transform=across, ha="center")
-        marked = (curve.start, outcome.changed_on, frame.window.last)
-        axes.set_xticks(list(map(x, marked)), [say.day(day, "d MMM") for day in marked])
-        axes.get_xticklabels()[0].set_horizontalalignment("left")
-        axes.get_xticklabels()[-1].set_horizontalalignment("right")
-        if (frame.window.last - outcome.changed_on).days < len(days) / 4:  # No room for the last date.
-            axes.set_xticks(axes.get_xticks()[:-1])
-        axes.set_xlim(-0.5, len(days) - 0.5)
+        _mark_days(axes, outcome, Span.starting(curve.start, len(actual)), say)
         axes.set_yticks(levels, labels)
         axes.set_ylim(levels[0], levels[-1])
         axes.yaxis.set_inverted(frame.metric == POSITION)
+        if (actual > levels[-1]).any():
+            _mark_peak(axes, actual, levels[-1], say.figure(amount(np.nanmax(actual), frame.metric)))
         axes.grid(axis="y", color=_GRID)
         axes.set_axisbelow(True)
         return _svg(axes, name)
@@ -102,8 +93,8 @@ def forest(rule: Rule, say: Language, name: str) -> str:
     assert rule.low is not None
     assert rule.high is not None
     tests, named = rule.tests, len(rule.tests) <= _NAMED_TESTS
-    step = 42.0 if named else min(10, 420 / len(tests))
-    rows = 30 + step * np.arange(len(tests))
+    step = 46.0 if named else min(10, 420 / len(tests))
+    rows = 36 + step * np.arange(len(tests))
     pooled = rows[-1] + 48
     lifts, lows, highs = np.log1p([(test.lift, test.low, test.high) for test in tests]).T
     with _canvas(name, pooled + 52, left=2, top=0) as axes:
@@ -123,15 +114,59 @@ def forest(rule: Rule, say: Language, name: str) -> str:
         return _svg(axes, name)
 
 
-def _levels(upper: Line, year_ago: Line, lower: Line, metric: str) -> list[float]:
-    """Round values for the vertical axis. Counts start at zero."""
-    top = np.nanmax(np.concatenate([upper, year_ago, [0]]))
-    usual = np.nanpercentile(np.append(upper, 0), 90)
-    top = min(top, _TALLEST * usual) or top or 1
-    bottom = np.nanmin(np.append(lower, top if metric == POSITION else 0))
-    return [
-        round(level, 9) + 0.0 for level in MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]).tick_values(bottom, top)
-    ]
+def _mark_days(axes: Axes, outcome: Outcome, drawn: Span, say: Language) -> None:
+    """The window, the search updates, the change and the dates."""
+
+    def x(day: date) -> int:
+        return (day - drawn.first).days
+
+    def edges(days: Span) -> tuple[float, float]:
+        return x(days.first) - 0.5, x(days.last) + 0.5
+
+    assert outcome.result.frame.window
+    axes.set_xlim(*edges(drawn))
+    axes.axvspan(*edges(outcome.result.frame.window), color=_WINDOW, lw=0, zorder=0)
+    for update in outcome.search_updates:
+        axes.axvspan(*edges(update.days), 0.96, 1, fc="white", ec=_UPDATE, hatch="////", lw=0.8, zorder=3)
+    change = x(outcome.changed_on)
+    share = change / len(drawn)
+    side = "right" if share > 0.85 else "left" if share < 0.15 else "center"
+    axes.axvline(change, color=_INK, lw=1)
+    axes.text(change, 1.03, say(phrase("change")), transform=axes.get_xaxis_transform(), ha=side)
+    dates = {outcome.changed_on: side}
+    if share > _ROOM_FOR_A_DATE:
+        dates[drawn.first] = "left"
+    if 1 - share > _ROOM_FOR_A_DATE:
+        dates[drawn.last] = "right"
+    axes.set_xticks(list(map(x, dates)), [say.day(day, "d MMM") for day in dates])
+    for label, alignment in zip(axes.get_xticklabels(), dates.values(), strict=True):
+        label.set(horizontalalignment=alignment)
+
+
+def _mark_peak(axes: Axes, actual: Line, edge: float, label: str) -> None:
+    """Say how far a line goes that leaves the picture."""
+    day = int(np.nanargmax(actual))
+    late = day > len(actual) / 2
+    while day != (0 if late else len(actual) - 1) and actual[day] > edge:
+        day += -1 if late else 1
+    inverted = axes.yaxis_inverted()
+    axes.text(
+        day,
+        0.05 if inverted else 0.87,
+        f"{'↓' if inverted else '↑'}{label}",
+        transform=axes.get_xaxis_transform(),
+        ha="right" if late else "left",
+    )
+
+
+def _levels(lines: Line, year_ago: Line, compared: int, metric: str) -> list[float]:
+    """Round values for the vertical axis, to suit the days from ``compared`` on. Counts start at zero."""
+    recent = np.nan_to_num(lines[:, compared:]).max(axis=0)
+    roomy = min(_HEADROOM * recent.max(), _TALLEST * np.percentile(recent, 90)) or recent.max() or 1
+    top = min(np.nanmax(np.append(lines, year_ago), initial=0) or 1, roomy)
+    bottom = np.nanmin(lines, initial=top) if metric == POSITION else min(0, np.nanmin(lines[0], initial=0))
+    levels = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(bottom, top)
+    return [round(level, 9) + 0.0 for level in levels]
 
 
 def _alone(line: Line) -> NDArray[np.bool_]:
@@ -155,10 +190,7 @@ def _lift_ticks(axes: Axes, low: float, high: float) -> list[float]:
     span = high - low
     axes.set_xlim(low - 0.08 * span, high + 0.08 * span)
     ticks = [0.0]
-    for side in (
-        (-0.02, -0.05, -0.1, -0.2, -0.3, -0.5, -0.75, -0.9, -0.99),
-        (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2, 5, 10, 100),
-    ):
+    for side in (_LOSSES, _GAINS):
         last = 0.0
         for lift in side:
             if low <= log1p(lift) <= high and abs(log1p(lift) - last) >= span / 6.5:

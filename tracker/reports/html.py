@@ -14,6 +14,8 @@ from tracker.reports.language import Language
 from tracker.reports.outline import CAVEATS, RECOMMENDATION
 from tracker.reports.record import Outcome
 
+_LEAD_IN_WORDS = 4
+
 
 @dataclass(frozen=True)
 class Picture:
@@ -34,7 +36,7 @@ def to_html(document: Document, language: Language) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"say": partial(_marked_up, language), "plain": language}
+    environment.filters |= {"say": partial(_marked_up, language), "plain": language, "lead_in": _lead_in}
     return environment.get_template("report.html").render(
         document=document,
         language=language.code,
@@ -48,6 +50,16 @@ def _marked_up(language: Language, text: str) -> Markup:
     return Markup().join(
         Markup("<code>{}</code>").format(part) if place % 2 else escape(part)
         for place, part in enumerate(parts)
+    )
+
+
+def _lead_in(sentence: Markup) -> Markup:
+    """A few words before a colon stand out, so that the opening can be skimmed."""
+    words, colon, rest = sentence.partition(": ")
+    return (
+        Markup("<b>{}:</b> {}").format(words, rest)
+        if colon and len(words.split()) <= _LEAD_IN_WORDS
+        else sentence
     )
 
 

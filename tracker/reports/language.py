@@ -18,7 +18,6 @@ from tracker.text import printable
 
 SOURCE_LANGUAGE = "en"
 
-_LOCALES = {"en": "en_GB"}  # Day, month, year: no reader can take it for another day.
 # A stored phrase holds its dates and figures as text. Only a whole value, or a bracketed end, is one.
 _DAYS = re.compile(r"(?:^|(?<= \())(\d{4}-\d\d-\d\d)(?: – (\d{4}-\d\d-\d\d))?(?=\)?$)")
 _FIGURE = re.compile(r"[+-]?\d[\d,]*(\.\d+)?%?")
@@ -29,7 +28,7 @@ class Language(Formatter):
 
     def __init__(self, code: str) -> None:
         self.code = code
-        self._locale = Locale.parse(_LOCALES.get(code, code))
+        self._locale = Locale.parse(code)
         self._catalogue = _catalogue(code)
         self._separators = str.maketrans(
             {",": get_group_symbol(self._locale), ".": get_decimal_symbol(self._locale)}

@@ -86,7 +86,7 @@ def _totals(report: Report) -> Iterator[Phrase]:
     for total in report.totals:
         if total.tests > 1:
             yield phrase(
-                "{tests} together, winners and losers alike: {metric} {gained:+,.0f}, give or take "
+                "In total: {metric} {gained:+,.0f} over {tests}, winners and losers alike, give or take "
                 "{margin:,.0f}.",
                 tests=counted("{n} test", "{n} tests", total.tests),
                 metric=counted_in(total.metric, total.source if several_sources else None),

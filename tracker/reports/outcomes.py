@@ -12,6 +12,7 @@ from tracker.hypotheses.calendar import search_events
 from tracker.hypotheses.offers import offers
 from tracker.hypotheses.overlaps import why_left_out
 from tracker.hypotheses.records import Hypothesis, Result, Status
+from tracker.learning.rules import Rule, RuleStatus
 from tracker.reports.reading import explain, recommend
 from tracker.reports.record import Outcome, Total
 from tracker.sources.events import BREAKS, SearchEvent
@@ -24,7 +25,7 @@ _Z_95 = 1.96
 
 
 def outcomes_of(
-    work: Work, chosen: Iterable[Hypothesis], everything: list[Hypothesis], days: Span
+    work: Work, chosen: Iterable[Hypothesis], everything: list[Hypothesis], rules: Sequence[Rule], days: Span
 ) -> list[Outcome]:
     """The results that were measured on those days, as they stood on the last."""
     found = [
@@ -37,6 +38,12 @@ def outcomes_of(
     curves = _curves(work, {hypothesis.id for hypothesis, _ in found}, days.last)
     updates = [event for event in search_events(work) if event.kind not in BREAKS]
     engines = {name: offer.engine for name, offer in offers(work).items()}
+    confirmed: dict[tuple[int, str | None], Rule] = {
+        (test, rule.source): rule
+        for rule in rules
+        if rule.status == RuleStatus.CONFIRMED
+        for test in rule.evidence
+    }
     outcomes = []
     for hypothesis, result in found:
         assert hypothesis.changed_on
@@ -54,7 +61,9 @@ def outcomes_of(
                 why=hypothesis.why,
                 result=result,
                 explanation=explain(result),
-                recommendation=recommend(result, reverted=reverted),
+                recommendation=recommend(
+                    result, confirmed.get((hypothesis.id, result.frame.source)), reverted=reverted
+                ),
                 left_out=why_left_out(hypothesis, result, everything),
                 curve=curve,
                 search_updates=tuple(_during(curve, updates, engines.get(result.frame.source or ""))),
@@ -75,10 +84,17 @@ def totals_of(outcomes: Sequence[Outcome]) -> list[Total]:
             metric,
             tests=len(results),
             gained=sum(result.gained or 0 for result in results),
-            margin=_Z_95 * hypot(*((result.expected or 0) * (result.log_se or 0) for result in results)),
+            margin=hypot(*map(_margin, results)),
         )
         for (source, metric), results in groups.items()
     ]
+
+
+def _margin(result: Result) -> float:
+    """The interval speaks of a typical day. Whatever unusual days added to the total is doubtful as well."""
+    assert result.gained is not None
+    expected = result.expected or 0
+    return hypot(_Z_95 * expected * (result.log_se or 0), result.gained - expected * (result.lift or 0))
 
 
 def _curves(work: Work, ids: set[int], as_of: date) -> dict[tuple[int, str | None], Curve | None]:

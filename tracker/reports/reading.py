@@ -4,11 +4,22 @@ from math import expm1
 
 from tracker.hypotheses.records import NEGLIGIBLE_LIFT, Finding, Result, Verdict
 from tracker.hypotheses.wording import percent
+from tracker.learning.rules import Rule
 from tracker.learning.suggestions import DETECTABLE
 from tracker.metrics import POSITION
 from tracker.phrases import Phrase, phrase
 
 KEEP, REVERT, RETEST, CONFIRM, REPAIR, NOTHING = "keep", "revert", "retest", "confirm", "repair", "nothing"
+
+_PLAIN_ADVICE = {
+    Verdict.IMPROVED: Finding(
+        KEEP, phrase("Keep the change, and repeat it on similar pages to see if it holds.")
+    ),
+    Verdict.WORSENED: Finding(REVERT, phrase("Revert the change, unless a caveat explains the loss.")),
+    Verdict.NO_EFFECT: Finding(
+        KEEP, phrase("Keep it if you like it, and spend the next test on something else.")
+    ),
+}
 
 
 def explain(result: Result) -> Phrase:
@@ -33,33 +44,34 @@ def explain(result: Result) -> Phrase:
     )
 
 
-def recommend(result: Result, *, reverted: bool) -> Finding:
+def recommend(result: Result, rule: Rule | None, *, reverted: bool) -> Finding:
+    """``rule`` is a confirmed one that pools this result."""
     if result.low is None or result.high is None:
         return Finding(REPAIR, phrase("Draw no conclusion from this test, for or against the change."))
     if result.unconfirmed:
         return Finding(CONFIRM, phrase("Check these amounts against your own books before you act on them."))
     if reverted:
         return Finding(NOTHING, phrase("Nothing to do: the change has already been reverted."))
-    worst, best = (
-        (-result.high, -result.low) if result.frame.metric == POSITION else (result.low, result.high)
+    if result.verdict in _PLAIN_ADVICE:
+        return _PLAIN_ADVICE[result.verdict]
+    if rule and rule.harmful:
+        return Finding(
+            REVERT, phrase("Revert the change: pooled in rule {id}, tests like it show harm.", id=rule.id)
+        )
+    if rule:
+        return Finding(
+            KEEP, phrase("Keep the change: pooled in rule {id}, tests like it show a gain.", id=rule.id)
+        )
+    if result.frame.metric == POSITION:
+        return _by_the_stakes(-result.high, -result.low)
+    return _by_the_stakes(result.low, result.high)
+
+
+def _by_the_stakes(worst: float, best: float) -> Finding:
+    if worst >= -NEGLIGIBLE_LIFT:
+        return Finding(KEEP, phrase("Keep the change: it may help, and at worst it costs very little."))
+    if best <= NEGLIGIBLE_LIFT:
+        return Finding(REVERT, phrase("Revert the change: it may hurt, and at best it gains very little."))
+    return Finding(
+        RETEST, phrase("Retest it as a group: the same change on more pages at once can show a smaller lift.")
     )
-    match result.verdict:
-        case Verdict.IMPROVED:
-            return Finding(
-                KEEP, phrase("Keep the change, and repeat it on similar pages to see if it holds.")
-            )
-        case Verdict.WORSENED:
-            return Finding(REVERT, phrase("Revert the change, unless a caveat explains the loss."))
-        case Verdict.NO_EFFECT:
-            return Finding(KEEP, phrase("Keep it if you like it, and spend the next test on something else."))
-        case _ if worst >= -NEGLIGIBLE_LIFT:
-            return Finding(KEEP, phrase("Keep the change: it may help, and at worst it costs very little."))
-        case _ if best <= NEGLIGIBLE_LIFT:
-            return Finding(
-                REVERT, phrase("Revert the change: it may hurt, and at best it gains very little.")
-            )
-        case _:
-            message = phrase(
-                "Retest it as a group: the same change on more pages at once can show a smaller lift."
-            )
-            return Finding(RETEST, message)
