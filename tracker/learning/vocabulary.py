@@ -54,7 +54,8 @@ DIRECTIONS = _stems(
 ORDERS = _words("before after перед после")
 ROLES = ORDERS | _words("from to with of из с от на до вместо")
 ACTIONS = _first_of_each(
-    """increase raise bump boost extend enlarge lengthen longer higher увеличить увеличивать повысить поднять подниму;
+    """increase raise bump boost extend enlarge lengthen longer higher
+    увеличить увеличивать повысить поднять подниму;
     decrease reduce lower shrink fewer less down уменьшить уменьшать снизить понизить;
     add insert append include put добавить добавлю добавлять вставить дописать;
     remove delete drop strip удалить убрать уберу; clear clean flush purge wipe очистить почистить сбросить;
