@@ -30,7 +30,7 @@ class Lab:
     Each test is measured on an otherwise untouched copy, once: runs that draw the same test share its result.
     """
 
-    def __init__(self, panel, pages_a_window=24):
+    def __init__(self, panel, pages_a_window=12):
         values = panel.values
         self.pages = [f"{SECTIONS[row % len(SECTIONS)]}/{row}" for row in range(len(values))]
         self.start, self.values = panel.start, values

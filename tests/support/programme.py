@@ -10,7 +10,7 @@ WINTER = (date(2025, 12, 1), date(2026, 1, 19))
 
 class Programme:
     def __init__(self, tracker):
-        self.tracker, self.site = tracker, FakeSite(days=240, pages=60)
+        self.tracker, self.site = tracker, FakeSite(days=170, pages=28)
         self._log = ["date,page,change"]
 
     def test(self, page, factor, day, change="title"):

@@ -1,6 +1,6 @@
 """The search for a tag, section or season that separates tests which disagree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from statistics import NormalDist
@@ -10,38 +10,37 @@ import numpy as np
 
 from tracker.learning.evidence import Evidence
 from tracker.learning.rules import Condition, Side, name_lift, name_section
-from tracker.learning.seasons import YEAR, month_after, name_months
+from tracker.learning.seasons import YEAR, name_months
 from tracker.learning.weighing import pool_of
 from tracker.phrases import Phrase, phrase
-from tracker.stats.pooling import Z_95, Pool
+from tracker.stats.pooling import Z_95, Mask, Pool
 
 FALSE_SPLITS = 0.02  # The chance, at one look, of a condition where there is none, over all that are tried.
 LEAST_TESTS_A_SIDE = 2
-SEASON_LENGTHS = range(1, 7)
+# Each run of one to six months, as a row of flags for January to December.
+_SEASONS = np.array([np.roll(np.arange(12) < length, first) for length in range(1, 7) for first in range(12)])
 
 Value = str | int | None
 
 
 @dataclass(frozen=True)
 class _Split:
+    """``values`` and ``inside`` have an item for each test."""
+
     by: Literal["section", "season", "tag"]
-    values: Sequence[Value]  # One for each test.
-    inside: frozenset[Value]
+    values: Sequence[Value]
+    inside: Sequence[bool]
 
 
 def separating_condition(tests: Sequence[Evidence], pool: Pool, today: date) -> Condition | None:
     """The condition under which an effect appears, when it vanishes or turns round without it."""
-    splits: dict[tuple[bool, ...], _Split] = {}
-    for split in _splits(tests):
-        mask = tuple((value in split.inside) == (split.values[0] in split.inside) for value in split.values)
-        if LEAST_TESTS_A_SIDE <= sum(mask) <= len(tests) - LEAST_TESTS_A_SIDE:
-            splits.setdefault(mask, split)
+    splits = _splits(tests) if len(tests) >= 2 * LEAST_TESTS_A_SIDE else []
     if not splits:
         return None
-    gaps = np.abs(pool.contrasts(np.array(list(splits))))
+    gaps = np.abs(pool.contrasts(np.array([split.inside for split in splits])))
     if gaps.max() < -NormalDist().inv_cdf(FALSE_SPLITS / 2 / len(splits)):
         return None
-    best = list(splits.values())[gaps.argmax()]
+    best = splits[gaps.argmax()]
     sides = (_side(tests, best, inside, today) for inside in (True, False))
     clear, other = sorted(sides, key=lambda side: -abs(side.log_lift / side.log_se))
     if np.sign(clear.log_lift) * other.log_lift / other.log_se > Z_95:
@@ -49,19 +48,29 @@ def separating_condition(tests: Sequence[Evidence], pool: Pool, today: date) -> 
     return Condition(best.by, (clear, other), _message(best, clear, other))
 
 
-def _splits(tests: Sequence[Evidence]) -> Iterator[_Split]:
-    """The simplest explanations come first, and win where several part the tests alike."""
+def _splits(tests: Sequence[Evidence]) -> list[_Split]:
+    """Each distinct way to part the tests in two, under the simplest explanation that gives it."""
     tags, sections = [test.tag for test in tests], [test.section for test in tests]
-    yield from (_Split("tag", tags, frozenset([tag])) for tag in dict.fromkeys(tags))
-    yield from (_Split("section", sections, frozenset([section])) for section in dict.fromkeys(sections))
     months = [(test.window.first + timedelta(len(test.window) // 2)).month for test in tests]
-    for length in SEASON_LENGTHS:
-        for first in YEAR:
-            yield _Split("season", months, frozenset(month_after(first, step) for step in range(length)))
+    ways: list[tuple[Literal["section", "season", "tag"], Sequence[Value], Mask]] = [
+        ("tag", tags, _each_against_the_rest(tags)),
+        ("section", sections, _each_against_the_rest(sections)),
+        ("season", months, _SEASONS[:, np.array(months) - 1]),
+    ]
+    found: dict[tuple[bool, ...], _Split] = {}
+    for by, values, masks in ways:
+        for inside in map(tuple, (masks == masks[:, :1]).tolist()):
+            if inside not in found and LEAST_TESTS_A_SIDE <= sum(inside) <= len(tests) - LEAST_TESTS_A_SIDE:
+                found[inside] = _Split(by, values, inside)
+    return list(found.values())
+
+
+def _each_against_the_rest(values: Sequence[Value]) -> Mask:
+    return np.array([[value == one for value in values] for one in dict.fromkeys(values)])
 
 
 def _side(tests: Sequence[Evidence], split: _Split, inside: bool, today: date) -> Side:
-    rows = [row for row, value in enumerate(split.values) if (value in split.inside) == inside]
+    rows = [row for row, is_inside in enumerate(split.inside) if is_inside == inside]
     values = tuple(dict.fromkeys(split.values[row] for row in rows))
     pooled = pool_of((tests[row] for row in rows), today).overall
     evidence = tuple(tests[row].hypothesis_id for row in rows)
