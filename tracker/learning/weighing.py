@@ -7,7 +7,7 @@ from tracker.learning.evidence import Evidence
 from tracker.stats.pooling import Estimate, Pool
 
 # In standard deviations. STRONG is above the usual 1.96 because a rule is judged again after every outcome.
-STRONG = 2.2
+STRONG = 2.3
 LEANING = 1.28
 LEAST_PAGES = 4
 FADED = 0.5  # A rule whose newest test keeps less of its weight than this must be confirmed anew.
