@@ -21,24 +21,20 @@ def mean(values: Floats, weights: Floats | float = 1.0, axis: int | None = 0) ->
     """The weighted mean of what is known."""
     products = values * weights
     known = ~np.isnan(products)
-    return divided(np.where(known, products, 0).sum(axis), np.where(known, weights, 0).sum(axis))
-
-
-def quantile(values: Floats, share: float, axis: int = 0) -> Floats:
-    """The quantile of what is known. It is many times faster than ``np.nanquantile``."""
-    ordered = np.sort(values, axis)
-    place = share * np.maximum((~np.isnan(values)).sum(axis, keepdims=True) - 1, 0)
-    below, above = (np.take_along_axis(ordered, to(place).astype(int), axis) for to in (np.floor, np.ceil))
-    return np.squeeze(below + (above - below) * (place % 1), axis)
+    return divided(products.sum(axis, where=known), np.broadcast_to(weights, known.shape).sum(axis, where=known))
 
 
 def median(values: Floats, axis: int = 0) -> Floats:
-    return quantile(values, 0.5, axis)
+    """The median of what is known. It is many times faster than ``np.nanmedian``."""
+    ordered = np.sort(values, axis)
+    last = np.maximum((~np.isnan(values)).sum(axis, keepdims=True) - 1, 0)
+    middle: Floats = np.take_along_axis(ordered, np.concatenate([last, last + 1], axis) // 2, axis).mean(axis)
+    return middle
 
 
-def span(values: Floats, first: int, end: int) -> Floats:
-    """Rows ``first`` up to ``end``, unknown where they lie outside the array."""
-    part = np.full((end - first, *values.shape[1:]), np.nan)
+def span(values: Floats, first: int, end: int, outside: float = np.nan) -> Floats:
+    """Rows ``first`` up to ``end``, filled where they lie outside the array."""
+    part = np.full((end - first, *values.shape[1:]), outside, np.float64)
     held = values[max(first, 0) : max(end, 0)]
     part[max(-first, 0) :][: len(held)] = held
     return part

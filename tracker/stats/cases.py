@@ -37,9 +37,9 @@ def cases_of(daily: Daily, levels: Levels) -> Cases:
     timing = daily.timing
     cuts = _cuts(timing, daily.values.shape[1])
     first, end = cuts + timing.lead, cuts + timing.reach
-    start = cuts - BASELINE_DAYS
-    baseline, window = levels.level(start, cuts), levels.level(first, end)
-    before, during = levels.scatter(start, cuts), levels.scatter(first, end)
+    before, during = levels.period(cuts - BASELINE_DAYS, cuts), levels.period(first, end)
+    baseline, window, spiky_before, spiky_during = before.level, during.level, before.spikiness, filled(during.spikiness)
+    before, during = before.scatter, during.scatter
 
     week_ends = np.arange(timing.day, 0, -7)
     weeks = levels.level(week_ends - 7, week_ends)
@@ -57,8 +57,6 @@ def cases_of(daily: Daily, levels: Levels) -> Cases:
     gaps = {days: gap(days) for days in (3, 7, 14, 56, 112, 364)}
     past = np.vstack([weeks, np.full((26, weeks.shape[1]), np.nan)])[week[:, None] + np.arange(26)]
     usual = filled(median(past, axis=1) - baseline)
-    spiky_before = levels.average(start, cuts) - baseline
-    spiky_during = filled(levels.average(first, end) - window)
     noisy = np.minimum(2.2 * before / lately, 1.5) - 0.7
     clues = [
         *gaps.values(),
@@ -69,7 +67,7 @@ def cases_of(daily: Daily, levels: Levels) -> Cases:
         spiky_before,
         spiky_during,
     ]
-    during = filled(during * np.sqrt((timing.window + 2) / 23), 1.14 * before)
+    during = filled(during * np.sqrt(timing.window / 21), 1.14 * before)
     rough = np.sqrt(lately * usually) + 0.01
     warnings = [
         np.ones_like(rough),

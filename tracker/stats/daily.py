@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from tracker.stats import refusals
-from tracker.stats.arrays import Floats, Ints, divided, filled, mean, span
-from tracker.stats.panel import Panel
+from tracker.stats.arrays import Floats, Ints, Mask, divided, filled, span
 from tracker.stats.refusals import Refusal
 from tracker.stats.selection import Selection, has_baseline
-from tracker.stats.timing import BASELINE_DAYS, RECENT_DAYS, Timing
+from tracker.stats.timing import Timing
 
 ENOUGH_CONTROLS = 5
 _QUIET = 0.5  # A page is quiet if fewer than this share of its days have anything to count.
@@ -37,74 +36,51 @@ class Daily:
 
 
 def daily_series(selection: Selection) -> Daily | Refusal:
-    panel, timing = selection.panel, selection.timing
+    timing, is_ratio = selection.timing, selection.panel.weights is not None
     if not selection.tested.size:
-        known = has_baseline(panel, timing)[selection.skipped].any()
-        return refusals.EMPTY_WINDOW if known else refusals.SHORT_HISTORY
-    values, weights = grids(panel, timing)
-    # Controls are read on the same days as the tested pages, or a site-wide dip would look like an effect.
-    unseen = np.isnan(panel.volumes[selection.tested]).all(axis=0)
-    weights[np.flatnonzero(unseen)] = 0
-    activity = filled(
-        mean(span(values > 0, timing.day - RECENT_DAYS, timing.day), _recent_known(panel, timing))
-    )
+        began = has_baseline(selection.panel, timing)[selection.skipped].any()
+        return refusals.EMPTY_WINDOW if began else refusals.SHORT_HISTORY
+    values, weights = _grids(selection)
+    known_days = (~np.isnan(selection.panel.volumes[:, timing.recent])).sum(axis=1)
+    activity = (values[timing.recent] > 0).sum(axis=0) / np.maximum(known_days, 1)
     controls = _bundles(selection.controls, activity)
+    # Without controls to learn from, only the group's own past can tell how its pages move together.
     tested = _bundles(selection.tested, activity) if len(controls) >= ENOUGH_CONTROLS else [selection.tested]
-    values, weights = _added_up(values, weights, [*tested, *controls], timing, panel.weights is not None)
+    bundles = [*tested, *controls]
+    values, weights = _added_up(values, weights, bundles, timing, is_ratio)
 
-    ages = forget_days_before_launch(values, weights, timing.day)
-    is_active = active(values, weights, timing)
-    fit = is_active & (ages >= _LEAST_AGE)
-    if not fit[: len(tested)].any():
-        return refusals.NEW_PAGE if (ages[: len(tested)] < _LEAST_AGE).any() else refusals.LOW_TRAFFIC
-    rows = np.concatenate([bundle for bundle, kept in zip([*tested, *controls], fit, strict=True) if kept])
-    return Daily(
-        values[:, fit],
-        weights[:, fit],
-        int(fit[: len(tested)].sum()),
-        panel.weights is not None,
-        timing,
-        rows,
-    )
+    is_new = _forget_days_before_launch(values[: timing.day], weights[: timing.day])
+    is_active = (values[timing.recent] > 0).sum(axis=0) >= _LEAST_ACTIVE_DAYS
+    is_seen = weights[timing.baseline].any(axis=0) & (selection.ahead | weights[timing.first :].any(axis=0))
+    kept = np.flatnonzero(is_active & is_seen & ~is_new)
+    if not (count := int((kept < len(tested)).sum())):
+        return refusals.NEW_PAGE if is_new[: len(tested)].any() else refusals.LOW_TRAFFIC
+    if len(kept) < len(bundles):
+        values, weights = values.take(kept, axis=1), weights.take(kept, axis=1)
+    return Daily(values, weights, count, is_ratio, timing, np.concatenate([bundles[each] for each in kept]))
 
 
-def grids(panel: Panel, timing: Timing) -> tuple[Floats, Floats]:
+def _grids(selection: Selection) -> tuple[Floats, Floats]:
     """Values and weights as days × pages, through the window. A negative amount, a refund, counts as 0."""
+    panel, timing = selection.panel, selection.timing
     values = span(panel.values.T, 0, timing.end)
-    weights = 1.0 if panel.weights is None else np.fmax(span(panel.weights.T, 0, timing.end), 0)
-    weights = np.where(np.isnan(values), 0, weights)
+    weights = 1.0 * ~np.isnan(values)
+    if panel.weights is not None:
+        weights *= np.fmax(span(panel.weights.T, 0, timing.end), 0)
+    # Controls are read on the same days as the tested pages, or a site-wide dip would look like an effect.
+    weights[np.flatnonzero(np.isnan(panel.volumes[selection.tested]).all(axis=0))] = 0
     weights[timing.day : timing.first] = 0
-    return np.where(weights > 0, np.fmax(values, 0), 0), weights
-
-
-def forget_days_before_launch(values: Floats, weights: Floats, day: int) -> Floats:
-    """Clear the weights of the zeros from before a page existed. Gives its age, or infinity if it is old."""
-    seen = values[:day] > 0
-    launch = seen.argmax(axis=0)
-    earlier = np.arange(day)[:, None] < launch
-    known = weights[:day] > 0
-    busy_share = filled(divided(seen.sum(axis=0) - 1, (known & ~earlier).sum(axis=0)))
-    is_new = (known & earlier).sum(axis=0) * busy_share >= _LAUNCH
-    weights[:day][earlier & is_new] = 0
-    return np.where(is_new, day - launch, np.inf)
-
-
-def active(values: Floats, weights: Floats, timing: Timing):
-    recent = values[max(timing.day - RECENT_DAYS, 0) : timing.day]
-    baseline = weights[max(timing.day - BASELINE_DAYS, 0) : timing.day]
-    return ((recent > 0).sum(axis=0) >= _LEAST_ACTIVE_DAYS) & baseline.any(axis=0)
-
-
-def _recent_known(panel: Panel, timing: Timing) -> Floats:
-    return 1.0 * ~np.isnan(span(panel.volumes.T, timing.day - RECENT_DAYS, timing.day))
+    np.fmax(values, 0, out=values)
+    values[weights == 0] = 0
+    return values, weights
 
 
 def _bundles(rows: Ints, activity: Floats) -> list[Ints]:
     is_quiet = activity[rows] < _QUIET
     quiet = rows[is_quiet]
-    gathered = np.cumsum(activity[quiet])
-    count = max(1, int(activity[quiet].sum() / _BUNDLE))
-    ends = np.searchsorted(gathered, activity[quiet].sum() * np.arange(1, count) / count)
+    total = activity[quiet].sum()
+    count = max(1, int(total / _BUNDLE))
+    ends = np.searchsorted(np.cumsum(activity[quiet]), total * np.arange(1, count) / count)
     return [*rows[~is_quiet, None], *(np.split(quiet, ends) if quiet.size else ())]
 
 
@@ -113,15 +89,24 @@ def _added_up(
 ) -> tuple[Floats, Floats]:
     """When some of a bundle's pages are unknown, the rest stand for it, with their share as the weight."""
     firsts = [bundle[0] for bundle in bundles]
-    summed, shares = values[:, firsts], weights[:, firsts]
-    recent = slice(max(timing.day - RECENT_DAYS, 0), timing.day)
+    summed, shares = values.take(firsts, axis=1), weights.take(firsts, axis=1)
+    sizes = filled(divided(values[timing.recent].sum(axis=0), weights[timing.recent].sum(axis=0)))
     for column, rows in enumerate(bundles):
         if len(rows) > 1:
-            part, its_weights = values[:, rows], weights[:, rows]
-            if is_ratio:
-                shares[:, column] = its_weights.sum(axis=1)
-            else:
-                sizes = filled(mean(part[recent], its_weights[recent]))
-                shares[:, column] = filled(divided(its_weights @ sizes, sizes.sum()))
-            summed[:, column] = filled(divided((part * its_weights).sum(axis=1), shares[:, column]))
+            parts = np.ones(len(rows)) if is_ratio else filled(divided(sizes[rows], sizes[rows].sum()))
+            shares[:, column] = weights[:, rows] @ parts
+            totals = (values[:, rows] * weights[:, rows]).sum(axis=1)
+            summed[:, column] = filled(divided(totals, shares[:, column]))
     return summed, shares
+
+
+def _forget_days_before_launch(values: Floats, weights: Floats) -> Mask:
+    """Clear the weights of the zeros from before a series existed. Gives those that are too new to test."""
+    is_new = np.zeros(values.shape[1], dtype=bool)
+    for column in np.flatnonzero(values[0] == 0):
+        seen, known = values[:, column] > 0, weights[:, column] > 0
+        launch = seen.argmax()
+        if known[:launch].sum() * (seen.sum() - 1) >= _LAUNCH * max(known[launch:].sum(), 1):
+            weights[:launch, column] = 0
+            is_new[column] = len(seen) - launch < _LEAST_AGE
+    return is_new

@@ -9,13 +9,13 @@ import numpy as np
 
 from tracker.days import MAX_WINDOW_DAYS
 from tracker.errors import ArgumentError, did_you_mean
-from tracker.stats.arrays import Floats, Ints, Mask, divided, filled, mean
+from tracker.stats.arrays import Floats, Ints, Mask, divided, filled, mean, span
 from tracker.stats.panel import Panel, as_day, as_names
 from tracker.stats.timing import BASELINE_DAYS, RECENT_DAYS, Timing
 
 LEAST_BASELINE_DAYS = 7
-_SIMILAR_IN_SIZE = 100
-_MOVING_ALIKE = 30
+_SIMILAR_IN_SIZE = 60
+_MOVING_ALIKE = 20
 _MOST_CONTROLS = 2000
 
 
@@ -28,6 +28,7 @@ class Selection:
     tested: Ints
     skipped: Ints
     controls: Ints
+    ahead: bool
 
     def names(self, rows: Ints) -> tuple[str, ...]:
         return tuple(self.panel.pages[row] for row in rows)
@@ -61,7 +62,7 @@ def select(
     )
     roles = tested[usable[tested]], tested[~usable[tested]], others
     return Selection(
-        part, replace(timing, day=timing.day - first), *(np.searchsorted(rows, r) for r in roles)
+        part, replace(timing, day=timing.day - first), *(np.searchsorted(rows, r) for r in roles), ahead
     )
 
 
@@ -86,13 +87,13 @@ def has_baseline(panel: Panel, timing: Timing) -> Mask:
 
 def mean_weeks(grid: Floats, day: int, count: int = RECENT_DAYS // 7) -> Floats:
     """Weeks × pages: the mean day of each of the ``count`` weeks before ``day``, oldest first."""
-    weeks = np.full((count, len(grid)), np.nan)
-    for week, end in enumerate(range(day - 7 * (count - 1), day + 1, 7)):
-        days = grid[:, max(end - 7, 0) : max(end, 0)]
-        if days.size:
-            weeks[week] = days @ np.ones(days.shape[1]) / days.shape[1]
-            gappy = np.isnan(weeks[week])
-            weeks[week, gappy] = mean(days[gappy], axis=1)
+    days = grid[:, max(day - 7 * count, 0) : max(day, 0)]
+    if days.shape[1] < 7 * count:
+        days = span(grid.T, day - 7 * count, day).T
+    days = days.reshape(len(grid), count, 7)
+    weeks = np.einsum("pwd->wp", days) / 7
+    gappy = np.isnan(weeks)
+    weeks[gappy] = mean(days.swapaxes(0, 1)[gappy], axis=1)
     return weeks
 
 
@@ -133,12 +134,12 @@ def _best_controls(panel: Panel, timing: Timing, tested: Ints, others: Ints) -> 
         return others[:0]
     weeks = mean_weeks(panel.values, timing.day)
     others = others[(weeks[-8:, others] > 0).any(axis=0)]
-    wanted = min(max(_SIMILAR_IN_SIZE, 2 * len(tested)), _MOST_CONTROLS)
+    wanted = min(_SIMILAR_IN_SIZE + 2 * len(tested), _MOST_CONTROLS)
     if len(others) <= wanted:
         return others
     volumes = weeks if panel.weights is None else mean_weeks(panel.weights, timing.day)
     sizes = np.log(np.maximum(filled(mean(volumes[-8:])), 1e-12))
-    gaps = sizes[others] - np.quantile(sizes[tested], 0.75)
+    gaps = sizes[others] - np.sort(sizes[tested])[3 * len(tested) // 4]
     # A busier page is a steadier control, so being larger counts against it less than being smaller.
     similar = _best(-np.maximum(gaps, -3 * gaps), wanted)
     paths = np.sqrt(np.maximum(divided(weeks, mean(weeks)), 0))

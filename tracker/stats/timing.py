@@ -36,6 +36,14 @@ class Timing:
         return self.day + self.reach
 
     @property
+    def baseline(self) -> slice:
+        return slice(max(self.day - BASELINE_DAYS, 0), max(self.day, 0))
+
+    @property
+    def recent(self) -> slice:
+        return slice(max(self.day - RECENT_DAYS, 0), max(self.day, 0))
+
+    @property
     def year_lags(self) -> list[int]:
         """Days back to the same weeks of earlier years, such that those windows end before the change."""
         nearest = ceil(self.reach / YEAR_DAYS)
