@@ -1,17 +1,27 @@
-"""The test, and the same test pretended on earlier days: what happened, and what was known beforehand."""
+"""The test, and the same test pretended on earlier days: what happened, and what was known beside it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from tracker.stats.arrays import Floats, Ints, divided, filled, mean, median
+from tracker.stats.arrays import Floats, Ints, filled, median, span
 from tracker.stats.daily import Daily
-from tracker.stats.levels import Levels
+from tracker.stats.levels import Levels, Period
 from tracker.stats.selection import LEAST_BASELINE_DAYS
 from tracker.stats.timing import BASELINE_DAYS, Timing
 
-_WANTED_CASES = 2500
-_WEEKS_OF_MOVES = 52
+_WANTED_CASES = 1500
+_WEEKLY_PER_SCATTER = 2.2  # A week's move against the baseline's scatter, when days are independent.
+_BREAK = 0.7  # A last week at under half the baseline is more than a dip.
+
+
+@dataclass(frozen=True, eq=False)
+class Clue:
+    """Cuts × series, with the slope that is assumed until a site's own cases show better."""
+
+    values: Floats
+    prior: float
+    doubt: float = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,16 +29,17 @@ class Cases:
     """Cuts × series, in logs. A cut is a pretended change day, but the first is the real one."""
 
     cuts: Ints
-    baseline: Floats
+    baseline: Period
     moves: Floats
     """From the baseline to the window."""
-    clues: Floats
-    """Cuts × series × clues: what predicts a move."""
-    warnings: Floats
-    """Cuts × series × warnings: what predicts how far off that prediction is."""
-    rough_noise: Floats
-    spikiness: Floats
-    """How far the baseline's mean day lies above its typical one."""
+    move_clues: list[Clue]
+    """What predicts a move."""
+    noise_clues: list[Clue]
+    """What predicts the log of how far off that prediction is."""
+    volatility: Floats
+    """The usual size of a week's move."""
+    breaks: Floats
+    """How far traffic had just collapsed. It may come back or stay away."""
     weekly_moves: Floats
     """Weeks × series, the latest first, net of the site's."""
 
@@ -36,73 +47,72 @@ class Cases:
 def cases_of(daily: Daily, levels: Levels) -> Cases:
     timing = daily.timing
     cuts = _cuts(timing, daily.values.shape[1])
-    first, end = cuts + timing.lead, cuts + timing.reach
-    before, during = levels.period(cuts - BASELINE_DAYS, cuts), levels.period(first, end)
-    baseline, window, spiky_before, spiky_during = before.level, during.level, before.spikiness, filled(during.spikiness)
-    before, during = before.scatter, during.scatter
+    before = levels.period(cuts - BASELINE_DAYS, cuts)
+    during = levels.period(cuts + timing.lead, cuts + timing.reach)
+    scatter = filled(during.scatter * np.sqrt(timing.window / BASELINE_DAYS), before.scatter)
+    spikiness = filled(during.spikiness, before.spikiness)
 
     week_ends = np.arange(timing.day, 0, -7)
-    weeks = levels.level(week_ends - 7, week_ends)
-    weekly_moves = np.vstack([weeks[:-1] - weeks[1:], np.full((1, weeks.shape[1]), np.nan)])
+    weeks, week = levels.level(week_ends - 7, week_ends), (timing.day - cuts) // 7
+    weekly_moves = weeks - span(weeks, 1, len(weeks) + 1)
     if daily.controls:
         weekly_moves -= filled(median(weekly_moves[:, daily.tested :], axis=1))[:, None]
-    sizes = np.abs(weekly_moves)
-    week = (timing.day - cuts) // 7
-    lately = _mean_from(sizes, week, 8, 2.2 * before)
-    usually = _mean_from(sizes, week, 52, lately)
+    lately, usually = _volatilities(weekly_moves, week, _WEEKLY_PER_SCATTER * before.scatter)
+    volatility = np.sqrt(lately * usually)
 
     def gap(days: int) -> Floats:
-        return filled(levels.level(cuts - days, cuts) - baseline)
+        return filled(levels.level(cuts - days, cuts) - before.level)
 
-    gaps = {days: gap(days) for days in (3, 7, 14, 56, 112, 364)}
-    past = np.vstack([weeks, np.full((26, weeks.shape[1]), np.nan)])[week[:, None] + np.arange(26)]
-    usual = filled(median(past, axis=1) - baseline)
-    noisy = np.minimum(2.2 * before / lately, 1.5) - 0.7
-    clues = [
-        *gaps.values(),
-        usual,
-        np.minimum(usual, 0),
-        noisy * gaps[7],
-        noisy * gaps[112],
-        spiky_before,
-        spiky_during,
+    last_week = filled(weeks[week] - before.level)
+    half_year = span(weeks, 0, len(weeks) + 26).T[:, week[:, None] + np.arange(26)]
+    usual = filled(median(half_year, axis=2).T - before.level)
+    fall = filled(levels.average(cuts - 21, cuts) - levels.average(cuts - 84, cuts - 21))
+    chance = 2 * np.sqrt(levels.grain * before.per_weight * 4 / np.exp(before.level))
+    breaks = np.minimum(last_week + np.maximum(_BREAK, chance), 0)
+    move_clues = [
+        Clue(gap(3), 0.13),
+        Clue(last_week, 0.2),
+        Clue(breaks, 0.2),
+        Clue(gap(56), 0.1),
+        Clue(gap(112), 0.03),
+        Clue(gap(364), 0.1),
+        Clue(usual, 0.15),
+        Clue(np.minimum(usual, 0), -0.05),
+        Clue(np.minimum(fall, 0), 0.05),
+        Clue(np.log(volatility), -0.01, 0.02),
+        Clue(before.spikiness, 0.0, 0.3),
+        Clue(spikiness, 0.3, 0.5),
     ]
-    during = filled(during * np.sqrt(timing.window / 21), 1.14 * before)
-    rough = np.sqrt(lately * usually) + 0.01
-    warnings = [
-        np.ones_like(rough),
-        np.log(before),
-        np.log(during),
-        np.log(lately + 0.005),
-        np.log(usually + 0.005),
-        np.log1p(np.abs(usual) / rough),
-        np.log1p(np.abs(gaps[7]) / rough),
+    noise_clues = [
+        Clue(np.ones_like(usual), 0.25, 0.35),
+        Clue(np.log(scatter), 0.43),
+        Clue(np.log(np.maximum(scatter / before.scatter, 1)), 0.15),
+        Clue(np.log(np.maximum(spikiness, 0) / volatility + 0.05), 0.03),
+        Clue(np.log(lately), 0.2),
+        Clue(np.log(usually), 0.37),
+        Clue(np.log1p(np.abs(usual) / volatility), 0.15),
+        Clue(np.arcsinh(usual / volatility), 0.0, 0.05),
+        Clue(np.log1p(np.abs(last_week) / volatility), 0.13),
     ]
-    return Cases(
-        cuts,
-        baseline,
-        window - baseline,
-        filled(np.stack(clues, axis=-1)),
-        np.stack(warnings, axis=-1),
-        rough * timing.noise_factor,
-        spiky_before,
-        weekly_moves[:_WEEKS_OF_MOVES],
-    )
+    moves = during.level - before.level
+    return Cases(cuts, before, moves, move_clues, noise_clues, volatility, breaks, weekly_moves[:52])
 
 
 def _cuts(timing: Timing, series: int) -> Ints:
     """Evenly spaced, so that each has its like a year earlier. Their windows end before the change."""
-    fitting = (step for step in (7, 14) if series * timing.day / step <= _WANTED_CASES)
-    step = next(fitting, 28)
+    step = next((days for days in (7, 14) if series * timing.day / days <= _WANTED_CASES), 28)
     lags = np.arange(step, min(timing.day - LEAST_BASELINE_DAYS, timing.year_lags[-1]) + 1, step)
     return timing.day - np.append(0, lags[lags >= timing.reach])
 
 
-def _mean_from(sizes: Floats, firsts: Ints, count: int, guess: Floats) -> Floats:
-    """The mean of ``count`` rows from each of ``firsts``, with ``guess`` counted as two more."""
-    sums, known = (
-        np.cumsum(np.vstack([0 * filled(sizes[:1]), grid]), axis=0)
-        for grid in (filled(sizes), ~np.isnan(sizes))
-    )
-    total, seen = (grid.take(firsts + count, axis=0, mode="clip") - grid[firsts] for grid in (sums, known))
-    return (total + 2 * guess) / (seen + 2)
+def _volatilities(weekly_moves: Floats, week: Ints, guess: Floats) -> tuple[Floats, Floats]:
+    """The mean size of a move over the 8 and the 52 weeks before each cut. A guess counts as two more."""
+    known = ~np.isnan(weekly_moves)
+    sizes, ages = np.abs(filled(weekly_moves)), np.arange(len(known)) - week[:, None]
+
+    def over(weeks: int, guess: Floats) -> Floats:
+        inside = 1.0 * ((ages >= 0) & (ages < weeks))
+        return (inside @ sizes + 2 * guess) / (inside @ known + 2)
+
+    lately = over(8, guess)
+    return lately, over(52, lately)

@@ -78,8 +78,8 @@ def _missed(fit: Fit) -> float:
     daily, cases, timing = fit.daily, fit.cases, fit.daily.timing
     tested = slice(daily.tested)
     values, weights = daily.values[timing.first :, tested], daily.weights[timing.first :, tested]
-    typical = (cases.baseline[0] + cases.moves[0])[tested] - fit.page_lifts
-    expected = np.exp(typical + filled(median(cases.spikiness[:, tested])))
+    typical = (cases.baseline.level[0] + cases.moves[0])[tested] - fit.page_lifts
+    expected = np.exp(typical + filled(median(cases.baseline.spikiness[:, tested])))
     if daily.is_ratio:
         return float(mean(expected - values, weights, axis=None))
     gaps = filled(expected * fit.levels.rhythm[timing.first :, tested] - values) * weights
@@ -89,7 +89,7 @@ def _missed(fit: Fit) -> float:
 def _shape(fit: Fit, first: int) -> Floats:
     """The tested pages' weekly rhythm, times the ups and downs that the controls had in common."""
     levels, tested = fit.levels, fit.daily.tested
-    rhythm = mean(levels.rhythm[first:, :tested], np.exp(fit.cases.baseline[0, :tested]), axis=1)
+    rhythm = mean(levels.rhythm[first:, :tested], np.exp(fit.cases.baseline.level[0, :tested]), axis=1)
     values, weights = levels.values[first:, tested:], levels.weights[first:, tested:]
     usual = mean(values, weights)
     steadiness = filled(divided(usual * weights, levels.grain[tested:]))

@@ -4,19 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracker.stats.arrays import Floats, Mask, divided, filled, mean
+from tracker.stats.arrays import Floats, Mask, filled
 from tracker.stats.cases import Cases
 from tracker.stats.daily import ENOUGH_CONTROLS, Daily
+from tracker.stats.regression import Regression, robust_weights, sizes
 
-_CLUE_PRIOR = np.array([0.14, 0.17, 0.14, 0.12, 0, 0.1, 0.15, -0.05, -0.1, 0.1, 0, 0.3])
-_CLUE_DOUBT = np.array([0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.3, 0.5])
-_WARNING_PRIOR = np.array([0.6, 0.0, 0.45, 0.17, 0.36, 0.15, 0.1])
-_WARNING_DOUBT = np.array([0.35, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1])
-TAIL = 4.0  # Degrees of freedom of the errors' t distribution.
-_LOUDEST = 5.0
-USUAL_SIZE = 0.85  # The mean size of an error, in scales.
-_OWN_CASES = 15.0
-_ROUNDS = 3
+_ROUNDS = 2
+_OWN_CASES = 15  # With this many cases of its own, a page's record counts as much as the regression.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,62 +20,49 @@ class Forecast:
     errors: Floats
     """What happened minus what was predicted. For the test itself, that holds the effect."""
     scales: Floats
-    site_moves: Floats
     is_placebo: Mask
     worth: float
     """What a case counts for, given that its days overlap those of the next."""
+    site_move: float
 
 
 def forecast(daily: Daily, cases: Cases) -> Forecast:
-    known = ~np.isnan(cases.moves + cases.warnings.sum(axis=-1))
+    known = ~np.isnan(cases.moves)
     is_control = np.arange(known.shape[1]) >= daily.tested
     is_placebo = known & (~is_control | (daily.controls >= ENOUGH_CONTROLS))
     is_placebo[0, : daily.tested] = False
-    step = np.diff(-cases.cuts[1:3]).max(initial=7)
-    worth = float(min(1, step / (daily.timing.window + 14)))
-    moves, warnings = np.where(known, cases.moves, 0), filled(cases.warnings)
+    worth = float(min(1, np.diff(-cases.cuts[1:3]).max(initial=7) / (daily.timing.window + 14)))
+    counts = worth * is_placebo
 
-    slopes, noise_slopes = _CLUE_PRIOR, _WARNING_PRIOR
-    scales = daily.timing.noise_factor * np.exp(warnings @ noise_slopes)
+    moves, move, noise = filled(cases.moves), Regression(cases.move_clues), Regression(cases.noise_clues)
+    scales = daily.timing.noise_factor * np.exp(noise.predict())
     weights = known / scales**2
     for _ in range(_ROUNDS):
-        shares = filled(divided(weights * is_control, (weights * is_control).sum(axis=1, keepdims=True)))
-        site_moves = (shares * moves).sum(axis=1, keepdims=True)
-        clues = cases.clues - shares[:, None] @ cases.clues
-        errors = moves - site_moves - clues @ slopes
+        errors = _net_of_site(moves - move.predict(), weights * is_control)
         weights = known * robust_weights(errors / scales) / scales**2
-        slopes = improved(slopes, clues, errors, worth * is_placebo * weights, _CLUE_PRIOR, _CLUE_DOUBT)
-        errors = moves - site_moves - clues @ slopes
-        excess = sizes(errors / scales) - 1
-        noise_slopes = improved(
-            noise_slopes, warnings, excess, worth * is_placebo, _WARNING_PRIOR, _WARNING_DOUBT
-        )
-        scales = daily.timing.noise_factor * np.exp(warnings @ noise_slopes)
+        move.clues = _net_of_site(move.clues, weights * is_control)
+        move.learn(_net_of_site(errors, weights * is_control), counts * weights)
+        errors = _net_of_site(moves - move.predict(), weights * is_control)
+        for _ in range(2):
+            noise.learn(sizes(errors / scales) - 1, counts)
+            scales = daily.timing.noise_factor * np.exp(noise.predict())
         weights = known * robust_weights(errors / scales) / scales**2
 
-    seen = worth * is_placebo * (np.arange(len(known)) > 0)[:, None]
-    excess = seen * (sizes(errors / scales) - 1)
-    scales = scales * (1 + (excess.sum(axis=0) - excess) / (seen.sum(axis=0) - seen + _OWN_CASES))
-    return Forecast(np.where(known, errors, np.nan), scales, site_moves[:, 0], is_placebo, worth)
+    scales = np.hypot(scales * _own_record(errors / scales, counts), filled(cases.breaks) / 2)
+    site_move = (moves - _net_of_site(moves, weights * is_control))[0, 0]
+    return Forecast(np.where(known, errors, np.nan), scales, is_placebo, worth, float(site_move))
 
 
-def robust_weights(z: Floats) -> Floats:
-    return (TAIL + 1) / (TAIL + z**2)
+def _net_of_site(grid: Floats, weights: Floats) -> Floats:
+    """Less each cut's weighted mean. With no weights there are no controls, and nothing to take off."""
+    shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+    site: Floats = np.einsum("...cs,cs->...c", grid, shares)
+    return grid - site[..., None]
 
 
-def sizes(z: Floats) -> Floats:
-    """About 1 on average when the scales are right."""
-    return np.minimum(np.abs(z), _LOUDEST) / USUAL_SIZE
-
-
-def improved(
-    slopes: Floats, inputs: Floats, errors: Floats, weights: Floats, prior: Floats, doubt: Floats
-) -> Floats:
-    """One step of a ridge regression that is drawn towards ``prior``."""
-    rows = inputs.reshape(-1, len(prior))
-    weighted = rows.T * weights.ravel()
-    pull = doubt**-2
-    step = np.linalg.solve(
-        weighted @ rows + np.diag(pull), weighted @ errors.ravel() + pull * (prior - slopes)
-    )
-    return slopes + step
+def _own_record(z: Floats, counts: Floats) -> Floats:
+    """How much larger than its scales a series' errors were at the other past cuts."""
+    past = counts * (np.arange(len(z)) > 0)[:, None]
+    excess = past * (sizes(z) - 1)
+    factors: Floats = 1 + (excess.sum(axis=0) - excess) / (past.sum(axis=0) - past + _OWN_CASES)
+    return factors

@@ -22,6 +22,7 @@ class Period:
     """How far the mean day lies above the typical one."""
     scatter: Floats
     """The standard error that the level would have if its days were independent."""
+    per_weight: Floats
 
 
 class Levels:
@@ -52,6 +53,10 @@ class Levels:
         """Spans × series, over the days from each ``first`` up to its ``end``."""
         return self._level(first, end, self._per_weight(first, end))
 
+    def average(self, first: Ints, end: Ints) -> Floats:
+        per_weight = self._per_weight(first, end)
+        return self._log(self._totals.between(first, end) * per_weight, per_weight)
+
     def period(self, first: Ints, end: Ints) -> Period:
         per_weight = self._per_weight(first, end)
         level = self._level(first, end, per_weight)
@@ -64,7 +69,7 @@ class Levels:
         days = self._days.between(first, end)
         usual = self.grain * per_weight * days / typical
         scatter = np.sqrt((days * seen + 3 * usual) / (days + 2) + _LEAST_SCATTER**2) / np.sqrt(days.clip(1))
-        return Period(level, self._log(total, per_weight) - level, scatter)
+        return Period(level, self._log(total, per_weight) - level, scatter, per_weight)
 
     def _per_weight(self, first: Ints, end: Ints) -> Floats:
         weight = self._weights.between(first, end)

@@ -7,9 +7,10 @@ import numpy as np
 from tracker.stats.arrays import Floats, divided, filled, mean, median
 from tracker.stats.cases import Cases, cases_of
 from tracker.stats.daily import ENOUGH_CONTROLS, Daily
-from tracker.stats.forecast import Forecast, forecast, robust_weights, sizes
+from tracker.stats.forecast import Forecast, forecast
 from tracker.stats.levels import Levels
 from tracker.stats.neighbours import Neighbours
+from tracker.stats.regression import robust_weights, sizes
 from tracker.stats.season import own_season, usual_repeats, years_before
 
 _USUAL_TAILS = np.array([-2.2, 2.45])  # The 2.5% and 97.5% points of one page's error, in scales.
@@ -33,7 +34,7 @@ class Fit:
     daily: Daily
     levels: Levels
     cases: Cases
-    site_moves: Floats
+    site_move: float
 
     @property
     def log_se(self) -> float:
@@ -65,7 +66,7 @@ def fit(daily: Daily) -> Fit:
 
     error, usual, *years = mean(now[:, tested], shares, axis=1)
     error = float(filled(error))
-    noise = scale * min(1, (shares @ cases.rough_noise[0, tested]) / (shares @ plain.scales[0, tested]))
+    noise = scale * min(1, daily.timing.noise_factor * (shares @ cases.volatility[0, tested]) / (shares @ plain.scales[0, tested]))
     season = own_season(error, np.array(years), usual, noise, scale)
     lowest, highest = scale * _tails(z[plain.is_placebo] / placebo_size, plain.worth, shares)
     lift = error - season.shift
@@ -78,7 +79,7 @@ def fit(daily: Daily) -> Fit:
         daily,
         levels,
         cases,
-        plain.site_moves,
+        plain.site_move,
     )
 
 

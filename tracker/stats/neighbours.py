@@ -3,7 +3,7 @@
 import numpy as np
 
 from tracker.stats.arrays import Floats, Mask, divided, filled, mean
-from tracker.stats.forecast import robust_weights
+from tracker.stats.regression import robust_weights
 
 _SHARED = 0.5  # The share of an error's variance that follows the pattern of past weekly moves.
 _LOUDEST_WEEK = 3.0

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tracker.stats.arrays import Floats, Ints, filled
-from tracker.stats.forecast import Forecast, improved, robust_weights
+from tracker.stats.cases import Clue
+from tracker.stats.forecast import Forecast
+from tracker.stats.regression import Regression, robust_weights
 from tracker.stats.timing import Timing
 
-_PRIOR = np.array([0.15, 0.05, 0.1, 0.2])
-_DOUBT = np.array([0.1, 0.1, 0.05, 0.1])
 _PLAUSIBLE_LIFT = 0.35
 _TAKEN_SERIOUSLY = 0.15  # The interval allows in full for any reading that is at least this likely.
 _UNEVEN = 0.08  # No season repeats exactly.
@@ -36,12 +36,18 @@ def usual_repeats(forecast: Forecast, earlier: Floats) -> Floats:
     last, previous = filled(earlier)
     limit = 2 * forecast.scales
     modest = last.clip(-limit, limit)
-    clues = np.stack([modest, last - modest, previous.clip(-limit, limit), _agreed(last, previous)], axis=-1)
-    errors = filled(forecast.errors)
-    weights = (
-        forecast.worth * forecast.is_placebo * robust_weights(errors / forecast.scales) / forecast.scales**2
+    repeats = Regression(
+        [
+            Clue(modest, 0.15),
+            Clue(last - modest, 0.05),
+            Clue(previous.clip(-limit, limit), 0.1, 0.05),
+            Clue(_agreed(last, previous), 0.2),
+        ]
     )
-    return clues @ improved(_PRIOR, clues, errors - clues @ _PRIOR, weights, _PRIOR, _DOUBT)
+    errors = filled(forecast.errors)
+    weights = robust_weights(errors / forecast.scales) / forecast.scales**2
+    repeats.learn(errors - repeats.predict(), forecast.worth * forecast.is_placebo * weights)
+    return repeats.predict()
 
 
 def own_season(error: float, earlier: Floats, usual: float, noise: float, scale: float) -> Reading:

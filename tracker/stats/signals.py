@@ -38,13 +38,13 @@ def signals_of(fit: Fit, start: date) -> Signals:
     daily, cases = fit.daily, fit.cases
     tested, controls = slice(daily.tested), slice(daily.tested, None)
     baseline, moves = (
-        years_before(grid, cases.cuts, daily.timing)[0, 0] for grid in (cases.baseline, cases.moves)
+        years_before(grid, cases.cuts, daily.timing)[0, 0] for grid in (cases.baseline.level, cases.moves)
     )
     year_ago = np.log(mean(np.exp(moves[tested]), np.exp(baseline[tested])))
     trend = _prior_trend(fit)
     spike = _spike(fit)
     return Signals(
-        site_shift=_fraction(fit.site_moves[0]) if daily.controls else None,
+        site_shift=_fraction(fit.site_move) if daily.controls else None,
         year_ago_page=_fraction(year_ago),
         year_ago_controls=_fraction(median(moves[controls])) if daily.controls else None,
         season_adjustment=None if np.isnan(year_ago) else _fraction(fit.season),
