@@ -8,6 +8,7 @@ from tracker.hypotheses.proposals import Proposal, Request, propose
 from tracker.hypotheses.readiness import no_data_advice
 from tracker.hypotheses.records import Frame
 from tracker.metrics import CLICKS
+from tracker.stats.panel import Panel
 
 
 def plan(project: Project, request: Request) -> Outlook:
@@ -18,9 +19,22 @@ def plan(project: Project, request: Request) -> Outlook:
 
 
 def frame_with_data(bench: Bench, proposal: Proposal) -> Frame:
+    frame = _frame(bench, proposal)
+    if bench.traffic.of(frame, proposal.pages) is None:
+        raise StateError(no_data_advice(frame, bench.offer(frame)))
+    return frame
+
+
+def every_page(bench: Bench, proposal: Proposal) -> tuple[Frame, Panel]:
+    """The whole site, page by page, as the proposal counts it. With only totals, they are its one page."""
+    frame = _frame(bench, proposal)
+    panel = bench.traffic.pages(frame) or bench.traffic.site_totals(frame)
+    if panel is None:
+        raise StateError(no_data_advice(frame, bench.offer(frame)))
+    return frame, panel
+
+
+def _frame(bench: Bench, proposal: Proposal) -> Frame:
     source = next(iter(proposal.sources), None)
     offer = bench.offers.get(source or "")
-    frame = Frame(source, proposal.metric or (offer and offer.default_metric) or CLICKS, proposal.filters)
-    if bench.traffic.of(frame, proposal.pages) is None:
-        raise StateError(no_data_advice(frame, offer))
-    return frame
+    return Frame(source, proposal.metric or (offer and offer.default_metric) or CLICKS, proposal.filters)

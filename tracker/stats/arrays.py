@@ -21,7 +21,9 @@ def mean(values: Floats, weights: Floats | float = 1.0, axis: int | None = 0) ->
     """The weighted mean of what is known."""
     products = values * weights
     known = ~np.isnan(products)
-    return divided(products.sum(axis, where=known), np.broadcast_to(weights, known.shape).sum(axis, where=known))
+    return divided(
+        products.sum(axis, where=known), np.broadcast_to(weights, known.shape).sum(axis, where=known)
+    )
 
 
 def median(values: Floats, axis: int = 0) -> Floats:

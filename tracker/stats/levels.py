@@ -102,7 +102,9 @@ def _weekly_rhythm(values: Floats, weights: Floats) -> Floats:
     values, weights = (grid.reshape(-1, 7, grid.shape[1]) for grid in (values, weights))
     per_day = filled(divided(weights.sum(axis=1), (values * weights).sum(axis=1)))[:, None]
     shares, weights = np.minimum(values * per_day, 3), weights * (per_day > 0)
-    own, squares = (divided((weights * each).sum(axis=0), weights.sum(axis=0)) for each in (shares, shares**2))
+    own, squares = (
+        divided((weights * each).sum(axis=0), weights.sum(axis=0)) for each in (shares, shares**2)
+    )
     noise = filled(mean(divided(np.abs(squares - own**2), (weights > 0).sum(axis=0) - 1.0)), 1) + 1e-6
     own /= mean(own)
     common = 1 + filled(mean(own - 1, 1 / (noise + 0.01), axis=1))[:, None] / (1 + 50 / (1 / noise).sum())

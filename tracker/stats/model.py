@@ -66,7 +66,12 @@ def fit(daily: Daily) -> Fit:
 
     error, usual, *years = mean(now[:, tested], shares, axis=1)
     error = float(filled(error))
-    noise = scale * min(1, daily.timing.noise_factor * (shares @ cases.volatility[0, tested]) / (shares @ plain.scales[0, tested]))
+    noise = scale * min(
+        1,
+        daily.timing.noise_factor
+        * (shares @ cases.volatility[0, tested])
+        / (shares @ plain.scales[0, tested]),
+    )
     season = own_season(error, np.array(years), usual, noise, scale)
     lowest, highest = scale * _tails(z[plain.is_placebo] / placebo_size, plain.worth, shares)
     lift = error - season.shift

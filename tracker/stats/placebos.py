@@ -34,7 +34,9 @@ def placebos(
     last = panel.values.shape[1] - window_days - 1
     if last < BASELINE_DAYS:
         return
-    days = np.random.default_rng(seed).integers(max(BASELINE_DAYS, last - _LATEST_DAYS), last + 1, _ATTEMPTS * count)
+    days = np.random.default_rng(seed).integers(
+        max(BASELINE_DAYS, last - _LATEST_DAYS), last + 1, _ATTEMPTS * count
+    )
     rng, tried = np.random.default_rng([seed, 1]), set()
     for day in days.tolist():
         changed_on = panel.start + timedelta(day)
@@ -64,7 +66,9 @@ def means_differ(before: Floats, after: Floats) -> bool:
         return False
     variance = (len(before) * before.var() + len(after) * after.var()) / freedom
     critical = 1.96 + 2.4 / freedom + 3 / freedom**2  # The 97.5% point of t, to within 1% from 4 days up.
-    return bool(abs(after.mean() - before.mean()) > critical * sqrt(variance * (1 / len(before) + 1 / len(after))))
+    return bool(
+        abs(after.mean() - before.mean()) > critical * sqrt(variance * (1 / len(before) + 1 / len(after)))
+    )
 
 
 def _worth_testing(panel: Panel, day: int, window_days: int) -> Mask:
@@ -80,4 +84,6 @@ def _only(panel: Panel, kept: Mask) -> Panel:
     if kept.all():
         return panel
     pages = [page for page, is_kept in zip(panel.pages, kept, strict=True) if is_kept]
-    return Panel(pages, panel.start, panel.values[kept], None if panel.weights is None else panel.weights[kept])
+    return Panel(
+        pages, panel.start, panel.values[kept], None if panel.weights is None else panel.weights[kept]
+    )
