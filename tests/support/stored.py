@@ -1,79 +1,26 @@
-"""A small project with something in its tables, and ways to look at all that it stores."""
+"""What the project in the current folder holds."""
 
-import os
-import shutil
-import sqlite3
-from contextlib import closing
-from datetime import date
-from pathlib import Path
+import numpy as np
 
-from sqlalchemy import MetaData, select
-
-from tests.support.site import FakeSite
-from tracker.store import database, migrating
-from tracker.store.connections import transaction
-
-SECOND_MIGRATION = """
-import sqlalchemy as sa
-from alembic import op
-
-revision = "next"
-down_revision = "{revision}"
+from tracker.app.project import Project
+from tracker.store.daily import load_panel
+from tracker.store.journal import entries
+from tracker.store.series import Series
 
 
-def upgrade():
-    with op.batch_alter_table("hypothesis") as table:  # SQLite rebuilds this table, which others point to.
-        table.alter_column("author", nullable=True)
-        table.add_column(sa.Column("novelty", sa.JSON))
-    {last_step}
-"""
+def stored(source, metric, segment=""):
+    """``{(page, day): value}`` for every value that is known."""
+    with Project.open().reading() as work:
+        panel = load_panel(work, Series(source, metric, segment))
+    if panel is None:
+        return {}
+    first = panel.start.toordinal()
+    return {
+        (panel.pages[row], panel.start.fromordinal(first + int(column))): float(panel.values[row, column])
+        for row, column in np.argwhere(~np.isnan(panel.values))
+    }
 
 
-def small_site():
-    return FakeSite(days=120, pages=24).scale("/blog/p0", 1.6, date(2026, 2, 2))
-
-
-def add_due_changes(tracker):
-    tracker("add --page /blog/p0 --change title --on 2026-02-01 --before Tea --after 'Чай, 100% \"hot\"'")
-    tracker("add --page /shop/p1 --page /shop/p2 --change h1 --on 2026-01-26 --tag keyword-first")
-
-
-def fill_project(tracker):
-    """Through the real commands, on 2026-03-02."""
-    tracker("import", small_site().write())
-    add_due_changes(tracker)
-    tracker("run")
-    tracker("note 1 'Seen in the results'")
-    tracker("follow-up 1 --at 90d")
-    tracker("add --page /blog/p3 --change content --planned")
-    tracker("add --page /blog/p4 --change schema")
-    tracker("cancel 5 --why 'Never shipped'")
-    tracker(
-        "attempt add --task 'fix the sitemap' --tried 'clear the cache' --result failed --lesson Uncached"
-    )
-
-
-def stored_rows(url=None):
-    """Every row of every table as it is now, with no upgrade first."""
-    address = os.environ.get("TRACKER_DATABASE_URL", "") if url is None else url
-    with transaction(database.Database(Path(), address).engine, writing=False) as connection:
-        schema = MetaData()
-        schema.reflect(connection)
-        return {
-            name: [row._asdict() for row in connection.execute(select(table).order_by(*table.primary_key))]
-            for name, table in schema.tables.items()
-        }
-
-
-def sql(statement, file="tracker.db"):
-    with closing(sqlite3.connect(file, isolation_level=None)) as connection:
-        return connection.execute(statement).fetchall()
-
-
-def release_a_migration(monkeypatch, folder, last_step=""):
-    """Stand in for a later version of the tracker, which has one more migration."""
-    scripts = shutil.copytree(migrating.SCRIPTS, folder / "migrations")
-    text = SECOND_MIGRATION.format(revision=database.REVISION, last_step=last_step)
-    (scripts / "versions" / "next.py").write_text(text)
-    monkeypatch.setattr(migrating, "SCRIPTS", scripts)
-    monkeypatch.setattr(database, "REVISION", "next")
+def journalled(*actions):
+    with Project.open().reading() as work:
+        return [entry.action for entry in entries(work, actions=actions)]

@@ -88,13 +88,11 @@ def _record_state(work: Work, done: Collected) -> None:
 
 def _warn(work: Work, done: Collected, last_held: date | None) -> None:
     [health] = source_health(work, done.source)
-    if done.failure or done.paused:
-        done.warnings += filter(None, [health.days_at_risk])
-    else:
+    if not (done.failure or done.paused):
         done.warnings += filter(None, [health.problem])
+    elif health.days_at_risk:
+        done.warnings.append(f"{done.source}: {health.days_at_risk}")
     kept = traits_of(work.config.sources[done.source]).kept_days
     for gap in health.gaps:
         if kept and last_held and gap.first > last_held and gap.last < work.today - timedelta(kept):
-            message = f"It keeps only {kept} days, and {gap} had gone before they were collected."
-            done.warnings.append(message)
-            work.log("days_lost", f"{done.source}: {message}", source=done.source)
+            done.tell(work, "days_lost", f"It keeps only {kept} days, and {gap} had gone before this run.")

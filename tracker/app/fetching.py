@@ -36,7 +36,12 @@ class Collected:
     @property
     def notices(self) -> list[str]:
         """Everything short of a failure that a person should hear of."""
-        return [f"{self.source}: {line}" for line in (self.paused, *self.warnings) if line]
+        return [f"{self.source}: {self.paused}", *self.warnings] if self.paused else self.warnings
+
+    def tell(self, work: Work, action: str, message: str) -> None:
+        """Warn now, and keep it in the journal."""
+        self.warnings.append(f"{self.source}: {message}")
+        work.log(action, self.warnings[-1], source=self.source)
 
 
 class Fetcher:
@@ -75,7 +80,11 @@ class Fetcher:
             if since:
                 ledger = replace(ledger.reopened(Span(since, last)), first=min(since, ledger.first))
             doubted = owed.doubted_days(hypotheses, self._name, filters, work.today)
-            if doubted and (work.today - ledger.rechecked_on).days >= owed.RECHECK_EVERY_DAYS:
+            if (
+                ledger.asked
+                and doubted
+                and (work.today - ledger.rechecked_on).days >= owed.RECHECK_EVERY_DAYS
+            ):
                 ledger = replace(ledger.reopened(doubted), rechecked_on=work.today)
             owed.write_ledger(work, self._name, filters, ledger)
             spans = spans_of(ledger.owed(last, self._traits), self._traits.days_per_fetch)
@@ -92,7 +101,9 @@ class Fetcher:
         if stored.definition == self._definition:
             return replace(stored, first=first)
         if not filters:
-            self._tell(work, "source_redefined", "What it counts was changed, so its days are fetched again.")
+            self._done.tell(
+                work, "source_redefined", "What it counts was changed, so its days are fetched again."
+            )
         return owed.Ledger(self._definition, first)
 
     def _store(self, work: Work, rows: Rows, span: Span, filters: Filters) -> None:
@@ -108,7 +119,9 @@ class Fetcher:
         owed.write_ledger(work, self._name, filters, ledger.after(span, known, rows.warnings))
         for flag in rows.warnings:
             if flag not in ledger.flags:
-                self._tell(work, "source_flagged", f"{flag} A page without a row on such a day is unknown.")
+                self._done.tell(
+                    work, "source_flagged", f"{flag} A page without a row on such a day is unknown."
+                )
         if not filters:
             self._done.days += len(known)
 
@@ -122,10 +135,6 @@ class Fetcher:
             return whole
         began = min(whole | rows.days_with_rows, default=date.max)
         return {day for day in span if day >= began}
-
-    def _tell(self, work: Work, action: str, message: str) -> None:
-        self._done.warnings.append(message)
-        work.log(action, f"{self._name}: {message}", source=self._name)
 
 
 def _commonest_host_first(rows: Rows) -> list[str]:

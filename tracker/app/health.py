@@ -14,6 +14,7 @@ from tracker.store.tables.daily import SourceRow
 from tracker.store.work import Work
 
 PATIENCE_DAYS = 4  # Beyond a source's usual lag.
+_JUST_COLLECTED = timedelta(days=2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,17 +89,21 @@ def _trouble(work: Work, health: SourceHealth) -> Phrase | None:
             day=health.failing_since.astimezone(work.config.zone).date(),
             failure=health.failure,
         )
+    patience = timedelta(traits_of(work.config.sources[health.name]).lag_days + PATIENCE_DAYS)
+    if health.last_day and work.today - health.last_day <= patience:
+        return None
+    if health.collected_at and work.now - health.collected_at < _JUST_COLLECTED:
+        return phrase(
+            "{source} answers, but has no recent data. Check its settings and the site's tracking.",
+            source=health.name,
+        )
     if health.last_day is None:
         return phrase("{source} has delivered no data yet. Run `tracker collect`.", source=health.name)
-    if (work.today - health.last_day).days > traits_of(
-        work.config.sources[health.name]
-    ).lag_days + PATIENCE_DAYS:
-        return phrase(
-            "{source} has no data after {day}. Run `tracker collect`, and check that it is scheduled.",
-            source=health.name,
-            day=health.last_day,
-        )
-    return None
+    return phrase(
+        "{source} has no data after {day}. Run `tracker collect`, and check that it is scheduled.",
+        source=health.name,
+        day=health.last_day,
+    )
 
 
 def _days_at_risk(work: Work, health: SourceHealth) -> Phrase | None:

@@ -1,7 +1,9 @@
 """Google Search Console: clicks, impressions and position by page and day, and when a page was crawled."""
 
 from collections import Counter
+from collections.abc import Iterator
 from datetime import date, datetime
+from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
@@ -25,7 +27,7 @@ _RATE_LIMITS = {"quotaExceeded", "rateLimitExceeded", "userRateLimitExceeded"}
 
 
 class _Row(Message):
-    keys: tuple[date, str]
+    keys: tuple[date] | tuple[date, str]
     clicks: float = 0
     impressions: float = 0
     position: float = 0
@@ -33,14 +35,6 @@ class _Row(Message):
 
 class _Report(Message):
     rows: tuple[_Row, ...] = ()
-
-
-class _Day(Message):
-    keys: tuple[date]
-
-
-class _Days(Message):
-    rows: tuple[_Day, ...] = ()
 
 
 class _Property(Message):
@@ -76,7 +70,7 @@ class SearchConsole(GoogleService):
     def last_day(self, today: date) -> date | None:
         for days in (_USUAL_SEARCH_DAYS, self._settings.history_days + 1):
             body = self._query(Span.ending(today, days), ["date"])
-            if rows := self.ask(_Days, self._query_path, json=body).rows:
+            if rows := list(self._paged(body)):
                 return max(row.keys[0] for row in rows)
         return None
 
@@ -123,19 +117,23 @@ class SearchConsole(GoogleService):
 
     def _rows(self, days: Span, filters: Filters) -> list[_Row]:
         """A small site's span takes one reply. A large site is asked day by day, as Google advises."""
-        if self._is_large and len(days) > 1:
-            return [row for day in spans_of(days, 1) for row in self._rows(day, filters)]
-        body = self._query(days, ["date", "page"]) | _filter_groups(filters)
-        found: dict[tuple[date, str], _Row] = {}  # Ties are ordered arbitrarily, so pages may overlap.
+        if len(days) == 1 or not self._is_large:
+            found = self._paged(self._query(days, ["date", "page"]) | _filter_groups(filters))
+            rows = list(found if len(days) == 1 else islice(found, PAGE_ROWS))
+            if len(days) == 1 or len(rows) < PAGE_ROWS:
+                return rows
+            self._is_large = True
+        return [row for day in spans_of(days, 1) for row in self._rows(day, filters)]
+
+    def _paged(self, body: dict[str, Any]) -> Iterator[_Row]:
+        seen: set[object] = set()  # Ties are ordered arbitrarily, so pages may overlap.
         start = 0
         while rows := self.ask(_Report, self._query_path, json=body | {"startRow": start}).rows:
+            new = {row.keys: row for row in rows if row.keys not in seen}
+            seen.update(new)
             start += len(rows)
-            found |= {row.keys: row for row in rows}
-            if start >= PAGE_ROWS and len(days) > 1:
-                self._is_large = True
-                return self._rows(days, filters)
-            self.require_progress(start, len(found))
-        return list(found.values())
+            self.require_progress(start, len(seen))
+            yield from new.values()
 
     def _query(self, days: Span, dimensions: list[str]) -> dict[str, Any]:
         return {
@@ -149,7 +147,8 @@ class SearchConsole(GoogleService):
 
 
 def _record(row: _Row) -> Record:
-    return *row.keys, {CLICKS: row.clicks, IMPRESSIONS: row.impressions, POSITION: row.position or None}
+    values = {CLICKS: row.clicks, IMPRESSIONS: row.impressions, POSITION: row.position or None}
+    return row.keys[0], str(row.keys[-1]), values
 
 
 def _filter_groups(filters: Filters) -> dict[str, Any]:
