@@ -100,13 +100,13 @@ def test_only_the_same_change_that_clearly_failed_on_that_page_is_blocked(tracke
 
 
 def test_a_change_that_had_no_effect_is_not_tried_again(tracker):
-    group = " ".join(f"/blog/p{number}" for number in range(15))
+    group = " ".join(f"/blog/p{number}" for number in range(10))
     assert measured(tracker, (group, "2026-01-05", 1.0, TITLE), level=3000) == ["no_effect"]
     assert "failed_before" in codes(tracker.json("check --page /blog/p3 --change title", status=3))
 
 
 def test_a_later_success_answers_an_earlier_failure(tracker):
-    tests = ("/blog/p0", "2025-10-01", 0.5, TITLE), ("/blog/p0", "2026-01-20", 2.0, TITLE)
+    tests = ("/blog/p0", "2025-11-20", 0.5, TITLE), ("/blog/p0", "2026-01-20", 2.0, TITLE)
     assert measured(tracker, *tests) == ["worsened", "improved"]
     assert tracker.json("check --page /blog/p0 --change title")["allowed"]
 

@@ -7,8 +7,6 @@ from tests.support.lessons import freeze_shop_titles, measured, replicated
 from tests.support.site import FakeSite
 from tracker.learning.progress.trend import Trend, trend_of
 
-pytestmark = pytest.mark.usefixtures("clock")
-
 
 def test_an_empty_journal_gives_unknowns_and_claims_nothing(tracker, folder):
     found = tracker.json("learning")
@@ -18,7 +16,7 @@ def test_an_empty_journal_gives_unknowns_and_claims_nothing(tracker, folder):
     assert not list(folder.iterdir())
 
 
-def test_checking_planning_and_starting_one_change_is_one_decision(tracker):
+def test_checking_planning_and_starting_one_change_is_one_decision(tracker, clock):
     tracker("lessons add --rule 'Keep the brand last' --change title")
     for line in ("check", "check", "add --planned"):
         tracker(f"{line} --page /a --change title")
@@ -29,7 +27,7 @@ def test_checking_planning_and_starting_one_change_is_one_decision(tracker):
     assert tracker.json("learning --since 2026-03-03")["applied"]["decisions"] == 0
 
 
-def test_known_errors_are_counted_as_stopped_or_made(tracker):
+def test_known_errors_are_counted_as_stopped_or_made(tracker, clock):
     measured(tracker, *replicated("/blog", 0.6))
     tracker("check --page /blog/p20 --change title", status=3)
     tracker("add --page /blog/p21 --change title --planned", status=3)
@@ -38,6 +36,13 @@ def test_known_errors_are_counted_as_stopped_or_made(tracker):
     found = tracker.json("learning")
     assert (found["repeated_errors"]["changes_stopped"], found["repeated_errors"]["changes_made"]) == (2, 1)
     assert found["applied"]["rules"] == {"1": 3}
+
+
+def test_changes_from_a_log_are_not_passed_off_as_free_of_errors(tracker, folder):
+    (folder / "log.csv").write_text("date,page,change\n2025-01-05,/a,title\n")
+    tracker("add --from log.csv")
+    tracker("add --page /b --change title")
+    assert "Not examined 1 from change logs" in tracker("learning").out
 
 
 def test_an_override_that_turned_out_well_is_a_false_stop(tracker, clock):
@@ -53,7 +58,7 @@ def test_an_override_that_turned_out_well_is_a_false_stop(tracker, clock):
     assert tracker.json("learning")["false_stops"]["overrides"] == {"total": 3, "needless": 1, "justified": 1}
 
 
-def test_a_hold_was_needless_if_a_person_accepts_its_numbers(tracker):
+def test_a_hold_was_needless_if_a_person_accepts_its_numbers(tracker, clock):
     measured(tracker, *((f"/blog/p{page}", "2026-01-05", 0, "--change title") for page in range(3)))
     tracker("resolve 1 --accept --why 'The page was removed'")
     tracker("resolve 2 --discard --why 'The tag was lost'")
@@ -65,7 +70,7 @@ def test_a_hold_was_needless_if_a_person_accepts_its_numbers(tracker):
 def test_the_cost_covers_passes_and_what_agents_report(tracker):
     freeze_shop_titles(tracker)
     for more in ("--cost 0.25", ""):
-        tracker(f"attempt --task build --tried 'clear the cache' --result failed --lesson no {more}")
+        tracker(f"attempt add --task build --tried 'clear the cache' --result failed --lesson no {more}")
         tracker("run")
     found = tracker.json("learning")
     cost = found["cost"]
@@ -74,7 +79,7 @@ def test_the_cost_covers_passes_and_what_agents_report(tracker):
     assert "$0.25, reported for 1 of 2 attempts" in tracker("learning").out
 
 
-def test_expected_lift_is_compared_only_with_the_tests_that_had_one(tracker):
+def test_expected_lift_is_compared_only_with_the_tests_that_had_one(tracker, clock):
     measured(
         tracker,
         ("/blog/p0", "2025-12-01", 1.5, "--change title --expected 10%"),

@@ -4,8 +4,6 @@ import pytest
 
 from tests.support.lessons import CASES, SPRING_FREEZE, STORY, codes, freeze_shop_titles, list_people
 
-pytestmark = pytest.mark.usefixtures("clock")
-
 SHOP_TITLE = "check --page /shop/hats --change title"
 
 
@@ -26,12 +24,12 @@ def test_a_lesson_without_a_condition_is_a_hint_where_its_scope_fits(tracker):
     assert "Keep the brand last" in tracker("add --page /blog/x --change title --planned").out
 
 
-def test_a_lesson_that_warns_acts_at_once(tracker):
+def test_a_lesson_that_warns_acts_at_once(tracker, clock):
     tracker(f"lessons add --warn {SPRING_FREEZE}")
     assert codes(tracker.json(SHOP_TITLE)) == ["lesson_warning"]
 
 
-def test_a_lesson_that_blocks_acts_only_once_a_listed_person_accepts_it(tracker):
+def test_a_lesson_that_blocks_acts_only_once_a_listed_person_accepts_it(tracker, clock):
     assert tracker.json(f"lessons add --block {SPRING_FREEZE} --by bot")["status"] == "proposed"
     assert 'people = ["tester"]' in tracker.error("lessons accept 1")
     list_people()
@@ -60,7 +58,7 @@ def test_a_lesson_that_touches_money_or_access_waits_too(tracker, card, touches)
     assert (lesson["touches"], lesson["status"]) == (touches, "proposed" if touches else "active")
 
 
-def test_only_a_listed_person_ends_a_lesson_and_its_history_stays(tracker):
+def test_only_a_listed_person_ends_a_lesson_and_its_history_stays(tracker, clock):
     freeze_shop_titles(tracker)
     tracker("lessons retire 1 --by bot", status=2)
     assert "lessons retire 1" in tracker.error("lessons reject 1 --by ann")
@@ -144,7 +142,7 @@ def test_a_card_can_be_a_toml_file(tracker):
     assert "not valid TOML" in tracker.error("lessons add --from card.toml")
 
 
-def test_a_replay_names_what_else_the_lesson_would_have_stopped(tracker):
+def test_a_replay_names_what_else_the_lesson_would_have_stopped(tracker, clock):
     for page, day in (("/shop/a", "2025-03-10"), ("/shop/b", "2025-08-01"), ("/shop/c", "2025-04-30")):
         tracker(f"add --page {page} --change title --on {day}")
     tracker(f"lessons add --block --rule r {STORY} --months mar,apr --must-stop 1 --must-pass 2")

@@ -13,8 +13,6 @@ from tests.support.lessons import (
 )
 from tests.support.site import FakeSite
 
-pytestmark = pytest.mark.usefixtures("clock")
-
 
 def kinds(tracker):
     return [item["kind"] for item in tracker.json("review")]
@@ -34,13 +32,13 @@ def test_nothing_awaits_in_an_empty_folder(tracker, folder):
     assert not list(folder.iterdir())
 
 
-def test_a_held_test_awaits_and_is_in_the_zero_gates_replay(tracker):
+def test_a_held_test_awaits_and_is_in_the_zero_gates_replay(tracker, clock):
     measured(tracker, ("/blog/p0", "2026-01-05", 0, "--change title"))
     assert [test["id"] for test in tracker.json("lessons test 0")[0]["would_have_stopped"]] == [1]
     settle(tracker, "held")
 
 
-def test_unconfirmed_money_awaits(tracker):
+def test_unconfirmed_money_awaits(tracker, clock):
     list_people("[sources.crm]", 'kind = "import"', 'money = ["revenue"]')
     site = FakeSite().scale("/shop/p0", 1.5, date(2026, 1, 6))
     tracker("import --source crm", site.write(revenue=site.clicks))
@@ -49,7 +47,7 @@ def test_unconfirmed_money_awaits(tracker):
     settle(tracker, "unconfirmed_money")
 
 
-def test_a_widening_awaits_and_a_lesson_against_a_confirmed_rule_conflicts(tracker):
+def test_a_widening_awaits_and_a_lesson_against_a_confirmed_rule_conflicts(tracker, clock):
     measured(tracker, *replicated("/blog", 1.4), *replicated("/shop", 1.4))
     settle(tracker, "widening", "alternative")
     tracker(
@@ -67,7 +65,9 @@ def test_a_proposed_lesson_awaits(tracker):
 
 def test_a_duplicate_merges_into_the_broader_lesson_with_its_history(tracker):
     tracker(f"lessons add --warn --rule Narrow {STORY} --page '/shop/s*' --months 3 {CASES} --by bob")
-    assert "say the same" in tracker(f"lessons add --warn --rule Broad {STORY} --months 3-4 {CASES}").err
+    assert (
+        "stops every change" in tracker(f"lessons add --warn --rule Broad {STORY} --months 3-4 {CASES}").err
+    )
     assert "does not do all" in tracker.error("lessons merge 2 --into 1")
     assert "itself" in tracker.error("lessons merge 2 --into 2", status=2)
 
@@ -125,7 +125,7 @@ def test_a_lesson_goes_stale_when_no_decision_has_used_it_for_over_a_year(tracke
     assert "since 2027-01-01" in settle(tracker, "stale_lesson", "alternative")["message"]
 
 
-def test_a_lesson_goes_stale_when_people_keep_overriding_it(tracker):
+def test_a_lesson_goes_stale_when_people_keep_overriding_it(tracker, clock):
     freeze_shop_titles(tracker)
     for page in "abc":
         assert kinds(tracker) == []

@@ -25,7 +25,7 @@ def freeze_shop_titles(tracker):
 
 def measured(tracker, *tests, level=60):
     """Measure each ``(pages, day, factor, options)`` on a site where the change had that effect."""
-    site = FakeSite(days=240, pages=60, level=level)
+    site = FakeSite(days=170, level=level)
     for pages, day, factor, _ in tests:
         site.scale(pages.split(), factor, date.fromisoformat(day) + timedelta(1))
     tracker("import", site.write())

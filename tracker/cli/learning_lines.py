@@ -27,6 +27,10 @@ def account_lines(account: Account) -> Iterator[str]:
                 "Changes",
                 f"{errors.changes_made} made against what was known, {errors.changes_stopped} stopped",
             ),
+            (
+                "Not examined",
+                f"{unknown} from change logs" if (unknown := errors.changes_not_examined) else None,
+            ),
             ("Attempts", f"{errors.attempts_made} repeated a failed one, {errors.attempts_stopped} stopped"),
         ]
     )

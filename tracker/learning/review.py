@@ -77,23 +77,18 @@ def _proposed(lesson: Lesson) -> Awaiting:
 
 def _pair(work: Work, older: Lesson, newer: Lesson) -> Iterator[Awaiting]:
     ids = older.id, newer.id
-    if upkeep.duplicates(work, older, newer):
-        # The one that does more survives. Where neither can take the other's place, the newer goes.
-        by_reach = sorted(
-            ((newer, older), (older, newer)),
-            key=lambda pair: not pair[1].scope.includes(pair[0].scope, work.config.sections),
-        )
-        merges = (
-            f"tracker lessons merge {one.id} --into {into.id}"
-            for one, into in by_reach
-            if can_replace(work, into, one)
-        )
-        message = phrase(
-            "Lessons {one} and {other} say the same: {rule}", one=older.id, other=newer.id, rule=older.rule
-        )
-        yield Awaiting("duplicate_lessons", ids, message, next(merges, _drop(newer)), _keep(newer))
+    if overlap := upkeep.duplication(work, older, newer):
+        yield Awaiting("duplicate_lessons", ids, overlap, _fold(work, older, newer), _keep(newer))
     elif clash := upkeep.conflict(work, older, newer):
         yield Awaiting("conflicting_lessons", ids, clash, _drop(newer), _keep(newer))
+
+
+def _fold(work: Work, older: Lesson, newer: Lesson) -> str:
+    """The lesson that does all that the other does is the one to keep."""
+    for lesson, into in ((newer, older), (older, newer)):
+        if into.scope.includes(lesson.scope, work.config.sections) and can_replace(work, into, lesson):
+            return f"tracker lessons merge {lesson.id} --into {into.id}"
+    return _drop(newer)
 
 
 def _gainsaid(work: Work, lessons: Sequence[Lesson]) -> Iterator[Awaiting]:

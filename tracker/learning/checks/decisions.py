@@ -55,6 +55,7 @@ def log_decision(
         applied and f"Applied {', '.join(applied)}.",
         reason and f"Reason: {reason.rstrip('.')}. It overrides:",
         *(known.message for known in blocks),
+        not blocks and "No gate stood against it.",
     ]
     work.log(
         ruling,

@@ -58,7 +58,7 @@ def _nearby(case: Case, test: Hypothesis) -> Iterator[Known]:
         )
         yield Known("reserved_control", message, Level.WARNING, test.id)
     # Such a change moves a test's pages and its controls alike, so it does not spoil the test outright.
-    if test.changed_on and (SITE in case.pages) != (SITE in test.pages):
+    if test.changed_on and (SITE in case.page_set) != (SITE in test.pages):
         message = phrase(
             "Test {id} ({subject}) is open until {last}, and a change to the whole site overlaps any other.",
             id=test.id,
@@ -117,7 +117,7 @@ def _is_open(case: Case, test: Hypothesis) -> bool:
 
 
 def _shared(case: Case, pages: Iterable[str]) -> list[str]:
-    return sorted(set(case.pages).intersection(pages))
+    return sorted(case.page_set.intersection(pages))
 
 
 def _named(case: Case, test: Hypothesis) -> Phrase:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 from tracker.hypotheses.proposals import Proposal
 from tracker.hypotheses.records import Hypothesis
@@ -30,6 +31,10 @@ class Case:
         pages = (*test.pages, test.moved_from) if test.moved_from else test.pages
         metric = test.frame.metric if isinstance(test, Hypothesis) else test.metric or CLICKS
         return cls(pages, test.change, test.changed_on or today, test.tag, metric, test.window_days)
+
+    @cached_property
+    def page_set(self) -> frozenset[str]:
+        return frozenset(self.pages)
 
     @property
     def kinds(self) -> set[str]:

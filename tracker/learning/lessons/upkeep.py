@@ -18,12 +18,16 @@ _NEGATION = re.compile(r"\b(no|not|never|don['’]t|avoid|не|нельзя|ни
 _ALWAYS = re.compile(r"\b(always|всегда)\b")
 
 
-def duplicates(work: Work, one: Lesson, other: Lesson) -> bool:
+def duplication(work: Work, one: Lesson, other: Lesson) -> Phrase | None:
     if not _nested(work, one, other):
-        return False
+        return None
+    pair = {"one": one.id, "other": other.id}
     if one.condition and other.condition:
-        return one.blocks == other.blocks
-    return _read_alike(one, other) and _forbids(one) == _forbids(other)
+        if one.blocks == other.blocks:
+            return phrase("Of lessons {one} and {other}, one stops every change that the other does.", **pair)
+    elif _read_alike(one, other) and _forbids(one) == _forbids(other):
+        return phrase("Lessons {one} and {other} say the same: {rule}", rule=one.rule, **pair)
+    return None
 
 
 def conflict(work: Work, one: Lesson, other: Lesson) -> Phrase | None:

@@ -12,6 +12,7 @@ from tracker.hypotheses.records import Hypothesis, Status, Verdict
 from tracker.learning.checks.decisions import Decision, list_decisions
 from tracker.learning.checks.findings import KNOWN_ERRORS
 from tracker.learning.deciding import pending_proposals
+from tracker.learning.ledger import Action
 from tracker.learning.lessons.cards import Step
 from tracker.learning.progress.trend import Outcomes, outcomes_over_time
 from tracker.store.journal import Entry, entries
@@ -24,6 +25,8 @@ class RepeatedErrors:
 
     changes_made: int
     changes_stopped: int
+    changes_not_examined: int
+    """Those loaded from a change log. Whether they repeated an error is unknown."""
     attempts_made: int
     attempts_stopped: int
 
@@ -97,6 +100,7 @@ def _repeated_errors(
     return RepeatedErrors(
         changes_made=sum(bool(each.hypothesis and tests[each.hypothesis].changed_on) for each in errors),
         changes_stopped=sum(not (each.hypothesis or each.overridden) for each in errors),
+        changes_not_examined=len(_tests_in(journal, "added") - {each.hypothesis for each in decisions}),
         attempts_made=sum(entry.details["repeat"] for entry in _of(journal, "attempt")),
         attempts_stopped=len(stopped),
     )
@@ -138,7 +142,9 @@ def _asked(work: Work, journal: Sequence[Entry], tests: Mapping[int, Hypothesis]
     measurements = _tests_in(journal, "held", "resolved") | (money & _tests_in(journal, "measured"))
     lessons = sum(entry.details["asks"] for entry in _of(journal, Step.PROPOSED))
     # One answer is journalled for each of the rules that it concerns.
-    widenings = {entry.at for entry in _of(journal, "rule_widened", "rule_rejected")}
+    widenings = {
+        entry.at for entry in _of(journal, Action.WIDENED.journalled_as, Action.REJECTED.journalled_as)
+    }
     return int(len(measurements) + lessons + len(widenings) + len(pending_proposals(work)))
 
 
