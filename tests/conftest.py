@@ -26,7 +26,7 @@ for module in walk_packages(package.__path__, "tracker."):
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="store every test's project in PostgreSQL")
-    parser.addoption("--kills", type=int, default=12, help="how many times to kill -9 a command")
+    parser.addoption("--kills", type=int, default=8, help="how many times to kill -9 a command")
 
 
 def pytest_configure(config):

@@ -1,6 +1,5 @@
 """``kill -9`` at seeded moments. ``--kills`` sets how many times in all."""
 
-import os
 import random
 import shutil
 import signal
@@ -76,8 +75,7 @@ def test_a_migration_survives_being_killed(tracker, survives_kills, monkeypatch,
 def _killed_in_time(line, delay):
     process = Fork(line)
     time.sleep(delay)
-    os.kill(process.pid, signal.SIGKILL)
-    return process.wait().status == -signal.SIGKILL
+    return process.stop(signal.SIGKILL).status == -signal.SIGKILL
 
 
 def _assert_nothing_lost(acknowledged):

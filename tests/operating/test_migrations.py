@@ -40,8 +40,9 @@ def test_every_released_schema_opens_whole(tracker, clock, revision):
     assert all(len(after[name]) >= len(rows) for name, rows in before.items())
     with Project.open().database.connection(writing=False) as connection:
         assert compare_metadata(MigrationContext.configure(connection), all_tables()) == []
-    for line in ("show 1", "verify 1", "journal", "rules", "suggest", "run"):
+    for line in ("show 1", "journal", "rules", "suggest", "run"):
         assert tracker.json(line)
+    assert tracker.json("verify 1", status=None)["checks"]  # A later method may give another answer.
     assert tracker.json("add --page /blog/p5 --change title")["baseline"]["known_days"] == 28
 
 

@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 import tempfile
+import time
 import traceback
 
 import pytest
@@ -16,7 +17,7 @@ needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="needs fork, and
 
 class Fork:
     def __init__(self, line, prepare=None):
-        self._out, self._err = (tempfile.TemporaryFile("w+") for _ in range(2))  # noqa: SIM115
+        self._out, self._err = (tempfile.TemporaryFile("w+", buffering=1) for _ in range(2))  # noqa: SIM115
         self.pid = os.fork()
         if not self.pid:
             os._exit(self._run(line, prepare))
@@ -27,6 +28,17 @@ class Fork:
         with self._out, self._err:
             self._out.seek(0), self._err.seek(0)
             return Ran(status, self._out.read(), self._err.read())
+
+    def stop(self, signal):
+        os.kill(self.pid, signal)
+        return self.wait()
+
+    def wait_to_hear(self, words):
+        for _ in range(2400):
+            if words.encode() in os.pread(self._err.fileno(), 10**6, 0):
+                return
+            time.sleep(0.05)
+        pytest.fail(f"The process never said {words!r}.")
 
     def _run(self, line, prepare):
         sys.stdout, sys.stderr = self._out, self._err
