@@ -31,7 +31,11 @@ def test_listing_loads_only_the_database(tracker):
 def test_bash_completes_commands_and_options():
     script = """
         eval "$(_TRACKER_COMPLETE=source_bash tracker)"
-        offer() { COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _tracker_completion tracker; echo "${COMPREPLY[@]}"; }
+        offer() {
+            COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+            _tracker_completion tracker
+            echo "${COMPREPLY[@]}"
+        }
         offer tracker bac
         offer tracker add --win
     """
