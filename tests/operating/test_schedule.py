@@ -53,7 +53,7 @@ def test_the_daemon_keeps_its_schedule_through_a_sleep_and_edits_to_the_config(c
     configure()
     stopped, seen = Event(), []
     between_passes = [
-        lambda: (clock.move_to("2026-03-03 06:00"), Path("config.toml").write_text("timezone = ")),
+        lambda: (clock.move_to("2026-03-03 06:01"), Path("config.toml").write_text("timezone = ")),
         lambda: (clock.move_to("2026-04-05 15:00"), configure("09:30", 12, "Europe/Berlin")),
         stopped.set,
     ]

@@ -26,12 +26,17 @@ Counts = dict[str, int]
 
 def write_backup(source: Connection, path: Path) -> Counts:
     """The file appears whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent, prefix=".unfinished-") as folder:
-        draft = Path(folder, path.name)
-        with reshaping(file_url(draft)) as target:
-            counts = _copy(source, target)
-        draft.replace(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=path.parent, prefix=".unfinished-") as folder:
+            draft = Path(folder, path.name)
+            with reshaping(file_url(draft)) as target:
+                counts = _copy(source, target)
+            draft.replace(path)
+    except OSError as error:
+        raise FileError(
+            f"Cannot write the backup {path}: {error.strerror}. Check its folder, and the free space there."
+        ) from None
     return counts
 
 
