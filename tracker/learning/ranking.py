@@ -14,7 +14,7 @@ from tracker.learning.targets import Target, form_targets, joint_error
 from tracker.learning.weighing import USUAL_ERROR
 from tracker.stats.pooling import LEAST_SPREAD, PRIOR_SD
 
-CURIOSITY = 1.5  # What moving a belief is worth, against the same amount of expected lift.
+CURIOSITY = 1.0  # What moving a belief is worth, against the same amount of expected lift.
 # Traffic counts by a root: in full, the few largest pages would get every kind of change, good or not.
 TRAFFIC_POWER = 1 / 3
 REPEAT_DISCOUNT = 0.5
