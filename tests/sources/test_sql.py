@@ -12,9 +12,9 @@ from tests.support.stored import stored
 
 pytestmark = pytest.mark.usefixtures("clock")
 
-PAYMENTS = """
+PAYMENTS = r"""
     SELECT CAST(paid_at AS date) AS day, landing AS page, COUNT(*) AS orders, SUM(amount) AS revenue
-    FROM payments WHERE paid_at BETWEEN :start AND :end AND landing NOT LIKE '%:test%' GROUP BY 1, 2
+    FROM payments WHERE paid_at BETWEEN :start AND :end AND landing NOT LIKE '%\:test%' GROUP BY 1, 2
 """
 IN_RANGE = "FROM visits WHERE day >= :start AND day < :end"
 
@@ -70,7 +70,7 @@ def test_postgresql_is_never_written_to_nor_waited_for_without_end(tracker, paym
     use("DELETE FROM payments WHERE paid_at BETWEEN :start AND :end RETURNING *", url=payments)
     assert "read-only" in tracker.error("collect")
     use("SELECT pg_sleep(600), :start, :end", url=payments, timeout_seconds=0.1)
-    assert "statement timeout" in tracker.error("collect")
+    assert "statement timeout" in tracker("collect", status=1).err
 
 
 @pytest.mark.parametrize("password", ["hush-hush", "x@hush", "x@y/hush"])

@@ -30,10 +30,11 @@ class Sql:
         self.calls = 0
         self._settings, self._url = settings, _url(settings)
         query = text(query_of(settings))
-        if set(query.compile().params) != set(_DATES):
+        if (taken := set(query.compile().params)) != set(_DATES):
             raise SourceError(
-                "The query must take the parameters :start and :end, and no others, as in "
-                "WHERE day >= :start AND day < :end. Write CAST(:start AS date), not :start::date."
+                "The query must take the parameters :start and :end (WHERE day >= :start AND day < :end), "
+                f"but takes {', '.join(f':{name}' for name in sorted(taken)) or 'none'}. "
+                "Write a colon in text as \\: and a cast as CAST(:start AS date)."
             )
         self._query = query.bindparams(*(bindparam(name, type_=Date) for name in _DATES))
 
