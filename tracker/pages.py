@@ -21,10 +21,11 @@ _TRACKING = re.compile(
 )
 _BARE_HOST = re.compile(r"(?:[\w-]+\.)+(?P<ending>[^\W\d_]{2,}|xn--[\w-]+)(?::\d+)?(?:[/?#]|$)")
 _FILE_ENDINGS = {"htm", "html", "shtml", "php", "asp", "aspx", "jsp", "pdf", "xml", "txt"}
-_ESCAPES = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
-# Characters that stay escaped in a key, because decoding them would change the address or hide in print.
-_KEPT_IN_PATH = re.compile(r"[?#\x00-\x1f\x7f-\x9f]")
-_KEPT_IN_QUERY = re.compile(r"[#&=+\x00-\x1f\x7f-\x9f]")
+# What stays escaped in a key: control codes, bytes of a legacy encoding (a guess could merge two pages),
+# a percent sign that would read as an escape, and whatever would split the address.
+_KEPT = r"[\x00-\x1f\x7f-\x9f\udc80-\udcff]|%(?=[0-9A-Fa-f]{2})"
+_KEPT_IN_PATH = re.compile(rf"{_KEPT}|[?#]")
+_KEPT_IN_QUERY = re.compile(rf"{_KEPT}|[#&=+]")
 _BLANK_END = re.compile(r"[\s\u200b\ufeff]$")
 _LANGUAGE_CODES = """ar bg bn ca cs da de el en es et fa fi fr he hi hr hu hy id it ja ka kk ko kz lt lv ms
     nb nl no pl pt ro ru sk sl sr sv th tr ua uk us uz vi zh"""
@@ -119,13 +120,6 @@ def _host(parts: SplitResult) -> str | None:
 
 
 def _decoded(text: str, kept: re.Pattern[str]) -> str:
-    def decode(escapes: re.Match[str]) -> str:
-        try:
-            return unquote(escapes[0], errors="strict").replace("%", "%25")
-        except UnicodeDecodeError:  # A legacy encoding: guessing it could merge two pages.
-            return escapes[0].upper()
-
-    plain = _ESCAPES.sub(decode, re.sub(r"%(?![0-9A-Fa-f]{2})", "%25", text))
-    # A percent sign stays escaped only where it would read as another escape.
-    plain = re.sub(r"%25(?![0-9A-Fa-f]{2}|%)", "%", plain)
-    return unicodedata.normalize("NFC", kept.sub(lambda match: quote(match[0]), plain))
+    plain = unquote(text, errors="surrogateescape")
+    escaped = kept.sub(lambda match: quote(match[0], errors="surrogateescape"), plain)
+    return unicodedata.normalize("NFC", escaped)

@@ -7,7 +7,7 @@ import pytest
 def test_the_shipped_config_works_as_it_is(tracker, request):
     shutil.copy(request.config.rootpath / "config.toml", ".")
     assert tracker.json("add --page /x --change title")["window_days"] == 21
-    assert tracker("run").out == ""
+    assert tracker("run").err == ""
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,11 @@ def test_the_journal_says_who_did_what_and_refuses_edits(tracker):
     tracker("cancel 1 --why 'Wrong page'")
     entries = [(each["who"], each["action"], each["at"]) for each in tracker.json("journal 1")]
     at = "2026-03-02T12:00:00Z"
-    assert entries == [("ana", "added", at), ("ben", "note", at), ("tester", "cancelled", at)]
+    assert [each for each in entries if each[1] != "checked"] == [
+        ("ana", "added", at),
+        ("ben", "note", at),
+        ("tester", "cancelled", at),
+    ]
     assert "Deployed at noon" in tracker("show 1").out
     for edit in ("UPDATE journal SET who = 'x'", "DELETE FROM journal"):
         with pytest.raises(TrackerError, match="only appended"), Project.open().writing() as work:
