@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-
-import numpy as np
+from itertools import compress
 
 from tracker.app import watching
 from tracker.app.checking import admit, deciding
@@ -14,6 +13,7 @@ from tracker.hypotheses.baselines import fill_baselines
 from tracker.hypotheses.bench import Bench
 from tracker.hypotheses.calendar import unknown_country
 from tracker.hypotheses.catalog import get_hypothesis
+from tracker.hypotheses.grids import cut
 from tracker.hypotheses.live import is_watched
 from tracker.hypotheses.planning import Outlook, outlook
 from tracker.hypotheses.proposals import Request, propose
@@ -23,6 +23,7 @@ from tracker.learning.checks.findings import Known
 from tracker.learning.ledger import learn
 from tracker.pages import SITE
 from tracker.phrases import counted, phrase
+from tracker.stats.panel import Panel
 from tracker.store.site import adopt_site
 
 _NAMED_PAGES = 5
@@ -65,10 +66,11 @@ def data_warnings(bench: Bench, hypothesis: Hypothesis) -> Iterator[Finding]:
         if panel is None:
             yield Finding("no_data", no_data_advice(frame, bench.offer(frame)))
             continue
-        has_traffic = (np.nan_to_num(panel.values) > 0).any(axis=1)
-        seen = {page for page, has in zip(panel.pages, has_traffic.flat, strict=True) if has}
         named = [hypothesis.moved_from] if hypothesis.moved_from else hypothesis.pages
-        unknown = [page for page in (*named, *hypothesis.controls) if page not in seen and page != SITE]
+        asked = cut(panel, list(dict.fromkeys((*named, *hypothesis.controls))))
+        known = _with_traffic(asked) | {SITE}
+        unknown = [page for page in asked.pages if page not in known]
+        seen = _with_traffic(panel) if unknown else set()
         for page in unknown[:_NAMED_PAGES]:
             message = phrase("{source} has no data for {page}.", source=frame.source, page=page)
             if nearest := get_close_matches(page, seen, n=3, cutoff=0.5):
@@ -78,6 +80,10 @@ def data_warnings(bench: Bench, hypothesis: Hypothesis) -> Iterator[Finding]:
             yield Finding(
                 "unknown_page", counted("{n} more page has no data.", "{n} more pages have no data.", more)
             )
+
+
+def _with_traffic(panel: Panel) -> set[str]:
+    return set(compress(panel.pages, (panel.values > 0).any(axis=1).flat))
 
 
 def _with_live_page(project: Project, added: Added) -> Added:

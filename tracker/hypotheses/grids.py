@@ -21,9 +21,8 @@ def cut(panel: Panel, pages: Sequence[str] | None = None, days: Span | None = No
     held, days = days_of(panel), days or days_of(panel)
     shared = Span(max(held.first, days.first), min(held.last, days.last))
     source, target = ((shared.first - span.first).days for span in (held, days))
-    row_of = {page: row for row, page in enumerate(panel.pages)}
     pages = panel.pages if pages is None else pages
-    rows = np.array([row_of.get(page, -1) for page in pages], np.int64)
+    rows = np.array([panel.row_of.get(page, -1) for page in pages], np.int64)
 
     def part(values: Values) -> Values:
         grid = np.full((len(rows), len(days)), np.nan)

@@ -15,7 +15,7 @@ from tracker.stats.panel import Panel
 def pack(trial: Trial) -> bytes:
     """A line of JSON, then the values and any weights in NumPy's format, all compressed."""
     panel = trial.panel
-    header = {name: value for name, value in vars(trial).items() if name != "panel"}
+    header = {name: value for name, value in vars(trial).items() if name not in ("panel", "unfit")}
     header |= {"all_pages": list(panel.pages), "start": panel.start}
     buffer = io.BytesIO()
     buffer.write(json.dumps(header, default=str).encode() + b"\n")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
+from tracker.hypotheses.grids import cut
 from tracker.hypotheses.records import Frame, Hypothesis
 from tracker.hypotheses.traffic import Traffic
 from tracker.hypotheses.trials import Design, Trial, set_up
@@ -84,9 +85,8 @@ def _alternatives(trial: Trial, by_impressions: Trial | None, to_beat: float) ->
             lift,
         )
     if SITE not in trial.pages:
-        pages = similar_pages_needed(
-            trial.panel, trial.pages, trial.changed_on, trial.window_days, REALISTIC_LIFT
-        )
+        fit = cut(trial.panel, [page for page in trial.panel.pages if page not in trial.unfit])
+        pages = similar_pages_needed(fit, trial.pages, trial.changed_on, trial.window_days, REALISTIC_LIFT)
         if pages and pages > len(trial.pages):
             message = phrase(
                 "The same change on {pages} similar pages would detect about {lift:.0%}.",

@@ -68,7 +68,7 @@ class Traffic:
     def _panel(self, series: Series, including: Sequence[str]) -> Panel | None:
         if series not in self._panels:
             self._panels[series] = self._load(series, including)
-        elif (panel := self._panels[series]) and not set(including).issubset(panel.pages):
+        elif (panel := self._panels[series]) and not panel.row_of.keys() >= set(including):
             self._panels[series] = self._load(series, [*panel.pages, *including])
         return self._panels[series]
 

@@ -1,7 +1,7 @@
 """Set a change up for the estimator: the tested pages, and the pages to compare them with."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
 from typing import Protocol
@@ -44,7 +44,7 @@ class Comparison(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """``panel`` holds the tested pages and their possible controls, and no others."""
+    """``panel`` holds the tested pages and their possible controls, and no others but the ``unfit``."""
 
     panel: Panel
     pages: Sequence[str]
@@ -52,6 +52,7 @@ class Trial:
     changed_on: date
     window_days: int
     settle_days: int
+    unfit: frozenset[str] = frozenset()
 
     @property
     def window(self) -> Span:
@@ -73,6 +74,7 @@ class Trial:
             self.window_days,
             controls=self.controls,
             settle_days=self.settle_days,
+            unfit=self.unfit,
         )
 
     def detectable_lift(self) -> float | None:
@@ -83,6 +85,7 @@ class Trial:
             self.window_days,
             controls=self.controls,
             settle_days=self.settle_days,
+            unfit=self.unfit,
         )
 
 
@@ -101,7 +104,8 @@ def set_up(
     if whole is None:
         return trial(tested, Comparison.NOTHING)
     window = window_after(changed_on, design.window_days, design.settle_days)
-    unfit = disturbed_pages(everything, changed_on, window.last) | {*design.pages, design.moved_from}
+    disturbed = frozenset(disturbed_pages(everything, changed_on, window.last).difference(design.pages))
+    unfit = disturbed | {*design.pages, design.moved_from}
     controls = [page for page in design.controls or whole.pages if page not in unfit]
     totals = None if design.controls else traffic.site_totals(frame)
     days = Span(baseline_before(changed_on).first, window.last)
@@ -114,6 +118,9 @@ def set_up(
         return trial(
             stack([tested, added_up(with_totals, REST_OF_SITE, signs=[1, -1])]), Comparison.REST_OF_SITE
         )
+    if not (design.moved_from or design.controls):
+        # The usual case shares the loaded panel: a copy of a large site would cost more than the estimate.
+        return replace(trial(whole, Comparison.UNTOUCHED_PAGES), unfit=disturbed)
     if design.moved_from:
         panel = stack([tested, cut(whole, controls)])
     else:

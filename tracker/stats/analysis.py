@@ -1,6 +1,6 @@
 """An effect, with all that a result stores and its caveats need."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
@@ -43,9 +43,10 @@ def analyse(
     *,
     controls: Sequence[str] | None = None,
     settle_days: int = 0,
+    unfit: Collection[str] = (),
 ) -> Analysis:
     """The same estimate as ``estimate_effect``, with what lies behind it."""
-    selection = select(panel, pages, changed_on, window_days, controls, settle_days)
+    selection = select(panel, pages, changed_on, window_days, controls, settle_days, unfit=unfit)
     daily = daily_series(selection)
     if isinstance(daily, Refusal):
         return Analysis(Effect(reason=daily.reason), selection.panel, daily.code)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cached_property
 
 import numpy as np
 
@@ -34,6 +35,10 @@ class Panel:
             raise ArgumentError(f"`weights` has the shape {weights.shape}, but `values` has {values.shape}.")
         # The record is frozen, so the checked forms go straight into its dictionary.
         vars(self).update(pages=pages, start=as_day("start", self.start), values=values, weights=weights)
+
+    @cached_property
+    def row_of(self) -> dict[str, int]:
+        return {page: row for row, page in enumerate(self.pages)}
 
     @property
     def volumes(self) -> Floats:

@@ -1,7 +1,7 @@
 """What a test can detect, from the days before its change."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 
 import numpy as np
@@ -27,9 +27,11 @@ def detectable_lift(
     *,
     controls: Sequence[str] | None = None,
     settle_days: int = 0,
+    unfit: Collection[str] = (),
 ) -> float | None:
     """The smallest lift that is found about 80% of the time. None if there is too little data to say."""
-    daily = daily_series(select(panel, pages, changed_on, window_days, controls, settle_days, ahead=True))
+    selection = select(panel, pages, changed_on, window_days, controls, settle_days, ahead=True, unfit=unfit)
+    daily = daily_series(selection)
     if isinstance(daily, Refusal):
         return None
     fitted = fit(daily)

@@ -1,6 +1,6 @@
 """Choose the pages and days that an estimate rests on. Choosing again among them changes nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from numbers import Integral
@@ -43,12 +43,18 @@ def select(
     settle_days: int = 0,
     *,
     ahead: bool = False,
+    unfit: Collection[str] = (),
 ) -> Selection:
-    """With ``ahead``, the window is still to come: only the days before the change are kept."""
+    """With ``ahead``, the window is still to come: only the days before the change are kept.
+
+    No page in ``unfit`` is a control. Naming them is far cheaper than cutting them out of a large panel.
+    """
     timing = timing_in(panel, changed_on, window_days, settle_days, ahead=ahead)
     tested, others = _rows(panel, pages, controls)
     usable = has_baseline(panel, timing) & (ahead or _has_window(panel, timing))
-    others = others[usable[others]]
+    is_fit = usable.copy()
+    is_fit[[panel.row_of[page] for page in unfit if page in panel.row_of]] = False
+    others = others[is_fit[others]]
     if controls is None:
         others = _best_controls(panel, timing, tested[usable[tested]], others)
     rows = np.union1d(tested, others)
@@ -98,7 +104,7 @@ def mean_weeks(grid: Floats, day: int, count: int = RECENT_DAYS // 7) -> Floats:
 
 
 def _rows(panel: Panel, pages: Sequence[str], controls: Sequence[str] | None) -> tuple[Ints, Ints]:
-    row_of = {page: row for row, page in enumerate(panel.pages)}
+    row_of = panel.row_of
 
     def rows(argument: str, names: Sequence[str]) -> Ints:
         names = as_names(argument, names)
