@@ -33,6 +33,12 @@ def test_it_follows_a_project_from_set_up_to_neglect(tracker, clock):
         tracker("run")
         assert "The last run was at 2026-03-02 12:00 UTC" in tracker("doctor").out
 
+        google.down = True
+        tracker("run", status=1)
+        google.down = False
+        assert "and failed" in problems(tracker)["schedule"]
+        tracker("collect")
+
         clock.tick(timedelta(10))
         google.revoke()
         found = problems(tracker)

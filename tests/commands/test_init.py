@@ -45,7 +45,7 @@ def test_options_make_a_source_that_works(tracker, clock):
         assert "Still needed" not in tracker(line, "--api-url", google.url).out
         assert google.requests == []
         checks = tracker.json("doctor --config site", status=1)["checks"]
-    assert "can read sc-domain:example.com" in checks[1]["message"]
+    assert "sc-domain:example.com can be read" in checks[1]["message"]
 
 
 def test_it_only_ever_adds(tracker):
@@ -114,7 +114,7 @@ def test_at_a_terminal_a_source_that_fails_can_be_tried_again(tracker, clock, ty
         )
         ran = tracker("init --api-url", google.url)
     assert "answered 401" in ran.err
-    assert "can read sc-domain:example.com" in ran.out
+    assert "sc-domain:example.com can be read" in ran.out
 
 
 def test_leaving_in_the_middle_of_the_questions_writes_nothing(tracker, typed, folder):

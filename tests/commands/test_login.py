@@ -41,7 +41,7 @@ def test_a_sign_in_gives_the_source_read_only_access_and_can_be_repeated(tracker
     assert browser.asked["scope"] == "https://www.googleapis.com/auth/webmasters.readonly"
     assert Path(json.loads(ran.out)["file"]) == Path(".secrets/google.json").absolute()
     assert not [secret for secret in google.secrets if secret in ran.out + ran.err]
-    assert "can read sc-domain:example.com" in tracker("doctor", status=1).out
+    assert "sc-domain:example.com can be read" in tracker("doctor", status=1).out
     assert "Signed in" in tracker("login").out
 
 

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from tests.support.search_console import FakeSearchConsole
+from tests.support.service import Answer
 from tests.support.site import FakeSite
 from tests.support.stored import journalled, stored
 from tests.support.yandex import FakeMetrica
@@ -125,6 +126,14 @@ def test_a_filtered_day_without_rows_is_zero_and_a_cancelled_filter_is_dropped(t
     clock.tick(timedelta(1))
     assert days_asked(google, lambda: tracker("collect"))
     assert not any("dimensionFilterGroups" in asked.json for asked in google.requests)
+
+
+def test_a_filter_that_is_refused_is_named_and_costs_no_other_data(tracker, google):
+    tracker("collect")
+    tracker("add --page /blog/p0 --change title --country xxx")
+    google.faults = [None, None, Answer(400)]
+    assert "count only country=xxx" in tracker.error("collect")
+    assert tracker.json("sources")[0]["days"] == 28
 
 
 def test_the_baseline_is_filled_when_data_arrives(tracker, google):

@@ -14,6 +14,7 @@ from tracker.errors import QuotaError, SourceError, TrackerError
 from tracker.hypotheses.catalog import list_hypotheses
 from tracker.hypotheses.records import Status
 from tracker.sources.registry import open_source
+from tracker.store.journal import entries
 from tracker.store.work import Work
 
 _LEEWAY = timedelta(days=1)  # One missed run, or a laptop that slept, is no fault.
@@ -91,7 +92,8 @@ def _stored(work: Work) -> Iterator[Check]:
 
 def _freshness(health: SourceHealth) -> Iterator[Check]:
     if health.problem:
-        yield Check("data", "problem", health.problem, health.name)
+        after = " Once that is mended, run `tracker collect`." if health.failure else ""
+        yield Check("data", "problem", health.problem + after, health.name)
     elif health.last_day is None:
         yield Check(
             "data", "warning", f"None yet. Run `tracker import FILE --source {health.name}`.", health.name
@@ -113,4 +115,8 @@ def _last_run(work: Work, is_needed: bool) -> Check:
     said = f"The last run was at {last.astimezone(work.config.zone):%Y-%m-%d %H:%M %Z}"
     if (age := work.now - last) > timedelta(hours=work.config.schedule.every_hours) + _LEEWAY:
         return Check("schedule", status, f"{said}, {age / timedelta(hours=1):,.0f} hours ago. {fix}")
+    for run in entries(work, actions=["run"], latest=1):
+        if failures := run.details.get("failures"):
+            again = "Once that is mended, run `tracker run`."
+            return Check("schedule", "problem", f"{said}, and failed. {' '.join(failures)} {again}")
     return Check("schedule", "ok", f"{said}.")

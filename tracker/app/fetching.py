@@ -9,6 +9,7 @@ from tracker.app import owed
 from tracker.app.project import Project
 from tracker.app.storing import store_rows
 from tracker.days import Span, spans_of
+from tracker.errors import SourceError
 from tracker.hypotheses.catalog import list_hypotheses
 from tracker.pages import host_of
 from tracker.sources.base import Filters, Source
@@ -62,12 +63,20 @@ class Fetcher:
         for filters, span in plan:
             if on_progress:
                 on_progress(self._name, asked, total)
-            rows = self._source.fetch(span, filters).of_pages_within(span)
+            rows = self._rows(span, filters)
             with self._project.writing() as work:
                 self._store(work, rows, span, filters)
             asked += len(span)
         if on_progress and plan:
             on_progress(self._name, asked, total)
+
+    def _rows(self, span: Span, filters: Filters) -> Rows:
+        try:
+            return self._source.fetch(span, filters).of_pages_within(span)
+        except SourceError as error:
+            if not filters:
+                raise
+            raise type(error)(f"For the tests that count only {segment_of(filters)}: {error}") from None
 
     def _plan(self, work: Work, last: date, since: date | None) -> list[tuple[Filters, Span]]:
         """The latest days come first, since they matter most if a quota cuts the pass short."""

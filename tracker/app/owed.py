@@ -75,7 +75,7 @@ def doubted_days(hypotheses: Iterable[Hypothesis], source: str, filters: Filters
         day
         for hypothesis, frame in _open_frames(hypotheses, source, today)
         if frame.filters == filters and frame.baseline and frame.window
-        if hypothesis.overdue or hypothesis.holds or hypothesis.results
+        if (hypothesis.overdue and hypothesis.waiting_for) or hypothesis.holds or hypothesis.results
         for day in Span(frame.baseline.first, frame.window.last)
     }
 

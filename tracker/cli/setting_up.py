@@ -46,7 +46,7 @@ def init(
     Example: tracker init --site https://example.com --source search-console --credentials key.json
     """
     from tracker.app.setting_up import Wanted, completed, kind_named, next_steps, write_config
-    from tracker.config.loading import config_path
+    from tracker.config.loading import config_path, load_config
 
     path = config_path(call.config)
     top = _given(path, site=site, timezone=timezone, country=country, language=language)
@@ -71,7 +71,7 @@ def init(
         walk_through(call, path, wanted)
         return
     written = write_config(path, completed(path, wanted))
-    steps = list(next_steps(call.project.config, written.source))
+    steps = list(next_steps(load_config(path), written.source))
     call.show(vars(written) | {"next_steps": steps}, [written.summary, *steps])
 
 

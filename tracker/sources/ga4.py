@@ -73,7 +73,7 @@ class Ga4(GoogleService):
 
     def check(self) -> str:
         self._run(self._query("7daysAgo", "yesterday", {}) | {"limit": "1"})
-        return f"{self.login.account} can read property {self._settings.property}."
+        return f"Property {self._settings.property} can be read by {self.login.account}."
 
     def explain(self, reply: Reply) -> SourceError | TryAgainError:
         said = fault_of(reply).message

@@ -90,7 +90,7 @@ class SearchConsole(GoogleService):
         readable = [each.site_url for each in entries if each.permission_level != "siteUnverifiedUser"]
         if self._settings.property not in readable:
             raise SourceError(f"{self._no_access} It can read: {', '.join(readable) or 'no property'}.")
-        return f"{self.login.account} can read {self._settings.property}."
+        return f"{self._settings.property} can be read by {self.login.account}."
 
     def last_crawl(self, url: str) -> datetime | None:
         """When Google last fetched the page, or None if it never has. Google allows 2,000 a day."""

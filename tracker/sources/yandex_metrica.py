@@ -101,7 +101,8 @@ class YandexMetrica(Service):
 
     def _pages(self, query: dict[str, Any]) -> list[_Report]:
         reports: list[_Report] = []
-        received, distinct = 0, set()
+        distinct: set[tuple[date, str]] = set()
+        received = 0
         while True:
             reports.append(report := self.ask(_Report, _PATH, params=query | {"offset": received + 1}))
             received += len(report.data)
