@@ -4,12 +4,10 @@ from calendar import monthrange
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import bindparam
-from sqlmodel import col, delete, insert, select, update
+from sqlmodel import col, delete, insert, select
 
 from tracker.days import Span
 from tracker.metrics import POSITION
@@ -82,17 +80,8 @@ def merge_month(work: Work, series: Series, delivery: Delivery) -> bool:
     after = _merged(before, ids, delivery, _nothing(series))
 
     differs = (before != after) & ~(np.isnan(before) & np.isnan(after))
-    is_new = ~np.isin(ids, old_ids)
-    is_news = differs.any(axis=1)
-    _write_month(
-        work,
-        stored_id,
-        month,
-        ids,
-        after,
-        is_new & (is_news | np.isin(ids, delivery.pages)),
-        is_news & ~is_new,
-    )
+    is_news = differs.any(axis=1) | (np.isin(ids, delivery.pages) & ~np.isin(ids, old_ids))
+    _write_month(work, stored_id, month, ids[is_news], after[is_news])
     changed_days = differs.any(axis=0)
     widened = {
         day: min(scope, scopes.get(day, scope), key=list(Scope).index) for day, scope in delivery.days.items()
@@ -113,9 +102,10 @@ def narrow_coverage(work: Work, series: Series) -> None:
     )
     for month in sorted({month_of(day) for day in whole_site}):
         # Coverage will no longer vouch for the zeros of a page without rows that month.
-        is_new = ~np.isin(held, _read_month(work, stored_id, month)[0])
-        zeros = np.tile(_absent_page(series, month, scopes), (len(held), 1))
-        _write_month(work, stored_id, month, held, zeros, is_new, np.zeros_like(is_new))
+        quiet = np.setdiff1d(held, _read_month(work, stored_id, month)[0])
+        _write_month(
+            work, stored_id, month, quiet, np.tile(_absent_page(series, month, scopes), (len(quiet), 1))
+        )
     _write_coverage(work, stored_id, dict.fromkeys(whole_site, Scope.PAGES))
 
 
@@ -151,26 +141,17 @@ def _read_month(work: Work, stored_id: int | None, month: Span) -> tuple[Ids, Va
     return np.array([row[0] for row in rows], np.int64), values
 
 
-def _write_month(
-    work: Work,
-    stored_id: int,
-    month: Span,
-    ids: Ids,
-    values: Values,
-    new: NDArray[np.bool_],
-    changed: NDArray[np.bool_],
-) -> None:
-    def parameters(chosen: NDArray[np.bool_]) -> list[dict[str, Any]]:
-        pairs = zip(ids[chosen].tolist(), values[chosen].astype(_PACKED), strict=True)
-        return [{"page": page, "days": days.tobytes()} for page, days in pairs]
-
-    place = {"series_id": stored_id, "month": _number(month), "page_id": bindparam("page")}
+def _write_month(work: Work, stored_id: int, month: Span, ids: Ids, values: Values) -> None:
+    place = f"{stored_id:d}, {_number(month):d}"
     connection = work.session.connection()
-    if new.any():
-        connection.execute(insert(MonthRow).values(**place, packed=bindparam("days")), parameters(new))
-    if changed.any():
-        connection.execute(
-            update(MonthRow).filter_by(**place).values(packed=bindparam("days")), parameters(changed)
+    # Straight to the driver: a large import writes half a million of these.
+    mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
+    rows = [(page, days.tobytes()) for page, days in zip(ids.tolist(), values.astype(_PACKED), strict=True)]
+    if rows:
+        connection.exec_driver_sql(
+            f"INSERT INTO daily (series_id, month, page_id, packed) VALUES ({place}, {mark}, {mark}) "
+            "ON CONFLICT (series_id, month, page_id) DO UPDATE SET packed = excluded.packed",
+            rows,
         )
 
 

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import timedelta
 
 from tracker.errors import UsageError
@@ -28,7 +29,7 @@ _SUBTOTAL = re.compile(r"\S\s+(total|итог|ergebnis)\s*$", re.IGNORECASE)
 
 
 class Sieve:
-    """A batch whose dates and pages have all been seen before passes whole. Others go row by row."""
+    """A row whose date and page have both been seen before needs no second look, and most rows are such."""
 
     def __init__(self, layout: Layout, date_order: str | None) -> None:
         self.dates = DateColumn(layout.table, date_order)
@@ -43,22 +44,46 @@ class Sieve:
     def sift(self, batch: Batch) -> tuple[Sequence[int], Columns, list[int], list[int]]:
         """The data rows' numbers, their cells by column, and the codes of their days and pages."""
         numbers, rows = batch
-        if self._unlabelled is None and (whole := self._by_column(rows)):
-            return numbers, *whole
-        kept = [(number, row) for number, row in zip(numbers, rows, strict=True) if self._admit(number, row)]
-        columns = list(zip(*(row[: self._table.width] for _, row in kept), strict=True))
-        return [number for number, _ in kept], columns, *(self._codes(columns) if kept else ([], []))
+        columns = self._by_column(rows)
+        doubtful: Iterable[int] = range(len(rows))
+        if columns:
+            total_parts = self._total_parts(columns)
+            if not total_parts and not self._unlabelled:
+                with suppress(KeyError):
+                    return numbers, columns, *self._codes(columns)
+            # Lazy, so that only the first row with a new date or page is looked at.
+            doubtful = (
+                index
+                for index, (day, page) in enumerate(
+                    zip(self._date_cells(columns), self._addresses(columns), strict=True)
+                )
+                if day not in self.dates.codes or page not in self.pages or index in total_parts
+            )
+        dropped = {index for index in doubtful if not self._admit(numbers[index], rows[index])}
+        kept = [index for index in range(len(rows)) if index not in dropped]
+        if not kept:
+            return [], [], [], []
+        if self._unlabelled and numbers[kept[-1]] > self._unlabelled:
+            self.dates.add(self._unlabelled, "")  # Neither the first row nor the last, so it is no total.
+        if dropped or columns is None:
+            columns = list(zip(*(rows[index][: self._table.width] for index in kept), strict=True))
+        return [numbers[index] for index in kept], columns, *self._codes(columns)
 
-    def _by_column(self, rows: list[Row]) -> tuple[Columns, list[int], list[int]] | None:
+    def _by_column(self, rows: list[Row]) -> Columns | None:
+        """None unless every row is as wide as the header."""
         try:
             columns = list(zip(*rows, strict=True))
-            if len(columns) < self._table.width or any(map(any, columns[self._table.width :])):
-                return None
-            if any(_is_total(cell) for index in self._parts for cell in set(columns[index])):
-                return None
-            return columns, *self._codes(columns)
-        except (ValueError, KeyError):
+        except ValueError:
             return None
+        width = self._table.width
+        return None if len(columns) < width or any(map(any, columns[width:])) else columns
+
+    def _total_parts(self, columns: Columns) -> set[int]:
+        """The rows whose device, country or channel says "total"."""
+        totals = [(columns[part], set(filter(_is_total, set(columns[part])))) for part in self._parts]
+        return {
+            index for cells, found in totals if found for index, cell in enumerate(cells) if cell in found
+        }
 
     def _codes(self, columns: Columns) -> tuple[list[int], list[int]]:
         days = list(map(self.dates.codes.__getitem__, self._date_cells(columns)))
@@ -97,8 +122,6 @@ class Sieve:
         if reason := self._why_not_data(number, [cell for [cell] in columns], day, address):
             self.skipped[reason].append(number)
             return False
-        if self._unlabelled:
-            self.dates.add(self._unlabelled, "")  # It was neither the first row nor the last, so no total.
         if len(row) < self._table.width:
             raise self._table.error(
                 number,
