@@ -124,7 +124,9 @@ def _summary(work: Work, source: str, accounts: list[Account], tables: list[Rows
 
 def _engine(work: Work, source: str, accounts: Sequence[Account]) -> str | None:
     """The one search engine that the files name, which must also be the source's."""
-    told = {account.engine: account.file for account in accounts if account.engine}
+    # A chart alone looks like any engine's, so it does not overrule a source that the user named.
+    trusted = [each for each in accounts if source == IMPORT or each.is_download or each.engine != "google"]
+    told = {account.engine: account.file for account in trusted if account.engine}
     offer = offers(work).get(source)
     own = (offer and offer.engine) or next(iter(told), None)
     for engine in told.keys() - {own}:

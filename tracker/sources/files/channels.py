@@ -14,8 +14,8 @@ from tracker.sources.files.sifting import Columns
 
 WEB = re.compile(r"\s*(web|веб|网络|网页|ウェブ)", re.IGNORECASE)
 _ORGANIC = re.compile(
-    r"(.*/)?\s*(organic([ _]?search)?|seo|search engines?( traffic)?|.*поисковых систем|органический поиск"
-    r"|обычный поиск)\s*$",
+    r"(.*/)?\s*(organic([\s_]*search)?|seo|search\sengines?(\straffic)?|.*поисковых\sсистем"
+    r"|(органический|обычный)\sпоиск)\s*$",
     re.IGNORECASE,
 )
 _WANTED = {CHANNEL: ("organic search", _ORGANIC), SEARCH_TYPE: ("web search", WEB)}

@@ -64,7 +64,7 @@ class DateColumn:
             raise self._table.error(
                 number,
                 f"{other!r} has day and month the other way round from {one!r} in row {first}. "
-                "Write all dates one way.",
+                "Write all dates one way, or give --date-order.",
             )
         if proofs:
             return next(iter(proofs))

@@ -92,7 +92,7 @@ PERIODS = words(
     "date range; week; month; nth week; year month; неделя; месяц; неделя N; nième semaine; periodo"
 )
 FILTER_HEADERS = words("filter; фильтр; filtern; filtro; filtrar; filtre; 过滤器; フィルタ")
-_FILTER_VALUES = words("value; значение; wert; valor; valeur; 值; 値")
+FILTER_VALUES = words("value; значение; wert; valor; valeur; 值; 値")
 
 KNOWN = frozenset(
     (
@@ -100,6 +100,17 @@ KNOWN = frozenset(
         *QUERIES,
         *PERIODS,
         *FILTER_HEADERS,
-        *_FILTER_VALUES,
+        *FILTER_VALUES,
     )
 )
+
+_TOTAL_WORDS = words(
+    "total; totals; grand total; subtotal; sum; all; average; total and averages; totals and averages; итог; "
+    "итого; всего; общий итог; итого и средние; gesamt; summe; gesamtergebnis; total général; total general; "
+    "总计; 合计; 合計; 総計"
+)
+_SUBTOTAL = re.compile(r"\S\s+(total|итог|ergebnis)\s*$", re.IGNORECASE)
+
+
+def is_total(cell: str) -> bool:
+    return ("/" not in cell and spelled(cell) in _TOTAL_WORDS) or bool(_SUBTOTAL.search(cell))

@@ -50,6 +50,11 @@ class Layout:
     def has_pages(self) -> bool:
         return PAGE in self.columns
 
+    @property
+    def unread(self) -> tuple[str, ...]:
+        used = {*self.columns.values(), *self.splits}
+        return tuple(cell for index, cell in enumerate(self.table.header) if cell and index not in used)
+
     def is_split_by(self, words: tuple[str, ...]) -> list[int]:
         return [index for index in self.splits if self.table.words[index] in words]
 

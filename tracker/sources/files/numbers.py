@@ -59,6 +59,7 @@ class NumberColumn:
     def __init__(self, table: Table, index: int, metric: str) -> None:
         self.index = index
         self.decimal_marks: set[str] = set()
+        self.notes: list[str] = []
         self._table, self._metric = table, metric
         self._values = array("d")
         self._open = {mark: array("i") for mark in _OTHER_MARK}
@@ -124,13 +125,18 @@ class NumberColumn:
             return next(iter(self.decimal_marks))
         if len(marks_in_file) == 1 and not (is_count and mark in marks_in_file):
             return next(iter(marks_in_file))
-        # Counts are whole, unless every one of them ends in three zeros.
-        if is_count and mark not in marks_in_file and (open_values % 1).any():
-            return _OTHER_MARK[mark]
         number, cell = self._first_open[mark]
-        as_decimal, as_thousands = ("point", "comma") if mark == "." else ("comma", "point")
+        whole, fractional = f"{open_values[0] * 1000:.0f}", f"{open_values[0]:g}"
+        this, other = ("point", "comma") if mark == "." else ("comma", "point")
+        # Counts are whole, but a column in which all end in three zeros may just show three decimals.
+        is_padded = len(open_values) == len(self._values) and not (open_values % 1).any()
+        if is_count and mark not in marks_in_file and not is_padded:
+            self.notes.append(
+                f"{cell!r} in row {number} is read as {whole}. If it is {fractional}, give --decimal {this}."
+            )
+            return _OTHER_MARK[mark]
         raise self._table.error(
             number,
-            f"{cell!r} is ambiguous: it may be {open_values[0] * 1000:.0f} (give --decimal {as_thousands}) "
-            f"or {open_values[0]:g} (give --decimal {as_decimal}).",
+            f"{cell!r} is ambiguous: it may be {whole} (give --decimal {other}) "
+            f"or {fractional} (give --decimal {this}).",
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +14,24 @@ from tracker.sources.rows import Rows
 
 def without_repeats(reading: Reading) -> Reading:
     """Repeated rows that all agree were pasted twice. If they differ, they are parts of a whole."""
+    rows, account = reading.rows, reading.account
+    if account.split_by and len(_repeats(_identities(replace(reading, part=None)))[0]):
+        reading = reading.noting(f"Rows are added up over {', '.join(account.split_by)}.")
     earlier, later = _repeats(_identities(reading))
     if not len(later):
         return reading
-    found = f"{reading.account.file} repeats a page and day in {len(later):,} of its rows"
-    if _differ(reading.rows, earlier, later).any():
-        return reading.warning(f"{found}, with other numbers. They are added up.")
-    kept = np.delete(np.arange(len(reading.rows)), later)
-    return reading.only(kept).warning(f"{found}, with the same numbers. Each is counted once.")
+    if reading.lists_events:
+        return reading.noting("Rows of the same page and day are added up.")
+    found = (
+        f"{account.file} repeats a page and day in {len(later):,} of its rows, such as "
+        f"{rows.addresses[rows.address[later[0]]]} on {date.fromordinal(rows.day[later[0]])}"
+    )
+    if _differ(rows, earlier, later).any():
+        return reading.warning(
+            f"{found}. They are added up; if they are duplicates, delete them and import again."
+        )
+    kept = np.delete(np.arange(len(rows)), later)
+    return reading.only(kept).warning(f"{found}. The numbers are the same, so each is counted once.")
 
 
 def joined(readings: Sequence[Reading]) -> list[Rows]:

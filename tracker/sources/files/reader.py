@@ -125,5 +125,6 @@ def _downloaded(chart: Reading, options: ReadOptions, download: Download) -> Rea
         kind=SEARCH_CONSOLE.name,
         engine=SEARCH_CONSOLE.engine,
         narrowed_by=download.other_filters,
+        is_download=True,
     )
     return replace(reading, account=account)

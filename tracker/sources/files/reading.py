@@ -26,6 +26,8 @@ class Account:
     warnings: tuple[str, ...] = ()
     narrowed_by: str | None = None
     """A filter that leaves only part of each page's traffic, such as one device."""
+    is_download: bool = False
+    """It came with Search Console's list of filters, so its engine is more than a guess from headers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,8 @@ class Reading:
     part: NDArray[np.int64] | None
     """Per row, a hash of the query, device and so on. None if rows are not split."""
     account: Account
+    lists_events: bool = False
+    """Its rows are orders, hours or the like, of which a page may have several equal ones in a day."""
 
     def noting(self, *notes: str) -> "Reading":
         return replace(self, account=replace(self.account, notes=(*self.account.notes, *notes)))

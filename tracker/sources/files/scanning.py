@@ -11,11 +11,12 @@ from tracker.days import Span
 from tracker.metrics import IMPRESSIONS, POSITION, is_outcome
 from tracker.sources.files import headers, sifting
 from tracker.sources.files.channels import Channels
-from tracker.sources.files.headers import SUM_POSITION
+from tracker.sources.files.headers import SUM_POSITION, spelled
 from tracker.sources.files.layout import Layout, NoDailyDataError
 from tracker.sources.files.numbers import NumberColumn
 from tracker.sources.files.options import DECIMAL_MARKS, ReadOptions
 from tracker.sources.files.reading import Account, Reading
+from tracker.sources.files.services import TABLE
 from tracker.sources.files.sifting import Sieve
 from tracker.sources.rows import Rows
 
@@ -40,8 +41,12 @@ def scan(layout: Layout, options: ReadOptions) -> Reading:
     calendar = sieve.dates.days()
     values = _values(numeric, options)
     if not values:
-        raise NoDailyDataError(table.name, "it has no rows with numbers", layout.service.advice)
+        reason = (
+            "it has only rows of totals" if sifting.TOTALS in sieve.skipped else "it has no rows with numbers"
+        )
+        raise NoDailyDataError(table.name, reason, layout.service.advice)
     notes = [*channels.keep_search(values), *_notes(layout, sieve)]
+    notes += [note for column in numeric.values() for note in column.notes][:1]
     _derive_position(values)
     is_whole = sifting.OTHER_PAGES not in sieve.skipped
     rows = Rows(
@@ -52,7 +57,6 @@ def scan(layout: Layout, options: ReadOptions) -> Reading:
         complete_days=frozenset(Span(min(calendar), max(calendar)) if is_whole else ()),
         all_pages=len(sieve.pages) > 1,
     )
-    used = {*layout.columns.values(), *layout.splits}
     account = Account(
         file=table.name,
         kind=layout.service.name,
@@ -60,11 +64,12 @@ def scan(layout: Layout, options: ReadOptions) -> Reading:
         rows=len(rows),
         columns={name: table.header[index] for name, index in layout.columns.items()},
         split_by=tuple(table.header[index] for index in layout.splits),
-        unread=tuple(cell for index, cell in enumerate(table.header) if cell and index not in used),
+        unread=layout.unread,
         notes=tuple(notes),
         warnings=(*table.warnings, *(f"{table.name}: {each}" for each in _warnings(sieve, calendar, values))),
     )
-    return Reading(rows, np.frombuffer(parts, np.int64) if parts else None, account)
+    lists_events = sieve.dates.has_times or SUM_POSITION in layout.metrics or all(map(is_outcome, values))
+    return Reading(rows, np.frombuffer(parts, np.int64) if parts else None, account, lists_events)
 
 
 def _values(numeric: Mapping[str, NumberColumn], options: ReadOptions) -> Values:
@@ -82,8 +87,10 @@ def _derive_position(values: Values) -> None:
 
 
 def _notes(layout: Layout, sieve: Sieve) -> Iterator[str]:
-    if parts := layout.is_split_by((*headers.QUERIES, *headers.SPLITS)):
-        yield f"Rows are added up over {', '.join(layout.table.header[index] for index in parts)}."
+    if layout.service is TABLE and (
+        unread := [cell for cell in layout.unread if spelled(cell) not in headers.KNOWN]
+    ):
+        yield f"Not read, as they may not add up: {', '.join(unread)}. --column NAME=HEADER reads one."
     if layout.is_split_by(headers.QUERIES):
         yield "Rows by query leave out the queries that the engine hides, so their sums run low."
     reasons = {sifting.TOTALS: "totals", sifting.REMARKS: "not data", sifting.NO_PAGE: "naming no page"}

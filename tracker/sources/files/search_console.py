@@ -32,7 +32,11 @@ class Download:
 
 
 def lists_filters(table: Table) -> bool:
-    return table.width == 2 and table.words[0] in headers.FILTER_HEADERS
+    return (
+        table.width > 1
+        and table.words[0] in headers.FILTER_HEADERS
+        and table.words[1] in headers.FILTER_VALUES
+    )
 
 
 def download_of(name: str, tables: Sequence[Table]) -> Download | None:

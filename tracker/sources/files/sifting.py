@@ -10,22 +10,16 @@ from tracker.errors import UsageError
 from tracker.pages import Site
 from tracker.sources.files import headers
 from tracker.sources.files.dates import DateColumn, read_date
-from tracker.sources.files.headers import CHANNEL, DATE, HOST, NTH_DAY, PAGE, spelled, words
+from tracker.sources.files.headers import CHANNEL, DATE, HOST, NTH_DAY, PAGE, is_total, spelled, words
 from tracker.sources.files.layout import Layout
-from tracker.sources.files.services import TABLE
 from tracker.sources.files.tables import Batch, Row
 
 Columns = Sequence[Sequence[str]]
 
 TOTALS, REMARKS, NO_PAGE, OTHER_PAGES = "totals", "remarks", "no page", "other pages"
 
-_TOTAL_WORDS = words(
-    "total; totals; grand total; subtotal; sum; all; average; total and averages; totals and averages; итог; "
-    "итого; всего; общий итог; итого и средние; gesamt; summe; gesamtergebnis; total général; total general; "
-    "总计; 合计; 合計; 総計"
-)
 _UNSET = words("not set; none; undefined; не задано; не определено; не определена")
-_SUBTOTAL = re.compile(r"\S\s+(total|итог|ergebnis)\s*$", re.IGNORECASE)
+_BROKEN_ROW = re.compile(r"\s*(/|http|\d+([-/.]|$)|\d{8})")
 
 
 class Sieve:
@@ -80,7 +74,7 @@ class Sieve:
 
     def _total_parts(self, columns: Columns) -> set[int]:
         """The rows whose device, country or channel says "total"."""
-        totals = [(columns[part], set(filter(_is_total, set(columns[part])))) for part in self._parts]
+        totals = [(columns[part], set(filter(is_total, set(columns[part])))) for part in self._parts]
         return {
             index for cells, found in totals if found for index, cell in enumerate(cells) if cell in found
         }
@@ -111,7 +105,8 @@ class Sieve:
             return cells
         pairs = zip(columns[named[HOST]], cells, strict=True)
         return [
-            f"//{host.strip()}{path}" if "." in host and path[:1] == "/" else path for host, path in pairs
+            f"//{host.rpartition('//')[2].strip('/ ')}{path}" if "." in host and path[:1] == "/" else path
+            for host, path in pairs
         ]
 
     def _admit(self, number: int, row: Row) -> bool:
@@ -137,16 +132,16 @@ class Sieve:
 
     def _why_not_data(self, number: int, row: Row, day: str, address: str) -> str | None:
         has_day = day in self.dates.codes or read_date(day) is not None
-        if any(_is_total(row[index]) for index in self._parts):
+        if any(is_total(row[index]) for index in self._parts):
             return TOTALS
-        if address not in self.pages and _is_total(address):
+        if address not in self.pages and is_total(address):
             return TOTALS
         if has_day:
             return None if address in self.pages else self._why_no_page(address)
-        if _is_total(day) or _is_total(row[0]):
+        if is_total(day) or is_total(row[0]):
             return TOTALS
         if not any(map(str.isdigit, "".join(row[index] for index in self._layout.metrics.values()))):
-            return None if day.strip()[:1].isdigit() and len(day.split()) == 1 else REMARKS
+            return None if _BROKEN_ROW.match(day) or _BROKEN_ROW.match(address) else REMARKS
         if not day.strip() and not address.strip():
             self._unlabelled = self._unlabelled or (number if self.pages else None)
             return TOTALS
@@ -157,7 +152,12 @@ class Sieve:
             return None
         if address.strip() == "(other)":
             return OTHER_PAGES
-        is_unset = spelled(address) in _UNSET or (not address.strip() and self._layout.service is not TABLE)
+        # Analytics leaves the landing page of some sessions blank. Elsewhere a blank is a mistake.
+        is_landing = self._table.words[self._layout.columns[PAGE]] in (
+            *headers.LANDING_PAGES,
+            *headers.PAGE_LEVELS,
+        )
+        is_unset = spelled(address) in _UNSET or (is_landing and not address.strip())
         return NO_PAGE if is_unset else None
 
     def _check_page(self, number: int, address: str) -> None:
@@ -172,7 +172,3 @@ class Sieve:
                 number,
                 f"{address[:60]!r} is not a path or URL. Name the right column with --column page=HEADER.",
             )
-
-
-def _is_total(cell: str) -> bool:
-    return ("/" not in cell and spelled(cell) in _TOTAL_WORDS) or bool(_SUBTOTAL.search(cell))

@@ -108,6 +108,11 @@ def _text_batches(sheet: Text, separator: str, skipped: int) -> Iterator[Batch]:
                     return
                 yield range(done + 1, done + 1 + len(rows)), rows
                 done += len(rows)
+        except UnicodeError:
+            raise FileError(
+                f"{sheet.name} stops being {sheet.encoding} text soon after row {done + len(rows)}. "
+                "Save it as CSV in UTF-8, or name its encoding with --encoding."
+            ) from None
         except csv.Error as error:
             raise FileError(
                 f"{sheet.name}, row {done + len(rows) + 1}: a quote is out of place, or a cell is too long "

@@ -48,7 +48,9 @@ def listed_pages(path: Path) -> list[str]:
     for number, row in rows:
         is_list = column is None or table.width == 1
         cell = table.separator.join(filter(None, row)) if is_list else "".join(row[column:][:1])
-        for target in [] if cell.lstrip().startswith(("#", "```")) else split_targets(cell):
+        for target in (
+            [] if cell.lstrip().startswith(("#", "```")) or headers.is_total(cell) else split_targets(cell)
+        ):
             if is_page(target, slugs=True):
                 pages.append(target)
             elif pages or column is not None:  # Words above the first page are a title.

@@ -129,4 +129,5 @@ def _workbook(file: _File) -> Bundle:
         raise FileError(
             f"Cannot open the workbook {file.name} ({error}). Save it again, or as CSV."
         ) from None
-    return Bundle(file.name, [Worksheet(f"{file.name}, sheet {name}", cells[name]) for name in names])
+    sheets: list[Sheet] = [Worksheet(f"{file.name}, sheet {name}", cells[name]) for name in names]
+    return Bundle(file.name, sheets or [Worksheet(file.name, [])])

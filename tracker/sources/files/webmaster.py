@@ -11,8 +11,9 @@ from tracker.sources.files.headers import DATE
 from tracker.sources.files.layout import NoDailyDataError
 from tracker.sources.files.services import WEBMASTER
 from tracker.sources.files.tables import Batch, Table
+from tracker.sources.files.targets import is_page
 
-_DATED = re.compile(r"(\d[\d./-]+)_(clicks|shows|position|demand|ctr)", re.IGNORECASE)
+_DATED = re.compile(r"(\d[\d./-]+)[_\s](clicks|shows|position|demand|ctr)", re.IGNORECASE)
 _METRICS = {"clicks": CLICKS, "shows": IMPRESSIONS, "position": POSITION}
 
 
@@ -29,7 +30,7 @@ def by_day(table: Table) -> Table:
     }
     days = list(dict.fromkeys(day for day, _ in dated))
     page = next((index for index, word in enumerate(table.words) if word in headers.PAGES), None)
-    if page is None or table.words[0] in headers.QUERIES:
+    if page is None or table.words[0] in headers.QUERIES or (days[0], "demand") in dated:
         reason = "it is the view by query, which shows only the most frequent page of each"
         raise NoDailyDataError(table.name, reason, WEBMASTER.advice)
     names = [name for name in _METRICS if all((day, name) in dated for day in days)]
@@ -41,6 +42,8 @@ def by_day(table: Table) -> Table:
 
 def _batches(table: Table, places: dict[str, list[int]]) -> Iterator[Batch]:
     for number, row in table.rows():
+        if len(row) == 1 and not is_page(row[0]):
+            continue  # A remark.
         table.check_spill(number, row)
         if len(row) < table.width:
             raise table.error(number, "it has fewer cells than the header. Download the file again.")
