@@ -42,7 +42,10 @@ def resolve(
     accept: Annotated[bool, Option("--accept", help="The numbers are real: make them the result.")] = False,
     discard: Annotated[bool, Option("--discard", help="The numbers are wrong: learn nothing.")] = False,
 ) -> None:
-    """Decide on a held hypothesis, or on money that no second source confirms."""
+    """Decide on a held hypothesis, or on unconfirmed money.
+
+    Example: tracker resolve 7 --discard --why "The analytics tag was missing"
+    """
     from tracker.app import steps
     from tracker.cli.describing import summary
 
@@ -54,7 +57,10 @@ def resolve(
 
 @command(app)
 def verify(call: Call, hypothesis_id: options.Id) -> None:
-    """Repeat a result from its stored inputs, and measure it by a second source."""
+    """Repeat a result from its stored inputs.
+
+    It is also measured by any second source that sees the same visitors.
+    """
     from tracker.hypotheses import verifying
     from tracker.hypotheses.bench import Bench
 
