@@ -57,7 +57,9 @@ def find_candidates(
     active = Panel([traffic.pages[row] for row in rows], traffic.start, traffic.values[rows])
     errors = log_se_by_page(active, traffic.start + timedelta(days), window_days)
     errors = np.where(np.isnan(errors), np.sqrt(USUAL_ERROR**2 + 2 / (daily[rows] * window_days)), errors)
-    found = [*decay_opportunities(active), *(search_opportunities(traffic, position) if position else ())]
+    found = list(decay_opportunities(active))
+    if position:
+        found += search_opportunities(traffic, position, set(active.pages))
     best = dict(sorted(found, key=lambda each: each[1].hope))
     return [
         Candidate(page, section_of(page, sections), level, error, best.get(page), year_ago)

@@ -1,6 +1,6 @@
 """What a site's own numbers say is worth trying, before any test has been run."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,8 +47,10 @@ def daily_means(panel: Panel, days: int, lag: int = 0) -> Floats:
     return np.where(known > days / 2, np.nansum(values, axis=1) / np.maximum(known, 1), np.nan)
 
 
-def search_opportunities(clicks: Panel, position: Panel) -> Iterator[tuple[str, Opportunity]]:
-    """Pages that are seldom clicked for where they rank, or that rank just off the top.
+def search_opportunities(
+    clicks: Panel, position: Panel, wanted: Container[str]
+) -> Iterator[tuple[str, Opportunity]]:
+    """The ``wanted`` pages that are seldom clicked for where they rank, or that rank just off the top.
 
     ``position`` carries impressions as its weights, and has the pages and the last day of ``clicks``.
     """
@@ -68,6 +70,8 @@ def search_opportunities(clicks: Panel, position: Panel) -> Iterator[tuple[str, 
         rows.tolist(), clicked, shown, places, _usual_ctr(places, clicked / shown), strict=True
     ):
         page, due = clicks.pages[row], usual * seen
+        if page not in wanted:
+            continue
         if got < LOW_CTR * due and due - got > CLEAR_SHORTFALL * np.sqrt(due):
             reason = phrase(
                 "{page} has a CTR of {ctr:.1%} at position {position:.1f}, where this site usually gets"

@@ -1,10 +1,11 @@
 """Which tests are worth most: by the clicks they should gain, and by what they would teach."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from math import sqrt
+from heapq import heappop, heappush
+from itertools import product
+from math import inf, sqrt
 
 from tracker.learning.beliefs import Belief, Pending, believe
 from tracker.learning.candidates import Candidate
@@ -46,7 +47,6 @@ class Option:
         doubt = self.belief.sd_after_pending**2
         return doubt / sqrt(doubt + self.target.log_se**2 + LEAST_SPREAD**2)
 
-    @cached_property
     def worth(self) -> float:
         gain = self.expected * self.target.daily**TRAFFIC_POWER
         knowledge = CURIOSITY * self.teaches * self.stake**TRAFFIC_POWER
@@ -56,68 +56,69 @@ class Option:
 def rank(candidates: Sequence[Candidate], rules: Sequence[Rule], situation: Situation) -> Iterator[Option]:
     """Tests that can all run at once: none shares a page, and each is chosen as if those before it ran."""
     board = _Board(candidates, rules, situation)
-    leaders = {change: _best(board.options(change)) for change in situation.kinds}
-    while (best := _best(filter(None, leaders.values()))) and best.worth > 0:
-        if board.taken.isdisjoint(best.target.pages):
+    lanes = list(product(situation.kinds, board.sections))
+    # A choice leaves the other lanes worth no more than before, so only the leading one needs a fresh look.
+    queue = [(-inf, lane) for lane in range(len(lanes))]
+    while queue:
+        _, lane = heappop(queue)
+        best = max(board.options(*lanes[lane]), key=Option.worth, default=None)
+        if best is None or best.worth() <= 0:
+            continue
+        entry = (-best.worth(), lane)
+        if not queue or entry <= queue[0]:
             yield best
             board.take(best)
             if board.half_taken:
                 return
-        leaders[best.change] = _best(board.options(best.change))
-
-
-def _best(options: Iterable[Option]) -> Option | None:
-    return max(options, key=lambda option: option.worth, default=None)
+        heappush(queue, entry)
 
 
 class _Board:
     """The pages that are still free, and the tests whose results are awaited."""
 
     def __init__(self, candidates: Sequence[Candidate], rules: Sequence[Rule], situation: Situation) -> None:
-        self._rules, self._situation = rules, situation
+        self._situation = situation
+        self._rules = {kind: [rule for rule in rules if rule.change == kind] for kind in situation.kinds}
         self._errors = {each.page: each.log_se for each in candidates}
         self._largest_group = min(LARGEST_GROUP, max(2, len(candidates) // GROUPS_A_SITE))
-        self._sections = defaultdict(list)
+        self.sections = defaultdict(list)
         for candidate in candidates:
-            self._sections[candidate.section].append(candidate)
+            self.sections[candidate.section].append(candidate)
         self._pending = [
             Pending(test.change, test.section, self._error_of(test.pages))
             for test in situation.tests
             if test.open
         ]
-        self.taken = {page for test in situation.tests if test.open for page in test.pages}
+        self._taken = {page for test in situation.tests if test.open for page in test.pages}
 
     @property
     def half_taken(self) -> bool:
         """The other half stays untouched, to measure against."""
-        return len(self.taken & self._errors.keys()) >= len(self._errors) / 2
+        return len(self._taken & self._errors.keys()) >= len(self._errors) / 2
 
     def take(self, option: Option) -> None:
-        self.taken.update(option.target.pages)
+        self._taken.update(option.target.pages)
         self._pending.append(Pending(option.change, option.target.section, option.target.log_se))
 
-    def options(self, change: str) -> Iterator[Option]:
+    def options(self, change: str, section: str) -> Iterator[Option]:
         situation, month = self._situation, self._situation.today.month
-        rules = [rule for rule in self._rules if rule.change == change]
+        rules = self._rules[change]
         in_frame = [
             each for each in rules if (each.source, each.metric) == (situation.source, situation.metric)
         ]
-        skipped = self.taken | situation.busy | situation.reserved | situation.failed(change)
-        tried = situation.tried_lately(change)
-        for section, candidates in self._sections.items():
-            belief = believe(change, section, month, in_frame, self._pending)
-            if any(rule.forbids(section, month) for rule in rules_about(rules, change, belief.tag)):
-                continue
-            free = [
-                each
-                for each in candidates
-                if each.page not in skipped and not situation.forbidden(each.page, change, belief.tag)
-            ]
-            for repeat in (False, True):
-                targets = form_targets(
-                    (each for each in free if (each.page in tried) == repeat), self._largest_group
-                )
-                yield from (Option(change, target, belief, repeat, candidates[0].daily) for target in targets)
+        belief = believe(change, section, month, in_frame, self._pending)
+        if any(rule.forbids(section, month) for rule in rules_about(rules, change, belief.tag)):
+            return
+        candidates = self.sections[section]
+        free = [
+            each
+            for each in candidates
+            if each.page not in self._taken and situation.allows(each.page, change, belief.tag)
+        ]
+        for repeat in (False, True):
+            alike = (each for each in free if situation.tried_lately(each.page, change) == repeat)
+            for target in form_targets(alike, self._largest_group):
+                yield Option(change, target, belief, repeat, candidates[0].daily)
 
     def _error_of(self, pages: Sequence[str]) -> float:
         return joint_error([self._errors.get(page, USUAL_ERROR) for page in pages])

@@ -1,9 +1,11 @@
 """Everything besides rules and traffic that bears on the choice of the next test."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from itertools import product
 
 from tracker.hypotheses.records import BASELINE_DAYS
 
@@ -39,24 +41,27 @@ class Situation:
     tests: Sequence[KnownTest] = ()
     forbidden: Callable[[str, str, str | None], bool] = lambda page, change, tag: False
 
-    @cached_property
-    def busy(self) -> set[str]:
-        """Pages under test, and those whose last change would fall inside a new test's baseline."""
-        unsettled = (
-            each for each in self.tests if each.open or each.touched_within(BASELINE_DAYS, self.today)
-        )
-        return {page for test in unsettled for page in test.pages}
+    def allows(self, page: str, change: str, tag: str | None) -> bool:
+        failed_here = any(test.failed for test in self._tests_of(page, change))
+        return not (page in self._busy or failed_here or self.forbidden(page, change, tag))
+
+    def tried_lately(self, page: str, change: str) -> bool:
+        return any(test.touched_within(LATELY_DAYS, self.today) for test in self._tests_of(page, change))
+
+    def _tests_of(self, page: str, change: str) -> Sequence[KnownTest]:
+        return self._by_page_and_kind.get((page, change), ())
 
     @cached_property
-    def reserved(self) -> set[str]:
-        return {page for test in self.tests if test.open for page in test.controls}
+    def _by_page_and_kind(self) -> dict[tuple[str, str], list[KnownTest]]:
+        found = defaultdict(list)
+        for test in self.tests:
+            for page_and_kind in product(test.pages, test.change.split("+")):
+                found[page_and_kind].append(test)
+        return found
 
-    def failed(self, change: str) -> set[str]:
-        return {page for test in self._tests_of(change) if test.failed for page in test.pages}
-
-    def tried_lately(self, change: str) -> set[str]:
-        recent = (test for test in self._tests_of(change) if test.touched_within(LATELY_DAYS, self.today))
-        return {page for test in recent for page in test.pages}
-
-    def _tests_of(self, change: str) -> list[KnownTest]:
-        return [test for test in self.tests if set(change.split("+")) & set(test.change.split("+"))]
+    @cached_property
+    def _busy(self) -> set[str]:
+        """Open tests' pages and controls, and pages whose last change would fall in a new test's baseline."""
+        in_use = {page for test in self.tests if test.open for page in (*test.pages, *test.controls)}
+        resting = (test.pages for test in self.tests if test.touched_within(BASELINE_DAYS, self.today))
+        return in_use.union(*resting)

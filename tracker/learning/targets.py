@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 
 from tracker.learning.candidates import Candidate
@@ -18,22 +17,24 @@ class Target:
     """Pages of one section. Those that have an opportunity share its kind, and come first."""
 
     members: tuple[Candidate, ...]
+    daily: float
+    log_se: float
+
+    @classmethod
+    def of(cls, members: Sequence[Candidate]) -> "Target":
+        return cls(
+            tuple(members),
+            sum(each.daily for each in members),
+            joint_error([each.log_se for each in members]),
+        )
 
     @property
     def section(self) -> str:
         return self.members[0].section
 
-    @cached_property
+    @property
     def pages(self) -> tuple[str, ...]:
         return tuple(member.page for member in self.members)
-
-    @cached_property
-    def daily(self) -> float:
-        return sum(member.daily for member in self.members)
-
-    @cached_property
-    def log_se(self) -> float:
-        return joint_error([member.log_se for member in self.members])
 
     def hope(self, change: str) -> float:
         """The log lift that the pages' opportunities promise for this change. Second choices get half."""
@@ -54,7 +55,7 @@ def form_targets(candidates: Iterable[Candidate], largest_group: int) -> Iterato
     small: defaultdict[str | None, list[Candidate]] = defaultdict(list)
     for candidate in candidates:
         if candidate.log_se <= ENOUGH_PRECISION:
-            yield Target((candidate,))
+            yield Target((candidate,), candidate.daily, candidate.log_se)
         else:
             small[candidate.opportunity.code if candidate.opportunity else None].append(candidate)
     plain = small.pop(None, [])
@@ -70,7 +71,7 @@ def _groups(candidates: Iterable[Candidate], largest: int) -> Iterator[Target]:
     for candidate in candidates:
         group.append(candidate)
         if len(group) == largest or joint_error([each.log_se for each in group]) <= ENOUGH_PRECISION:
-            yield Target(tuple(group))
+            yield Target.of(group)
             group.clear()
     if group:
-        yield Target(tuple(group))
+        yield Target.of(group)
