@@ -9,7 +9,7 @@ from sqlmodel import col, func, select
 
 from tracker.app.project import Project
 from tracker.app.reporting import file_name, weekly_report
-from tracker.errors import ConfigError, DeliveryError
+from tracker.errors import DeliveryError
 from tracker.reports.html import to_html
 from tracker.reports.language import Language
 from tracker.reports.messages import ALERTING, Message, alert, digest
@@ -53,10 +53,6 @@ def deliver_due(project: Project) -> Delivered:
 def send_now(project: Project, report: Report) -> Delivered:
     """On request, and beside the schedule: the weekly report is still sent when it is due."""
     wanting = {name: each for name, each in project.config.reports.destinations.items() if each.weekly}
-    if not wanting:
-        raise ConfigError(
-            "There is nowhere to send it. Add a [reports.destinations.NAME] table to the config."
-        )
     delivered, message = Delivered(), _message(project, report)
     for name, destination in wanting.items():
         try:

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from tracker.cli import output
 from tracker.cli.call import Call
+from tracker.cli.saving import writing_to
 from tracker.reports.document import Card, Document, Section
 from tracker.reports.html import to_html
 from tracker.reports.language import Language
 from tracker.reports.markdown import to_markdown
 from tracker.reports.outline import RECOMMENDATION
-from tracker.writing import replacing
 
 _WIDEST = 100
 
@@ -27,7 +27,7 @@ def emit(call: Call, record: object, text: str, out: Path | None, page: str | No
     if page and not out and sys.stdout.isatty():
         out = call.project.config.reports_folder / page
     if out:
-        with replacing(out) as file:
+        with writing_to(call, out) as file:
             file.write(text)
         call.show(record, [f"Wrote {out}"])
         return

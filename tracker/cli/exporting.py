@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
+from tracker.cli.saving import writing_to
 from tracker.days import Span, parse_date
 from tracker.errors import UsageError
 
@@ -39,7 +40,6 @@ def export(
     """
     from tracker.app.exporting import Selection, export_daily, export_hypotheses, export_results
     from tracker.reports.tables import write_csv, write_json
-    from tracker.writing import replacing
 
     if since and until and since > until:
         raise UsageError(f"--since {since} is after --until {until}. Swap them.")
@@ -55,6 +55,6 @@ def export(
         output.use_utf8()
         write(table, sys.stdout)
         return
-    with replacing(out) as file:
+    with writing_to(call, out) as file:
         write(table, file)
     call.show({"file": out}, [f"Wrote {out}"])

@@ -8,7 +8,7 @@ from typer import Option, Typer
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
 from tracker.days import parse_date
-from tracker.errors import TrackerError, UsageError
+from tracker.errors import ConfigError, TrackerError, UsageError
 
 app = Typer()
 
@@ -39,6 +39,10 @@ def report(
 
     if everything and week_of:
         raise UsageError("--all covers every week. Give either --all or --week-of.")
+    if send and not any(each.weekly for each in call.project.config.reports.destinations.values()):
+        raise ConfigError(
+            "There is nowhere to send it. Add a [reports.destinations.NAME] table to the config."
+        )
     if everything:
         record = reporting.whole_history(call.project)
     else:

@@ -1,0 +1,192 @@
+import json
+from datetime import date
+from pathlib import Path
+
+import pytest
+from bs4 import BeautifulSoup
+from markdown_it import MarkdownIt
+
+from tests.support.reports import MARKUP_PAGE, busy_week, markup_week
+from tests.support.search_console import FakeSearchConsole
+from tests.support.site import FakeSite
+
+pytestmark = pytest.mark.usefixtures("clock")
+
+
+def test_it_opens_with_what_worked_what_did_not_and_what_needs_a_decision(tracker):
+    busy_week(tracker)
+    worked, harmed, unclear, total, needs = tracker.json("report")["summary"]
+    assert worked.startswith("Worked: #1 title on /blog/p0 (clicks +")
+    assert harmed.startswith("Did harm: #2 h1 on /shop/p0 (clicks -")
+    assert unclear.startswith("1 test was inconclusive")
+    assert "over 3 tests, winners and losers alike" in total
+    assert needs == "Needs a decision: whether to revert #2; whether to trust the data of #4."
+
+
+def test_every_format_tells_the_same_record(tracker):
+    busy_week(tracker)
+    record = tracker.json("report")
+    result = record["outcomes"][0]["result"]
+    assert result == tracker.json("show 1")["result"]
+    facts = [
+        *record["summary"],
+        f"{result['gained']:+,.0f}",
+        f"{result['low']:+.0%} to {result['high']:+.0%}",
+        f"{result['raw']['before']['total']:,.0f} → {result['raw']['after']['total']:,.0f}",
+        result["caveats"][0]["message"],
+        record["rules"][0]["rule"]["statement"],
+        "Season",
+        "#4 content on /shop/p1",
+        "#5 schema on /blog/p2",
+        "22 Mar 2026",
+        record["suggestions"][0]["command"],
+        "Data health",
+    ]
+    shown = {form: tracker("report --format", form).out for form in ("text", "md", "html")}
+    shown["html"] = BeautifulSoup(shown["html"], "html.parser").get_text()
+    for form, text in shown.items():
+        assert [fact for fact in facts if fact not in " ".join(text.split())] == [], form
+
+
+def test_the_total_counts_losers_and_unclear_tests_but_no_change_twice(tracker):
+    busy_week(tracker)
+    tracker("add --page /blog/p0 --change title --on 2026-02-01 --window 14d")
+    tracker("measure")
+    record = tracker.json("report")
+    gains = {each["id"]: each["result"]["gained"] for each in record["outcomes"]}
+    [total] = record["totals"]
+    assert sorted(gains) == [1, 2, 3, 6]
+    assert (total["tests"], total["gained"]) == (3, pytest.approx(gains[1] + gains[2] + gains[3]))
+
+
+def test_an_empty_week_is_two_lines_and_creates_nothing(tracker, folder):
+    for form in ("text", "md"):
+        title, line = tracker("report --format", form).out.splitlines()
+        assert title.endswith("Weekly SEO report, 24 Feb – 2 Mar 2026")
+        assert line == "Nothing was measured, and no test is running."
+    assert not list(folder.iterdir())
+
+
+def test_a_week_of_waiting_is_two_lines_that_name_what_closes_next(tracker, clock):
+    tracker("add --page /blog/x --change title")
+    assert "Running: what closes next" in tracker("report").out
+    clock.move_to("2026-03-12")
+    _, line = tracker("report").out.splitlines()
+    assert line == "Nothing was measured. Closing next: #1 title on /blog/x (23 Mar 2026)."
+
+
+def test_an_overdue_test_is_listed_with_its_reason(tracker):
+    tracker("import", FakeSite(last=date(2026, 1, 20), days=60, pages=4).write())
+    tracker("add --page /blog/p0 --change title --on 2026-01-10")
+    tracker("measure")
+    [overdue] = tracker.json("report")["overdue"]
+    assert overdue["reason"] == tracker.json("show 1")["waiting_for"]
+    assert "#1 title on /blog/p0: overdue" in tracker("report").out
+
+
+def test_an_outcome_belongs_to_the_week_in_which_it_was_measured(tracker, clock):
+    busy_week(tracker)
+    clock.move_to("2026-03-08")
+    assert len(tracker.json("report")["outcomes"]) == 3
+    clock.move_to("2026-03-09")
+    tracker("resolve 4 --accept --why 'The page was removed'")
+    assert [each["id"] for each in tracker.json("report")["outcomes"]] == [4]
+    assert tracker.json("report --week-of 2026-02-22")["outcomes"] == []
+    past = tracker.json("report --week-of 2026-03-05")
+    assert (past["first_day"], past["last_day"]) == ("2026-03-02", "2026-03-08")
+    assert [each["id"] for each in past["outcomes"]] == [1, 2, 3]
+    assert [each["id"] for each in past["held"]] == [4]
+
+
+def test_the_whole_history_is_one_page_whose_links_all_lead_somewhere(tracker, clock):
+    busy_week(tracker)
+    clock.move_to("2026-03-20")
+    tracker("resolve 4 --discard --why 'Tracking broke'")
+    page = BeautifulSoup(tracker("report --all").out, "html.parser")
+    weeks = [title.text for title in page.select("section[id^=week] h2")]
+    assert weeks == ["Measured 16–22 Mar 2026", "Measured 2–8 Mar 2026"]
+    ids = [element["id"] for element in page.select("[id]")]
+    assert len(ids) == len(set(ids))
+    assert {link["href"] for link in page.select("[href]")} <= {f"#{each}" for each in ids}
+    assert len(page.select("#outcomes tbody tr")) == 4
+    assert len(page.select("svg")) == 3 + 3
+
+
+def test_a_failing_source_and_a_proposed_lesson_reach_the_opening(tracker):
+    with FakeSearchConsole() as console:
+        console.configure("google")
+        console.down = True
+        tracker("collect", status=1)
+    tracker(
+        "lessons add --rule 'Never change a price' --event Complaints --cause Haste --boundary None --touches money"
+    )
+    record = tracker.json("report")
+    assert "has been failing since 2026-03-02" in record["health"][0]["problem"]
+    assert record["summary"][1:] == [
+        "Needs a decision: 1 matter in `tracker review`.",
+        "The data needs attention: google.",
+    ]
+    assert record["decisions"][0]["command"] in tracker("report").out
+
+
+def test_users_text_is_never_markup(tracker):
+    markup_week(tracker)
+    markdown = MarkdownIt("commonmark").enable("table").render(tracker("report --format md").out)
+    for html in (markdown, tracker("report --format html").out, tracker("show 1 --html").out):
+        page = BeautifulSoup(html, "html.parser")
+        assert "<script>alert(1)</script> [x](y) *bold* | [red]$a^b$ &" in page.text
+        assert f"#1 title on {MARKUP_PAGE}" in page.text
+        assert not page.select("script, em, a[href=y]")
+        assert len(page.select("h1")) == 1
+    assert (
+        f"#1 {MARKUP_PAGE}"
+        in BeautifulSoup(tracker("report --all").out, "html.parser").select("svg")[-1].text
+    )
+    assert "\x1b" not in tracker("report").out + markdown
+
+
+def test_a_simulated_project_says_so_in_every_format(tracker):
+    Path("config.toml").write_text("simulated_today = 2026-01-05")
+    assert tracker.json("report")["simulated"]
+    for form in ("text", "md", "html"):
+        assert "Simulated data" in tracker("report --format", form).out
+
+
+def test_the_files_ending_chooses_its_format(tracker):
+    for name, start in (("a/week.md", "# Weekly"), ("week.HTML", "<!doctype html>"), ("week.json", "{")):
+        assert tracker("report --out", name).out == f"Wrote {name}\n"
+        assert Path(name).read_text(encoding="utf-8").startswith(start)
+    assert tracker.json("report --out week.md") == json.loads(Path("week.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "said"),
+    [
+        ("--week-of 2026-03-09", 2, "has not begun"),
+        ("--week-of 03/02", 2, "YYYY-MM-DD"),
+        ("--all --week-of 2026-03-02", 2, "either --all or --week-of"),
+        ("--format pdf", 2, "'pdf' is not one of"),
+        ("--out .", 1, "Cannot write ."),
+        ("--send", 1, "nowhere to send"),
+    ],
+)
+def test_bad_input_gets_one_line_and_leaves_no_file(tracker, folder, arguments, status, said):
+    assert said in tracker.error(f"report {arguments}", status=status)
+    assert not list(folder.iterdir())
+
+
+def test_out_never_replaces_the_database(tracker):
+    tracker("add --page /blog/x --change title")
+    for line in ("report", "export", "show 1"):
+        assert "would replace" in tracker.error(f"{line} --out tracker.db", status=2)
+    assert len(tracker.json("list")) == 1
+
+
+def test_show_draws_the_rise_after_the_change(tracker):
+    busy_week(tracker)
+    rows = [line.partition("┤")[2] for line in tracker("show 1").out.splitlines() if "┤" in line]
+    change = max(row.find("│") for row in rows)
+    assert rows[0].find("●") > change > rows[-1].find("●") >= 0
+    assert "┤" not in tracker("show 5").out
+    assert "no verdict until the data reaches 22 Mar 2026" in tracker("show 5 --html").out
+    assert "tracker resolve 4" in tracker("show 4 --html").out
