@@ -118,7 +118,7 @@ def test_a_failing_source_and_a_proposed_lesson_reach_the_opening(tracker):
         console.down = True
         tracker("collect", status=1)
     tracker(
-        "lessons add --rule 'Never change a price' --event Complaints --cause Haste --boundary None --touches money"
+        "lessons add --rule 'Keep prices' --event Complaints --cause Haste --boundary None --touches money"
     )
     record = tracker.json("report")
     assert "has been failing since 2026-03-02" in record["health"][0]["problem"]
