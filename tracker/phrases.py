@@ -1,9 +1,6 @@
 """Sentences that are written once, stored, and shown later in the reader's language."""
 
-from gettext import NullTranslations
 from typing import Any, Self
-
-_ENGLISH = NullTranslations()
 
 
 class Phrase(str):
@@ -19,7 +16,7 @@ class Phrase(str):
 
     def __new__(cls, template: str, plural: str | None = None, values: dict[str, Any] | None = None) -> Self:
         kept = {name: _storable(value) for name, value in (values or {}).items()}
-        self = super().__new__(cls, _render(template, plural, kept, _ENGLISH))
+        self = super().__new__(cls, _in_english(plural if plural and kept["n"] != 1 else template, kept))
         self.template, self.plural, self.values = template, plural, kept
         return self
 
@@ -45,21 +42,11 @@ def counted(singular: str, plural: str, n: int, /, **values: Any) -> Phrase:
     return Phrase(singular, plural, {"n": n, **values})
 
 
-def translate(text: str, translations: NullTranslations) -> str:
-    """A phrase in the catalogue's language. Any other text, such as a user's, comes back as it is."""
-    if isinstance(text, Phrase):
-        return _render(text.template, text.plural, text.values, translations)
-    return text
-
-
-def _render(template: str, plural: str | None, values: dict[str, Any], translations: NullTranslations) -> str:
+def _in_english(template: str, values: dict[str, Any]) -> str:
     def shown(value: Any) -> Any:
-        if isinstance(value, list):
-            return ", ".join(str(shown(item)) for item in value)
-        return translate(value, translations) if isinstance(value, str) else value
+        return ", ".join(str(shown(item)) for item in value) if isinstance(value, list) else value
 
-    form = translations.ngettext(template, plural, values["n"]) if plural else translations.gettext(template)
-    return form.format_map({name: shown(value) for name, value in values.items()})
+    return template.format_map({name: shown(value) for name, value in values.items()})
 
 
 def _storable(value: Any) -> Any:

@@ -11,7 +11,6 @@ from apprise.plugins.telegram import NotifyTelegram
 from tests.support.reports import MARKUP_PAGE, busy_week, markup_week
 from tests.support.search_console import FakeSearchConsole
 from tests.support.service import Answer, FakeService
-from tests.support.stored import stored_rows
 
 pytestmark = pytest.mark.usefixtures("clock")
 
@@ -118,7 +117,8 @@ def test_a_failed_destination_is_retried_alone_and_its_address_stays_secret(trac
     tracker("run")
     assert hook.titles == ["News of your SEO tests", "Weekly SEO report, 23 Feb – 1 Mar 2026"]
     assert len(mailbox.received) == 2
-    assert SECRET not in f"{ran} {stored_rows()}"
+    assert SECRET not in ran.out + ran.err + tracker("journal --json").out
+    assert not any(SECRET.encode() in file.read_bytes() for file in Path().rglob("*.*"))
 
 
 def test_a_long_outage_ends_with_the_two_latest_reports(tracker, clock, send_to, hook):

@@ -3,10 +3,11 @@
 uv run python tests/tools/translations.py
 """
 
+import ast
+import re
 from pathlib import Path
 
 from babel.messages.catalog import Catalog
-from babel.messages.extract import extract_from_file
 from babel.messages.pofile import read_po, write_po
 
 PACKAGE = Path(__file__).parents[2] / "tracker"
@@ -21,9 +22,20 @@ def phrases():
     for path in sorted(PACKAGE.rglob("*.py")):
         name = path.relative_to(PACKAGE).as_posix()
         if not name.startswith(ENGLISH_ONLY):
-            for _, template, *_ in extract_from_file("python", path, {"phrase": None, "counted": (1, 2)}):
-                found.add(template, locations=[(name, None)])
+            for template in templates(path):
+                if re.search(r"[A-Za-z]", re.sub(r"{.*?}", "", forms(template)[0])):  # Else it has no words.
+                    found.add(template, locations=[(name, None)])
     return found
+
+
+def templates(path):
+    """Babel's own extractor misses a phrase inside another's arguments."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        match node:
+            case ast.Call(ast.Name("phrase"), [template]):
+                yield ast.literal_eval(template)
+            case ast.Call(ast.Name("counted"), [singular, plural, *_]):
+                yield ast.literal_eval(singular), ast.literal_eval(plural)
 
 
 def read(path):
@@ -36,6 +48,8 @@ def refresh(path):
     template = phrases()
     template.creation_date = catalogue.creation_date
     catalogue.update(template, no_fuzzy_matching=True)
+    for message in catalogue:
+        message.flags.discard("python-format")  # Babel takes "95% interval" for a placeholder.
     with path.open("wb") as file:
         write_po(file, catalogue, width=110, ignore_obsolete=True, include_lineno=False)
     missing = [message for message in catalogue if not all(forms(message.string))]
@@ -43,7 +57,7 @@ def refresh(path):
 
 
 def forms(text):
-    return [text] if isinstance(text, str) else list(text)
+    return list(text) if isinstance(text, tuple | list) else [text]
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from tracker.learning.rules import Rule
 from tracker.phrases import Phrase, phrase
 from tracker.reports.record import Outcome
 
-COMMAND = re.compile(r"`(tracker [\w -]+)`")
+COMMAND = re.compile(r"`(tracker [^`|]+)`")
 """A command inside a sentence."""
 
 

@@ -13,6 +13,7 @@ from babel import Locale
 from babel.dates import format_date
 from babel.numbers import get_decimal_symbol, get_group_symbol
 
+from tracker.hypotheses.wording import metric_name
 from tracker.phrases import Phrase
 from tracker.text import printable
 
@@ -41,7 +42,15 @@ class Language(Formatter):
             template = self._catalogue.ngettext(text.template, text.plural, text.values["n"])
         else:
             template = self._catalogue.gettext(text.template)
-        return printable(self.vformat(template, (), text.values))
+        values = text.values | (
+            {"metric": metric_name(text.values["metric"])} if "metric" in text.values else {}
+        )
+        parts = template.split("`")  # Every second part is a command, which must stay as it is typed.
+        filled = (
+            part.format_map(text.values) if place % 2 else self.vformat(part, (), values)
+            for place, part in enumerate(parts)
+        )
+        return printable("`".join(filled))
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if isinstance(value, list):
