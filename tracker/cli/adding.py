@@ -114,6 +114,7 @@ def add(
 
 def _added(added: "Added") -> Iterator[str]:
     from tracker.cli.describing import details
+    from tracker.hypotheses.records import Status
 
     hypothesis = added.hypothesis
     first, *rest = details(hypothesis)
@@ -123,5 +124,7 @@ def _added(added: "Added") -> Iterator[str]:
         yield from ("", added.outlook.message, *(f"  {each.message}" for each in added.outlook.alternatives))
     if hypothesis.changed_on is None:
         yield f"When the change is live, run `tracker start {hypothesis.id}`."
-    elif not hypothesis.results:
+    elif hypothesis.status == Status.WAITING:
+        yield "The window has closed, so `tracker run` gives the verdict as soon as it has the data."
+    elif hypothesis.status == Status.RUNNING:
         yield f"`tracker run` gives the verdict once the data reaches {hypothesis.remeasure_on}."

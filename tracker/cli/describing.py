@@ -65,7 +65,7 @@ def details(hypothesis: Hypothesis) -> Iterator[str]:
             ("Reverted", each.reverted_on),
             ("Counts", "; ".join(map(_counting, (each.frame, *each.other_frames)))),
             ("Baseline", each.baseline and _baseline(each.baseline, each.frame)),
-            ("Window", f"{each.window_days} days" + (f", {each.frame.window}" if each.frame.window else "")),
+            ("Window", _days(each.window_days) + (f", {each.frame.window}" if each.frame.window else "")),
             ("Re-measure", each.remeasure_on),
             ("Progress", each.progress and f"{_state(each)}; no verdict until the window closes"),
             ("Waiting", each.waiting_for),
@@ -127,7 +127,7 @@ def _counting(frame: Frame) -> str:
 def _baseline(counts: Counts, frame: Frame) -> str:
     level = "unknown" if counts.average is None else amount(counts.average, frame.metric)
     unit = "a day" if frame.adds_up else "on average"
-    return f"{level} {unit}, over {counts.known_days} days to {counts.last}"
+    return f"{level} {unit}, over {_days(counts.known_days)} to {counts.last}"
 
 
 def _raw(raw: BeforeAfter, frame: Frame) -> str:
@@ -137,6 +137,10 @@ def _raw(raw: BeforeAfter, frame: Frame) -> str:
     return (
         f"{figure(raw.before, frame)} before, {figure(raw.after, frame)} after{known}{change}; not adjusted"
     )
+
+
+def _days(count: int) -> str:
+    return f"{count} day{'s' * (count != 1)}"
 
 
 def _some(pages: tuple[str, ...]) -> str:

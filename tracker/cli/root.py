@@ -61,7 +61,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         return _fail(TrackerError(f"{error.filename or 'A file'}: {error.strerror or error}."), words)
     except typer.TyperException as error:
-        return _fail(UsageError(f"{error.format_message()} See --help."), words)
+        return _fail(UsageError(f"{_plain(error.format_message())} See --help."), words)
 
 
 def _root(
@@ -88,6 +88,12 @@ def _refuse_undecodable(words: list[str]) -> None:
         "".join(words).encode()
     except UnicodeEncodeError:
         raise UsageError("An argument is not valid text. Check the terminal's encoding.") from None
+
+
+def _plain(complaint: str) -> str:
+    """The parser's own message, as one sentence."""
+    text = " ".join(complaint.replace("Value error, ", "").split())
+    return text if text.endswith((".", "?")) else f"{text}."
 
 
 def _fail(error: TrackerError, words: list[str]) -> int:

@@ -16,6 +16,7 @@ from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 from tracker.pages import SITE
 from tracker.phrases import counted, phrase
 from tracker.stats.analysis import Analysis, Signals
+from tracker.store.series import Scope
 
 _GRAVEST_FIRST = (
     "seasonal",
@@ -31,6 +32,7 @@ _GRAVEST_FIRST = (
     "search_update",
     "prior_trend",
     "spike",
+    "partial_data",
     "missing_days",
     "low_traffic",
     "few_controls",
@@ -64,6 +66,7 @@ def caveats_for(
         *_movements(analysis.signals),
         *_impressions_shift(bench, hypothesis, frame),
         *_thin_data(bench, hypothesis, frame, analysis),
+        *(_partial_data(bench, frame) if offer and offer.fetched else ()),
         *_comparison(trial, analysis),
     ]
     first_of_each = {caveat.code: caveat for caveat in reversed(found)}
@@ -179,6 +182,20 @@ def _thin_data(bench: Bench, hypothesis: Hypothesis, frame: Frame, analysis: Ana
             "The lift leaves out {pages}, for lack of data.", pages=pages_named(analysis.skipped_pages)
         )
         yield Finding("low_traffic", message)
+
+
+def _partial_data(bench: Bench, frame: Frame) -> Iterator[Finding]:
+    """A service's day speaks for only some pages if it was sampled, thresholded or cut at a row limit."""
+    assert frame.baseline
+    assert frame.window
+    scopes = bench.traffic.coverage(frame)
+    if days := sum(scopes.get(day) == Scope.PAGES for day in (*frame.baseline, *frame.window)):
+        message = phrase(
+            "{source} sampled or withheld rows on {days} of the days compared.",
+            source=frame.source,
+            days=days,
+        )
+        yield Finding("partial_data", message)
 
 
 def _comparison(trial: Trial, analysis: Analysis) -> Iterator[Finding]:

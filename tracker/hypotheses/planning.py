@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from tracker.hypotheses.grids import cut
+from tracker.hypotheses.grids import cut, days_of
 from tracker.hypotheses.records import Frame, Hypothesis
 from tracker.hypotheses.traffic import Traffic
 from tracker.hypotheses.trials import Design, Trial, set_up
@@ -16,6 +16,7 @@ from tracker.stats.power import similar_pages_needed
 
 REALISTIC_LIFT = 0.15  # Published tests of titles and the like mostly move traffic by 5 to 15%.
 _WORTH_SAYING = 0.9  # An alternative must cut the detectable lift by a tenth.
+_STALE_DAYS = 14
 _LONGER_WINDOWS = (42, 84)
 
 
@@ -53,6 +54,10 @@ def outlook(
         metric=metric_name(frame.metric),
         lift=lift,
     )
+    if (changed_on - (last := days_of(trial.panel).last)).days > _STALE_DAYS:
+        message = phrase(
+            "{outlook} That rests on old data, which ends on {last}.", outlook=message, last=last
+        )
     if lift <= REALISTIC_LIFT:
         return Outlook(lift, message)
     by_impressions = frame.metric == CLICKS and set_up(

@@ -2,7 +2,8 @@
 
 import shlex
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
+from itertools import compress
 
 import numpy as np
 
@@ -33,15 +34,7 @@ def find_gap(hypothesis: Hypothesis, frame: Frame, tested: Panel | None, offer: 
     assert window
     if offer is None:
         return Gap(no_data_advice(frame, offer))
-    known_days = (
-        [
-            day
-            for day, any_page in zip(days_of(tested), np.any(known(tested), axis=0).flat, strict=True)
-            if any_page
-        ]
-        if tested
-        else []
-    )
+    known_days = list(compress(days_of(tested), np.any(known(tested), axis=0).flat)) if tested else []
     if tested is None or not known_days or known_days[-1] < window.last:
         if offer.fetched and known_days:
             return Gap(
@@ -52,7 +45,9 @@ def find_gap(hypothesis: Hypothesis, frame: Frame, tested: Panel | None, offer: 
                     needed=window.last,
                 )
             )
-        return Gap(no_data_advice(frame, offer) if offer.fetched else _download(hypothesis, frame, offer))
+        if offer.fetched:
+            return Gap(no_data_advice(frame, offer))
+        return Gap(_download(hypothesis, frame, offer, known_days[-1] if known_days else date.min))
     is_known = known(cut(tested, days=window))
     if is_known.mean() >= ENOUGH_KNOWN:
         return None
@@ -95,10 +90,11 @@ def no_data_advice(frame: Frame, offer: Offer | None) -> Phrase:
     )
 
 
-def _download(hypothesis: Hypothesis, frame: Frame, offer: Offer) -> Phrase:
+def _download(hypothesis: Hypothesis, frame: Frame, offer: Offer, held_through: date) -> Phrase:
     """The exact export that someone with no API access has to make."""
     assert frame.window
-    days = Span(frame.window.first - timedelta(_USEFUL_HISTORY_DAYS), frame.window.last)
+    first = max(frame.window.first - timedelta(_USEFUL_HISTORY_DAYS), held_through + timedelta(1))
+    days = Span(first, frame.window.last)
     command = "tracker import FILE" + (" --site" if SITE in hypothesis.pages else "")
     if offer.name != IMPORT:
         command += f" --source {shlex.quote(offer.name)}"

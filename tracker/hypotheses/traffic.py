@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 
@@ -21,6 +22,7 @@ class Traffic:
     def __init__(self, work: Work) -> None:
         self._work = work
         self._panels: dict[Series, Panel | None] = {}
+        self._scopes: dict[Series, dict[date, Scope]] = {}
 
     def pages(self, frame: Frame, including: Sequence[str] = ()) -> Panel | None:
         """Every page that the source has seen, and those asked for. None if it has no such data."""
@@ -50,10 +52,14 @@ class Traffic:
         tested = cut(panel, addresses)
         return added_up(tested, pages[0], partial=True) if moved_from else tested
 
+    def coverage(self, frame: Frame) -> dict[date, Scope]:
+        series = _series(replace(frame, metric=IMPRESSIONS) if frame.metric == CTR else frame)
+        if series not in self._scopes:
+            self._scopes[series] = coverage(self._work, series)
+        return self._scopes[series]
+
     def _sum_of_pages(self, frame: Frame) -> Panel | None:
-        panel = self.pages(frame)
-        series = _series(frame)
-        scopes = coverage(self._work, replace(series, metric=IMPRESSIONS) if frame.metric == CTR else series)
+        panel, scopes = self.pages(frame), self.coverage(frame)
         if panel is None or Scope.SITE not in scopes.values():
             return None
         total = added_up(panel, SITE, partial=True)
