@@ -111,6 +111,7 @@ def test_repeated_rows_that_differ_are_added_up_with_a_warning(tracker):
     assert stored() == {("/a", "2026-03-01"): 7}
 
 
+@pytest.mark.sqlite
 def test_a_part_of_the_stored_site_gives_the_other_pages_no_zeros(tracker):
     whole = daily({"/a": 5, "/b": 5, "/big": 50}, "2026-03-01", 5, "whole.csv")
     part = daily({"/a": 5, "/b": 5}, "2026-01-01", 100, "part.csv")
@@ -155,6 +156,13 @@ def test_a_day_cut_at_a_row_limit_is_flagged(tracker):
     assert "on 1 of its days" in tracker("import", save(f"{full}2026-03-02,/rare,1\n")).err
     assert ("/rare", "2026-03-01") not in stored()
     assert stored()["/p0", "2026-03-02"] == 0
+
+
+def test_an_export_can_be_imported_again(tracker):
+    tracker("import", save("date,page,clicks,position\n2026-03-01,/a,1204,3.125\n2026-03-02,/b,1,2\n"))
+    tracker("import --source copy", save(tracker("export daily").out, "export.csv"))
+    for metric in ("clicks", "position"):
+        assert stored(metric, "copy") == stored(metric)
 
 
 def test_dates_in_the_future_and_another_sites_pages_are_pointed_out(tracker, clock):

@@ -70,6 +70,7 @@ def test_the_fast_path_and_the_tolerant_path_agree_exactly(seed):
     assert read(saved_by_someone(rng, rows)) == read(save(as_csv([HEADER, *rows])))
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize("seed", range(3))
 def test_any_order_and_division_into_files_stores_the_same_sums_once(tracker, seed):
     rng = random.Random(seed)

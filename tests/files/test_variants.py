@@ -169,6 +169,8 @@ def test_a_count_is_whole_unless_its_column_shows_decimals():
         ("2026-03-02,/a", "2 of the header's 3 cells"),
         ("2026-03-02\t/a\t1", "1 of the header's 3 cells"),
         ('2026-03-02,"/a,1', "quote"),
+        ("date,page,impressions", "a table with other columns"),
+        ("2026-03-02,(site),9", "totals are mixed with pages"),
     ],
 )
 def test_a_bad_row_is_named_with_its_cause(row, cause):

@@ -44,7 +44,8 @@ def fit_to_stored(work: Work, source: str, rows: Rows) -> Fit:
             "numbers. If the files come from different services, give each a --source of its own."
         )
     own_pages_only = replace(rows, all_pages=False)
-    if not rows.all_pages or not (new or replaced):
+    offer = offers(work)[source]
+    if not rows.all_pages or not (new or replaced or rows.values.keys() - offer.metrics):
         # What was said before must not come to cover more by being said again.
         return Fit(own_pages_only, warnings=tuple(warnings))
 
@@ -56,7 +57,7 @@ def fit_to_stored(work: Work, source: str, rows: Rows) -> Fit:
         )
     stored_is_a_part = (
         (len(days) >= _LONGER_THAN_A_SPIKE_DAYS or days.overlaps(days_of(stored)))
-        and not offers(work)[source].fetched
+        and not offer.fetched
         and Scope.SITE in coverage(work, series).values()
         and lacks_most(set(stored.pages), len(days_of(stored)), daily_traffic(rows, pages))
     )

@@ -11,7 +11,7 @@ from tracker.app.fitting import fit_to_stored
 from tracker.app.project import Project
 from tracker.app.storing import store_rows
 from tracker.config.sources import ImportSettings, SqlSettings
-from tracker.errors import FileError, UsageError
+from tracker.errors import FileError, UsageError, did_you_mean
 from tracker.hypotheses.baselines import fill_baselines
 from tracker.hypotheses.offers import IMPORT, offers
 from tracker.hypotheses.traffic import Traffic
@@ -99,7 +99,8 @@ def _summary(work: Work, source: str, accounts: list[Account], tables: list[Rows
     pages = set(map(site.key, addresses))
     engine = _engine(work, source, accounts)
     last_day = date.fromordinal(max(int(rows.day.max()) for rows in tables))
-    warnings = [line for each in (*accounts, *tables) for line in each.warnings]
+    warnings = [line for account in accounts for line in account.warnings]
+    warnings += [line for rows in tables for line in rows.warnings]
     warnings += _about_the_source(work, source, engine, accounts)
     if last_day > work.today:
         warnings.append(f"The data runs to {last_day}, which is in the future. Check its dates.")
@@ -140,7 +141,10 @@ def _engine(work: Work, source: str, accounts: Sequence[Account]) -> str | None:
 def _about_the_source(
     work: Work, source: str, engine: str | None, accounts: Sequence[Account]
 ) -> Iterator[str]:
-    offer = offers(work).get(source)
+    known = offers(work)
+    offer = known.get(source)
+    if offer is None and (hint := did_you_mean(source, known)):
+        yield f"{source!r} is a new source.{hint}"
     if engine and offer and offer.has_data and not offer.engine:
         yield (
             f"The source {source!r} already holds numbers from an unnamed engine, and now counts as "

@@ -18,17 +18,16 @@ def flag_cut(reading: Reading) -> Reading:
     if not rows.all_pages:
         return reading
     days, counts = np.unique(rows.day, return_counts=True)
-    # Every page on every day is a round number by design, and lacks no row.
-    is_full_grid = len(days) > 1 and reading.part is None and bool((counts == len(rows.addresses)).all())
     if len(rows) in _PER_FILE:
         sign, cut = f"exactly {len(rows):,} rows", _days_reached_by_cut(rows) or days.tolist()
-    elif counts.max() in _PER_REQUEST and not is_full_grid:
+    elif counts.max() in _PER_REQUEST:
         cut = days[counts == counts.max()].tolist()
         sign = f"exactly {counts.max():,} rows on {len(cut):,} of its days"
     else:
         return reading
     found = f"{reading.account.file} has {sign}, a usual row limit, so it may be cut short."
-    if is_full_grid:
+    if len(days) > 1 and (counts[np.isin(days, cut)] == len(rows.addresses)).all():
+        # Those days have a row for every page, so the round number may be the site's own.
         return reading.warning(f"{found} Check that it has all the pages and days that you asked for.")
     complete = rows.complete_days.difference(map(date.fromordinal, cut))
     return replace(reading, rows=replace(rows, complete_days=complete)).warning(

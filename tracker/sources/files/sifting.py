@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from tracker.errors import UsageError
-from tracker.pages import Site
+from tracker.pages import SITE, Site
 from tracker.sources.files import headers
 from tracker.sources.files.dates import DateColumn, read_date
 from tracker.sources.files.headers import CHANNEL, DATE, HOST, NTH_DAY, PAGE, is_total, spelled, words
@@ -140,12 +140,20 @@ class Sieve:
             return None if address in self.pages else self._why_no_page(address)
         if is_total(day) or is_total(row[0]):
             return TOTALS
+        if self.pages and self._is_another_header(row):
+            raise self._table.error(
+                number, "a table with other columns starts here. Save each table on its own."
+            )
         if not any(map(str.isdigit, "".join(row[index] for index in self._layout.metrics.values()))):
             return None if _BROKEN_ROW.match(day) or _BROKEN_ROW.match(address) else REMARKS
         if not day.strip() and not address.strip():
             self._unlabelled = self._unlabelled or (number if self.pages else None)
             return TOTALS
         return None
+
+    def _is_another_header(self, row: Row) -> bool:
+        found = [spelled(cell) for cell in row[: self._table.width]]
+        return len(headers.KNOWN.intersection(found)) > 1 and found != self._table.words[: self._table.width]
 
     def _why_no_page(self, address: str) -> str | None:
         if not self._layout.has_pages or address.startswith("/"):
@@ -163,6 +171,8 @@ class Sieve:
     def _check_page(self, number: int, address: str) -> None:
         if not self._layout.has_pages:
             return
+        if self.pages and SITE in (address, next(iter(self.pages))):
+            raise self._table.error(number, "the site's totals are mixed with pages. Save them apart.")
         try:
             Site().key(address)
         except UsageError as error:
