@@ -69,7 +69,7 @@ def test_in_a_browser_it_fits_a_phone_and_a_desktop_in_both_languages_and_prints
     assert json.loads(seen) == [{"pictures": 6, "faults": []}] * 4
 
     browse("report.html", "--print-to-pdf=report.pdf")
-    assert 3 <= len(re.findall(rb"/Type /Page\b", Path("report.pdf").read_bytes())) <= 8
+    assert 3 <= len(re.findall(rb"/Type /Page\b", Path("report.pdf").read_bytes())) <= 6
 
 
 def test_the_page_is_self_contained_and_pictures_last_year_and_search_updates(tracker, clock):

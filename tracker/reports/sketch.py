@@ -8,7 +8,7 @@ from statistics import fmean
 from tracker.hypotheses.wording import amount, metric_name
 from tracker.reports.record import Outcome
 
-_ROWS, _COLUMNS = 7, 64
+_ROWS, _COLUMNS = 8, 72
 _ACTUAL, _EXPECTED, _CHANGE = "●", "·", "│"
 
 
@@ -16,13 +16,17 @@ def sketch(outcome: Outcome) -> Iterator[str]:
     curve, metric = outcome.curve, outcome.result.frame.metric
     if curve is None:
         return
-    days = ceil(len(curve.actual) / _COLUMNS)
-    actual, expected = _averaged(curve.actual, days), _averaged(curve.expected, days)
+    assert outcome.result.frame.baseline
+    first = max(curve.start, outcome.result.frame.baseline.first)
+    skipped = (first - curve.start).days
+    length = len(curve.actual) - skipped
+    days = 1 if length <= _COLUMNS else 7 * ceil(length / 7 / _COLUMNS)  # Whole weeks hide the weekly rhythm.
+    actual, expected = (_averaged(line[skipped:], days) for line in (curve.actual, curve.expected))
     known = [value for value in (*actual, *expected) if value is not None]
     if not known:
         return
     low, high = min(known), max(known)
-    change = (outcome.changed_on - curve.start).days // days
+    change = (outcome.changed_on - first).days // days
     grid = [[_CHANGE if column == change else " " for column in range(len(actual))] for _ in range(_ROWS)]
     for line, mark in ((expected, _EXPECTED), (actual, _ACTUAL)):
         for column, value in enumerate(line):
@@ -33,9 +37,8 @@ def sketch(outcome: Outcome) -> Iterator[str]:
     yield from (
         f"{label:>{margin}} ┤{''.join(row)}".rstrip() for label, row in zip(labels, grid, strict=True)
     )
-    last = curve.start + timedelta(len(curve.actual) - 1)
-    yield f"{'':{margin}}  {curve.start} {last!s:>{max(0, len(actual) - 11)}}"
-    key = f"{_ACTUAL} {metric_name(metric)} by day   {_EXPECTED} expected   {_CHANGE} the change"
+    yield f"{'':{margin}}  {first} {first + timedelta(length - 1)!s:>{max(0, len(actual) - 11)}}"
+    key = f"{_ACTUAL} {metric_name(metric)}   {_EXPECTED} expected   {_CHANGE} the change"
     yield f"{'':{margin}}  {key}"
 
 
