@@ -25,6 +25,11 @@ class Forecast:
     """What a case counts for, given that its days overlap those of the next."""
     site_move: float
 
+    @property
+    def placebos(self) -> Floats:
+        """The errors, in scales, of the cases in which nothing was changed."""
+        return (self.errors / self.scales)[self.is_placebo]
+
 
 def forecast(daily: Daily, cases: Cases) -> Forecast:
     known = ~np.isnan(cases.moves)

@@ -1,24 +1,24 @@
 """From daily series to one lift and its interval, in logs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tracker.stats.arrays import Floats, divided, filled, mean, median
+from tracker.stats.arrays import Floats, filled, mean
 from tracker.stats.cases import Cases, cases_of
 from tracker.stats.daily import ENOUGH_CONTROLS, Daily
 from tracker.stats.forecast import Forecast, forecast
+from tracker.stats.groups import shares_of, togetherness
 from tracker.stats.levels import Levels
 from tracker.stats.neighbours import Neighbours
-from tracker.stats.regression import robust_weights, sizes
-from tracker.stats.season import own_season, usual_repeats, years_before
+from tracker.stats.regression import sizes
+from tracker.stats.season import own_season, shape_misfit, usual_repeats, years_before
 
 _USUAL_TAILS = np.array([-2.2, 2.45])  # The 2.5% and 97.5% points of one page's error, in scales.
 _GROUP_TAILS = np.array([-2.05, 2.05])
-_TAIL_CASES = 150
-_CALM_CONTROLS = 25
-_GROUP_CASES = 6
-_MARGIN = 1.04
+_TAIL_CASES = 150  # With this many placebo cases, the site's own tails count as much as the usual ones.
+_CALM_CONTROLS = 25  # Likewise for this window's controls against all the placebo cases.
+_MARGIN = 1.04  # The model was fitted to the cases that calibrate it, so they flatter it a little.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +31,10 @@ class Fit:
     season: float
     page_lifts: Floats
     """For each tested series, what happened minus what was expected."""
+    site_move: float
     daily: Daily
     levels: Levels
     cases: Cases
-    site_move: float
 
     @property
     def log_se(self) -> float:
@@ -47,79 +47,49 @@ def fit(daily: Daily) -> Fit:
     plain = forecast(daily, cases)
     earlier = years_before(plain.errors, cases.cuts, daily.timing)
     repeats = usual_repeats(plain, earlier)
-    errors = plain.errors - repeats
-    z = errors / plain.scales
-    placebo_size = float(filled(mean(sizes(z), plain.is_placebo, axis=None), 1))
+    seasoned = replace(plain, errors=plain.errors - repeats)
 
-    tested = slice(daily.tested)
-    now = np.vstack([errors[0], repeats[0], earlier[:, 0]])
-    if daily.controls >= ENOUGH_CONTROLS:
-        is_control = np.arange(errors.shape[1]) >= daily.tested
-        neighbours = Neighbours(cases.weekly_moves, errors[0], plain.scales[0], is_control)
-        now = neighbours.unexplained(now)
-        shares = _shares(filled(now[0, tested]), plain.scales[0, tested])
-        scale = neighbours.scale_of(shares) * _togetherness(z, plain, shares, cases)
-        seen = sizes(neighbours.surprises[plain.is_placebo[0]])
-        scale *= (seen.sum() + _CALM_CONTROLS * placebo_size) / (len(seen) + _CALM_CONTROLS)
-    else:
-        shares, scale = np.ones(1), plain.scales[0, 0]
+    now = np.vstack([seasoned.errors[0], repeats[0], earlier[:, 0]])
+    now, shares, scale = _given_the_controls(now, seasoned, daily, cases)
+    error, usual, *years = mean(now, shares, axis=1).tolist()
+    # A season swells the scale, so whether last year was a surprise is judged by calmer weeks.
+    calm = daily.timing.noise_factor * cases.volatility[0, : daily.tested] / plain.scales[0, : daily.tested]
+    misfit = shape_misfit(daily, levels, shares)
+    season = own_season(error, np.array(years), usual, misfit, scale * min(1, shares @ calm), scale)
 
-    error, usual, *years = mean(now[:, tested], shares, axis=1)
-    error = float(filled(error))
-    noise = scale * min(
-        1,
-        daily.timing.noise_factor
-        * (shares @ cases.volatility[0, tested])
-        / (shares @ plain.scales[0, tested]),
-    )
-    season = own_season(error, np.array(years), usual, noise, scale)
-    lowest, highest = scale * _tails(z[plain.is_placebo] / placebo_size, plain.worth, shares)
-    lift = error - season.shift
-    return Fit(
-        lift,
-        float(lift - highest + season.below),
-        float(lift - lowest + season.above),
-        float(usual + season.shift),
-        now[0, tested] - season.shift,
-        daily,
-        levels,
-        cases,
-        plain.site_move,
-    )
+    lift = float(filled(np.array(error))) - season.shift
+    lowest, highest = (scale * season.stretch * _tails(seasoned, shares)).tolist()
+    low, high = lift - highest + season.below, lift - lowest + season.above
+    page_lifts = now[0] - season.shift
+    return Fit(lift, low, high, usual + season.shift, page_lifts, plain.site_move, daily, levels, cases)
 
 
-def _shares(errors: Floats, scales: Floats) -> Floats:
-    """Each page's part in a group's lift: more for a steady page, less for one that strays from the rest."""
-    centre = median(errors)
-    for _ in range(5):
-        weights = robust_weights((errors - centre) / scales) / scales**2
-        centre = mean(errors, weights)
-    shares: Floats = weights / weights.sum()
-    return shares
+def _given_the_controls(
+    errors: Floats, forecast: Forecast, daily: Daily, cases: Cases
+) -> tuple[Floats, Floats, float]:
+    """What the controls leave of the tested series' ``errors``, each series' share, and their mean's scale."""
+    scales = forecast.scales[0]
+    if daily.controls < ENOUGH_CONTROLS:
+        return errors[:, :1], np.ones(1), float(scales[0])
+    neighbours = Neighbours(cases.weekly_moves, errors[0], scales, np.arange(len(scales)) >= daily.tested)
+    left = neighbours.unexplained(errors)[:, : daily.tested]
+    shares = shares_of(filled(left[0]), scales[: daily.tested])
+    scale = neighbours.scale_of(shares, togetherness(shares, forecast, cases.weekly_moves))
+    seen = sizes(neighbours.surprises[forecast.is_placebo[0]])
+    turbulence = (seen.sum() + _CALM_CONTROLS * _size(forecast.placebos)) / (len(seen) + _CALM_CONTROLS)
+    return left, shares, float(scale * turbulence)
 
 
-def _togetherness(z: Floats, plain: Forecast, shares: Floats, cases: Cases) -> float:
-    """How much more the tested pages' past errors added up than their weekly moves would suggest."""
-    if len(shares) == 1:
-        return 1.0
-    tested = len(shares)
-    parts = shares * plain.scales[0, :tested]
-    past = filled(z[1:, :tested]).clip(-2.5, 2.5)
-    apart = past**2 @ parts**2
-    site = 1 / (plain.scales[0, tested:] ** -2).sum()
-    ratios = divided((past @ parts) ** 2, apart + site * (apart > 0))
-    seen = plain.worth * ~np.isnan(ratios)
-    excess = (seen @ filled(ratios) + _GROUP_CASES) / (seen.sum() + _GROUP_CASES)
-    return float(max(1, excess) ** TOG)
-
-
-TOG = 0.35
-
-
-def _tails(z: Floats, worth: float, shares: Floats) -> Floats:
+def _tails(forecast: Forecast, shares: Floats) -> Floats:
     """The 2.5% and 97.5% points of the error, in scales. Few placebo cases make them wider."""
-    count = worth * len(z)
-    seen = np.quantile(z, [0.025, 0.975]) if len(z) else 0
+    z = np.sort(forecast.placebos)
+    count = forecast.worth * len(z)
+    seen = z[[len(z) // 40, -1 - len(z) // 40]] / _size(z) if len(z) else 0
     one_page = (count * seen + _TAIL_CASES * _USUAL_TAILS) / (count + _TAIL_CASES)
     tails: Floats = _GROUP_TAILS + (one_page - _GROUP_TAILS) * np.linalg.norm(shares)
     return tails * _MARGIN * (1 + 2 / (count + 3))
+
+
+def _size(z: Floats) -> float:
+    """Never zero, even if every page is constant."""
+    return float((sizes(z).sum() + 1) / (len(z) + 1))

@@ -41,8 +41,11 @@ class Neighbours:
         pulls = (self._weights * filled(errors / self._scales)) @ self._loadings
         return errors - self._scales * (pulls @ self._doubt @ self._loadings.T)
 
-    def scale_of(self, shares: Floats) -> float:
+    def scale_of(self, shares: Floats, togetherness: float) -> float:
         """The scale of a weighted mean of what is unexplained in the first series."""
         parts = shares * self._scales[: len(shares)]
+        private = parts**2 @ self._private[: len(shares)]
         together = parts @ self._loadings[: len(shares)]
-        return float(np.sqrt(parts**2 @ self._private[: len(shares)] + together @ self._doubt @ together))
+        return float(
+            np.sqrt(private + together @ self._doubt @ together + (togetherness - 1) * (parts @ parts))
+        )

@@ -4,21 +4,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracker.stats.arrays import Floats, Ints, filled
+from tracker.stats.arrays import Floats, Ints, filled, mean, median
 from tracker.stats.cases import Clue
+from tracker.stats.daily import Daily
 from tracker.stats.forecast import Forecast
+from tracker.stats.levels import Levels
 from tracker.stats.regression import Regression, robust_weights
 from tracker.stats.timing import Timing
 
 _PLAUSIBLE_LIFT = 0.35
-_TAKEN_SERIOUSLY = 0.15  # The interval allows in full for any reading that is at least this likely.
-_UNEVEN = 0.08  # No season repeats exactly.
+_TAKEN_SERIOUSLY = 0.12  # The interval allows in full for any reading that is at least this likely.
+_FLAT = 0.01  # Courses that differ by less, in squared logs, are alike in having no shape.
+_UNEVEN = 0.1  # No season repeats exactly.
 
 
 @dataclass(frozen=True)
 class Reading:
-    """Logs to take off an estimate, and then to add to the ends of its interval."""
+    """Logs to take off an estimate, and then to add to the ends of its interval, and a factor for its scale."""
 
+    stretch: float = 1.0
     shift: float = 0.0
     below: float = 0.0
     above: float = 0.0
@@ -50,17 +54,42 @@ def usual_repeats(forecast: Forecast, earlier: Floats) -> Floats:
     return repeats.predict()
 
 
-def own_season(error: float, earlier: Floats, usual: float, noise: float, scale: float) -> Reading:
+def shape_misfit(daily: Daily, levels: Levels, shares: Floats) -> float:
+    """How much of the tested pages' course is left once last year's is taken off: near 0 for a season.
+
+    The weeks before the change and the window are each centred, so a steady lift has no say.
+    """
+    timing = daily.timing
+    before = timing.day - 7 * np.arange(6, -1, -1)
+    during = np.linspace(timing.first, timing.end, min(timing.window, 6) + 1).astype(int)
+    first, end = np.append(before[:-1], during[:-1]), np.append(before[1:], during[1:])
+    lags = np.array([[0], [timing.year_lags[0]]])
+    logs = levels.level((first - lags).ravel(), (end - lags).ravel())
+    site = (
+        filled(median(logs[:, daily.tested :] - mean(logs[:, daily.tested :]), axis=1))
+        if daily.controls
+        else 0
+    )
+    years = (mean(logs[:, : daily.tested], shares, axis=1) - site).reshape(2, -1).T
+    years[np.isnan(years).any(axis=1)] = np.nan
+    this, last = filled(np.vstack([part - mean(part) for part in np.split(years, [len(before) - 1])])).T
+    return float(np.sqrt((((this - last) ** 2).sum() + _FLAT) / ((this**2).sum() + _FLAT)))
+
+
+def own_season(
+    error: float, earlier: Floats, usual: float, misfit: float, noise: float, scale: float
+) -> Reading:
     """Allow for a season that the tested pages have to themselves.
 
     A large surprise a year ago was either a season or a one-off. Both readings are weighed, by whether
-    the year before agrees and by how large a lift each would need, and the interval holds the likely ones.
+    the year before agrees, whether the course repeats, and how large a lift each reading would need.
+    The interval holds the likely ones.
     ``error`` is already net of the ``usual`` repeat. ``noise`` is the scale of an ordinary surprise.
     """
     years = earlier[~np.isnan(earlier)]
-    if not years.size:
+    if not years.size or np.isnan(error):
         return Reading()
-    chance = np.interp(abs(years[0]) / noise, (1.5, 3), (0, 0.25))
+    chance = np.interp(abs(years[0]) / noise, (1.3, 2.8), (0, 0.3))
     repeat = years[0]
     if years.size > 1:
         agreed = abs(_agreed(*years))
@@ -72,11 +101,14 @@ def own_season(error: float, earlier: Floats, usual: float, noise: float, scale:
     spread = np.hypot(_PLAUSIBLE_LIFT, scale)
     # Heavy tails, so that an enormous move does not settle the matter.
     odds = ((4 + (error / spread) ** 2) / (4 + ((error - gap) / spread) ** 2)) ** 2.5
+    # Unrelated courses have a misfit of 1.4, and a season as large as the noise gives about 1.
+    odds *= np.clip((1.15 / (misfit + 0.01)) ** 5, 0.5, 1e4)
     chance = chance * odds / (chance * odds + 1 - chance)
     if_season, if_not = np.minimum(np.array([chance, 1 - chance]) / _TAKEN_SERIOUSLY, 1)
     shift = chance * gap
     ends = shift - gap * np.array([if_season * (1 + _UNEVEN), (1 - if_not) * (1 - _UNEVEN)])
-    return Reading(float(shift), float(min(ends.min(), 0)), float(max(ends.max(), 0)))
+    stretch = 1 + chance * (np.clip(1.7 * misfit, 0.5, 1.3) - 1)
+    return Reading(float(stretch), float(shift), float(min(ends.min(), 0)), float(max(ends.max(), 0)))
 
 
 def _agreed(one: Floats, other: Floats) -> Floats:
