@@ -13,7 +13,7 @@ from tracker.hypotheses.catalog import get_hypothesis, list_hypotheses
 from tracker.hypotheses.records import Hypothesis, Status
 from tracker.learning.ledger import learn
 
-_BATCH = 100  # Enough to share the loaded traffic, and few enough that other writers get their turn.
+_BATCH = 500  # Enough to share the loaded traffic, and few enough that other writers get their turn.
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The ``tracker`` command, and the one place where a failure becomes a line and an exit status."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from functools import cache
@@ -51,6 +52,7 @@ def build() -> TyperGroup:
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     output.never_fail_on_encoding()
+    gc.set_threshold(100_000)  # At its default, the collector keeps rescanning the libraries as they load.
     try:
         _refuse_undecodable(words)
         return int(build()(words, prog_name="tracker", standalone_mode=False) or 0)

@@ -5,22 +5,22 @@ from datetime import date, timedelta
 import numpy as np
 
 from tracker.days import Span
-from tracker.hypotheses.grids import added_up, cut, known
 from tracker.hypotheses.records import BeforeAfter, Counts
+from tracker.stats.arrays import mean
 from tracker.stats.panel import Panel
 
 
 def count(tested: Panel | None, days: Span) -> Counts:
-    together = added_up(cut(tested, days=days), "") if tested else None
-    known_days = int(known(together).sum()) if together else 0
-    if together is None or not known_days:
+    """A day counts only if it is known for every page."""
+    columns = _known_columns(tested, days) if tested else []
+    if tested is None or not columns:
         return Counts(days.first, days.last, 0, None, None)
-    if together.weights is None:
-        total = float(np.nansum(together.values))
-        return Counts(days.first, days.last, known_days, total, total / known_days)
-    weight = float(np.nansum(together.weights))
-    average = float(np.nansum(together.values * together.weights)) / weight if weight else None
-    return Counts(days.first, days.last, known_days, None, average)
+    values = tested.values[:, columns]
+    if tested.weights is None:
+        total = float(values.sum())
+        return Counts(days.first, days.last, len(columns), total, total / len(columns))
+    average = float(mean(values, tested.weights[:, columns], axis=None))
+    return Counts(days.first, days.last, len(columns), None, None if np.isnan(average) else average)
 
 
 def before_after(tested: Panel | None, changed_on: date, window: Span) -> BeforeAfter:
@@ -29,3 +29,11 @@ def before_after(tested: Panel | None, changed_on: date, window: Span) -> Before
     after = count(tested, window)
     change = after.average / before.average - 1 if before.average and after.average is not None else None
     return BeforeAfter(before, after, change)
+
+
+def _known_columns(tested: Panel, days: Span) -> list[int]:
+    first, end = (max((days.first - tested.start).days + offset, 0) for offset in (0, len(days)))
+    columns: list[int] = (
+        first + np.flatnonzero(~np.isnan(tested.volumes[:, first:end]).any(axis=0))
+    ).tolist()
+    return columns

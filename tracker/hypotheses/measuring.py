@@ -28,7 +28,7 @@ def due(work: Work, everything: Iterable[Hypothesis]) -> list[Hypothesis]:
         and hypothesis.remeasure_on
         and hypothesis.remeasure_on <= work.today
         and not _settled(hypothesis)
-        and _frames_due(work, hypothesis)
+        and (hypothesis.status in (Status.RUNNING, Status.WAITING) or _frames_due(work, hypothesis))
     ]
 
 

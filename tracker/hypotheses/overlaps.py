@@ -17,7 +17,8 @@ def disturbed_pages(everything: Iterable[Hypothesis], changed_on: date, until: d
     return {
         page
         for other in everything
-        if any(day and day in near for day in (other.changed_on, other.reverted_on))
+        if (other.changed_on and other.changed_on in near)
+        or (other.reverted_on and other.reverted_on in near)
         for page in other.touched_pages
     }
 

@@ -106,13 +106,16 @@ def set_up(
     window = window_after(changed_on, design.window_days, design.settle_days)
     disturbed = frozenset(disturbed_pages(everything, changed_on, window.last).difference(design.pages))
     unfit = disturbed | {*design.pages, design.moved_from}
-    controls = [page for page in design.controls or whole.pages if page not in unfit]
+
+    def controls() -> list[str]:
+        return [page for page in design.controls or whole.pages if page not in unfit]
+
     totals = None if design.controls else traffic.site_totals(frame)
     days = Span(baseline_before(changed_on).first, window.last)
     if (
         totals
         and known(cut(totals, days=days)).any()
-        and known(cut(whole, controls, days)).any(axis=1).sum() < FEW_CONTROLS
+        and known(cut(whole, controls(), days)).any(axis=1).sum() < FEW_CONTROLS
     ):
         with_totals = stack([cut(totals, days=days_of(tested)), added_up(tested, "")])
         return trial(
@@ -122,7 +125,7 @@ def set_up(
         # The usual case shares the loaded panel: a copy of a large site would cost more than the estimate.
         return replace(trial(whole, Comparison.UNTOUCHED_PAGES), unfit=disturbed)
     if design.moved_from:
-        panel = stack([tested, cut(whole, controls)])
+        panel = stack([tested, cut(whole, controls())])
     else:
-        panel = cut(whole, sorted([*design.pages, *controls]))
+        panel = cut(whole, sorted([*design.pages, *controls()]))
     return trial(panel, Comparison.CHOSEN_PAGES if design.controls else Comparison.UNTOUCHED_PAGES)

@@ -19,6 +19,9 @@ def divided(top: Floats, bottom: Floats) -> Floats:
 
 def mean(values: Floats, weights: Floats | float = 1.0, axis: int | None = 0) -> Floats:
     """The weighted mean of what is known."""
+    if isinstance(weights, float) and values.size and not np.isnan(values).any():
+        plain: Floats = values.mean(axis)  # The usual case, and several times quicker.
+        return plain
     products = values * weights
     known = ~np.isnan(products)
     return divided(

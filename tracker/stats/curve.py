@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
+from math import isnan
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -111,4 +112,4 @@ def _season_shape(year_ago: Floats) -> Floats:
 
 
 def _as_points(line: Floats) -> tuple[float | None, ...]:
-    return tuple(None if np.isnan(value) else value for value in line.tolist())
+    return tuple(None if isnan(value) else value for value in line.tolist())

@@ -97,9 +97,10 @@ def mean_weeks(grid: Floats, day: int, count: int = RECENT_DAYS // 7) -> Floats:
     if days.shape[1] < 7 * count:
         days = span(grid.T, day - 7 * count, day).T
     days = days.reshape(len(grid), count, 7)
-    weeks = np.einsum("pwd->wp", days) / 7
+    weeks = np.einsum("pwd->wp", days, order="C") / 7
     gappy = np.isnan(weeks)
-    weeks[gappy] = mean(days.swapaxes(0, 1)[gappy], axis=1)
+    if gappy.any():
+        weeks[gappy] = mean(days.swapaxes(0, 1)[gappy], axis=1)
     return weeks
 
 
@@ -126,8 +127,11 @@ def _rows(panel: Panel, pages: Sequence[str], controls: Sequence[str] | None) ->
 
 
 def _known_days(panel: Panel, first: int, end: int) -> Ints:
-    days: Ints = (~np.isnan(panel.volumes[:, max(first, 0) : max(end, 0)])).sum(axis=1)
-    return days
+    days = panel.volumes[:, max(first, 0) : max(end, 0)]
+    known = np.full(len(days), days.shape[1])
+    gappy = np.isnan(np.einsum("pd->p", days))  # Adding up is quicker than counting, and few rows have gaps.
+    known[gappy] -= np.isnan(days[gappy]).sum(axis=1)
+    return known
 
 
 def _has_window(panel: Panel, timing: Timing) -> Mask:
@@ -139,7 +143,7 @@ def _best_controls(panel: Panel, timing: Timing, tested: Ints, others: Ints) -> 
     if not tested.size:
         return others[:0]
     weeks = mean_weeks(panel.values, timing.day)
-    others = others[(weeks[-8:, others] > 0).any(axis=0)]
+    others = others[(weeks[-8:] > 0).any(axis=0)[others]]
     wanted = min(_SIMILAR_IN_SIZE + 2 * len(tested), _MOST_CONTROLS)
     if len(others) <= wanted:
         return others
@@ -156,4 +160,6 @@ def _best_controls(panel: Panel, timing: Timing, tested: Ints, others: Ints) -> 
 
 def _best(scores: Floats, count: int) -> Ints:
     """Rounding keeps the order of ties from depending on the last bit."""
-    return np.argsort(-scores.round(9), kind="stable")[:count]
+    order = -scores.round(9)
+    leading = np.flatnonzero(order <= np.partition(order, count - 1)[count - 1])
+    return leading[np.argsort(order[leading], kind="stable")[:count]]

@@ -59,7 +59,8 @@ def load_panel(work: Work, series: Series, also: Iterable[str] = (), since: date
     rows = np.array([row_of_key[key_of[page_id]] for page_id in held.tolist()], np.int64)
 
     whole = Span(months[0].first, months[-1].last)
-    values = np.tile(_absent_page(series, whole, scopes), (len(pages), 1))
+    # Laid out by day, because choosing controls reads a few weeks of every page.
+    values = np.tile(_absent_page(series, whole, scopes)[:, None], len(pages)).T
     for month, (ids, block) in zip(months, blocks, strict=True):
         offset = (month.first - whole.first).days
         values[rows[np.searchsorted(held, ids)], offset : offset + len(month)] = block
@@ -137,8 +138,8 @@ def _number(month: Span) -> int:
 def _read_month(work: Work, stored_id: int | None, month: Span) -> tuple[Ids, Values]:
     query = select(MonthRow.page_id, MonthRow.packed).filter_by(series_id=stored_id, month=_number(month))
     rows = work.session.connection().execute(query).all()
-    values = np.frombuffer(b"".join([row[1] for row in rows]), _PACKED).reshape(len(rows), len(month))
-    return np.array([row[0] for row in rows], np.int64), values
+    ids, packed = zip(*rows, strict=True) if rows else ((), ())
+    return np.array(ids, np.int64), np.frombuffer(b"".join(packed), _PACKED).reshape(len(rows), len(month))
 
 
 def _write_month(work: Work, stored_id: int, month: Span, ids: Ids, values: Values) -> None:
