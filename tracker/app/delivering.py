@@ -9,7 +9,7 @@ from sqlmodel import col, func, select
 
 from tracker.app.project import Project
 from tracker.app.reporting import file_name, weekly_report
-from tracker.errors import DeliveryError
+from tracker.errors import ConfigError, DeliveryError
 from tracker.reports.html import to_html
 from tracker.reports.language import Language
 from tracker.reports.messages import ALERTING, Message, alert, digest
@@ -53,6 +53,10 @@ def deliver_due(project: Project) -> Delivered:
 def send_now(project: Project, report: Report) -> Delivered:
     """On request, and beside the schedule: the weekly report is still sent when it is due."""
     wanting = {name: each for name, each in project.config.reports.destinations.items() if each.weekly}
+    if not wanting:
+        raise ConfigError(
+            "There is nowhere to send it. Add a [reports.destinations.NAME] table to the config."
+        )
     delivered, message = Delivered(), _message(project, report)
     for name, destination in wanting.items():
         try:
@@ -68,7 +72,7 @@ def _cursors(work: Work, name: str) -> tuple[int, date]:
     row = work.session.get(DestinationRow, name)
     if row is None:
         before_today = work.session.exec(select(func.max(JournalRow.id)).where(JournalRow.day < work.today))
-        *older, _ = _written_weeks(work) or [None]
+        older = _written_weeks(work)[:-1]
         row = DestinationRow(
             name=name, alerted_through=before_today.one() or 0, reported_through=max(older, default=date.min)
         )
@@ -104,7 +108,7 @@ def _record(project: Project, name: str, what: str, delivered: Delivered, **curs
 
 
 def _written_weeks(work: Work) -> list[date]:
-    return list(work.session.exec(select(WeeklyReportRow.monday).order_by(col(WeeklyReportRow.monday))))
+    return sorted(work.session.exec(select(col(WeeklyReportRow.monday))))
 
 
 def _message(project: Project, report: Report) -> Message:

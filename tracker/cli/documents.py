@@ -31,7 +31,7 @@ def emit(call: Call, record: object, text: str, out: Path | None, page: str | No
             file.write(text)
         call.show(record, [f"Wrote {out}"])
         return
-    if page:
+    if not sys.stdout.isatty():
         output.use_utf8()
     print(text, end="")
 

@@ -1,20 +1,30 @@
 """``tracker report``."""
 
 from datetime import date
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option, Typer
 
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
 from tracker.days import parse_date
-from tracker.errors import ConfigError, TrackerError, UsageError
+from tracker.errors import DeliveryError, UsageError
+
+if TYPE_CHECKING:
+    from tracker.reports.record import Report
 
 app = Typer()
 
 Format = Literal["text", "md", "html", "json"]
 
-_BY_SUFFIX: dict[str, Format] = {".html": "html", ".htm": "html", ".json": "json", ".txt": "text"}
+_BY_SUFFIX: dict[str, Format] = {
+    ".md": "md",
+    ".html": "html",
+    ".htm": "html",
+    ".json": "json",
+    ".txt": "text",
+}
 
 
 @command(app)
@@ -39,38 +49,33 @@ def report(
 
     if everything and week_of:
         raise UsageError("--all covers every week. Give either --all or --week-of.")
-    if send and not any(each.weekly for each in call.project.config.reports.destinations.values()):
-        raise ConfigError(
-            "There is nowhere to send it. Add a [reports.destinations.NAME] table to the config."
-        )
     if everything:
         record = reporting.whole_history(call.project)
+    elif week_of:
+        record = reporting.weekly_report(call.project, week_of)
     else:
-        record = (
-            reporting.weekly_report(call.project, week_of)
-            if week_of
-            else reporting.recent_report(call.project)
-        )
-    if call.as_json and not out:
-        output.say_json(record)
-    else:
-        form = (
-            form
-            or (out and _BY_SUFFIX.get(out.suffix.lower()))
-            or ("html" if everything else "md" if out else "text")
-        )
-        text = (
-            output.json_text(record) + "\n"
-            if form == "json"
-            else render(outline(record), form, call.project.config.language)
-        )
-        page = reporting.file_name(record, "html") if form == "html" else None
-        emit(call, record, text, out, page)
+        record = reporting.recent_report(call.project)
     if send:
-        from tracker.app.delivering import send_now
+        _send(call, record)
+    form = "json" if call.as_json and not out else form or _usual_format(out, everything)
+    if form == "json":
+        text = output.json_text(record) + "\n"
+    else:
+        text = render(outline(record), form, call.project.config.language)
+    emit(call, record, text, out, reporting.file_name(record, form) if form == "html" else None)
 
-        delivered = send_now(call.project, record)
-        for line in delivered.sent:
-            output.tell(line)
-        if delivered.failures:
-            raise TrackerError(" ".join(delivered.failures))
+
+def _usual_format(out: Path | None, everything: bool) -> Format:
+    if out and out.suffix.lower() in _BY_SUFFIX:
+        return _BY_SUFFIX[out.suffix.lower()]
+    return "html" if everything else "md" if out else "text"
+
+
+def _send(call: Call, record: "Report") -> None:
+    from tracker.app.delivering import send_now
+
+    delivered = send_now(call.project, record)
+    for line in delivered.sent:
+        output.tell(line)
+    if delivered.failures:
+        raise DeliveryError(" ".join(delivered.failures))

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from datetime import date
 from io import StringIO
 from math import log1p
+from typing import Any
 from xml.etree import ElementTree
 
 import matplotlib as mpl
@@ -31,8 +32,8 @@ Line = NDArray[np.float64]
 
 # The legend in templates/report.css repeats these.
 _INK, _MUTED, _GRID = "#17202a", "#5b6672", "#e2e6ea"
-_BLUE, _BAND, _WINDOW, _YEAR_AGO, _UPDATE = "#1f62b0", "#c5daf2", "#f2f4f6", "#8b939c", "#b06a00"
-_STYLE = {
+_BLUE, _BAND, _WINDOW, _YEAR_AGO, _UPDATE = "#1f62b0", "#c5daf2", "#f2f4f6", "#8b939c", "#d08a1d"
+_STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "text.parse_math": False,
     "font.size": 12,
@@ -127,7 +128,7 @@ def _mark_days(axes: Axes, outcome: Outcome, drawn: Span, say: Language) -> None
     axes.set_xlim(*edges(drawn))
     axes.axvspan(*edges(outcome.result.frame.window), color=_WINDOW, lw=0, zorder=0)
     for update in outcome.search_updates:
-        axes.axvspan(*edges(update.days), 0.96, 1, fc="white", ec=_UPDATE, hatch="////", lw=0.8, zorder=3)
+        axes.axvspan(*edges(update.days), 0.965, 1, fc=_UPDATE, ec="white", lw=1, zorder=1.8)
     change = x(outcome.changed_on)
     share = change / len(drawn)
     side = "right" if share > 0.85 else "left" if share < 0.15 else "center"
@@ -172,7 +173,8 @@ def _levels(lines: Line, year_ago: Line, compared: int, metric: str) -> list[flo
 def _alone(line: Line) -> NDArray[np.bool_]:
     """The days that no line would show, because both their neighbours are unknown."""
     unknown = np.pad(np.isnan(line), 1, constant_values=True)
-    return unknown[:-2] & unknown[2:]
+    alone: NDArray[np.bool_] = unknown[:-2] & unknown[2:]
+    return alone
 
 
 def _short(text: str) -> str:

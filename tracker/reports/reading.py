@@ -5,7 +5,7 @@ from math import expm1
 from tracker.hypotheses.records import NEGLIGIBLE_LIFT, Finding, Result, Verdict
 from tracker.hypotheses.wording import percent
 from tracker.learning.rules import Rule
-from tracker.learning.suggestions import DETECTABLE
+from tracker.learning.weighing import DETECTABLE
 from tracker.metrics import POSITION
 from tracker.phrases import Phrase, phrase
 

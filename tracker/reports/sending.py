@@ -25,7 +25,7 @@ def send(destination: Destination, message: Message) -> None:
     attachment = None
     if message.attachment and service.attachment_support:
         name, text = message.attachment
-        attachment = AttachMemory(content=text.encode(), name=name, mimetype="text/html")
+        attachment = AttachMemory(text.encode(), name, "text/html")  # type: ignore[no-untyped-call]
     body = _CALL_TO_ALL.sub("@\u200b", message.body)
     with Apprise(service).notify(
         body, message.title, body_format=NotifyFormat.TEXT, attach=attachment
