@@ -103,8 +103,10 @@ def _no_outcomes(running: Sequence[OpenTest]) -> Phrase:
 
 
 def _confirmed_rules(report: Report) -> Iterator[Phrase]:
+    """A kind's rule and its tag's often rest on the same tests. One sentence does for both."""
     fresh = [each.rule for each in report.rules if each.rule.status == RuleStatus.CONFIRMED != each.was]
-    yield from (rule.statement for rule in fresh[:_NAMED])
+    by_tests = {(rule.evidence, rule.source): rule.statement for rule in fresh}
+    yield from list(by_tests.values())[:_NAMED]
 
 
 def _needs(report: Report) -> Iterator[Phrase]:

@@ -17,11 +17,10 @@ from tracker.reports.reading import explain, recommend
 from tracker.reports.record import Outcome, Total
 from tracker.sources.events import BREAKS, SearchEvent
 from tracker.stats.analysis import Curve
+from tracker.stats.pooling import Z_95
 from tracker.store.coding import decode_optional
 from tracker.store.tables.hypotheses import FrameRow, InputsRow, MeasurementRow
 from tracker.store.work import Work
-
-_Z_95 = 1.96
 
 
 def outcomes_of(
@@ -94,7 +93,7 @@ def _margin(result: Result) -> float:
     """The interval speaks of a typical day. Whatever unusual days added to the total is doubtful as well."""
     assert result.gained is not None
     expected = result.expected or 0
-    return hypot(_Z_95 * expected * (result.log_se or 0), result.gained - expected * (result.lift or 0))
+    return hypot(Z_95 * expected * (result.log_se or 0), result.gained - expected * (result.lift or 0))
 
 
 def _curves(work: Work, ids: set[int], as_of: date) -> dict[tuple[int, str | None], Curve | None]:
