@@ -11,6 +11,8 @@ from tracker.learning.seasons import name_months
 from tracker.learning.suggestions import Suggestion
 from tracker.learning.widening import Widening
 
+_WEIGHTIEST_FIRST = ("confirmed", "contested", "tentative", "observation", "retired")
+
 
 def listing(rules: Sequence[Rule], proposals: Sequence[Widening]) -> Iterator[str]:
     rows = [
@@ -24,7 +26,7 @@ def listing(rules: Sequence[Rule], proposals: Sequence[Widening]) -> Iterator[st
             len(rule.evidence),
             name_months(rule.months),
         )
-        for rule in rules
+        for rule in sorted(rules, key=lambda rule: _WEIGHTIEST_FIRST.index(rule.status))
     ]
     yield from table(("ID", "STATUS", "CHANGE", "SECTION", "METRIC", "LIFT (95%)", "TESTS", "SEEN IN"), rows)
     yield ""

@@ -43,8 +43,8 @@ def advise(
 
 
 def _advice(rule: Rule, sections: Collection[str], month: int) -> Advice:
-    if SITE in sections and rule.section not in (EVERYWHERE, MIXED):
-        section = rule.section  # A change to the whole site reaches this section too.
+    if SITE in sections:  # Such a change reaches the rule's own section too, if it has one.
+        section = EVERYWHERE if rule.section == MIXED else rule.section
     else:
         section = max(sections, key=rule.covers)
     return Advice(
