@@ -46,33 +46,31 @@ def believe(
 ) -> Belief:
     """``rules`` are all of one source and metric."""
     tag = _winning_tag(change, section, rules)
-    used = [
-        rule
-        for rule in rules_about(rules, change, tag)
-        # A widened rule holds the tests of the sections' own rules, and no test may count twice.
-        if rule.tag == tag and rule.section not in (EVERYWHERE, SITE)
-    ]
-    used.sort(key=lambda rule: rule.section != section)
+    about = rules_about(rules, change, tag)
+    # A widened rule holds the tests of the sections' own rules, and no test may count twice.
+    used = [rule for rule in about if rule.tag == tag and rule.section not in (EVERYWHERE, SITE)]
     readings = [reading for rule in used if (reading := _reading(rule, month))]
     awaited = [
         _Reading(test.section, 0.0, test.log_se**2 + LEAST_SPREAD**2)
         for test in pending
         if test.change == change
     ]
-    widened = [rule for rule in rules_about(rules, change, tag) if rule.section == EVERYWHERE][:1]
-    drift = 0.0 if widened else SECTION_DRIFT
+    drift = 0.0 if any(rule.section == EVERYWHERE for rule in about) else SECTION_DRIFT
     mean, sd = _posterior(readings, section, drift)
-    return Belief(mean, sd, _posterior(readings + awaited, section, drift)[1], tag, (*widened, *used))
+    cited = [rule for rule in about if rule.covers(section)] + [
+        rule for rule in used if not rule.covers(section)
+    ]
+    return Belief(mean, sd, _posterior(readings + awaited, section, drift)[1], tag, tuple(cited))
 
 
 def _winning_tag(change: str, section: str, rules: Sequence[Rule]) -> str | None:
-    """The variant that is known to help here, if there is one."""
+    """The variant that surely does as well here as its kind of change does in general, if there is one."""
     winners = [
         rule
         for rule in rules
-        if rule.change == change and rule.tag and rule.strong and not rule.harmful and rule.covers(section)
+        if rule.change == change and rule.strong and not rule.harmful and rule.covers(section)
     ]
-    return max(winners, key=lambda rule: rule.low or 0.0).tag if winners else None
+    return max(winners, key=lambda rule: (rule.low, bool(rule.tag))).tag if winners else None
 
 
 def _reading(rule: Rule, month: int) -> _Reading | None:
