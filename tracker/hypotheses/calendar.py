@@ -1,6 +1,6 @@
 """What happened in the world on a test's days: search updates, data breaks, holidays, the user's events."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 
 from tracker.days import Span
@@ -26,7 +26,7 @@ def remember_events(work: Work, events: Iterable[SearchEvent]) -> None:
     work.remember(_FROM_FEED, [encode(event) for event in merge_events(_from_feed(work), events)])
 
 
-def search_caveats(work: Work, frame: Frame, engine: str | None) -> Iterator[Finding]:
+def search_caveats(events: Sequence[SearchEvent], frame: Frame, engine: str | None) -> Iterator[Finding]:
     assert frame.baseline
     assert frame.window
     if engine not in (None, "google"):
@@ -36,7 +36,6 @@ def search_caveats(work: Work, frame: Frame, engine: str | None) -> Iterator[Fin
         )
         yield Finding("updates_not_tracked", message)
         return
-    events = search_events(work)
     compared = Span(frame.baseline.first, frame.window.last)
     breaks = [event for event in events if event.kind in BREAKS and event.touches(compared)]
     if breaks and frame.metric in (IMPRESSIONS, CTR, POSITION):

@@ -60,7 +60,7 @@ def caveats_for(
         *_own_changes(bench, hypothesis, frame),
         *seen_live,
         *(late_recrawl(bench.work, hypothesis) if offer and offer.engine == "google" else ()),
-        *search_caveats(bench.work, frame, offer.engine if offer else None),
+        *search_caveats(bench.search_events, frame, offer.engine if offer else None),
         *site_events(bench.work, hypothesis, frame),
         *holidays_in(bench.work.config.country, frame),
         *_movements(analysis.signals),

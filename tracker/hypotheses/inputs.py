@@ -23,7 +23,8 @@ def pack(trial: Trial) -> bytes:
         buffer,
         _smallest(np.array([panel.values] if panel.weights is None else [panel.values, panel.weights])),
     )
-    return zlib.compress(buffer.getvalue(), level=1)
+    packer = zlib.compressobj(strategy=zlib.Z_RLE)  # Noisy counts repeat no phrases worth searching for.
+    return packer.compress(buffer.getvalue()) + packer.flush()
 
 
 def unpack(packed: bytes) -> Trial:

@@ -76,9 +76,8 @@ def _frames_due(work: Work, hypothesis: Hypothesis) -> list[tuple[Frame, FrameRo
 def _measure_frame(
     bench: Bench, hypothesis: Hypothesis, frame: Frame, row: FrameRow, latest: MeasurementRow | None
 ) -> bool:
-    assert hypothesis.remeasure_on
     work = bench.work
-    row.seen_revision = revision(work, hypothesis.remeasure_on)
+    row.seen_revision = bench.revision
     if latest and not latest.hold and (stored := decode(Result, latest.result)).unconfirmed:
         if lacks_confirmation(bench, hypothesis, stored):
             return False

@@ -3,12 +3,11 @@
 import shlex
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import compress
 
 import numpy as np
 
 from tracker.days import Span, spans_of
-from tracker.hypotheses.grids import cut, days_of, known
+from tracker.hypotheses.grids import cut, known
 from tracker.hypotheses.offers import IMPORT, Offer
 from tracker.hypotheses.records import Frame, Hypothesis
 from tracker.hypotheses.wording import metric_name, pages_named
@@ -34,20 +33,20 @@ def find_gap(hypothesis: Hypothesis, frame: Frame, tested: Panel | None, offer: 
     assert window
     if offer is None:
         return Gap(no_data_advice(frame, offer))
-    known_days = list(compress(days_of(tested), np.any(known(tested), axis=0).flat)) if tested else []
-    if tested is None or not known_days or known_days[-1] < window.last:
-        if offer.fetched and known_days:
+    last_known = _last_known(tested) if tested else None
+    if tested is None or last_known is None or last_known < window.last:
+        if offer.fetched and last_known:
             return Gap(
                 phrase(
                     "{source} has data through {last}, and the window needs {needed}.",
                     source=offer.name,
-                    last=known_days[-1],
+                    last=last_known,
                     needed=window.last,
                 )
             )
         if offer.fetched:
             return Gap(no_data_advice(frame, offer))
-        return Gap(_download(hypothesis, frame, offer, known_days[-1] if known_days else date.min))
+        return Gap(_download(hypothesis, frame, offer, last_known or date.min))
     is_known = known(cut(tested, days=window))
     if is_known.mean() >= ENOUGH_KNOWN:
         return None
@@ -65,7 +64,12 @@ def find_gap(hypothesis: Hypothesis, frame: Frame, tested: Panel | None, offer: 
         missing=spans_of(missing)[:5],
         remedy=remedy,
     )
-    return Gap(message, lasting=known_days[-1] >= window.last + timedelta(GRACE_DAYS))
+    return Gap(message, lasting=last_known >= window.last + timedelta(GRACE_DAYS))
+
+
+def _last_known(tested: Panel) -> date | None:
+    columns = np.flatnonzero(known(tested).any(axis=0))
+    return tested.start + timedelta(int(columns[-1])) if columns.size else None
 
 
 def no_data_advice(frame: Frame, offer: Offer | None) -> Phrase:

@@ -152,9 +152,11 @@ def _best_controls(panel: Panel, timing: Timing, tested: Ints, others: Ints) -> 
     gaps = sizes[others] - np.sort(sizes[tested])[3 * len(tested) // 4]
     # A busier page is a steadier control, so being larger counts against it less than being smaller.
     similar = _best(-np.maximum(gaps, -3 * gaps), wanted)
-    paths = np.sqrt(np.maximum(divided(weeks, mean(weeks)), 0))
-    paths = filled(paths - mean(paths))
-    likeness = divided(paths[:, tested].sum(axis=1) @ paths, np.linalg.norm(paths, axis=0))
+    paths = divided(weeks, mean(weeks))
+    np.sqrt(np.maximum(paths, 0, out=paths), out=paths)  # In place, since this spans the whole site.
+    paths -= mean(paths)
+    paths[np.isnan(paths)] = 0
+    likeness = divided(paths[:, tested].sum(axis=1) @ paths, np.sqrt(np.einsum("wp,wp->p", paths, paths)))
     return others[np.union1d(similar, _best(filled(likeness[others], -np.inf), _MOVING_ALIKE))]
 
 
