@@ -37,6 +37,7 @@ def result(low, high, metric="clicks"):
         (-0.2, 0.2, "clicks", "retest"),
         (-0.03, 0.3, "clicks", "keep"),
         (-0.3, 0.03, "clicks", "revert"),
+        (-0.07, 0.04, "clicks", "retest"),
         (-0.3, 0.03, "position", "keep"),
         (-0.03, 0.3, "position", "revert"),
     ],

@@ -190,3 +190,13 @@ def test_show_draws_the_rise_after_the_change(tracker):
     assert "┤" not in tracker("show 5").out
     assert "no verdict until the data reaches 22 Mar 2026" in tracker("show 5 --html").out
     assert "tracker resolve 4" in tracker("show 4 --html").out
+
+
+def test_a_week_of_many_tests_says_how_many_verdicts_chance_alone_gives(tracker):
+    site = FakeSite(days=130, pages=44)
+    tracker("import", site.write())
+    changes = [f"2026-02-01,{page},title" for page in site.pages[:20]]
+    Path("changes.csv").write_text("\n".join(["date,page,change", *changes]))
+    tracker("add --from changes.csv")
+    tracker("measure")
+    assert "chance alone makes about 1 of them look like" in " ".join(tracker.json("report")["summary"])

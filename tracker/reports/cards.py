@@ -113,7 +113,7 @@ def _plain(label: Phrase, raw: BeforeAfter, frame: Frame) -> Figure:
     return Figure(label, value, local(notes))
 
 
-def rule_card(learned: Learned) -> Card:
+def rule_card(learned: Learned, *, as_news: bool) -> Card:
     rule = learned.rule
     if learned.was is None:
         news = phrase("A new rule")
@@ -140,7 +140,7 @@ def rule_card(learned: Learned) -> Card:
         anchor=f"rule-{rule.id}",
         badge=_RULE_STATUSES[rule.status],
         tone=("bad" if rule.harmful else "good") if rule.strong else "plain",
-        subtitle=news,
+        subtitle=news if as_news else None,
         pictured=rule if rule.tests else None,
         paragraphs=[rule.statement],
         details=[(label, text) for label, text in details if text],

@@ -32,7 +32,7 @@ Line = NDArray[np.float64]
 
 # The legend in templates/report.css repeats these.
 _INK, _MUTED, _GRID = "#17202a", "#5b6672", "#e2e6ea"
-_BLUE, _BAND, _WINDOW, _YEAR_AGO, _UPDATE = "#1f62b0", "#c5daf2", "#f2f4f6", "#8b939c", "#d08a1d"
+_BLUE, _BAND, _WINDOW, _YEAR_AGO, _UPDATE = "#1f62b0", "#c5daf2", "#eceff2", "#8b939c", "#d08a1d"
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "text.parse_math": False,

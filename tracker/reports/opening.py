@@ -10,6 +10,7 @@ from tracker.reports.reading import REVERT
 from tracker.reports.record import OpenTest, Outcome, Report
 
 _NAMED = 3
+_ONE_FLUKE_IN = 20  # What a 95% interval allows.
 
 
 def summarise(report: Report) -> Iterator[Phrase]:
@@ -48,6 +49,11 @@ def _verdicts(outcomes: Sequence[Outcome]) -> Iterator[Phrase]:
     for verdict in (Verdict.IMPROVED, Verdict.WORSENED, Verdict.NO_EFFECT):
         if found := having(verdict):
             yield _decided(verdict, some([_with_lift(each, several_sources) for each in found]))
+    if by_chance := sum(each.result.lift is not None for each in outcomes) // _ONE_FLUKE_IN:
+        yield phrase(
+            "With this many tests, chance alone makes about {count} of them look like winners or losers.",
+            count=by_chance,
+        )
     if unclear := having(Verdict.INCONCLUSIVE):
         yield counted(
             "{n} test was inconclusive: the data cannot tell whether it helped or hurt.",

@@ -54,7 +54,9 @@ def with_site(text: Phrase, site: str | None) -> Phrase:
 def _sections(report: Report) -> Iterator[Section]:
     yield from _outcomes(report)
     yield Section(
-        title=phrase("What the rules learned"), anchor="rules", cards=list(map(rule_card, report.rules))
+        title=phrase("What the rules learned"),
+        anchor="rules",
+        cards=[rule_card(each, as_news=not report.whole_history) for each in report.rules],
     )
     yield Section(
         title=phrase("Waiting for a decision"),

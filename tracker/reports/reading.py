@@ -11,6 +11,7 @@ from tracker.phrases import Phrase, phrase
 
 KEEP, REVERT, RETEST, CONFIRM, REPAIR, NOTHING = "keep", "revert", "retest", "confirm", "repair", "nothing"
 
+_LOPSIDED = 5  # Undoing takes work, so the possible loss must be this many times the possible gain.
 _PLAIN_ADVICE = {
     Verdict.IMPROVED: Finding(
         KEEP, phrase("Keep the change, and repeat it on similar pages to see if it holds.")
@@ -70,7 +71,7 @@ def recommend(result: Result, rule: Rule | None, *, reverted: bool) -> Finding:
 def _by_the_stakes(worst: float, best: float) -> Finding:
     if worst >= -NEGLIGIBLE_LIFT:
         return Finding(KEEP, phrase("Keep the change: it may help, and at worst it costs very little."))
-    if best <= NEGLIGIBLE_LIFT:
+    if best <= min(NEGLIGIBLE_LIFT, -worst / _LOPSIDED):
         return Finding(REVERT, phrase("Revert the change: it may hurt, and at best it gains very little."))
     return Finding(
         RETEST, phrase("Retest it as a group: the same change on more pages at once can show a smaller lift.")
