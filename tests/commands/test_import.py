@@ -105,6 +105,13 @@ def test_of_two_overlapping_files_the_later_wins_and_days_count_once(tracker):
     assert stored()["/a", "2026-03-02"] == 3
 
 
+def test_overlapping_dumps_that_say_when_they_were_fetched_are_not_added_up(tracker):
+    dumps = [
+        save(f"date,page,clicks,fetched\n2026-03-01,/a,3,{day}\n", f"{day}.csv") for day in ("Mon", "Tue")
+    ]
+    assert tracker.json("import", *dumps)["totals"] == {"clicks": 3}
+
+
 def test_repeated_rows_that_differ_are_added_up_with_a_warning(tracker):
     ran = tracker("import", save(f"{TOP}2026-03-01,/a,3\n2026-03-01,/a,4\n"))
     assert "such as /a on 2026-03-01" in ran.err

@@ -97,7 +97,7 @@ def test_any_order_and_division_into_files_stores_the_same_sums_once(tracker, se
 
 
 @pytest.mark.parametrize("packing", ["text", "zip", "workbook"])
-def test_a_damaged_file_is_read_or_refused_but_never_crashes(packing):
+def test_a_damaged_file_is_read_or_refused_but_never_crashes(packing, clock):
     rng = random.Random(0)
     rows = [HEADER, *random_rows(rng, days=2)]
     name = {

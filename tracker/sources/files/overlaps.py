@@ -7,6 +7,7 @@ from datetime import date
 import numpy as np
 from numpy.typing import NDArray
 
+from tracker.sources.files.headers import QUERIES, SPLITS, spelled
 from tracker.sources.files.reading import Reading
 from tracker.sources.files.subsets import daily_traffic, lacks_most
 from tracker.sources.rows import Rows
@@ -70,10 +71,7 @@ def _join(group: Sequence[Reading]) -> Rows:
         complete_days=frozenset().union(*(rows.complete_days for rows in tables)),
         all_pages=tables[0].all_pages,
     )
-    # Parts can be matched across files only if all the files are split by the same columns.
-    parts = [reading.part for reading in group if reading.part is not None]
-    is_split_alike = len(parts) == len(group) and len({each.account.split_by for each in group}) == 1
-    whole = Reading(rows, np.concatenate(parts) if is_split_alike else None, group[0].account)
+    whole = Reading(rows, _shared_parts(group), group[0].account)
     identities = _identities(whole)
     earlier, later = _repeats(identities)
     if not len(later):
@@ -85,10 +83,22 @@ def _join(group: Sequence[Reading]) -> Rows:
     clashes = np.flatnonzero((file[earlier] != file[later]) & _differ(rows, earlier, later))
     warnings = tuple(
         f"{group[file[earlier[first]]].account.file} and {group[file[later[first]]].account.file} give other "
-        f"numbers for the same page and day. The later file wins, in {len(clashes):,} rows."
+        f"numbers for the same page and day. The later file wins, in {len(clashes):,} rows. "
+        "If they are parts to be added up, join them into one file."
         for first in clashes[:1]
     )
     return replace(whole.only(file == last_file[identity]).rows, warnings=warnings)
+
+
+def _shared_parts(group: Sequence[Reading]) -> NDArray[np.int64] | None:
+    """Files can hold different parts of one day only if all are split alike, by query, device and so on.
+
+    Another text column may just say when each was fetched.
+    """
+    parts = [reading.part for reading in group if reading.part is not None]
+    (split_by, _), *others = {(each.account.split_by, frozenset(each.account.columns)) for each in group}
+    is_known = all(spelled(header) in (*QUERIES, *SPLITS) for header in split_by)
+    return np.concatenate(parts) if len(parts) == len(group) and is_known and not others else None
 
 
 def _identities(reading: Reading) -> NDArray[np.int64]:

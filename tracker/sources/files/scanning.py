@@ -63,7 +63,9 @@ def scan(layout: Layout, options: ReadOptions) -> Reading:
         engine=layout.service.engine,
         rows=len(rows),
         columns={name: table.header[index] for name, index in layout.columns.items()},
-        split_by=tuple(table.header[index] for index in layout.splits),
+        split_by=tuple(
+            table.header[index] for index in layout.splits if index not in layout.columns.values()
+        ),
         unread=layout.unread,
         notes=tuple(notes),
         warnings=(*table.warnings, *(f"{table.name}: {each}" for each in _warnings(sieve, calendar, values))),

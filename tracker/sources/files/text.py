@@ -63,7 +63,7 @@ def readable(name: str) -> Iterator[None]:
         yield
     except UnicodeError as error:
         raise FileError(f"{name} is not valid {getattr(error, 'encoding', 'text')}. {_NAME_IT}") from None
-    except (EOFError, zlib.error, gzip.BadGzipFile, BadZipFile) as error:
+    except (EOFError, zlib.error, gzip.BadGzipFile, BadZipFile, NotImplementedError) as error:
         raise FileError(f"{name} is damaged or cut short ({error}). Download it again.") from None
     except OSError as error:
         raise FileError(f"Cannot read {name}: {error.strerror or error}. Check the path.") from None
