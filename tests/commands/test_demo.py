@@ -1,5 +1,9 @@
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.sqlite  # The demo refuses a shared database.
+
 
 def test_the_demo_runs_the_loop_and_the_readmes_line_gets_a_verdict(tracker, monkeypatch, clock):
     out = tracker("demo").out

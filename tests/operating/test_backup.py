@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import text
 
-from tests.support.stored import fill_project, sql, stored_rows
+from tests.support.small_project import fill_project, sql, stored_rows
 from tracker.app.project import Project
 from tracker.store.locks import run_lock
 

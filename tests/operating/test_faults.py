@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.forking import Fork, needs_fork
 from tests.support.search_console import FakeSearchConsole
-from tests.support.stored import add_due_changes, small_site, sql, stored_rows
+from tests.support.small_project import add_due_changes, small_site, sql, stored_rows
 
 pytestmark = needs_fork
 

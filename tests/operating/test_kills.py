@@ -12,7 +12,7 @@ import pytest
 from freezegun.api import real_monotonic
 
 from tests.support.forking import Fork, needs_fork
-from tests.support.stored import add_due_changes, release_a_migration, small_site, sql, stored_rows
+from tests.support.small_project import add_due_changes, release_a_migration, small_site, sql, stored_rows
 
 pytestmark = [needs_fork, pytest.mark.sqlite]
 

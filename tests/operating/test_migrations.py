@@ -8,7 +8,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import text
 
-from tests.support.stored import fill_project, release_a_migration, sql, stored_rows
+from tests.support.small_project import fill_project, release_a_migration, sql, stored_rows
 from tracker.app.project import Project
 from tracker.errors import StorageError
 from tracker.store import migrating

@@ -6,7 +6,7 @@ import pytest
 from tests.support.search_console import FakeSearchConsole
 from tests.support.service import Answer, FakeService
 from tests.support.site import FakeSite
-from tests.support.stored import add_due_changes, small_site, stored_rows
+from tests.support.small_project import add_due_changes, small_site, stored_rows
 from tracker.app.project import Project
 from tracker.store.locks import run_lock
 

@@ -10,7 +10,7 @@ from contextlib import chdir, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.support.stored import fill_project
+from tests.support.small_project import fill_project
 from tracker.cli import main
 from tracker.store.database import REVISION
 
