@@ -38,7 +38,7 @@ def clicks(seed=0, **shape):
 
 
 def on(day):
-    return START + timedelta(day)
+    return START + timedelta(int(day))
 
 
 def scaled(panel, rows, days, factor):

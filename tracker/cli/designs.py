@@ -64,6 +64,7 @@ def calibration_lines(found: Calibration) -> Iterator[str]:
         yield f"The aim is 5%, and chance alone gives up to {found.most_by_chance:.0%} in this many trials."
     else:
         yield (
-            f"That is more than the {found.most_by_chance:.0%} that chance explains. Pages may have had changes "
-            "that were not recorded: add those. Until then, trust groups and repeated tests over one verdict."
+            f"That is more than the {found.most_by_chance:.0%} that chance explains. Pages may have had "
+            "changes that were not recorded: add those. Until then, trust repeated tests "
+            "over one verdict."
         )

@@ -1,7 +1,7 @@
 """An effect, with all that a result stores and its caveats need."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
@@ -32,7 +32,7 @@ class Analysis:
     expected: float | None = None
     """The total of the window's known days (their mean, for a ratio) had nothing been changed."""
     curve: Curve | None = None
-    signals: Signals = Signals()
+    signals: Signals = field(default_factory=Signals)
 
 
 def analyse(

@@ -24,16 +24,15 @@ def mean(values: Floats, weights: Floats | float = 1.0, axis: int | None = 0) ->
         return plain
     products = values * weights
     known = ~np.isnan(products)
-    return divided(
-        products.sum(axis, where=known), np.broadcast_to(weights, known.shape).sum(axis, where=known)
-    )
+    return divided(filled(products).sum(axis), np.where(known, weights, 0).sum(axis))
 
 
 def median(values: Floats, axis: int = 0) -> Floats:
     """The median of what is known. It is many times faster than ``np.nanmedian``."""
-    ordered = np.sort(values, axis)
-    last = np.maximum((~np.isnan(values)).sum(axis, keepdims=True) - 1, 0)
-    middle: Floats = np.take_along_axis(ordered, np.concatenate([last, last + 1], axis) // 2, axis).mean(axis)
+    ordered = np.sort(np.moveaxis(values, axis, -1))
+    last = np.maximum((~np.isnan(ordered)).sum(axis=-1) - 1, 0)
+    starts = np.arange(last.size).reshape(last.shape) * ordered.shape[-1]
+    middle: Floats = (ordered.take(starts + last // 2) + ordered.take(starts + (last + 1) // 2)) / 2
     return middle
 
 

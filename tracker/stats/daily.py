@@ -102,11 +102,13 @@ def _added_up(
 
 def _forget_days_before_launch(values: Floats, weights: Floats) -> Mask:
     """Clear the weights of the zeros from before a series existed. Gives those that are too new to test."""
+    columns = np.flatnonzero(~values[:_LAUNCH].any(axis=0))
+    seen, known = values.take(columns, axis=1) > 0, weights.take(columns, axis=1) > 0
+    launches = seen.argmax(axis=0)
+    silent = (known & (np.arange(len(seen))[:, None] < launches)).sum(axis=0)
+    is_launch = silent * (seen.sum(axis=0) - 1) >= _LAUNCH * np.maximum(known.sum(axis=0) - silent, 1)
     is_new = np.zeros(values.shape[1], dtype=bool)
-    for column in np.flatnonzero(values[0] == 0):
-        seen, known = values[:, column] > 0, weights[:, column] > 0
-        launch = seen.argmax()
-        if known[:launch].sum() * (seen.sum() - 1) >= _LAUNCH * max(known[launch:].sum(), 1):
-            weights[:launch, column] = 0
-            is_new[column] = len(seen) - launch < _LEAST_AGE
+    for column, launch in zip(columns[is_launch], launches[is_launch], strict=True):
+        weights[:launch, column] = 0
+        is_new[column] = len(seen) - launch < _LEAST_AGE
     return is_new

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracker.stats.arrays import Floats, Mask, filled
+from tracker.stats.arrays import Floats, Mask, divided, filled
 from tracker.stats.cases import Cases
 from tracker.stats.daily import ENOUGH_CONTROLS, Daily
 from tracker.stats.regression import Regression, robust_weights, sizes
@@ -41,26 +41,28 @@ def forecast(daily: Daily, cases: Cases) -> Forecast:
 
     moves, move, noise = filled(cases.moves), Regression(cases.move_clues), Regression(cases.noise_clues)
     scales = daily.timing.noise_factor * np.exp(noise.predict())
-    weights = known / scales**2
+    errors = _net_of_site(moves - move.predict(), _site_shares(known * is_control / scales**2))
     for _ in range(_ROUNDS):
-        errors = _net_of_site(moves - move.predict(), weights * is_control)
         weights = known * robust_weights(errors / scales) / scales**2
-        move.clues = _net_of_site(move.clues, weights * is_control)
-        move.learn(_net_of_site(errors, weights * is_control), counts * weights)
-        errors = _net_of_site(moves - move.predict(), weights * is_control)
-        for _ in range(2):
+        shares = _site_shares(weights * is_control)
+        net_moves, move.clues = _net_of_site(moves, shares), _net_of_site(move.clues, shares)
+        move.learn(net_moves - move.predict(), counts * weights)
+        errors = net_moves - move.predict()
+        for _ in range(2):  # Scales are not linear in their clues, so they need more steps.
             noise.learn(sizes(errors / scales) - 1, counts)
             scales = daily.timing.noise_factor * np.exp(noise.predict())
-        weights = known * robust_weights(errors / scales) / scales**2
 
     scales = np.hypot(scales * _own_record(errors / scales, counts), filled(cases.breaks) / 2)
-    site_move = (moves - _net_of_site(moves, weights * is_control))[0, 0]
+    site_move = shares[0] @ moves[0]
     return Forecast(np.where(known, errors, np.nan), scales, is_placebo, worth, float(site_move))
 
 
-def _net_of_site(grid: Floats, weights: Floats) -> Floats:
-    """Less each cut's weighted mean. With no weights there are no controls, and nothing to take off."""
-    shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+def _site_shares(weights: Floats) -> Floats:
+    """Each control's part in the site's move at each cut. With no controls, the site does not move."""
+    return filled(divided(weights, weights.sum(axis=1, keepdims=True)))
+
+
+def _net_of_site(grid: Floats, shares: Floats) -> Floats:
     site: Floats = np.einsum("...cs,cs->...c", grid, shares)
     return grid - site[..., None]
 

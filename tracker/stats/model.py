@@ -67,7 +67,7 @@ def fit(daily: Daily) -> Fit:
 def _given_the_controls(
     errors: Floats, forecast: Forecast, daily: Daily, cases: Cases
 ) -> tuple[Floats, Floats, float]:
-    """What the controls leave of the tested series' ``errors``, each series' share, and their mean's scale."""
+    """What the controls leave of the tested series' ``errors``, their shares, and their mean's scale."""
     scales = forecast.scales[0]
     if daily.controls < ENOUGH_CONTROLS:
         return errors[:, :1], np.ones(1), float(scales[0])

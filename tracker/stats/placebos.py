@@ -30,7 +30,7 @@ class Placebo:
 def placebos(
     panel: Panel, window_days: int, count: int, seed: int, disturbed: Mapping[str, Sequence[Span]]
 ) -> Iterator[Placebo]:
-    """Up to ``count`` different tests of one page. A page is neither tested nor a control when ``disturbed``."""
+    """Up to ``count`` different tests of one page. While ``disturbed``, a page is left out altogether."""
     last = panel.values.shape[1] - window_days - 1
     if last < BASELINE_DAYS:
         return

@@ -13,7 +13,7 @@ from tracker.stats.panel import Panel
 from tracker.stats.refusals import Refusal
 from tracker.stats.selection import mean_weeks, select, timing_in
 
-_SPARE = 0.9  # Standard errors by which a lift must clear the interval's reach to be found 80% of the time.
+_SPARE = 1.1  # Standard errors by which a lift must clear the interval's reach to be found 80% of the time.
 _LEAST_WEEKS = 4
 _MOST_WEEKS = 26
 _MOST_PAGES = 1000
@@ -75,7 +75,7 @@ def log_se_by_page(panel: Panel, changed_on: date, window_days: int) -> Floats:
     for lag in (1, 4):
         moves = logs[lag:] - logs[:-lag]
         errors.append(mean(np.abs(moves - filled(_site_moves(moves))[:, None])))
-    se = np.maximum(1.1 * np.sqrt(errors[0] * filled(errors[1], errors[0])), 0.005) * timing.noise_factor
+    se = np.maximum(np.sqrt(errors[0] * filled(errors[1], errors[0])), 0.005) * timing.noise_factor
     return np.where((weeks > 0).sum(axis=0) >= _LEAST_WEEKS, se, np.nan)
 
 

@@ -12,7 +12,7 @@ from tracker.stats.levels import Levels
 from tracker.stats.regression import Regression, robust_weights
 from tracker.stats.timing import Timing
 
-_PLAUSIBLE_LIFT = 0.35
+_PLAUSIBLE_LIFT = 0.27
 _TAKEN_SERIOUSLY = 0.12  # The interval allows in full for any reading that is at least this likely.
 _FLAT = 0.01  # Courses that differ by less, in squared logs, are alike in having no shape.
 _UNEVEN = 0.1  # No season repeats exactly.
@@ -20,7 +20,7 @@ _UNEVEN = 0.1  # No season repeats exactly.
 
 @dataclass(frozen=True)
 class Reading:
-    """Logs to take off an estimate, and then to add to the ends of its interval, and a factor for its scale."""
+    """A factor for the scale, a log to take off the estimate, and logs to add to its interval's ends."""
 
     stretch: float = 1.0
     shift: float = 0.0

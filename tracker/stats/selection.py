@@ -14,8 +14,9 @@ from tracker.stats.panel import Panel, as_day, as_names
 from tracker.stats.timing import BASELINE_DAYS, RECENT_DAYS, Timing
 
 LEAST_BASELINE_DAYS = 7
-_SIMILAR_IN_SIZE = 60
-_MOVING_ALIKE = 20
+_SIMILAR_IN_SIZE = 44
+_MOVING_ALIKE = 12
+_WIDER_CIRCLE = 500
 _MOST_CONTROLS = 2000
 
 
@@ -96,12 +97,7 @@ def mean_weeks(grid: Floats, day: int, count: int = RECENT_DAYS // 7) -> Floats:
     days = grid[:, max(day - 7 * count, 0) : max(day, 0)]
     if days.shape[1] < 7 * count:
         days = span(grid.T, day - 7 * count, day).T
-    days = days.reshape(len(grid), count, 7)
-    weeks = np.einsum("pwd->wp", days, order="C") / 7
-    gappy = np.isnan(weeks)
-    if gappy.any():
-        weeks[gappy] = mean(days.swapaxes(0, 1)[gappy], axis=1)
-    return weeks
+    return np.ascontiguousarray(_row_means(days.reshape(len(grid), count, 7)).T)
 
 
 def _rows(panel: Panel, pages: Sequence[str], controls: Sequence[str] | None) -> tuple[Ints, Ints]:
@@ -139,25 +135,31 @@ def _has_window(panel: Panel, timing: Timing) -> Mask:
 
 
 def _best_controls(panel: Panel, timing: Timing, tested: Ints, others: Ints) -> Ints:
-    """Active pages nearest in size to the tested ones or larger, and those that move most like them."""
+    """Active pages near the tested ones in size, and of a wider circle those that move most like them."""
     if not tested.size:
         return others[:0]
-    weeks = mean_weeks(panel.values, timing.day)
-    others = others[(weeks[-8:] > 0).any(axis=0)[others]]
-    wanted = min(_SIMILAR_IN_SIZE + 2 * len(tested), _MOST_CONTROLS)
+    sizes = _row_means(panel.volumes[:, max(timing.day - 2 * BASELINE_DAYS, 0) : timing.day])
+    others = others[sizes[others] > 0]
+    wanted = min(max(_SIMILAR_IN_SIZE, 3 * len(tested)), _MOST_CONTROLS)
     if len(others) <= wanted:
         return others
-    volumes = weeks if panel.weights is None else mean_weeks(panel.weights, timing.day)
-    sizes = np.log(np.maximum(filled(mean(volumes[-8:])), 1e-12))
-    gaps = sizes[others] - np.sort(sizes[tested])[3 * len(tested) // 4]
+    gaps = np.log(sizes[others]) - np.log(max(np.sort(sizes[tested])[3 * len(tested) // 4], 1e-12))
     # A busier page is a steadier control, so being larger counts against it less than being smaller.
-    similar = _best(-np.maximum(gaps, -3 * gaps), wanted)
-    paths = divided(weeks, mean(weeks))
-    np.sqrt(np.maximum(paths, 0, out=paths), out=paths)  # In place, since this spans the whole site.
-    paths -= mean(paths)
-    paths[np.isnan(paths)] = 0
-    likeness = divided(paths[:, tested].sum(axis=1) @ paths, np.sqrt(np.einsum("wp,wp->p", paths, paths)))
-    return others[np.union1d(similar, _best(filled(likeness[others], -np.inf), _MOVING_ALIKE))]
+    nearest = others[_best(-np.maximum(gaps, -3 * gaps), wanted + _WIDER_CIRCLE)]
+    circle = np.sort(nearest)
+    weeks = mean_weeks(panel.values[np.append(tested, circle), timing.recent], min(timing.day, RECENT_DAYS))
+    paths = np.sqrt(np.maximum(divided(weeks, mean(weeks)), 0))
+    own, theirs = np.hsplit(filled(paths - mean(paths)), [len(tested)])
+    likeness = filled(divided(own.sum(axis=1) @ theirs, np.linalg.norm(theirs, axis=0)), -np.inf)
+    return np.union1d(nearest[:wanted], circle[_best(likeness, _MOVING_ALIKE)])
+
+
+def _row_means(days: Floats) -> Floats:
+    """Along the last axis. The slower way around unknown days is taken only where there are some."""
+    means: Floats = np.einsum("...d->...", days) / days.shape[-1]
+    gappy = np.isnan(means)
+    means[gappy] = mean(days[gappy], axis=1)
+    return means
 
 
 def _best(scores: Floats, count: int) -> Ints:

@@ -10,6 +10,7 @@ from tracker.stats.model import Fit
 from tracker.stats.season import years_before
 from tracker.stats.timing import BASELINE_DAYS
 
+_DRIFT_PER_WEEKLY = 2.5  # As for a random walk, in median deviations of a week's move.
 _SPIKE = 5.0  # Times the usual day.
 _SPIKE_EVENTS = 20  # Above it, so that a quiet page's good day is no spike.
 
@@ -49,7 +50,7 @@ def signals_of(fit: Fit, start: date) -> Signals:
         year_ago_controls=_fraction(median(moves[controls])) if daily.controls else None,
         season_adjustment=None if np.isnan(year_ago) else _fraction(fit.season),
         prior_trend=_fraction(trend),
-        prior_trend_z=None if np.isnan(trend) else trend / (1.4 * fit.log_se),
+        prior_trend_z=None if np.isnan(trend) else trend / _usual_drift(fit),
         spike_day=start + timedelta(spike[0]) if spike else None,
         spike_ratio=spike[1] if spike else None,
         history_days=int(daily.weights[: daily.timing.day, tested].any(axis=1).sum()),
@@ -67,6 +68,12 @@ def _prior_trend(fit: Fit) -> float:
     drift = later - earlier
     site = filled(median(drift[tested:])) if fit.daily.controls else 0
     return float(median(drift[:tested]) - site)
+
+
+def _usual_drift(fit: Fit) -> float:
+    """The standard deviation of such a drift, from the spread of the tested pages' weekly moves."""
+    moves = mean(fit.cases.weekly_moves[:, : fit.daily.tested], axis=1)
+    return float(_DRIFT_PER_WEEKLY * filled(median(np.abs(moves - median(moves)))) + 0.01)
 
 
 def _spike(fit: Fit) -> tuple[int, float] | None:

@@ -8,7 +8,7 @@ _DRAWS = 200
 
 
 def balanced_halves(weeks: Floats, seed: int) -> Mask:
-    """Which pages to test, given weeks × pages of their traffic. With an odd count, the controls get one more.
+    """Which pages to test, given weeks × pages of their traffic. An odd one out is a control.
 
     Pages are paired by size and a coin decides each pair. Of many such draws, the one is kept whose halves
     were nearest week by week. A draw and its mirror image tie, so every page has an even chance.

@@ -18,7 +18,8 @@ class Sums:
 
     def between(self, first: Ints, end: Ints) -> Floats:
         """Spans × series, from each ``first`` up to its ``end``. Days before the grid add nothing."""
-        return self._before(end) - self._before(first)
+        totals = self._before(np.concatenate([first, end]))
+        return totals[len(first) :] - totals[: len(first)]
 
     def _before(self, days: Ints) -> Floats:
         week, odd = np.divmod(days - self._start + 7, 7)
