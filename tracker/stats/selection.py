@@ -165,5 +165,6 @@ def _row_means(days: Floats) -> Floats:
 def _best(scores: Floats, count: int) -> Ints:
     """Rounding keeps the order of ties from depending on the last bit."""
     order = -scores.round(9)
-    leading = np.flatnonzero(order <= np.partition(order, count - 1)[count - 1])
+    last = min(count, len(order)) - 1
+    leading = np.flatnonzero(order <= np.partition(order, last)[last])
     return leading[np.argsort(order[leading], kind="stable")[:count]]
