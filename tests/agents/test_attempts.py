@@ -45,6 +45,7 @@ def test_a_faulty_attempt_is_refused_and_writes_nothing(tracker, folder, rest, n
     assert not list(folder.iterdir())
 
 
+@pytest.mark.sqlite
 def test_the_database_refuses_to_edit_an_attempt(tracker):
     record(tracker, "clear the cache")
 

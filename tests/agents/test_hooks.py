@@ -84,6 +84,7 @@ def test_bad_usage_never_blocks_the_agent(hook, line):
 
 
 @pytest.mark.parametrize("broken", ["config.toml", "tracker.db", ".claude/seo-tracker/install.json"])
+@pytest.mark.sqlite
 def test_a_broken_project_is_explained(tracker, hook, broken):
     tracker("agent install")
     Path(broken).write_text("this is not what belongs here")

@@ -39,6 +39,7 @@ def test_a_config_saved_by_notepad_is_read(tracker):
     assert tracker.json("add --page /x --change Цена")["change"] == "цена"
 
 
+@pytest.mark.sqlite
 def test_the_database_lives_beside_the_config(tracker, monkeypatch):
     Path("site").mkdir()
     Path("site/config.toml").touch()

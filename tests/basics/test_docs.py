@@ -90,6 +90,7 @@ def test_examples_of_config_and_python_run(page):
         exec(program, {})
 
 
+@pytest.mark.sqlite
 def test_the_tour_runs(tracker, monkeypatch, clock):
     [tour] = blocks(ROOT / "docs/getting-started.md", "console")
     for line in tour.splitlines():

@@ -175,6 +175,7 @@ def test_bad_input_gets_one_line_and_leaves_no_file(tracker, folder, arguments, 
     assert not list(folder.iterdir())
 
 
+@pytest.mark.sqlite
 def test_out_never_replaces_the_database(tracker):
     tracker("add --page /blog/x --change title")
     for line in ("report", "export", "show 1"):
