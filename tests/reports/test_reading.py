@@ -63,3 +63,8 @@ def test_inconclusive_says_what_could_and_could_not_be_seen():
     said = explain(result(-0.2, 0.25))
     assert "could have seen a lift of about 38%" in said
     assert "from -20% to +25%" in said
+
+
+def test_a_site_wide_change_is_retested_on_fewer_pages_not_more():
+    advice = recommend(result(-0.2, 0.2), None, reverted=False, site_wide=True)
+    assert "leave the rest as controls" in advice.message

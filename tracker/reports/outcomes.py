@@ -13,6 +13,7 @@ from tracker.hypotheses.offers import offers
 from tracker.hypotheses.overlaps import why_left_out
 from tracker.hypotheses.records import Hypothesis, Result, Status
 from tracker.learning.rules import Rule, RuleStatus
+from tracker.pages import SITE
 from tracker.reports.reading import explain, recommend
 from tracker.reports.record import Outcome, Total
 from tracker.sources.events import BREAKS, SearchEvent
@@ -61,7 +62,10 @@ def outcomes_of(
                 result=result,
                 explanation=explain(result),
                 recommendation=recommend(
-                    result, confirmed.get((hypothesis.id, result.frame.source)), reverted=reverted
+                    result,
+                    confirmed.get((hypothesis.id, result.frame.source)),
+                    reverted=reverted,
+                    site_wide=SITE in hypothesis.pages,
                 ),
                 left_out=why_left_out(hypothesis, result, everything),
                 curve=curve,

@@ -45,7 +45,7 @@ def explain(result: Result) -> Phrase:
     )
 
 
-def recommend(result: Result, rule: Rule | None, *, reverted: bool) -> Finding:
+def recommend(result: Result, rule: Rule | None, *, reverted: bool, site_wide: bool = False) -> Finding:
     """``rule`` is a confirmed one that pools this result."""
     if result.low is None or result.high is None:
         return Finding(REPAIR, phrase("Draw no conclusion from this test, for or against the change."))
@@ -64,15 +64,17 @@ def recommend(result: Result, rule: Rule | None, *, reverted: bool) -> Finding:
             KEEP, phrase("Keep the change: pooled in rule {id}, tests like it show a gain.", id=rule.id)
         )
     if result.frame.metric == POSITION:
-        return _by_the_stakes(-result.high, -result.low)
-    return _by_the_stakes(result.low, result.high)
+        return _by_the_stakes(-result.high, -result.low, site_wide)
+    return _by_the_stakes(result.low, result.high, site_wide)
 
 
-def _by_the_stakes(worst: float, best: float) -> Finding:
+def _by_the_stakes(worst: float, best: float, site_wide: bool) -> Finding:
     if worst >= -NEGLIGIBLE_LIFT:
         return Finding(KEEP, phrase("Keep the change: it may help, and at worst it costs very little."))
     if best <= min(NEGLIGIBLE_LIFT, -worst / _LOPSIDED):
         return Finding(REVERT, phrase("Revert the change: it may hurt, and at best it gains very little."))
+    if site_wide:
+        return Finding(RETEST, phrase("Retest it on a group of pages, and leave the rest as controls."))
     return Finding(
         RETEST, phrase("Retest it as a group: the same change on more pages at once can show a smaller lift.")
     )

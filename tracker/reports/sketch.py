@@ -39,7 +39,7 @@ def sketch(outcome: Outcome) -> Iterator[str]:
     )
     yield f"{'':{margin}}  {first} {first + timedelta(length - 1)!s:>{max(0, len(actual) - 11)}}"
     key = f"{_ACTUAL} {metric_name(metric)}   {_EXPECTED} expected   {_CHANGE} the change"
-    yield f"{'':{margin}}  {key}"
+    yield f"{'':{margin}}  {key}" + (f"   (averages of {days} days)" if days > 1 else "")
 
 
 def _averaged(line: Sequence[float | None], days: int) -> list[float | None]:
