@@ -102,7 +102,8 @@ def _cuts(timing: Timing, series: int) -> Ints:
     """Evenly spaced, so that each has its like a year earlier. Their windows end before the change."""
     step = next((days for days in (7, 14) if series * timing.day / days <= _WANTED_CASES), 28)
     lags = np.arange(step, min(timing.day - LEAST_BASELINE_DAYS, timing.year_lags[-1]) + 1, step)
-    return timing.day - np.append(0, lags[lags >= timing.reach])
+    cuts: Ints = timing.day - np.append(0, lags[lags >= timing.reach])
+    return cuts
 
 
 def _volatilities(weekly_moves: Floats, week: Ints, guess: Floats) -> tuple[Floats, Floats]:
@@ -112,7 +113,8 @@ def _volatilities(weekly_moves: Floats, week: Ints, guess: Floats) -> tuple[Floa
 
     def over(weeks: int, guess: Floats) -> Floats:
         inside = 1.0 * ((ages >= 0) & (ages < weeks))
-        return (inside @ sizes + 2 * guess) / (inside @ known + 2)
+        size: Floats = (inside @ sizes + 2 * guess) / (inside @ known + 2)
+        return size
 
     lately = over(8, guess)
     return lately, over(52, lately)

@@ -28,7 +28,7 @@ class Curve:
     year_ago: tuple[float | None, ...]
 
 
-def together(selection: Selection) -> Floats:
+def _together(selection: Selection) -> Floats:
     """All tested pages as one series, through the window: their sum, or for a ratio their weighted mean."""
     panel, rows = selection.panel, np.union1d(selection.tested, selection.skipped)
     values = panel.values[rows]
@@ -41,7 +41,7 @@ def together(selection: Selection) -> Floats:
 
 def expectation(selection: Selection, fit: Fit) -> tuple[float, Curve]:
     """What the window would have brought had nothing been changed, and the curve that shows it."""
-    timing, whole = selection.timing, together(selection)
+    timing, whole = selection.timing, _together(selection)
     first = max(timing.day - _DAYS_BEFORE, 0)
     before, window = timing.day - first, slice(timing.first - first, None)
     actual, year_ago = whole[first:], span(whole, first - YEAR_DAYS, timing.end - YEAR_DAYS)
@@ -52,8 +52,8 @@ def expectation(selection: Selection, fit: Fit) -> tuple[float, Curve]:
     if abs(fit.season) > _SHAPED_BY_SEASON:
         expected[before:] *= _season_shape(year_ago[before:] / shape[before:])
     is_known = ~np.isnan(actual[window])
-    usual_day = mean(actual[window], _day_weights(fit)[timing.first :]) + _missed(fit)
-    expected[before:] *= max(usual_day, 0) / expected[window][is_known].mean()
+    usual_day = max(float(mean(actual[window], _day_weights(fit)[timing.first :])) + _missed(fit), 0)
+    expected[before:] *= usual_day / expected[window][is_known].mean()
 
     # Square roots, because a quiet page's days scatter like counts and a busy one's like proportions.
     daily = np.sqrt(filled(mean((np.sqrt(divided(np.abs(actual), expected)[:before]) - 1).clip(-1, 1) ** 2)))
@@ -66,7 +66,7 @@ def expectation(selection: Selection, fit: Fit) -> tuple[float, Curve]:
         year_ago,
     )
     curve = Curve(selection.panel.start + timedelta(first), *map(_as_points, lines))
-    return float(max(usual_day, 0) * (1 if fit.daily.is_ratio else is_known.sum())), curve
+    return usual_day * (1 if fit.daily.is_ratio else int(is_known.sum())), curve
 
 
 def _day_weights(fit: Fit) -> Floats:
@@ -96,7 +96,8 @@ def _shape(fit: Fit, first: int) -> Floats:
     steadiness = filled(divided(usual * weights, levels.grain[tested:]))
     site = filled(mean(np.minimum(divided(values, usual), 3), np.minimum(steadiness, 50), axis=1), 1)
     trust = steadiness.sum(axis=1) / (steadiness.sum(axis=1) + 100)
-    return rhythm * np.maximum(1 + trust * (site - 1), 0.05)
+    shape: Floats = rhythm * np.maximum(1 + trust * (site - 1), 0.05)
+    return shape
 
 
 def _running_level(values: Floats, reach: int = 10) -> Floats:

@@ -37,10 +37,10 @@ def forecast(daily: Daily, cases: Cases) -> Forecast:
     is_placebo = known & (~is_control | (daily.controls >= ENOUGH_CONTROLS))
     is_placebo[0, : daily.tested] = False
     worth = float(min(1, np.diff(-cases.cuts[1:3]).max(initial=7) / (daily.timing.window + 14)))
-    counts = worth * is_placebo
+    counts = np.where(is_placebo, worth, 0.0)
 
     moves, move, noise = filled(cases.moves), Regression(cases.move_clues), Regression(cases.noise_clues)
-    scales = daily.timing.noise_factor * np.exp(noise.predict())
+    scales: Floats = daily.timing.noise_factor * np.exp(noise.predict())
     errors = _net_of_site(moves - move.predict(), _site_shares(known * is_control / scales**2))
     for _ in range(_ROUNDS):
         weights = known * robust_weights(errors / scales) / scales**2

@@ -94,7 +94,8 @@ def _grain(values: Floats, weights: Floats) -> Floats:
         pairs = divided(gaps * both, (totals[lag:] + totals[:-lag]) * (both > 0))
         estimates.append(mean(np.minimum(pairs, 12 * median(pairs))))
     usual_day = totals.sum(axis=0) / (weights > 0).sum(axis=0)
-    return np.maximum(filled(np.fmin(*estimates), usual_day), 1e-6 * usual_day)
+    grain: Floats = np.maximum(filled(np.fmin(*estimates), usual_day), 1e-6 * usual_day)
+    return grain
 
 
 def _weekly_rhythm(values: Floats, weights: Floats) -> Floats:
@@ -111,4 +112,5 @@ def _weekly_rhythm(values: Floats, weights: Floats) -> Floats:
     gaps = filled(own - common)
     trust = np.maximum(1 - noise / ((gaps**2).mean(axis=0) + 1e-12), 0)
     rhythm: Floats = np.maximum(common + trust * gaps, 0.05)
-    return rhythm / rhythm.mean(axis=0)
+    rhythm /= rhythm.mean(axis=0)
+    return rhythm

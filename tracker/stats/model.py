@@ -55,7 +55,7 @@ def fit(daily: Daily) -> Fit:
     # A season swells the scale, so whether last year was a surprise is judged by calmer weeks.
     calm = daily.timing.noise_factor * cases.volatility[0, : daily.tested] / plain.scales[0, : daily.tested]
     misfit = shape_misfit(daily, levels, shares)
-    season = own_season(error, np.array(years), usual, misfit, scale * min(1, shares @ calm), scale)
+    season = own_season(error, np.array(years), usual, misfit, scale * min(1, float(shares @ calm)), scale)
 
     lift = float(filled(np.array(error))) - season.shift
     lowest, highest = (scale * season.stretch * _tails(seasoned, shares)).tolist()

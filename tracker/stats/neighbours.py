@@ -39,7 +39,8 @@ class Neighbours:
     def unexplained(self, errors: Floats) -> Floats:
         """What is left of each series' error once the controls' errors have had their say."""
         pulls = (self._weights * filled(errors / self._scales)) @ self._loadings
-        return errors - self._scales * (pulls @ self._doubt @ self._loadings.T)
+        left: Floats = errors - self._scales * (pulls @ self._doubt @ self._loadings.T)
+        return left
 
     def scale_of(self, shares: Floats, togetherness: float) -> float:
         """The scale of a weighted mean of what is unexplained in the first series."""

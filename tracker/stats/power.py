@@ -49,7 +49,7 @@ def similar_pages_needed(
     sizes = filled(mean(mean_weeks(panel.volumes, day, _LEAST_WEEKS)))
     is_tested = np.isin(panel.pages, pages)
     others = np.flatnonzero(~is_tested & (sizes > 0))
-    gaps = np.abs(np.log(sizes[others]) - np.log(max(filled(mean(sizes[is_tested])), 1e-9)))
+    gaps = np.abs(np.log(sizes[others]) - np.log(np.fmax(mean(sizes[is_tested]), 1e-9)))
     nearest = [*pages, *(panel.pages[row] for row in others[np.argsort(gaps, kind="stable")])]
     count, most = len(pages), min(len(nearest) // 2, _MOST_PAGES)
     while (lift := detectable_lift(panel, nearest[:count], changed_on, window_days)) is not None:

@@ -65,11 +65,8 @@ def shape_misfit(daily: Daily, levels: Levels, shares: Floats) -> float:
     first, end = np.append(before[:-1], during[:-1]), np.append(before[1:], during[1:])
     lags = np.array([[0], [timing.year_lags[0]]])
     logs = levels.level((first - lags).ravel(), (end - lags).ravel())
-    site = (
-        filled(median(logs[:, daily.tested :] - mean(logs[:, daily.tested :]), axis=1))
-        if daily.controls
-        else 0
-    )
+    controls = logs[:, daily.tested :]
+    site = filled(median(controls - mean(controls), axis=1)) if daily.controls else 0
     years = (mean(logs[:, : daily.tested], shares, axis=1) - site).reshape(2, -1).T
     years[np.isnan(years).any(axis=1)] = np.nan
     this, last = filled(np.vstack([part - mean(part) for part in np.split(years, [len(before) - 1])])).T

@@ -67,9 +67,13 @@ def select(
         panel.values[rows, days],
         None if panel.weights is None else panel.weights[rows, days],
     )
-    roles = tested[usable[tested]], tested[~usable[tested]], others
     return Selection(
-        part, replace(timing, day=timing.day - first), *(np.searchsorted(rows, r) for r in roles), ahead
+        part,
+        replace(timing, day=timing.day - first),
+        tested=np.searchsorted(rows, tested[usable[tested]]),
+        skipped=np.searchsorted(rows, tested[~usable[tested]]),
+        controls=np.searchsorted(rows, others),
+        ahead=ahead,
     )
 
 
