@@ -10,7 +10,7 @@ from tracker.stats.model import Fit
 from tracker.stats.season import years_before
 from tracker.stats.timing import BASELINE_DAYS
 
-_DRIFT_PER_WEEKLY = 2.5  # As for a random walk, in median deviations of a week's move.
+_DRIFT_PER_WEEKLY = 1.7  # In median deviations of a week's move: 2.5 for a random walk, 0.7 for pure noise.
 _SPIKE = 5.0  # Times the usual day.
 _SPIKE_EVENTS = 20  # Above it, so that a quiet page's good day is no spike.
 
