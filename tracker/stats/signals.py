@@ -11,6 +11,7 @@ from tracker.stats.season import years_before
 from tracker.stats.timing import BASELINE_DAYS
 
 _DRIFT_PER_WEEKLY = 1.7  # In median deviations of a week's move: 2.5 for a random walk, 0.7 for pure noise.
+_LEAST_WEEKS = 8
 _SPIKE = 5.0  # Times the usual day.
 _SPIKE_EVENTS = 20  # Above it, so that a quiet page's good day is no spike.
 
@@ -73,6 +74,9 @@ def _prior_trend(fit: Fit) -> float:
 def _usual_drift(fit: Fit) -> float:
     """The standard deviation of such a drift, from the spread of the tested pages' weekly moves."""
     moves = mean(fit.cases.weekly_moves[:, : fit.daily.tested], axis=1)
+    earlier = moves[2 * BASELINE_DAYS // 7 :]
+    if np.isfinite(earlier).sum() >= _LEAST_WEEKS:  # A trend's own weeks would make it look usual.
+        moves = earlier
     return float(_DRIFT_PER_WEEKLY * filled(median(np.abs(moves - median(moves)))) + 0.01)
 
 
