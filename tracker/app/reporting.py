@@ -86,6 +86,8 @@ def _unwritten_weeks(work: Work) -> list[Span]:
 def _write(project: Project, report: Report) -> list[Path]:
     """The files come first, so that a week which fails half-way is written again by the next run."""
     document, language = outline(report), Language(project.config.language)
+    for draft in project.config.reports_folder.glob(f".{file_name(report, '*')}.part"):
+        draft.unlink()  # Left by a run that was killed.
     paths = []
     for suffix, render in (("md", to_markdown), ("html", to_html)):
         paths.append(project.config.reports_folder / file_name(report, suffix))
