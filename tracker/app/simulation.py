@@ -32,7 +32,9 @@ def write_traffic(path: Path, days: Span, changes: Iterable[Hypothesis]) -> None
     demand = rng.lognormal(7, 0.7, len(PAGES))
     rank = rng.uniform(2, 13, len(PAGES))
     appeal = rng.lognormal(0, 0.25, len(PAGES))
-    demand[0], rank[0], appeal[0] = 3000, 4, 1
+    restlessness = np.ones(len(PAGES))
+    # The page to try is busy and steady, so that one test of it gives a verdict.
+    demand[0], rank[0], appeal[0], restlessness[0] = 6000, 4, 1, 0.3
     periods, phases = rng.uniform(30, 300, (_WAVES, len(PAGES))), rng.uniform(0, 7, (_WAVES, len(PAGES)))
     with path.open("w", newline="", encoding="utf-8") as file:
         table = csv.writer(file)
@@ -40,9 +42,9 @@ def write_traffic(path: Path, days: Span, changes: Iterable[Hypothesis]) -> None
         for day in days:
             luck = np.random.default_rng([_SEED, day.toordinal()])
             turn = 2 * np.pi * day.toordinal()
-            drift = 0.025 * np.sin(turn / periods + phases).sum(axis=0)
+            drift = 0.025 * restlessness * np.sin(turn / periods + phases).sum(axis=0)
             shared = _WEEK[day.weekday()] * np.exp(0.15 * np.cos(turn / 365.25) + luck.normal(0, 0.03))
-            impressions = luck.poisson(demand * shared * np.exp(drift + luck.normal(0, 0.08, len(PAGES))))
+            impressions = luck.poisson(demand * shared * np.exp(drift + luck.normal(0, 0.08 * restlessness)))
             position = rank * np.exp(luck.normal(0, 0.04, len(PAGES)) - drift / 2)
             ctr = np.minimum(0.25 / rank * appeal * _effects(made, day), 1)
             columns = (PAGES, luck.binomial(impressions, ctr), impressions, position.round(1))

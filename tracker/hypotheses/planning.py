@@ -89,7 +89,7 @@ def _alternatives(trial: Trial, by_impressions: Trial | None, to_beat: float) ->
             ),
             lift,
         )
-    if SITE not in trial.pages:
+    if SITE not in trial.pages and to_beat > REALISTIC_LIFT:
         fit = cut(trial.panel, [page for page in trial.panel.pages if page not in trial.unfit])
         pages = similar_pages_needed(fit, trial.pages, trial.changed_on, trial.window_days, REALISTIC_LIFT)
         if pages and pages > len(trial.pages):
