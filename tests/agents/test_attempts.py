@@ -106,9 +106,18 @@ def test_a_seventh_attempt_on_an_unsolved_task_is_stopped(tracker):
     assert tracker.json("attempt check --task 'another task' --tried rebuild")["allowed"]
 
 
+def test_recording_a_seventh_failure_keeps_it_and_exits_3(tracker):
+    assert not any(each["past_cap"] for each in fail(tracker, 6))
+
+    seventh = "attempt add --task 'fix the sitemap' --tried rebuild --result failed --lesson 'Not the build'"
+
+    assert tracker.json(seventh, status=3)["past_cap"]
+    assert tracker.json("attempt list")[6]["lesson"] == "Not the build"
+
+
 def test_the_cap_is_configurable_and_solving_a_task_starts_a_new_count(tracker):
     Path("config.toml").write_text("[agents]\nmax_attempts = 2")
-    assert [each["attempts_left"] for each in fail(tracker, 3)] == [1, 0, 0]
+    assert [each["attempts_left"] for each in fail(tracker, 2)] == [1, 0]
     tracker(CHECK, "rebuild", status=3)
 
     record(tracker, "rebuild", result="solved")

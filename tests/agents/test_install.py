@@ -194,3 +194,7 @@ def test_an_attempt_is_kept_when_the_journal_cannot_be_written(tracker):
     JOURNAL.rmdir()
     record(tracker, "clear the cache")
     assert "rebuild" in JOURNAL.read_text()
+
+
+def test_the_bare_command_shows_its_help(tracker):
+    assert "uninstall" in tracker("agent").out

@@ -14,11 +14,12 @@ from tracker.learning.lessons.drafts import Draft
 class Recorded:
     attempt: Attempt
     attempts_left: int
+    past_cap: bool
     warnings: tuple[str, ...]
 
     @property
     def record(self) -> dict[str, object]:
-        return vars(self.attempt) | {"attempts_left": self.attempts_left, "warnings": self.warnings}
+        return vars(self.attempt) | {name: value for name, value in vars(self).items() if name != "attempt"}
 
 
 def record(project: Project, account: Account) -> Recorded:
@@ -26,13 +27,13 @@ def record(project: Project, account: Account) -> Recorded:
     with project.writing() as work:
         attempt = attempts.record(work, account)
         used = attempts.attempts_used(work, attempts.list_attempts(work, attempt.task)).total()
-    left = max(0, project.config.agents.max_attempts - used)
+    cap = project.config.agents.max_attempts
     warnings = []
     if attempt.repeats and attempt.outcome == Outcome.FAILED:
         warnings.append(f"This repeats attempt {attempt.repeats}, which failed too. Check before you try.")
-    if not left:
+    if used >= cap:
         warnings.append("The task is unsolved and at its cap. Stop, and tell a person what was learned.")
-    return Recorded(attempt, left, tuple(warnings))
+    return Recorded(attempt, max(0, cap - used), used > cap, tuple(warnings))
 
 
 def check(project: Project, task: str, plan: str) -> Clearance:

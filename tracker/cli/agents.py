@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Context, Option, Typer
+from typer import Argument, Context, Option, Typer, echo
 
 from tracker.cli import output
 from tracker.cli.call import Call, ConfigOption, command
@@ -22,6 +22,12 @@ agent = Typer(
     """
 )
 app.add_typer(agent, name="agent")
+
+
+@agent.callback(invoke_without_command=True)
+def _help_if_bare(context: Context) -> None:
+    if context.invoked_subcommand is None:
+        echo(context.get_help())
 
 
 @command(app)

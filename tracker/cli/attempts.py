@@ -39,6 +39,8 @@ def add(
 ) -> None:
     """Record what was tried, the result and the lesson.
 
+    An attempt past the cap that solves nothing is recorded too, and exits with 3.
+
     Example: tracker attempt add --task "fix the sitemap" --tried "clear the cache" --result failed
     --lesson "The sitemap is not cached"
     """
@@ -52,6 +54,8 @@ def add(
     solved = recorded.attempt.outcome == Outcome.SOLVED
     state = "The task is solved." if solved else f"Attempts left on this task: {recorded.attempts_left}."
     call.show(recorded.record, [f"Recorded attempt {recorded.attempt.id}. {state}"])
+    if recorded.past_cap:
+        raise Exit(BlockedError.exit_status)
 
 
 @command(attempt, acts=True)
