@@ -1,3 +1,4 @@
+import re
 import shlex
 from datetime import date
 from pathlib import Path
@@ -123,6 +124,11 @@ def test_a_rule_from_another_section_is_only_a_reason_to_retest(tracker):
         each for each in tracker.json("suggest --change title --limit 30") if each["section"] == "/shop"
     )
     assert "only a reason to retest" in in_shop["reasons"][0]
+    shown = tracker("suggest --change title --limit 30").out
+    assert set(re.findall(r"title on (/\w+)/.*\((expected|a first guess):", shown)) == {
+        ("/blog", "expected"),
+        ("/shop", "a first guess"),
+    }
 
 
 def test_a_blocking_lesson_closes_its_scope(tracker):
@@ -135,3 +141,12 @@ def test_a_blocking_lesson_closes_its_scope(tracker):
     [lesson] = [each for each in tracker.json("lessons") if not each["built_in"]]
     tracker("lessons accept", lesson["id"])
     assert {each["section"] for each in tracker.json("suggest --change title --limit 30")} == {"/blog"}
+
+
+def test_a_change_that_has_just_won_on_a_page_is_left_in_place(tracker, clock):
+    programme = Programme(tracker).test("/blog/p0", 1.6, WINTER[1])
+    programme.site.scale("/blog/p0", 50, date.min)
+    programme.run()
+    assert "/blog/p0" not in pages_of(tracker.json("suggest --change title --limit 50"))
+    clock.move_to("2026-05-01")
+    assert "/blog/p0" in pages_of(tracker.json("suggest --change title --limit 50"))

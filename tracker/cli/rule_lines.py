@@ -82,7 +82,7 @@ def suggestions(found: Sequence[Suggestion]) -> Iterator[str]:
 def _forecast(suggestion: Suggestion) -> str:
     if not suggestion.expected_lift:
         return ""
-    basis = "expected" if suggestion.rule_ids else "a first guess"
+    basis = "a first guess" if suggestion.guessed else "expected"
     gain = f"{suggestion.expected_gain:+,.0f} {metric_name(suggestion.metric)} a month"
     return f" ({basis}: {percent(suggestion.expected_lift)}, {gain})"
 

@@ -10,6 +10,7 @@ from itertools import product
 from tracker.hypotheses.records import BASELINE_DAYS
 
 LATELY_DAYS = 180
+WIN_KEPT_DAYS = 90  # The same kind of change again would replace what has just won.
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class KnownTest:
     last_touched: date | None
     open: bool = False
     failed: bool = False
+    won: bool = False
     controls: tuple[str, ...] = ()
 
     def touched_within(self, days: int, today: date) -> bool:
@@ -42,8 +44,11 @@ class Situation:
     forbidden: Callable[[str, str, str | None], bool] = lambda page, change, tag: False
 
     def allows(self, page: str, change: str, tag: str | None) -> bool:
-        failed_here = any(test.failed for test in self._tests_of(page, change))
-        return not (page in self._busy or failed_here or self.forbidden(page, change, tag))
+        settled = any(
+            test.failed or (test.won and test.touched_within(WIN_KEPT_DAYS, self.today))
+            for test in self._tests_of(page, change)
+        )
+        return not (page in self._busy or settled or self.forbidden(page, change, tag))
 
     def tried_lately(self, page: str, change: str) -> bool:
         return any(test.touched_within(LATELY_DAYS, self.today) for test in self._tests_of(page, change))

@@ -102,12 +102,14 @@ def _blocked_by_lessons(work: Work, metric: str) -> Callable[[str, str, str | No
 
 
 def _known(work: Work, hypothesis: Hypothesis) -> KnownTest:
+    verdicts = {result.verdict for result in hypothesis.results}
     return KnownTest(
         change=hypothesis.change,
         section=section_of_pages(hypothesis.pages, work.config.sections),
         pages=tuple(hypothesis.touched_pages),
         last_touched=hypothesis.reverted_on or hypothesis.changed_on,
         open=hypothesis.status != Status.MEASURED,
-        failed=any(result.verdict in (Verdict.WORSENED, Verdict.NO_EFFECT) for result in hypothesis.results),
+        failed=not verdicts.isdisjoint((Verdict.WORSENED, Verdict.NO_EFFECT)),
+        won=Verdict.IMPROVED in verdicts and not hypothesis.reverted_on,
         controls=hypothesis.controls,
     )

@@ -22,7 +22,10 @@ LEAST_EXPECTED = 0.01
 
 @dataclass(frozen=True)
 class Suggestion:
-    """``expected_gain`` is in the metric's units over 30 days. ``command`` is quoted for a POSIX shell."""
+    """``expected_gain`` is in the metric's units over 30 days. ``command`` is quoted for a POSIX shell.
+
+    The forecast is ``guessed`` unless a rule applies in this section and season.
+    """
 
     pages: tuple[str, ...]
     change: str
@@ -32,6 +35,7 @@ class Suggestion:
     window_days: int
     expected_lift: float
     expected_gain: float
+    guessed: bool
     detectable_lift: float
     reasons: tuple[Phrase, ...]
     warnings: tuple[Phrase, ...]
@@ -68,6 +72,7 @@ def _suggestion(option: Option, situation: Situation, more_words: Sequence[str])
         window_days=situation.window_days,
         expected_lift=lift,
         expected_gain=lift * target.daily * DAYS_A_MONTH,
+        guessed=not any(rule.applies(target.section, situation.today.month) for rule in option.belief.rules),
         detectable_lift=detectable,
         reasons=(*_reasons(option, situation), _size(option, situation, detectable)),
         warnings=tuple(_warnings(option, situation)),
