@@ -172,3 +172,9 @@ def test_advice_blocks_only_in_the_rules_own_section_and_season(programme):
         assert blocks([SITE])
         assert not blocks(["/shop/x"])
         assert not blocks(["/blog/x"], month=7)
+
+
+def test_a_rule_shows_each_test_with_the_interval_that_gave_its_verdict(tracker, programme):
+    [rule] = programme.replicate(1.1).run()
+    measured = [(each["result"]["low"], each["result"]["high"]) for each in tracker.json("list")]
+    assert [(test["low"], test["high"]) for test in rule["tests"]] == measured

@@ -6,7 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
-from tests.support.reports import MARKUP_PAGE, busy_week, markup_week
+from tests.support.reports import MARKUP_PAGE, busy_week, markup_week, week_site
 from tests.support.search_console import FakeSearchConsole
 from tests.support.site import FakeSite
 
@@ -201,3 +201,59 @@ def test_a_week_of_many_tests_says_how_many_verdicts_chance_alone_gives(tracker)
     tracker("add --from changes.csv")
     tracker("measure")
     assert "chance alone makes about 1 of them look like" in " ".join(tracker.json("report")["summary"])
+
+
+def one_win(tracker, *options):
+    tracker("import", week_site().write())
+    tracker("add --page /blog/p0 --change title --on 2026-02-01", *options)
+    tracker("measure")
+
+
+def test_the_total_does_not_add_a_site_wide_test_to_those_of_its_pages(tracker):
+    busy_week(tracker)
+    tracker("add --site --change speed --on 2026-02-01")
+    tracker("measure")
+    record = tracker.json("report")
+    gains = {each["id"]: each["result"]["gained"] for each in record["outcomes"]}
+    [total] = record["totals"]
+    assert (total["gained"], total["left_out"]) == (pytest.approx(gains[1] + gains[2] + gains[3]), [6])
+    assert "Site-wide tests (#6) are left out" in " ".join(record["summary"])
+
+
+def test_it_gives_no_all_clear_beside_an_overdue_test(tracker):
+    one_win(tracker)
+    assert tracker.json("report")["summary"][-1] == "Nothing needs a decision."
+    tracker("add --page /blog/p1 --change title --on 2026-01-05")
+    assert tracker.json("report")["summary"][1:] == ["1 test is overdue."]
+
+
+def test_the_opening_says_when_a_win_is_no_evidence(tracker):
+    one_win(tracker)
+    tracker("add --page /blog/p0 --change h1 --on 2026-02-15")
+    assert "not counted: overlapped by test 2" in tracker.json("report")["summary"][0]
+
+
+def test_a_tags_rule_is_not_told_twice_while_its_kind_has_no_other_tests(tracker):
+    one_win(tracker, "--tag", "year")
+    assert len(tracker.json("rules")) == 2
+    [learned], [briefed] = tracker.json("report")["rules"], tracker.json("brief")["rules"]
+    assert "one_variant" in [caveat["code"] for caveat in learned["rule"]["caveats"]]
+    assert "Only the variant year" in briefed["text"]
+
+    tracker("add --page /blog/p1 --change title --on 2026-02-01")
+    tracker("measure")
+    assert len(tracker.json("report")["rules"]) == 2
+
+
+def test_a_very_long_page_draws_its_first_outcomes_and_says_how_to_see_the_rest(tracker, monkeypatch):
+    monkeypatch.setattr("tracker.reports.html.MOST_TIMELINES", 2)
+    busy_week(tracker)
+    cards = BeautifulSoup(tracker("report --format html").out, "html.parser").select("#outcomes article")
+    assert [bool(card.svg) for card in cards] == [True, True, False]
+    assert cards[2].code.text == "tracker show 3 --html"
+
+
+def test_backticks_in_a_users_text_stay_backticks(tracker):
+    one_win(tracker, "--why", "as `tracker suggest` said")
+    for html in (MarkdownIt().render(tracker("report --format md").out), tracker("show 1 --html").out):
+        assert "as `tracker suggest` said" in BeautifulSoup(html, "html.parser").text

@@ -12,7 +12,7 @@ from tracker.learning.attempts import Attempt, Outcome, attempts_used
 from tracker.learning.ledger import list_rules
 from tracker.learning.lessons.catalog import active_lessons
 from tracker.learning.likeness import gist_of, task_key
-from tracker.learning.rules import RuleStatus
+from tracker.learning.rules import RuleStatus, without_twins
 from tracker.learning.seasons import in_season, name_months
 from tracker.pages import SITE, matches, section_of
 from tracker.store.work import Work
@@ -38,15 +38,17 @@ class Item:
 
 def rule_items(work: Work, page: str | None) -> Iterator[Item]:
     section = page and section_of(page, work.config.sections)
-    for rule in reversed(list_rules(work)):
+    for rule in reversed(without_twins(list_rules(work))):
         if rule.lift is None or rule.status == RuleStatus.RETIRED or (section and not rule.covers(section)):
             continue
         current = in_season(work.today.month, rule.months)
         season = name_months(rule.months) + ("" if current else ", so now it is only a reason to retest")
         weight = Weight.BACKGROUND if rule.status == RuleStatus.OBSERVATION else Weight.USEFUL
+        limits = [caveat.message for caveat in rule.caveats if caveat.code == "one_variant"]
+        said = " ".join([rule.statement, *([rule.condition.message] if rule.condition else ()), *limits])
         yield Item(
             rule.id,
-            f"Rule {rule.id}. {rule.statement} Source: {rule.source}. Seen in {season}.",
+            f"Rule {rule.id}. {said} Source: {rule.source}. Seen in {season}.",
             Weight.BINDING if rule.forbids(rule.section, work.today.month) else weight,
         )
 

@@ -56,6 +56,7 @@ class Evidence:
     ``left_out`` says why it does not teach; only then may the estimate be missing. ``stopped_early`` marks
     a left-out test that was reverted or cancelled inside its window. ``idle_days`` lie between the end of
     the site's data and the measurement, and do not age it: an archive is judged as of its own last day.
+    ``interval`` is the one that gave the verdict. It is only shown: pooling reads the standard error.
     """
 
     hypothesis_id: int
@@ -68,6 +69,7 @@ class Evidence:
     window: Span
     log_lift: float | None = None
     log_se: float | None = None
+    interval: tuple[float, float] | None = None
     caveats: tuple[str, ...] = ()
     left_out: Phrase | None = None
     stopped_early: bool = False

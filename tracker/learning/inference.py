@@ -111,6 +111,7 @@ def _status(tests: Sequence[Evidence], pool: Pool, separated: bool, today: date)
 
 
 def _row(test: Evidence, estimate: Estimate, weight: float) -> PooledTest:
-    lifts = Pooled(estimate.log_lift, estimate.log_se).lifts
+    lift, low, high = Pooled(estimate.log_lift, estimate.log_se).lifts
+    low, high = test.interval or (low, high)
     label = phrase("#{id} {pages}", id=test.hypothesis_id, pages=pages_named(test.pages))
-    return PooledTest(test.hypothesis_id, label, test.section, test.tag, test.window, *lifts, weight)
+    return PooledTest(test.hypothesis_id, label, test.section, test.tag, test.window, lift, low, high, weight)

@@ -41,6 +41,7 @@ def _measured(
             blank,
             log_lift=result.log_lift,
             log_se=result.log_se,
+            interval=None if result.low is None or result.high is None else (result.low, result.high),
             caveats=tuple(caveat.code for caveat in result.caveats),
             left_out=why_left_out(hypothesis, result, neighbours),
             stopped_early=undone and not hypothesis.follows,

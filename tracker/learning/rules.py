@@ -1,8 +1,8 @@
 """A rule: what the tests of one kind of change say together, and where and when that holds."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Literal
 
@@ -159,6 +159,16 @@ def rules_about(rules: Iterable[Rule], change: str, tag: str | None = None) -> l
         and rule.status != RuleStatus.RETIRED
     ]
     return sorted(about, key=lambda rule: rule.tag is None)
+
+
+def without_twins(rules: Sequence[Rule]) -> list[Rule]:
+    """Leave out a tag's rule that says just what its kind's does. That one names the variant in a caveat."""
+    kinds = {(rule.scope, rule.evidence, rule.status) for rule in rules if not rule.tag}
+    return [
+        rule
+        for rule in rules
+        if not rule.tag or (replace(rule.scope, tag=None), rule.evidence, rule.status) not in kinds
+    ]
 
 
 def by_family(rules: Iterable[Rule]) -> dict[Scope, list[Rule]]:

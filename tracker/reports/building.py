@@ -1,6 +1,6 @@
 """Put the record of a week, or of the whole history, together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -8,7 +8,7 @@ from tracker.days import Span
 from tracker.hypotheses.catalog import list_hypotheses
 from tracker.hypotheses.records import Hypothesis, Status, Verdict
 from tracker.learning.ledger import rule_changes
-from tracker.learning.rules import PooledTest
+from tracker.learning.rules import without_twins
 from tracker.phrases import Phrase
 from tracker.reports.opening import summarise
 from tracker.reports.outcomes import outcomes_of, totals_of
@@ -35,7 +35,7 @@ def week_of(day: date) -> Span:
 def build_report(work: Work, days: Span, advice: Advice, *, whole_history: bool = False) -> Report:
     """``advice`` may be a whole ``Standing`` that was kept. What it lacks is rebuilt from the history."""
     everything = list_hypotheses(work, as_of=min(days.last, work.today))
-    learned = list(_learned(work, days, everything))
+    learned = _learned(work, days)
     rules = [each.rule for each in learned]
     outcomes = sorted(outcomes_of(work, everything, everything, rules, days), key=_place)
     report = Report(
@@ -52,21 +52,14 @@ def build_report(work: Work, days: Span, advice: Advice, *, whole_history: bool 
     return replace(report, summary=tuple(summarise(report)))
 
 
-def _learned(work: Work, days: Span, everything: Sequence[Hypothesis]) -> Iterator[Learned]:
-    """Pooling makes each test's interval symmetric. A reader must see the one that gave its verdict."""
-    results = {(each.id, result.frame.source): result for each in everything for result in each.results}
-
-    def as_measured(test: PooledTest, source: str) -> PooledTest:
-        result = results.get((test.hypothesis_id, source))
-        if result is None or result.low is None or result.high is None:
-            return test
-        return replace(test, low=result.low, high=result.high)
-
-    for change in rule_changes(work, days):
-        rule = change.rule
-        if rule.evidence or (change.previous and change.previous.evidence):
-            tests = tuple(as_measured(test, rule.source) for test in rule.tests)
-            yield Learned(replace(rule, tests=tests), change.previous_status)
+def _learned(work: Work, days: Span) -> list[Learned]:
+    changed = [
+        Learned(change.rule, change.previous_status)
+        for change in rule_changes(work, days)
+        if change.rule.evidence or (change.previous and change.previous.evidence)
+    ]
+    told = {rule.id for rule in without_twins([each.rule for each in changed])}
+    return [each for each in changed if each.rule.id in told]
 
 
 def _place(outcome: Outcome) -> tuple[int, int]:

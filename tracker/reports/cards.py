@@ -58,7 +58,7 @@ def outcome_card(outcome: Outcome, anchor: str) -> Card:
         pictured=outcome if outcome.curve else None,
         paragraphs=[
             outcome.explanation,
-            *([_SWAYED] if (result.gained or 0) * (result.lift or 0) < 0 else ()),
+            *([_SWAYED] if round(result.gained or 0) * (result.lift or 0) < 0 else ()),
         ],
         details=details,
         caveats=[caveat.message for caveat in result.caveats],

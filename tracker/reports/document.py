@@ -6,10 +6,15 @@ from dataclasses import dataclass
 
 from tracker.learning.rules import Rule
 from tracker.phrases import Phrase, phrase
+from tracker.reports.language import Language
 from tracker.reports.record import Outcome
 
-COMMAND = re.compile(r"`(tracker [^`|]+)`")
-"""A command inside a sentence."""
+_COMMAND = re.compile(r"`(tracker [^`|]+)`")
+
+
+def around_commands(text: str, say: Language) -> list[str]:
+    """A sentence in parts, of which every second is a command. A user's own text stays in one piece."""
+    return _COMMAND.split(say(text)) if isinstance(text, Phrase) else [say(text)]
 
 
 @dataclass(frozen=True)

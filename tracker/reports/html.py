@@ -9,11 +9,12 @@ from markupsafe import Markup, escape
 from tracker.hypotheses.wording import metric_name
 from tracker.learning.rules import Rule
 from tracker.phrases import Phrase, phrase
-from tracker.reports.document import COMMAND, Document
+from tracker.reports.document import Document, around_commands
 from tracker.reports.language import Language
 from tracker.reports.outline import CAVEATS, RECOMMENDATION
 from tracker.reports.record import Outcome
 
+MOST_TIMELINES = 60  # Each takes a tenth of a second to draw, and a long change log brings hundreds at once.
 _LEAD_IN_WORDS = 4
 
 
@@ -41,12 +42,24 @@ def to_html(document: Document, language: Language) -> str:
         document=document,
         language=language.code,
         draw=partial(_picture, language),
+        undrawn=_undrawn(document),
         words={"caveats": CAVEATS, "recommendation": RECOMMENDATION, "contents": phrase("Contents")},
     )
 
 
+def _undrawn(document: Document) -> dict[str | None, Phrase]:
+    """By anchor, the outcomes too far down the page to get a picture, and what stands in its place."""
+    hints = [
+        (card.anchor, phrase("For its picture, run `tracker show {id} --html`.", id=card.pictured.id))
+        for section in document.sections
+        for card in section.cards
+        if isinstance(card.pictured, Outcome)
+    ]
+    return dict(hints[MOST_TIMELINES:])
+
+
 def _marked_up(language: Language, text: str) -> Markup:
-    parts = COMMAND.split(language(text))
+    parts = around_commands(text, language)
     return Markup().join(
         Markup("<code>{}</code>").format(part) if place % 2 else escape(part)
         for place, part in enumerate(parts)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from tracker.reports.document import COMMAND, Card, Document, Section
+from tracker.reports.document import Card, Document, Section, around_commands
 from tracker.reports.language import Language
 from tracker.reports.outline import CAVEATS, RECOMMENDATION
 
@@ -15,7 +15,7 @@ _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|#(?!\d)|&(?=#?\w+;
 
 def to_markdown(document: Document, language: Language) -> str:
     def write(text: str) -> str:
-        parts = COMMAND.split(language(text))
+        parts = around_commands(text, language)
         return "".join(f"`{part}`" if place % 2 else escaped(part) for place, part in enumerate(parts))
 
     title = f"# {write(document.heading)}"

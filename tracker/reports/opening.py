@@ -22,7 +22,7 @@ def summarise(report: Report) -> Iterator[Phrase]:
     yield from _confirmed_rules(report)
     if needs := list(_needs(report)):
         yield phrase("Needs a decision: {matters}.", matters=_joined(needs))
-    elif report.outcomes:
+    elif report.outcomes and not (report.overdue or report.ailing):
         yield phrase("Nothing needs a decision.")
     if report.overdue:
         yield counted("{n} test is overdue.", "{n} tests are overdue.", len(report.overdue))
@@ -76,7 +76,12 @@ def _with_lift(outcome: Outcome, name_source: bool) -> Phrase:
     result = outcome.result
     assert result.lift is not None
     metric = counted_in(result.frame.metric, result.frame.source if name_source else None)
-    return phrase("{test} ({metric} {lift})", test=name(outcome), metric=metric, lift=percent(result.lift))
+    lift = phrase("{metric} {lift}", metric=metric, lift=percent(result.lift))
+    if result.unconfirmed:
+        lift = phrase("{line}; the amounts are not confirmed", line=lift)
+    elif outcome.left_out:
+        lift = phrase("{lift}; not counted: {reason}", lift=lift, reason=outcome.left_out)
+    return phrase("{name} ({detail})", name=name(outcome), detail=lift)
 
 
 def counted_in(metric: str, source: str | None) -> str:
@@ -90,15 +95,23 @@ def counted_in(metric: str, source: str | None) -> str:
 def _totals(report: Report) -> Iterator[Phrase]:
     several_sources = len({total.source for total in report.totals}) > 1
     for total in report.totals:
-        if total.tests > 1:
-            yield phrase(
-                "In total: {metric} {gained:+,.0f} over {tests}, winners and losers alike, give or take "
-                "{margin:,.0f}.",
-                tests=counted("{n} test", "{n} tests", total.tests),
-                metric=counted_in(total.metric, total.source if several_sources else None),
-                gained=total.gained,
-                margin=total.margin,
+        if total.tests == 1:
+            continue
+        line = phrase(
+            "In total: {metric} {gained:+,.0f} over {tests}, winners and losers alike, give or take "
+            "{margin:,.0f}.",
+            tests=counted("{n} test", "{n} tests", total.tests),
+            metric=counted_in(total.metric, total.source if several_sources else None),
+            gained=total.gained,
+            margin=total.margin,
+        )
+        if total.left_out:
+            line = phrase(
+                "{total} Site-wide tests ({tests}) are left out, or pages would count twice.",
+                total=line,
+                tests=some([f"#{test}" for test in total.left_out]),
             )
+        yield line
 
 
 def _no_outcomes(running: Sequence[OpenTest]) -> Phrase:
@@ -108,11 +121,9 @@ def _no_outcomes(running: Sequence[OpenTest]) -> Phrase:
     return phrase("Nothing was measured. Closing next: {tests}.", tests=some(closing))
 
 
-def _confirmed_rules(report: Report) -> Iterator[Phrase]:
-    """A kind's rule and its tag's often rest on the same tests. One sentence does for both."""
+def _confirmed_rules(report: Report) -> list[Phrase]:
     fresh = [each.rule for each in report.rules if each.rule.status == RuleStatus.CONFIRMED != each.was]
-    by_tests = {(rule.evidence, rule.source): rule.statement for rule in fresh}
-    yield from list(by_tests.values())[:_NAMED]
+    return [rule.statement for rule in fresh[:_NAMED]]
 
 
 def _needs(report: Report) -> Iterator[Phrase]:

@@ -77,20 +77,25 @@ def outcomes_of(
 
 def totals_of(outcomes: Sequence[Outcome]) -> list[Total]:
     """Every test counts, whatever its verdict: the winners alone would add up to a gain by luck."""
-    groups: dict[tuple[str | None, str], list[Result]] = defaultdict(list)
+    groups: dict[tuple[str | None, str], list[Outcome]] = defaultdict(list)
     for outcome in outcomes:
         if outcome.left_out is None and outcome.result.gained is not None:
-            groups[outcome.result.frame.source, outcome.result.frame.metric].append(outcome.result)
-    return [
-        Total(
-            source,
-            metric,
-            tests=len(results),
-            gained=sum(result.gained or 0 for result in results),
-            margin=hypot(*map(_margin, results)),
-        )
-        for (source, metric), results in groups.items()
-    ]
+            groups[outcome.result.frame.source, outcome.result.frame.metric].append(outcome)
+    return [_total(source, metric, group) for (source, metric), group in groups.items()]
+
+
+def _total(source: str | None, metric: str, group: Sequence[Outcome]) -> Total:
+    site_wide = [each.id for each in group if SITE in each.pages]
+    left_out = site_wide if len(site_wide) < len(group) else []
+    results = [each.result for each in group if each.id not in left_out]
+    return Total(
+        source,
+        metric,
+        tests=len(results),
+        gained=sum(result.gained or 0 for result in results),
+        margin=hypot(*map(_margin, results)),
+        left_out=tuple(left_out),
+    )
 
 
 def _margin(result: Result) -> float:

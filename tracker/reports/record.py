@@ -45,6 +45,8 @@ class Total:
     tests: int
     gained: float
     margin: float
+    left_out: tuple[int, ...]
+    """Site-wide tests, whose gain holds that of the pages which are counted already."""
 
 
 @dataclass(frozen=True)
