@@ -23,6 +23,11 @@ for module in walk_packages(package.__path__, "tracker."):
     if not module.name.startswith(("tracker.__main__", "tracker.store.migrations")):
         import_module(module.name)
 
+_KEEP_REAL_TIME = ("threading", "queue", "selectors", "filelock", "urllib3", "http", "socketserver", "_pytest")
+# Searching these large packages for clocks would cost more than most tests do.
+_NEVER_ASK_THE_TIME = ("numpy", "matplotlib", "PIL", "holidays", "apprise", "alembic", "sqlalchemy", "psycopg")
+_NEVER_ASK_THE_TIME += ("mcp", "rich", "pygments", "openpyxl", "cryptography", "starlette", "fontTools")
+
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="store every test's project in PostgreSQL")
@@ -82,8 +87,7 @@ def tracker(capsys):
 @pytest.fixture
 def clock():
     """Noon on 2026-03-02, until ``clock.move_to`` or ``clock.tick``. Timeouts keep real time."""
-    real_time = ["threading", "queue", "selectors", "filelock", "urllib3", "http", "socketserver", "_pytest"]
-    with freeze_time("2026-03-02 12:00", ignore=real_time) as frozen:
+    with freeze_time("2026-03-02 12:00", ignore=[*_KEEP_REAL_TIME, *_NEVER_ASK_THE_TIME]) as frozen:
         yield frozen
 
 

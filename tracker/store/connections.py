@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ def parse_url(address: str) -> URL:
     raise ConfigError("TRACKER_DATABASE_URL must look like postgresql://user@host/name or sqlite:///file.db.")
 
 
+@lru_cache(maxsize=8)  # An engine holds no connection, only its compiled statements.
 def connect(url: URL, *, foreign_keys: bool = True) -> Engine:
     try:
         engine = create_engine(url, poolclass=NullPool, hide_parameters=True)
