@@ -23,9 +23,27 @@ for module in walk_packages(package.__path__, "tracker."):
     if not module.name.startswith(("tracker.__main__", "tracker.store.migrations")):
         import_module(module.name)
 
-_KEEP_REAL_TIME = ("threading", "queue", "selectors", "filelock", "urllib3", "http", "socketserver", "_pytest")
+_KEEP_REAL_TIME = (
+    "threading",
+    "queue",
+    "selectors",
+    "filelock",
+    "urllib3",
+    "http",
+    "socketserver",
+    "_pytest",
+)
 # Searching these large packages for clocks would cost more than most tests do.
-_NEVER_ASK_THE_TIME = ("numpy", "matplotlib", "PIL", "holidays", "apprise", "alembic", "sqlalchemy", "psycopg")
+_NEVER_ASK_THE_TIME = (
+    "numpy",
+    "matplotlib",
+    "PIL",
+    "holidays",
+    "apprise",
+    "alembic",
+    "sqlalchemy",
+    "psycopg",
+)
 _NEVER_ASK_THE_TIME += ("mcp", "rich", "pygments", "openpyxl", "cryptography", "starlette", "fontTools")
 
 

@@ -22,7 +22,9 @@ CROWDED_WINDOWS = 4
 
 
 def no_effect(lab, rng):
-    spread, crowded = (one_section(lab, rng, 0, days) for days in (None, lab.consecutive_days(rng, CROWDED_WINDOWS)))
+    spread, crowded = (
+        one_section(lab, rng, 0, days) for days in (None, lab.consecutive_days(rng, CROWDED_WINDOWS))
+    )
     return {
         "ever confirmed": ever_confirmed(spread),
         "ever confirmed, six tests a window": ever_confirmed(crowded),
@@ -55,7 +57,8 @@ def seasons(lab, rng):
         "tested in summer, says so": is_seasonal(summer),
         "tested in summer, applies in January": summer.applies("/a", 1),
         "tested all year, season named": bool(all_year.condition) and all_year.condition.by == "season",
-        "tested all year, confirmed with no caveat": all_year.status == "confirmed" and not is_seasonal(all_year),
+        "tested all year, confirmed with no caveat": all_year.status == "confirmed"
+        and not is_seasonal(all_year),
     }
 
 

@@ -17,7 +17,9 @@ class PageState:
     text_hash: str | None = None
 
 
-def read_page(status: int, url: str, body: bytes, encoding: str | None, robots_header: str | None) -> PageState:
+def read_page(
+    status: int, url: str, body: bytes, encoding: str | None, robots_header: str | None
+) -> PageState:
     from bs4 import BeautifulSoup
 
     soup = BeautifulSoup(body, "html.parser", from_encoding=encoding)
