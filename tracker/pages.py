@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -68,8 +69,10 @@ def host_of(address: str) -> str | None:
     return None if address == SITE else _host(_split(address))
 
 
-def first_host(addresses: Iterable[str]) -> str | None:
-    return next(filter(None, map(host_of, addresses)), None)
+def commonest_host(addresses: Iterable[str]) -> str | None:
+    """A stray subdomain does not win by coming first, but among equals the first does."""
+    hosts = Counter(filter(None, map(host_of, addresses)))
+    return max(hosts, key=hosts.__getitem__, default=None)
 
 
 def section_of(key: str, sections: Mapping[str, str] | None = None) -> str:

@@ -77,3 +77,10 @@ def test_a_bad_row_is_named_and_nothing_is_recorded(tracker, row, cause):
     assert "row 4" in message
     assert cause in message
     assert not Path("tracker.db").exists()
+
+
+def test_a_log_may_name_its_pages_beside_their_urls_and_spell_a_kind_out(tracker):
+    log = save("Date,Page,URL,What changed\n2026-02-03,Pricing,/pricing,Meta description\n")
+    assert changes(tracker.json("add --from", log)) == [
+        ("2026-02-03", {"/pricing"}, "meta-description", None)
+    ]

@@ -76,7 +76,7 @@ def test_one_bad_file_keeps_all_of_them_out(tracker):
 
 @pytest.mark.parametrize(
     "options",
-    ["--page /a --site", "--date-order ymd", "--decimal .", "--column x", "--encoding no", "--source ' '"],
+    ["--page /a --site", "--date-order ydm", "--decimal .", "--column x", "--encoding no", "--source ' '"],
 )
 def test_a_bad_option_is_bad_usage(tracker, options):
     assert tracker.json(f"import {options}", daily({"/a": 1}, "2026-03-01", 1), status=2)["error"]
@@ -177,3 +177,53 @@ def test_dates_in_the_future_and_another_sites_pages_are_pointed_out(tracker, cl
     warnings = tracker("import", daily({"https://example.org/a": 1}, "2026-03-09", 1)).err
     assert "in the future" in warnings
     assert "this project's site is example.com" in warnings
+
+
+def test_a_mistyped_year_is_not_the_end_of_the_data_and_makes_no_zeros(tracker, clock):
+    save('[sources.crm]\nkind = "import"\nempty_days_are_zero = true\n', "config.toml")
+    tracker("import --source crm", save("date,page,orders\n2026-02-01,/a,1\n2026-11-13,/a,1\n"))
+    clock.move_to("2026-04-01")
+    assert stored("orders", "crm") == {("/a", "2026-02-01"): 1}
+    assert tracker.json("sources")[0]["last_day"] == "2026-02-01"
+
+
+def test_a_stray_subdomain_in_the_first_row_is_not_the_main_host(tracker):
+    pages = dict.fromkeys(["https://help.example.com/a", "https://example.com/a", "https://example.com/b"], 1)
+    tracker("import", daily(pages, "2026-03-01", 1))
+    assert {page for page, _ in stored()} == {"//help.example.com/a", "/a", "/b"}
+
+
+def test_a_list_of_corrections_changes_only_the_values_that_it_gives(tracker):
+    tracker("import", daily({"/a": 7, "/b": 7}, "2026-02-28", 2))
+    assert "corrections" in tracker("import", save(f"{TOP}2026-02-28,/a,9\n2026-03-01,/b,8\n")).err
+    assert [*stored().values()] == [9, 7, 7, 8]
+
+
+def test_a_row_that_a_fresh_export_has_lost_becomes_zero_with_a_warning(tracker):
+    lines = Path(daily({"/a": 7, "/b": 7}, "2026-03-01", 2)).read_text().splitlines(True)
+    tracker("import table.csv")
+    assert "They become zero" in tracker("import", save("".join(lines[:-1]))).err
+    assert [*stored().values()] == [7, 7, 7, 0]
+
+
+def test_overlapping_files_count_a_page_once_however_each_spells_it(tracker):
+    paths = daily({"/a": 7, "/b": 1}, "2026-03-01", 1, "paths.csv")
+    urls = daily({"https://example.com/a/": 7, "https://example.com/b#faq": 2}, "2026-03-01", 1)
+    tracker("import", paths, urls)
+    assert [*stored().values()] == [7, 3]
+
+
+def test_site_totals_are_not_called_a_part_of_the_site(tracker):
+    tracker("import --site", save("date,clicks\n2026-03-01,50\n"))
+    assert tracker.json("sources")[0]["partial_days"] == 0
+
+
+@pytest.mark.parametrize("column", ["hour", "is_branded", "country_id"])
+def test_equal_rows_split_by_a_numbered_column_are_added_up(tracker, column):
+    tracker("import", save(f"date,page,{column},clicks\n2026-03-01,/a,0,3\n2026-03-01,/a,1,3\n"))
+    assert stored() == {("/a", "2026-03-01"): 6}
+
+
+def test_a_total_of_queries_is_left_out_but_a_search_for_the_word_is_not(tracker):
+    rows = "".join(f"2026-03-01,/a,{cells}\n" for cells in ("tea,1", "total,2", "Total,3"))
+    assert tracker.json("import", save(f"date,page,query,clicks\n{rows}"))["totals"] == {"clicks": 3}

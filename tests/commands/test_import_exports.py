@@ -175,10 +175,13 @@ def test_a_chart_alone_may_be_any_engines(tracker):
         ("# Start date: 20260101\n# End date: 20260128\nNth day,Users\n0000,1", "snapshot", "Landing page"),
         ("Query,Url,2026-01-01_shows,2026-01-01_clicks\ntea,/a,9,1", "view by query", "view by URL"),
         ("Url,Query,2026-01_shows,2026-01_clicks\n/a,tea,9,1", "months", "day"),
+        ("date,/a,/b\n2026-01-01,1,2", "pages run across", "row for each day"),
+        ("2026-01-01,/a,1\n2026-01-02,/a,1", "no row of headers", "columns such as"),
+        ("date,page,clicks\nMar 2026,/a,700", "months", "row for each day"),
         ("page,2026-01-01,2026-01-02\n/a,1,2", "across the columns", "row for each day"),
         ("date,page,change\n2026-01-01,/a,title", "holds a metric", "clicks"),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_an_export_without_daily_data_is_refused_with_the_reason_and_the_right_export(
     tracker, content, reason, advice
@@ -241,6 +244,26 @@ def test_yandex_webmasters_columns_of_days_become_rows(tracker):
     assert tracker.json("import", book)["engine"] == "yandex"
     assert stored() == {("/a", "2026-02-01"): 2, ("/a", "2026-02-02"): 0}
     assert stored("position") == {("/a", "2026-02-01"): 3.5}
+
+
+@pytest.mark.parametrize(
+    ("header", "options"),
+    [
+        ("Url,2026-02-01 Impressions,2026-02-01 Avg. position,2026-02-01 Clicks", ""),
+        ("Адрес страницы,Показы 01.02.2026,Позиция 01.02.2026,Клики 01.02.2026", ""),
+        ("Ссылка,2026-02-01_shows,2026-02-01_position,2026-02-01_clicks", "--column page=Ссылка"),
+    ],
+)
+def test_yandex_webmasters_headers_may_be_reworded(tracker, header, options):
+    imported = tracker.json(f"import {options}", save(f"{header}\n/a,50,3.5,2\n"))
+    assert (imported["page"], imported["first_day"], imported["position"]) == ("/a", "2026-02-01", 3.5)
+    assert imported["totals"] == {"clicks": 2, "impressions": 50}
+
+
+def test_webmasters_unknown_page_header_is_named_with_the_option_that_maps_it(tracker):
+    refusal = tracker.error("import", save("Ссылка,2026-02-01_clicks\n/a,2\n"))
+    assert "'Ссылка'" in refusal
+    assert "--column page=HEADER" in refusal
 
 
 def test_plausibles_export_gives_one_table_of_the_several_that_hold_the_same_days(tracker):

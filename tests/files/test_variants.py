@@ -66,6 +66,8 @@ SAME = {
     "month first with a time": table(day="{0.month}/{0.day}/{0.year} 12:00:00 AM".format),
     "dates with points": table(day="{:%d.%m.%y}".format),
     "year first with slashes": table(day="{:%Y/%m/%d}".format),
+    "short years with dashes": table(day="{:%d-%m-%y}".format),
+    "weekdays": table(day="{:%a %d.%m.%Y}".format),
     "compact dates": table(day="{:%Y%m%d}".format),
     "timestamps": table(day="{}T00:00:00+03:00".format),
     "English month": table(day="Mar {0.day}, 2026".format, quote='"'),
@@ -87,6 +89,12 @@ SAME = {
     "pasted twice": CLEAN + CLEAN,
     "headers in capitals": f"{TOP.upper().replace(',', ' ,')}\n{BODY}",
     "Russian headers": f"Дата,Страница,Kлики,Показы,Позиция\n{BODY}",
+    "a dashboard's headers": f"Date,Page,Total clicks,Total impressions,Average position\n{BODY}",
+    "a pivot table's headers": f"Date,Page,SUM of Clicks,SUM of Impressions,AVERAGE of Position\n{BODY}",
+    "an API's prefixes": f"ym:s:date,ym:s:startURL,clicks,impr,pos\n{BODY}",
+    "pages' names beside their URLs": "Page,date,URL,clicks,impressions,position\n"
+    + "".join(f"Tea,{line}\n" for line in BODY.splitlines()),
+    "an app among the pages": f"{CLEAN}2026-03-13,android-app://com.example/a,1,1,1\n",
     "empty last column": CLEAN.replace("\n", ",\n"),
     "column of remarks": f"{TOP},Remarks\n" + BODY.replace("\n", ",checked\n"),
     "columns reversed": "".join(",".join(line.split(",")[::-1]) + "\n" for line in CLEAN.splitlines()),
@@ -116,6 +124,14 @@ def test_the_only_accent_may_come_after_a_megabyte(page, encoding):
     assert reading(name).rows.addresses[-1] == page
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("page", ["/a?x=1&q=зелёный", "/上位/größe"])
+def test_unicode_is_never_taken_for_another_encoding(page, encoding):
+    mark = "" if encoding == "utf-8" else "\ufeff"
+    text = f"{mark}date\tpage\tclicks\n2026-03-01\t/b\t0\n2026-03-01\t{page}\t0\n2026-03-02\t/b\t0\n"
+    assert reading(save(text, encoding=encoding)).rows.addresses[-1] == page
+
+
 def test_packing_is_told_by_content_not_by_name():
     assert records(save(gzip.compress(CLEAN.encode("utf-16")), "table.CSV")) == RIGHT
     assert records(save_zip({"a/t.csv": CLEAN, "__MACOSX/a/._t.csv": b"\0\5"}, "table.dat")) == RIGHT
@@ -134,6 +150,13 @@ def test_day_and_month_that_cannot_be_told_apart_need_the_option():
         reading(name)
     assert records(name, date_order="dmy")[1][0] == date(2026, 4, 3)
     assert records(name, date_order="mdy")[1][0] == date(2026, 3, 4)
+
+
+def test_short_years_that_may_come_first_need_the_option():
+    name = save("date,page,clicks\n26/03/01,/a,1\n26/03/02,/a,2\n")
+    with pytest.raises(FileError, match=r"row 2: '26/03/01' is ambiguous.*--date-order ymd"):
+        reading(name)
+    assert records(name, date_order="ymd")[1][0] == date(2026, 3, 2)
 
 
 def test_an_amount_that_reads_two_ways_needs_the_option():
@@ -187,3 +210,16 @@ def test_dates_in_both_orders_are_refused():
 def test_monthly_sums_under_a_date_header_are_flagged():
     name = save("date,page,clicks\n" + "".join(f"2026-0{month}-01,/a,900\n" for month in range(1, 6)))
     assert "weeks or months apart" in reading(name).account.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("row", "doubt"),
+    [("2026-02-28T21:00:00.000Z,/a,1", "a day too early"), ("2026-03-01,/a,1.2", "not whole")],
+)
+def test_what_a_script_or_spreadsheet_may_have_bent_is_flagged(row, doubt):
+    assert doubt in reading(save(f"date,page,clicks\n{row}\n")).account.warnings[0]
+
+
+def test_a_position_that_a_spreadsheet_turned_into_a_date_is_refused():
+    with pytest.raises(FileError, match="row 2: '46086' under 'position' is too large"):
+        reading(save("date,page,clicks,position\n2026-03-01,/a,7,46086\n"))

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.stored import journalled, stored
-from tests.support.yandex import FakeMetrica, FakeWebmaster, webmaster_error
+from tests.support.yandex import FakeMetrica, FakeWebmaster, metrica_error, webmaster_error
 
 DAY = date(2026, 2, 27)
 
@@ -89,6 +89,12 @@ def test_metrica_counts_goals_for_one_engine(tracker, metrica):
 def test_a_range_that_is_too_complex_is_halved(tracker, metrica):
     metrica.longest_range = 3
     assert tracker.json("collect")[0]["days"] == 9
+
+
+def test_a_range_that_keeps_timing_out_is_halved(tracker, metrica):
+    metrica.faults = [metrica_error(504, "timeout")] * 2
+    assert tracker.json("collect")[0]["days"] == 9
+    assert metrica.requests[-1].params["date1"] > metrica.requests[0].params["date1"]
 
 
 @pytest.mark.parametrize(("flag", "word"), [("sampled", "sampled"), ("contains_sensitive_data", "threshold")])

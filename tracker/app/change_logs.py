@@ -63,8 +63,12 @@ def add_from(
 
 def _own_kinds(changes: Iterable[LoggedChange], known: Sequence[str]) -> list[str]:
     """A log has its own vocabulary. Only what is nearly a known kind is taken for a typo."""
-    kinds = kinds_in(change.change for change in changes)
-    return [kind for kind in kinds if not get_close_matches(kind, known, cutoff=_TYPO_LIKENESS)]
+    return [
+        kind
+        for kind in kinds_in(change.change for change in changes)
+        if not (close := get_close_matches(kind, known, cutoff=_TYPO_LIKENESS))
+        or (kind not in known and close[0] in kind.split("-"))  # A longer name, such as meta-description.
+    ]
 
 
 def _without_empty_patterns(

@@ -1,6 +1,5 @@
 """Fetch the days that one source owes. Each span is stored before the next, so a stop loses nothing."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
@@ -11,12 +10,10 @@ from tracker.app.storing import store_rows
 from tracker.days import Span, spans_of
 from tracker.errors import SourceError
 from tracker.hypotheses.catalog import list_hypotheses
-from tracker.pages import host_of
 from tracker.sources.base import Filters, Source
 from tracker.sources.registry import definition_of, traits_of
 from tracker.sources.rows import Rows
 from tracker.store.series import Scope, Series, coverage, segment_of
-from tracker.store.site import adopt_site
 from tracker.store.work import Work
 
 OnProgress = Callable[[str, int, int], None]
@@ -120,7 +117,6 @@ class Fetcher:
         assert ledger
         zeros = self._real_zeros(work, rows, span, filters)
         rows = replace(rows, complete_days=rows.complete_days & (rows.days_with_rows | zeros))
-        adopt_site(work, _commonest_host_first(rows))
         store_rows(
             work, self._name, rows, segment=segment_of(filters), fetched=span, empty_days_are_zero=True
         )
@@ -144,9 +140,3 @@ class Fetcher:
             return whole
         began = min(whole | rows.days_with_rows, default=date.max)
         return {day for day in span if day >= began}
-
-
-def _commonest_host_first(rows: Rows) -> list[str]:
-    """Whichever row a service sends first, a stray subdomain must not become the main host."""
-    hosts = Counter(filter(None, map(host_of, rows.addresses)))
-    return [f"//{host}" for host, _ in hosts.most_common(1)]

@@ -9,7 +9,7 @@ from tracker.hypotheses.offers import Offer, offers
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
 from tracker.sources.registry import traits_of
-from tracker.store.series import Scope, Series, coverage, pages_in, source_rows
+from tracker.store.series import Scope, Series, days_with_data, pages_in, source_rows
 from tracker.store.tables.daily import SourceRow
 from tracker.store.work import Work
 
@@ -52,10 +52,11 @@ def source_health(work: Work, only: str | None = None) -> list[SourceHealth]:
 
 def _health(work: Work, offer: Offer, row: SourceRow) -> SourceHealth:
     by_page = Series(offer.name, offer.default_metric or "")
-    scopes = _known(work, replace(by_page, segment=SITE)) | _known(work, by_page)
+    page_scopes = days_with_data(work, by_page)
+    scopes = days_with_data(work, replace(by_page, segment=SITE)) | page_scopes
     first, last = min(scopes, default=None), max(scopes, default=None)
     settings = work.config.sources.get(offer.name)
-    partial_days, ledger = list(scopes.values()).count(Scope.PAGES), read_ledger(work, offer.name, {})
+    partial_days, ledger = list(page_scopes.values()).count(Scope.PAGES), read_ledger(work, offer.name, {})
     health = SourceHealth(
         name=offer.name,
         kind=settings.kind if settings else "import",
@@ -75,10 +76,6 @@ def _health(work: Work, offer: Offer, row: SourceRow) -> SourceHealth:
     risk = _days_at_risk(work, health) if offer.fetched else None
     problem = phrase("{trouble} {risk}", trouble=trouble, risk=risk) if trouble and risk else trouble
     return replace(health, days_at_risk=risk, problem=problem)
-
-
-def _known(work: Work, series: Series) -> dict[date, Scope]:
-    return {day: scope for day, scope in coverage(work, series).items() if scope != Scope.EMPTY}
 
 
 def _trouble(work: Work, health: SourceHealth) -> Phrase | None:

@@ -25,7 +25,7 @@ from tracker.sources.folding import position_weights
 from tracker.sources.rows import Rows
 from tracker.store.daily import narrow_coverage
 from tracker.store.series import Series, ensure_source
-from tracker.store.site import site_for
+from tracker.store.site import adopt_site, site_for
 from tracker.store.work import Work
 
 
@@ -69,9 +69,10 @@ def import_files(
     with project.writing() as work:
         row = ensure_source(work, source)
         row.engine = _engine(work, source, accounts) or row.engine
+        adopt_site(work, _addresses(tables))
         changes = [_store(work, source, rows, imported.warnings) for rows in tables]
         if any(changes):
-            what = imported.page or f"{imported.pages} pages" if imported.pages else "Site totals"
+            what = imported.page or (f"{imported.pages} pages" if imported.pages else "Site totals")
             message = f"{what} into {source}, {imported.first_day} to {imported.last_day}."
             work.log("imported", message, files=[path.name for path in paths], totals=imported.totals)
             fill_baselines(work, Traffic(work))
@@ -90,11 +91,24 @@ def _store(work: Work, source: str, rows: Rows, warnings: list[str]) -> bool:
         narrow_coverage(work, Series(source, metric))
     settings = work.config.sources.get(source)
     zero = isinstance(settings, ImportSettings | SqlSettings) and settings.empty_days_are_zero
-    return store_rows(work, source, fit.rows, empty_days_are_zero=zero)
+    return store_rows(work, source, _without_future_zeros(fit.rows, work.today), empty_days_are_zero=zero)
+
+
+def _without_future_zeros(rows: Rows, today: date) -> Rows:
+    """The empty days before a mistyped year are not days without orders."""
+    with_rows = rows.days_with_rows
+    last = max((day for day in with_rows if day <= today), default=date.min)
+    return replace(
+        rows, complete_days=frozenset(day for day in rows.complete_days if day <= last or day in with_rows)
+    )
+
+
+def _addresses(tables: Sequence[Rows]) -> list[str]:
+    return [address for rows in tables for address in rows.addresses if address != SITE]
 
 
 def _summary(work: Work, source: str, accounts: list[Account], tables: list[Rows]) -> Imported:
-    addresses = [address for rows in tables for address in rows.addresses if address != SITE]
+    addresses = _addresses(tables)
     site = site_for(work, addresses)
     pages = set(map(site.key, addresses))
     engine = _engine(work, source, accounts)
@@ -103,7 +117,10 @@ def _summary(work: Work, source: str, accounts: list[Account], tables: list[Rows
     warnings += [line for rows in tables for line in rows.warnings]
     warnings += _about_the_source(work, source, engine, accounts)
     if last_day > work.today:
-        warnings.append(f"The data runs to {last_day}, which is in the future. Check its dates.")
+        warnings.append(
+            f"The data runs to {last_day}, which is in the future. Days after today are not used until they "
+            "come. Check its dates."
+        )
     if pages and all(page.startswith("//") for page in pages):
         warnings.append(
             f"These pages are on {host_of(addresses[0])}, but this project's site is {site.host}. "

@@ -35,7 +35,7 @@ def store_rows(
     id_of = ensure_pages(work, keys)
     page_of_address = np.array([id_of[key] for key in keys], np.int64)
 
-    with_rows = set(map(date.fromordinal, np.unique(rows.day).tolist()))
+    with_rows = rows.days_with_rows
     complete = rows.complete_days if empty_days_are_zero else rows.complete_days & with_rows
     scopes = dict.fromkeys(fetched, Scope.EMPTY)
     speaks_for = None if scopes and rows.all_pages else np.unique(page_of_address)

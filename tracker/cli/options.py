@@ -41,7 +41,7 @@ Controls = Annotated[
 ]
 DateOrder = Annotated[
     str | None,
-    Option("--date-order", metavar="dmy|mdy", help="How the file writes dates such as 03/04/2026."),
+    Option("--date-order", metavar="dmy|mdy|ymd", help="How the file writes dates such as 03/04/2026."),
 ]
 Columns = Annotated[
     list[str] | None, Option("--column", metavar="NAME=HEADER", help="Name one of the file's columns.")

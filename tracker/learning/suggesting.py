@@ -68,7 +68,7 @@ def _offer(work: Work, source: str | None) -> Offer | None:
 
 def _traffic(work: Work, series: Series) -> Panel | None:
     days = days_with_data(work, series)
-    return load_panel(work, series, since=days[-1] - timedelta(HISTORY_DAYS)) if days else None
+    return load_panel(work, series, since=max(days) - timedelta(HISTORY_DAYS)) if days else None
 
 
 def _position(work: Work, source: str, clicks: Panel) -> Panel | None:

@@ -84,6 +84,9 @@ class YandexMetrica(Service):
             return self.throttled(reply)
         if "query_error" in causes:
             return _TooComplexError("Yandex Metrica finds even one day too complex. List fewer `goals`.")
+        if "timeout" in causes:
+            slow = _TooComplexError("Yandex Metrica times out even on one day. The next run tries again.")
+            return TryAgainError(slow, attempts=2)
         if "access_denied" in causes:
             fix = f"Give the token's account access to counter {self._settings.counter}, with metrika:read."
         else:

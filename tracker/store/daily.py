@@ -12,7 +12,16 @@ from sqlmodel import col, delete, insert, select
 from tracker.days import Span
 from tracker.metrics import POSITION
 from tracker.stats.panel import Panel
-from tracker.store.series import Scope, Series, coverage, ensure_series, page_ids, revision, series_id
+from tracker.store.series import (
+    Scope,
+    Series,
+    coverage,
+    days_with_data,
+    ensure_series,
+    page_ids,
+    revision,
+    series_id,
+)
 from tracker.store.tables.daily import CoverageRow, MonthRow
 from tracker.store.work import Work
 
@@ -45,8 +54,8 @@ def month_of(day: date) -> Span:
 
 
 def load_panel(work: Work, series: Series, also: Iterable[str] = (), since: date = date.min) -> Panel | None:
-    """The stored days of every stored page, and of the pages in ``also``. None if there are no days."""
-    scopes = {day: scope for day, scope in coverage(work, series).items() if scope != Scope.EMPTY}
+    """The days up to today of every stored page, and of the pages in ``also``. None if there are none."""
+    scopes = days_with_data(work, series)
     months = sorted({month_of(day) for day in scopes if day >= since})
     if not months:
         return None

@@ -89,8 +89,10 @@ def coverage(work: Work, series: Series) -> dict[date, Scope]:
     return {day: Scope(scope) for day, scope in work.session.exec(days.order_by(col(CoverageRow.day)))}
 
 
-def days_with_data(work: Work, series: Series) -> list[date]:
-    return [day for day, scope in coverage(work, series).items() if scope != Scope.EMPTY]
+def days_with_data(work: Work, series: Series) -> dict[date, Scope]:
+    """Oldest first, and none after today: a mistyped year must not pass for the end of the data."""
+    scopes = coverage(work, series)
+    return {day: scope for day, scope in scopes.items() if scope != Scope.EMPTY and day <= work.today}
 
 
 def revision(work: Work, through: date = date.max) -> int:

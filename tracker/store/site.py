@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 
-from tracker.pages import Site, first_host, host_of
+from tracker.pages import Site, commonest_host, host_of
 from tracker.store.work import Work
 
 _MAIN_HOST = "main_host"
 
 
 def site_for(work: Work, addresses: Iterable[str] = ()) -> Site:
-    """The main host is the config's, else the stored one, else that of the first full URL."""
-    host = host_of(work.config.site) if work.config.site else work.fact(_MAIN_HOST) or first_host(addresses)
+    """The main host is the config's, else the stored one, else the commonest among the addresses."""
+    host = (
+        host_of(work.config.site) if work.config.site else work.fact(_MAIN_HOST) or commonest_host(addresses)
+    )
     return Site(host, work.config.ignored_parameters)
 
 

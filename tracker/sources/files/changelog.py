@@ -19,7 +19,7 @@ _REQUIRED = {
     PAGE: (*headers.PAGES, *words("страницы; slug")),
     _CHANGE: words(
         "change type; type of change; kind; тип изменения; change; changes; type; изменение; тип; änderung; "
-        "cambio; tipo; modification"
+        "cambio; tipo; modification; what changed; что изменили"
     ),
 }
 _OPTIONAL = {

@@ -10,12 +10,15 @@ from tracker.days import PLAUSIBLE_YEARS
 from tracker.sources.files.options import DATE_ORDERS
 from tracker.sources.files.tables import Table
 
+_YMD = "ymd"
 _LANGUAGES = ("en", "ru", "de", "es", "fr")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 _TIME = re.compile(r"[t,\s]+(\d\d?:\d\d)(:\d\d([.,]\d+)?)?\s*([ap]m)?\s*(z|utc|gmt)?([+-]\d\d:?(\d\d)?)?$")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年]\s?(\d\d?)[-/.月]\s?(\d\d?)[.日]?|(\d{4})(\d\d)(\d\d)(?:\.0)?")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.])\s?(\d\d?)\2\s?(\d{4}|(?<!-)\d\d)")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.])\s?(\d\d?)\2\s?(\d{4}|\d\d)")
+_WEEKDAY = re.compile(r"^[^\W\d]+\.?,?\s+(?=\d+[-/.]\d+[-/.]\d)")
+_MONTH = re.compile(r"(19|20)\d\d-?\d\d|([^\W\d]+\.?[ -]|\d\d?/)(19|20)\d\d")
 _SERIAL = re.compile(r"(\d{5})([.,]\d+)?")
 
 
@@ -24,6 +27,7 @@ class Spelling:
     by_order: dict[str, date]
     """The day that it is under each order in which it is a day at all."""
     time: str | None
+    is_utc: bool
 
 
 class DateColumn:
@@ -49,10 +53,36 @@ class DateColumn:
     def has_times(self) -> bool:
         return len({spelling.time for _, _, spelling in self._seen} - {None}) > 1
 
+    @property
+    def may_be_midnights(self) -> bool:
+        """Scripts write a date as its midnight in UTC, which east of Greenwich falls on the day before."""
+        return not self.has_times and all(
+            spelling.is_utc and "12:00" < (spelling.time or "") < "23:59" for _, _, spelling in self._seen
+        )
+
     def days(self) -> list[date]:
         """By code."""
         order = self._order or self._evident_order()
-        return [spelling.by_order[order] for _, _, spelling in self._seen]
+        days = [spelling.by_order[order] for _, _, spelling in self._seen]
+        if not self._order:
+            self._check_year_is_last(order, days)
+        return days
+
+    def _check_year_is_last(self, order: str, days: list[date]) -> None:
+        """26/03/01, 26/03/02 and 26/03/03 are hardly one day of three years."""
+        read = (read_date(cell, _YMD) for _, cell, _ in self._seen)
+        year_first = [spelling.by_order[_YMD] for spelling in read if spelling]
+        if (
+            days
+            and len(year_first) == len(days)
+            and max(year_first) - min(year_first) < max(days) - min(days)
+        ):
+            number, cell, _ = self._seen[0]
+            raise self._table.error(
+                number,
+                f"{cell!r} is ambiguous: it may be {days[0]} or {year_first[0]} (year first). "
+                f"Give --date-order {order} or --date-order {_YMD}.",
+            )
 
     def _evident_order(self) -> str:
         proofs: dict[str, tuple[int, str]] = {}
@@ -80,24 +110,27 @@ class DateColumn:
 
 def read_date(cell: str, order: str | None = None) -> Spelling | None:
     text = unicodedata.normalize("NFKC", cell).strip().lstrip("'").casefold()
+    text = _WEEKDAY.sub("", text)
     time = _TIME.search(text)
     candidates = _candidates(text[: time.start()] if time else text, order)
     by_order = {name: day for name, parts in candidates.items() if (day := _day(*parts))}
     if not by_order or (order and order not in by_order):
         return None
-    return Spelling(by_order, time and time[1] + (time[4] or ""))
+    return Spelling(by_order, time and time[1] + (time[4] or ""), bool(time and time[5] and not time[6]))
 
 
 def is_period(cell: str) -> bool:
     """Whether it names a month or a range of days."""
     ends = [cell[: dash.start()] for dash in re.finditer("[-–—~]", cell) if read_date(cell[dash.end() :])]
-    return any(map(read_date, ends)) or bool(re.fullmatch(r"(19|20)\d\d-?\d\d", cell.strip()))
+    return any(map(read_date, ends)) or bool(_MONTH.fullmatch(cell.strip()))
 
 
 def _candidates(text: str, order: str | None) -> dict[str, tuple[int, ...]]:
     """Year, month and day under each order."""
     if match := _YEAR_LAST.fullmatch(text):
         first, second, year = int(match[1]), int(match[3]), _full_year(match[4])
+        if order == _YMD and len(match[4]) == 2:
+            return {_YMD: (_full_year(match[1]), second, int(match[4]))}
         if match[2] == "." and not order and second <= 12:  # With points, the day comes first everywhere.
             return {"dmy": (year, second, first)}
         return {"dmy": (year, second, first), "mdy": (year, first, second)}

@@ -12,20 +12,26 @@ IGNORE = "ignore"
 
 
 def spelled(header: str) -> str:
-    """Without case, spaces or punctuation, so that ``pagePath`` is ``Page path``."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).casefold())
+    """Without case, spaces, punctuation or an API's prefix, so that ``ga:pagePath`` is ``Page path``."""
+    return re.sub(r"^(ga|ym:s):|[\W_]+", "", unicodedata.normalize("NFKC", header).casefold())
 
 
 def words(text: str) -> tuple[str, ...]:
     return tuple(spelled(word) for word in text.split(";"))
 
 
+def _summed(text: str) -> tuple[str, ...]:
+    """Also as dashboards and pivot tables head a sum."""
+    return tuple(prefix + word for prefix in words("; total; sum of; сумма по полю") for word in words(text))
+
+
 DATES = words(
     "date; data_date; дата; дата визита; интервал дат визита; datum; fecha; 日期; 日付; 期間; "
-    "day; day index; день; report date; event_date; dt"
+    "day; day index; день; report date; event_date; dt; date of visit; visit date"
 )
 LANDING_PAGES = words(
     "landing page; landing page + query string; landingPagePlusQueryString; entry page; страница входа; "
+    "landingPagePath; startURL; startURLPath; "
     "целевая страница; целевая страница + строка запроса; page de destination; página de destino"
 )
 PAGE_LEVELS = words(
@@ -47,14 +53,21 @@ PAGES = (
 )
 METRICS = {
     # Search Console's Russian header starts with a Latin K.
-    CLICKS: words("clicks; url clicks; клики; Kлики; klicks; clics; 点击次数; クリック数"),
-    IMPRESSIONS: words("impressions; shows; показы; impressionen; impresiones; 展示; 展示次数; 表示回数"),
+    CLICKS: _summed(
+        "clicks; url clicks; organic Google Search clicks; клики; Kлики; klicks; clics; 点击次数; クリック数"
+    ),
+    IMPRESSIONS: _summed(
+        "impressions; impr; organic Google Search impressions; shows; "
+        "показы; impressionen; impresiones; 展示; 展示次数; 表示回数"
+    ),
     POSITION: words(
         "position; avg. position; average position; позиция; ср. позиция; средняя позиция; "
-        "posición; 排名; 掲載順位"
+        "posición; 排名; 掲載順位; pos; avg. pos; average of position; "
+        "organic Google Search average position; "
+        "durchschnittliche Position; posición media; position moyenne; posição; posizione; pozycja"
     ),
-    "sessions": words("sessions; сеансы; sitzungen; sesiones"),
-    "visits": words("visits; визиты"),
+    "sessions": _summed("sessions; сеансы; sitzungen; sesiones"),
+    "visits": _summed("visits; визиты"),
     "entrances": words("entrances"),
     "pageviews": words("pageviews; views; screenPageViews; просмотры; aufrufe; vues; vistas"),
     "users": words(
@@ -75,7 +88,9 @@ COLUMNS = {
         "session primary channel group (default channel group); default channel group; "
         "default channel grouping; channel group; channel; session source / medium; source / medium; "
         "session medium; medium; traffic source; источник трафика; последний значимый источник трафика; "
-        "группа каналов по умолчанию для сеанса; first user default channel group"
+        "группа каналов по умолчанию для сеанса; first user default channel group; "
+        "first user primary channel group; first user primary channel group (default channel group); "
+        "источник / канал сеанса; источник / канал; lastsignTrafficSource; lastTrafficSource"
     ),
     SEARCH_TYPE: words(
         "search type; тип поиска; suchtyp; tipo de búsqueda; type de recherche; 搜索类型; 検索タイプ"

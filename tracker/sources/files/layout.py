@@ -24,6 +24,8 @@ _NOT_ADDITIVE = re.compile(
     r"|position|ctr|cr|cpc|id|index|row|no|n|unnamed|is|status|code|year|quarter|month|week|weekday|day|date|hour"
     r"|доля|отказы|глубина|время|конверсия|средн\w+|год|месяц|неделя)(_|$)"
 )
+# Numbers that name a part of a day's traffic.
+_NUMBERED_PART = re.compile(r"hour|час|region|регион|is_\w+|\w+_(id|code)")
 
 
 class NoDailyDataError(FileError):
@@ -70,9 +72,8 @@ def layout_of(table: Table, options: ReadOptions, only_day: date | None = None) 
         for index, word in enumerate(table.words)
         if word and word not in ignored and index not in named.values()
     ]
-    dimensions = (*headers.QUERIES, *headers.SPLITS)
     numeric = [
-        index for index in unnamed if table.words[index] not in dimensions and _holds_numbers(sample, index)
+        index for index in unnamed if not _is_dimension(table, index) and _holds_numbers(sample, index)
     ]
     metrics = {name: index for name, index in named.items() if name not in _NOT_METRICS}
     if service is TABLE:
@@ -95,6 +96,11 @@ def layout_of(table: Table, options: ReadOptions, only_day: date | None = None) 
     if reason := _why_not_daily(layout, sample):
         raise NoDailyDataError(table.name, reason, service.advice)
     return layout
+
+
+def _is_dimension(table: Table, index: int) -> bool:
+    is_known = table.words[index] in (*headers.QUERIES, *headers.SPLITS)
+    return is_known or bool(_NUMBERED_PART.fullmatch(_metric_name(table.header[index])))
 
 
 def _holds_numbers(sample: list[Row], index: int) -> bool:
@@ -123,6 +129,8 @@ def _why_not_daily(layout: Layout, sample: list[Row]) -> str | None:
         return _why_no_dates(layout)
     if DATE in columns and any(is_period(row[columns[DATE]]) for row in sample[:3]):
         return "its rows are weeks or months"
+    if not layout.has_pages and sum(cell.startswith(("/", "http")) for cell in table.header) > 1:
+        return "its pages run across the columns, which do not say what they count"
     if not layout.metrics:
         return _comparison(table) or f"none of its columns ({listed(table)}) holds a metric"
     if not layout.has_pages and IMPRESSIONS in columns and CLICKS not in columns:
@@ -142,6 +150,8 @@ def _why_no_dates(layout: Layout) -> str:
         return "it is a snapshot of the whole site"
     if sum(read_date(cell) is not None for cell in table.header) > 1:
         return "its days run across the columns, which do not say what they count"
+    if any(map(read_date, table.header)):
+        return "it has no row of headers"
     return f"it has no date column, only {listed(table)}"
 
 

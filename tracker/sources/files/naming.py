@@ -1,10 +1,13 @@
 """Which column is which: by the user's ``--column`` first, then by its header."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from tracker.errors import FileError, did_you_mean
-from tracker.sources.files.headers import IGNORE, spelled
+from tracker.sources.files.headers import IGNORE, PAGE, spelled
 from tracker.sources.files.tables import Table
+
+_SAMPLE_ROWS = 20
 
 
 def name_columns(
@@ -19,8 +22,9 @@ def name_columns(
             named[name] = _only(table, spelled(header))
     free = set(table.words).difference(map(spelled, given))
     for name, words in spellings.items():
-        if name not in named and (word := next((word for word in words if word in free), None)):
-            named[name] = _only(table, word)
+        found = [word for word in words if word in free]
+        if found and name not in named:
+            named[name] = _only(table, _with_addresses(table, found) if name == PAGE else found[0])
     return dict(sorted(named.items(), key=lambda pair: pair[1]))
 
 
@@ -36,6 +40,12 @@ def check_given(tables: Sequence[Table], given: Mapping[str, str]) -> None:
 def listed(table: Table) -> str:
     shown = [repr(cell[:40]) for cell in table.header if cell]
     return ", ".join(shown[:8]) + (" and more" if shown[8:] else "")
+
+
+def _with_addresses(table: Table, words: list[str]) -> str:
+    """Beside a column of URLs, one headed "Page" often holds the pages' names."""
+    rows = [dict(zip(table.words, row, strict=False)) for _, row in islice(table.rows(), _SAMPLE_ROWS)]
+    return max(words, key=lambda word: 2 * sum("/" in row.get(word, "") for row in rows) > len(rows))
 
 
 def _only(table: Table, word: str) -> int:

@@ -15,6 +15,7 @@ from tracker.metrics import POSITION, is_outcome
 from tracker.sources.files.tables import Table
 
 _LARGEST = 1e15  # Past this a float no longer counts by ones.
+_LAST_POSITION = 10_000  # A spreadsheet that takes 5.3 for a date saves it as a number above this.
 _BLANKS = {"", "-", "--", "–", "—", "n/a", "na", "nan", "null", "none", "\\n", "н/д"}
 _OTHER_MARK = {".": ",", ",": "."}
 _CURRENCY = "$€£¥₽ "
@@ -51,7 +52,7 @@ def read_number(cell: str) -> Number | None:
         if match := pattern.fullmatch(text):
             value = float(re.sub(f"[{_OTHER_MARK[mark]} '’]", "", text).replace(mark, "."))
             is_proof = match["fraction"] or _OTHER_MARK[mark] in text
-            return Number(value, mark if is_proof else None) if abs(value) < _LARGEST else None
+            return Number(value, mark if is_proof else None)
     return None
 
 
@@ -61,6 +62,7 @@ class NumberColumn:
         self.decimal_marks: set[str] = set()
         self.notes: list[str] = []
         self._table, self._metric = table, metric
+        self._limit = _LAST_POSITION if metric == POSITION else _LARGEST
         self._values = array("d")
         self._open = {mark: array("i") for mark in _OTHER_MARK}
         self._first_open: dict[str, tuple[int, str]] = {}
@@ -92,24 +94,15 @@ class NumberColumn:
             values = np.array([cell or "nan" for cell in cells] if "" in cells else cells, np.float64)
         except ValueError:
             return None
-        if (values >= _LARGEST).any():
+        if (values >= self._limit).any():
             return None
         if has_points:
             self.decimal_marks.add(".")
         return values
 
     def _extend_one_by_one(self, numbers: Sequence[int], cells: Sequence[str]) -> None:
-        may_be_negative = is_outcome(self._metric)  # A refund.
         for number, cell in zip(numbers, cells, strict=True):
-            read = read_number(cell)
-            if read is None or (read.value < 0 and not may_be_negative):
-                header = self._table.header[self.index]
-                problem = "is negative" if read else "is not a number"
-                raise self._table.error(
-                    number,
-                    f"{cell[:60]!r} under {header!r} {problem}. Mend it, or leave it empty if unknown.",
-                )
-            value, decimal_mark, open_mark = read
+            value, decimal_mark, open_mark = self._read(number, cell)
             if open_mark and self._metric == POSITION:  # No position runs into thousands.
                 decimal_mark, open_mark = open_mark, None
             if decimal_mark:
@@ -118,6 +111,21 @@ class NumberColumn:
                 self._open[open_mark].append(len(self._values))
                 self._first_open.setdefault(open_mark, (number, cell))
             self._values.append(value)
+
+    def _read(self, number: int, cell: str) -> Number:
+        read = read_number(cell)
+        if read is None:
+            problem = "is not a number"
+        elif read.value < 0 and not is_outcome(self._metric):  # An outcome may be a refund.
+            problem = "is negative"
+        elif abs(read.value) >= self._limit:
+            problem = "is too large"
+        else:
+            return read
+        header = self._table.header[self.index]
+        raise self._table.error(
+            number, f"{cell[:60]!r} under {header!r} {problem}. Mend it, or leave it empty if unknown."
+        )
 
     def _decimal_mark(self, mark: str, open_values: NDArray[np.float64], marks_in_file: set[str]) -> str:
         is_count = not is_outcome(self._metric)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tracker.errors import UsageError
 from tracker.pages import Site
 
-DATE_ORDERS = ("dmy", "mdy")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 
@@ -29,7 +29,7 @@ class ReadOptions:
             raise UsageError(f"--page names one page here, not a pattern such as {self.page!r}.")
         if self.date_order not in (None, *DATE_ORDERS):
             raise UsageError(
-                f"--date-order is dmy (day first) or mdy (month first), not {self.date_order!r}."
+                f"--date-order is dmy (day first), mdy (month first) or ymd, not {self.date_order!r}."
             )
         if self.decimal not in (None, *DECIMAL_MARKS):
             raise UsageError(f"--decimal is point or comma, not {self.decimal!r}.")

@@ -1,5 +1,6 @@
 """Rows that are given twice, within a file or by files whose days overlap, are counted once."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from datetime import date
@@ -7,6 +8,7 @@ from datetime import date
 import numpy as np
 from numpy.typing import NDArray
 
+from tracker.pages import Site, commonest_host
 from tracker.sources.files.headers import QUERIES, SPLITS, spelled
 from tracker.sources.files.reading import Reading
 from tracker.sources.files.subsets import daily_traffic, lacks_most
@@ -72,7 +74,9 @@ def _join(group: Sequence[Reading]) -> Rows:
         all_pages=tables[0].all_pages,
     )
     whole = Reading(rows, _shared_parts(group), group[0].account)
-    identities = _identities(whole)
+    identities = _identities(
+        replace(whole, rows=replace(rows, address=_same_as(rows.addresses)[rows.address]))
+    )
     earlier, later = _repeats(identities)
     if not len(later):
         return rows
@@ -88,6 +92,17 @@ def _join(group: Sequence[Reading]) -> Rows:
         for first in clashes[:1]
     )
     return replace(whole.only(file == last_file[identity]).rows, warnings=warnings)
+
+
+def _same_as(addresses: Sequence[str]) -> NDArray[np.int32]:
+    """For each address, the first that differs only in spelling, as a path does from its full URL.
+
+    A jump link or a tagged link is another part of its page's traffic, so it stays apart.
+    """
+    site = Site(commonest_host(addresses))
+    first: dict[Hashable, int] = {}
+    keys = ((site.key(address), *re.findall("[?#].*", address)) for address in addresses)
+    return np.array([first.setdefault(key, code) for code, key in enumerate(keys)], np.int32)
 
 
 def _shared_parts(group: Sequence[Reading]) -> NDArray[np.int64] | None:

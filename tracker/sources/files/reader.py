@@ -94,7 +94,7 @@ def _daily_tables(export: _Export, options: ReadOptions) -> tuple[list[Layout], 
 
 def _layout(table: Table, options: ReadOptions) -> Layout:
     if webmaster.is_query_monitoring(table):
-        return replace(layout_of(webmaster.by_day(table), options), service=WEBMASTER)
+        return replace(layout_of(webmaster.by_day(table, options.columns), options), service=WEBMASTER)
     return layout_of(table, options)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker.days import Span
-from tracker.metrics import IMPRESSIONS, POSITION, is_outcome
+from tracker.metrics import CLICKS, IMPRESSIONS, POSITION, is_outcome
 from tracker.sources.files import headers, sifting
 from tracker.sources.files.channels import Channels
 from tracker.sources.files.headers import SUM_POSITION, spelled
@@ -108,7 +108,14 @@ def _warnings(sieve: Sieve, calendar: Sequence[date], values: Values) -> Iterato
         yield "its rows have times and are added up by day. Check that the first and last day are whole."
     days = set(calendar)
     if len(days) > 3 and 1 in (len({day.weekday() for day in days}), len({day.day for day in days})):
-        yield "its dates are whole weeks or months apart. Each row is read as one day; export by day instead."
+        yield (
+            "its dates are whole weeks or months apart, and each row is read as one day. Export by day, or "
+            "give --date-order if day and month were mixed up."
+        )
+    if sieve.dates.may_be_midnights:
+        yield "all its dates are at one late hour of UTC. If that is your midnight, each is a day too early."
+    if CLICKS in values and (np.nan_to_num(values[CLICKS]) % 1).any():
+        yield "some clicks are not whole numbers. Check that a spreadsheet has not taken 1.200 for 1.2."
     for metric, column in values.items():
         if metric != POSITION and not is_outcome(metric) and (blank := int(np.isnan(column).sum())):
             yield f"{metric} are empty in {blank:,} of {len(column):,} rows, and count as unknown there."

@@ -33,7 +33,13 @@ class Sieve:
         self.skipped: dict[str, list[int]] = defaultdict(list)
         """Row numbers, by the reason for leaving them out."""
         self._layout, self._table = layout, layout.table
-        self._parts = layout.is_split_by((*headers.SPLITS, *headers.COLUMNS[CHANNEL]))
+        self._parts = [
+            *(
+                (index, is_total)
+                for index in layout.is_split_by((*headers.SPLITS, *headers.COLUMNS[CHANNEL]))
+            ),
+            *((index, _is_total_of_queries) for index in layout.is_split_by(headers.QUERIES)),
+        ]
         self._levels = [index for index, word in enumerate(self._table.words) if word in headers.PAGE_LEVELS]
         self._unlabelled: int | None = None
 
@@ -75,8 +81,8 @@ class Sieve:
         return None if any(map(any, columns[self._table.width :])) else columns
 
     def _total_parts(self, columns: Columns) -> set[int]:
-        """The rows whose device, country or channel says "total"."""
-        totals = [(columns[part], set(filter(is_total, set(columns[part])))) for part in self._parts]
+        """The rows whose query, device, country or channel says "total"."""
+        totals = [(columns[part], set(filter(test, set(columns[part])))) for part, test in self._parts]
         return {
             index for cells, found in totals if found for index, cell in enumerate(cells) if cell in found
         }
@@ -134,7 +140,7 @@ class Sieve:
 
     def _why_not_data(self, number: int, row: Row, day: str, address: str) -> str | None:
         has_day = day in self.dates.codes or read_date(day) is not None
-        if any(is_total(row[index]) for index in self._parts):
+        if any(test(row[index]) for index, test in self._parts):
             return TOTALS
         if address not in self.pages and is_total(address):
             return TOTALS
@@ -167,7 +173,7 @@ class Sieve:
             *headers.LANDING_PAGES,
             *headers.PAGE_LEVELS,
         )
-        is_unset = spelled(address) in _UNSET or (is_landing and not address.strip())
+        is_unset = spelled(address) in _UNSET or "-app://" in address or (is_landing and not address.strip())
         return NO_PAGE if is_unset else None
 
     def _check_page(self, number: int, address: str) -> None:
@@ -184,3 +190,8 @@ class Sieve:
                 number,
                 f"{address[:60]!r} is not a path or URL. Name the right column with --column page=HEADER.",
             )
+
+
+def _is_total_of_queries(cell: str) -> bool:
+    """People do search for "total", but engines report queries in lower case."""
+    return not cell.islower() and is_total(cell)

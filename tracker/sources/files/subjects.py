@@ -1,7 +1,7 @@
 """Whose numbers a table holds, by what the file says and what the user says."""
 
 from tracker.errors import FileError
-from tracker.pages import SITE, Site, first_host
+from tracker.pages import SITE, Site, commonest_host
 from tracker.sources.files.options import ReadOptions
 from tracker.sources.files.reading import Reading
 from tracker.sources.files.search_console import Download
@@ -60,7 +60,7 @@ def _filtered(reading: Reading, options: ReadOptions, download: Download) -> Rea
 def _check_agrees(name: str, pages: list[str], options: ReadOptions) -> None:
     if not options.site and options.page is None:
         return
-    site = Site(first_host(pages))
+    site = Site(commonest_host(pages))
     if options.page is None or {site.key(page) for page in pages} != {site.key(options.page)}:
         about = pages[0] if len(pages) == 1 else f"{len(pages):,} pages that it names itself"
         raise FileError(f"{name} is about {about}. Leave out {'--site' if options.site else '--page'}.")

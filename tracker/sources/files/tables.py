@@ -9,7 +9,7 @@ from itertools import islice
 
 from tracker.errors import FileError
 from tracker.sources.files.headers import spelled
-from tracker.sources.files.text import Text
+from tracker.sources.files.text import NAME_IT, Text, not_text
 from tracker.sources.files.unpacking import Sheet, Worksheet
 
 Row = list[str]
@@ -67,6 +67,8 @@ def find_table(sheet: Sheet, known: Container[str]) -> Table:
         return Table(sheet.name, above, header, partial(_sheet_batches, sheet, len(above) + 1))
     with sheet.lines() as text:
         lines = list(islice(text, _HEADER_WITHIN_ROWS))
+    if any("\0" in line for line in lines):
+        raise not_text(sheet.name)
     splits = {separator: _split_at_header(_head(lines, separator), known) for separator in _SEPARATORS}
     separator = max(splits, key=lambda each: _likeness(splits[each][1], known))
     above, header = splits[separator]
@@ -110,8 +112,7 @@ def _text_batches(sheet: Text, separator: str, skipped: int) -> Iterator[Batch]:
                 done += len(rows)
         except UnicodeError:
             raise FileError(
-                f"{sheet.name} stops being {sheet.encoding} text soon after row {done + len(rows)}. "
-                "Save it as CSV in UTF-8, or name its encoding with --encoding."
+                f"{sheet.name} stops being {sheet.encoding} text soon after row {done + len(rows)}. {NAME_IT}"
             ) from None
         except csv.Error as error:
             raise FileError(

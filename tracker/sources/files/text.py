@@ -1,12 +1,14 @@
 """Bytes to text, for files too large to hold in memory."""
 
+import codecs
 import gzip
 import io
 import zlib
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from itertools import filterfalse, islice
+from operator import attrgetter
 from typing import IO, cast
 from zipfile import BadZipFile
 
@@ -17,10 +19,12 @@ from tracker.sources.files import limits
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
+NAME_IT = "Save it as CSV in UTF-8, or name its encoding with --encoding."
+
 _GZIP = b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "cp1251", "cp1252"]
 _SAMPLE_LINES = 200
-_NAME_IT = "Save it as CSV in UTF-8, or name its encoding with --encoding."
+_ANY_MESS = 10  # The library takes addresses and figures for garbled prose.
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Text:
 
     @contextmanager
     def lines(self) -> Iterator[IO[str]]:
-        encoding = "utf-8-sig" if self.encoding in ("utf_8", "utf-8", "utf8") else self.encoding
+        encoding = "utf-8-sig" if codecs.lookup(self.encoding).name == "utf-8" else self.encoding
         with (
             _unzipped(self.name, self.source) as stream,
             io.TextIOWrapper(stream, encoding, newline="") as text,
@@ -42,18 +46,24 @@ class Text:
 
 def open_text(name: str, source: Opener, encoding: str | None) -> Text:
     with _unzipped(name, source) as stream:
-        sample = _survey(name, stream)
-    if encoding:
-        return Text(name, source, encoding.lower())
-    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
-    # Addresses are not prose, so the library's ranking by language only breaks ties.
-    best = max(matches, key=lambda match: match.multi_byte_usage, default=None)
-    if best is None or "\0" in str(best):
-        raise FileError(f"{name} is not text in a known encoding. {_NAME_IT}")
-    if best.encoding.startswith("utf"):
-        return Text(name, source, best.encoding)
-    guess = f"{name} was read as {best.encoding}, as in {str(best).splitlines()[-1][:80]!r}."
-    return Text(name, source, best.encoding, (f"{guess} If that looks wrong, give --encoding.",))
+        _check_limits(name, stream)
+        if encoding:
+            return Text(name, source, encoding)
+        stream.seek(0)
+        # Only the lines beyond ASCII tell encodings apart, and they may all come late.
+        sample = b"".join(islice(filterfalse(bytes.isascii, stream), _SAMPLE_LINES))
+    sample += b" " * (len(sample) % 2)  # A line of UTF-16 ends in the middle of its last character.
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=_ANY_MESS)
+    found = max(matches, key=attrgetter("multi_byte_usage"), default=None)  # `best()` may pass over UTF-8.
+    if found is None:
+        raise not_text(name)
+    guess = f"{name} was read as {found.encoding}, as in {str(found).strip()[:80]!r}."
+    warnings = () if found.encoding.startswith("utf") else (f"{guess} If that looks wrong, give --encoding.",)
+    return Text(name, source, found.encoding, warnings)
+
+
+def not_text(name: str) -> FileError:
+    return FileError(f"{name} is not text in a known encoding. {NAME_IT}")
 
 
 @contextmanager
@@ -62,7 +72,7 @@ def readable(name: str) -> Iterator[None]:
     try:
         yield
     except UnicodeError as error:
-        raise FileError(f"{name} is not valid {getattr(error, 'encoding', 'text')}. {_NAME_IT}") from None
+        raise FileError(f"{name} is not valid {getattr(error, 'encoding', 'text')}. {NAME_IT}") from None
     except (EOFError, zlib.error, gzip.BadGzipFile, BadZipFile, NotImplementedError) as error:
         raise FileError(f"{name} is damaged or cut short ({error}). Download it again.") from None
     except OSError as error:
@@ -77,18 +87,8 @@ def _unzipped(name: str, source: Opener) -> Iterator[IO[bytes]]:
         yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if is_packed else stream
 
 
-def _survey(name: str, stream: IO[bytes]) -> bytes:
-    """Hold the whole stream to the limits, and return the first lines that can tell its encoding."""
-    sample, size = b"", 0
+def _check_limits(name: str, stream: IO[bytes]) -> None:
     while block := stream.read(limits.MAX_LINE_BYTES):
         if len(block) == limits.MAX_LINE_BYTES and b"\n" not in block and b"\r" not in block:
             raise FileError(f"{name} has a line longer than the limit of 1 MB. Give a CSV table.")
-        if not size and block.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-            sample = block[:4]
-        elif not sample and (not block.isascii() or b"\0" in block):
-            block += stream.readline(limits.MAX_LINE_BYTES)
-            telling = [line for line in block.splitlines() if not line.isascii() or b"\0" in line]
-            sample = b"\n".join(telling[:_SAMPLE_LINES])
-        size += len(block)
-        limits.check_size(name, size, limits.MAX_FILE_BYTES)
-    return sample
+        limits.check_size(name, stream.tell(), limits.MAX_FILE_BYTES)
