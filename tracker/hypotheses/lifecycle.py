@@ -125,5 +125,5 @@ def _require(hypothesis: Hypothesis, done: str, *allowed: Status) -> None:
     if hypothesis.status not in allowed:
         choices = " or ".join(filter(None, [", ".join(allowed[:-1]), allowed[-1]]))
         raise StateError(
-            f"Hypothesis {hypothesis.id} is {hypothesis.status}, and only one that is {choices} can be {done}."
+            f"Hypothesis {hypothesis.id} is {hypothesis.status}; only one that is {choices} can be {done}."
         )

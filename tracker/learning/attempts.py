@@ -115,7 +115,7 @@ def record(work: Work, account: Account) -> Attempt:
     """Append a checked account. What has happened is never refused, even past the cap."""
     repeated = _failure_repeated(list_attempts(work, account.task), account.tried)
     row = AttemptRow(
-        **vars(account), at=work.now, day=work.today, who=work.who, repeats=repeated and repeated.id
+        **vars(account), at=work.now, day=work.today, who=work.who, repeats=repeated.id if repeated else None
     )
     work.session.add(row)
     work.session.flush()
@@ -196,7 +196,7 @@ def _failure_repeated(on_task: Sequence[Attempt], tried: str) -> Attempt | None:
 
 
 def _attempt(row: AttemptRow) -> Attempt:
-    return Attempt(**row.model_dump() | {"outcome": Outcome(row.outcome)})
+    return Attempt(**row.model_dump(exclude={"outcome"}), outcome=Outcome(row.outcome))
 
 
 def _one_line(text: str) -> str:

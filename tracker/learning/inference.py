@@ -28,7 +28,8 @@ def infer_rules(
     """A rule for every scope that ever had evidence. It keeps its id from ``ids``, or gets the next one."""
     known = ids or {}
     new_ids = count(max(known.values(), default=0) + 1)
-    scopes = {scope: [] for scope in known} | _by_scope(evidence, decisions.widened)
+    scopes: dict[Scope, list[Evidence]] = {scope: [] for scope in known}
+    scopes |= _by_scope(evidence, decisions.widened)
     rules = [
         _infer_rule(known.get(scope) or next(new_ids), scope, tests, today, scope in decisions.retired)
         for scope, tests in scopes.items()

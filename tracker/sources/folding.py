@@ -43,7 +43,7 @@ def _grid(
         return np.bincount(cell, per_row, len(pages) * days).reshape(len(pages), days).astype(np.float64)
 
     # A jump link under a result repeats its parent's impressions, so only its clicks are added.
-    repeats_parent = is_jump_link & (total(1.0 - is_jump_link).ravel()[cell] > 0)
+    repeats_parent = is_jump_link & (total(np.where(is_jump_link, 0.0, 1.0)).ravel()[cell] > 0)
     for metric in columns.keys() & {IMPRESSIONS, POSITION}:
         columns[metric] = np.where(repeats_parent, 0.0, columns[metric])
     has_row = total(None) > 0

@@ -93,4 +93,4 @@ def live_lesson(work: Work, lesson_id: int) -> Lesson:
 
 
 def _log(work: Work, step: Step, lesson: Lesson, done: str, why: str | None, **details: object) -> None:
-    work.log(step, f"Lesson {lesson.id} {done}. {why or ''}".strip(), lesson=lesson.id, **details)
+    work.log(step, f"Lesson {lesson.id} {done}. {why or ''}".strip(), None, lesson=lesson.id, **details)

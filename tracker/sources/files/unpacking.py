@@ -69,7 +69,7 @@ def _on_disk(path: Path) -> _File:
     limits.check_size(str(path), path.stat().st_size, limits.MAX_FILE_BYTES)
     if not path.is_file():
         raise FileError(f"{path} is a pipe or a device. Save it to a file first.")
-    return _File(str(path), partial(path.open, "rb"))
+    return _File(str(path), lambda: path.open("rb"))
 
 
 def _bundles(name: str, files: Iterable[_File], encoding: str | None, depth: int) -> Iterator[Bundle]:
