@@ -10,7 +10,7 @@ from tracker.errors import UsageError
 MAX_WINDOW_DAYS = 730
 PLAUSIBLE_YEARS = range(1990, 2200)
 
-_LENGTH = re.compile(r"(\d{1,9})\s*(d|days?|w|weeks?)?", re.ASCII | re.IGNORECASE)
+_LENGTH = re.compile(r"(\d{1,9})(?:[.,]0{1,2})?\s*(d|days?|w|weeks?)?", re.ASCII | re.IGNORECASE)
 
 
 @dataclass(frozen=True, order=True)

@@ -114,3 +114,10 @@ def test_an_unknown_id_is_named(tracker, line):
 
 def test_text_cannot_steer_the_terminal(tracker):
     assert "\x1b" not in tracker("add --page /x --change title --why", "\x1b[2Jgone").out
+
+
+def test_a_metric_of_another_source_names_that_source(tracker):
+    site = FakeSite(pages=2)
+    tracker("import --source gsc", site.write())
+    tracker("import --source crm", site.write(orders=site.clicks))
+    assert "--source crm" in tracker.error("add --page /blog/p0 --change title --metric orders", status=2)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.ga4 import FakeGa4
 from tests.support.measuring import FIRST, LAST, caveats, measured
 from tests.support.site import FakeSite
 
@@ -86,3 +87,29 @@ def test_the_pages_own_oddities_are_flagged(tracker, code, bend):
     tracker("import", site.write())
     assert code in caveats(measured(tracker))
     assert code not in caveats(measured(tracker, "--page /blog/p1"))
+
+
+def test_a_trend_is_not_said_to_be_against_controls_where_there_are_none(tracker):
+    site = FakeSite()
+    for back in range(50):
+        site.scale(site.pages, 1.02, FIRST - timedelta(back))
+    tracker("import", site.write())
+    assert "controls" not in caveats(measured(tracker, "--site"))["prior_trend"]
+
+
+@pytest.mark.parametrize("thresholded", [False, True])
+def test_sampled_or_thresholded_data_is_flagged(tracker, thresholded):
+    with FakeGa4(FakeSite(days=90, pages=12)) as ga4:
+        ga4.metadata = {"subjectToThresholding": thresholded}
+        ga4.configure(history_days=80)
+        tracker("collect")
+    assert ("partial_data" in caveats(measured(tracker))) == thresholded
+
+
+def test_a_page_whose_rows_are_withheld_does_not_wait_for_ever(tracker):
+    with FakeGa4(FakeSite(days=90, pages=12).scale("/blog/p0", 0, date(2026, 1, 5))) as ga4:
+        ga4.metadata = {"subjectToThresholding": True}
+        ga4.configure(history_days=80)
+        tracker("collect")
+    tracker("add --page /blog/p0 --change title --on 2026-01-04")
+    assert "lacks 21" in tracker.json("measure")[0]["result"]["reason"]

@@ -84,3 +84,9 @@ def test_a_log_may_name_its_pages_beside_their_urls_and_spell_a_kind_out(tracker
     assert changes(tracker.json("add --from", log)) == [
         ("2026-02-03", {"/pricing"}, "meta-description", None)
     ]
+
+
+def test_a_window_that_a_spreadsheet_saved_as_a_decimal_is_read(tracker):
+    log = "date,page,change,window\n2026-02-03,/a,title,28.0\n"
+    assert tracker.json("add --from", save(log))[0]["window_days"] == 28
+    assert "window" in tracker.error("add --from", save(log.replace("28.0", "28.5")))

@@ -51,10 +51,10 @@ def test_a_witness_that_still_sees_visitors_keeps_it_held(tracker):
     assert "check the tracking" in measured(tracker)["holds"][0]["message"]
 
 
-@pytest.mark.parametrize("source", ["gsc", "import"])
-def test_another_search_engine_is_no_witness(tracker, source):
+@pytest.mark.parametrize(("source", "other"), [("gsc", "yandex"), ("import", "webmaster")])
+def test_another_search_engine_is_no_witness(tracker, source, other):
     tracker("import --source", source, collapsed().write())
-    tracker("import --source yandex", collapsed().write())
+    tracker("import --source", other, collapsed().write())
     assert "No other source" in measured(tracker)["holds"][0]["message"]
 
 
@@ -133,3 +133,41 @@ def test_money_is_evidence_once_a_second_source_agrees(tracker, revenue):
 def test_money_is_evidence_once_a_person_accepts_it(tracker, revenue):
     tracker("resolve 1 --accept --why 'Matches the bank statement'")
     assert evidence(tracker) == [1]
+
+
+def test_a_collapse_of_half_a_group_is_held_until_a_witness_sees_it_too(tracker):
+    site = collapsed()
+    tracker("import --source gsc", site.write())
+    shown = measured(tracker, "--page /blog/p0 --page /blog/p1")
+    assert "fell silent: /blog/p0." in shown["holds"][0]["message"]
+    tracker("import --source analytics", site.write(sessions=site.clicks))
+    assert "confirmed_zero" in caveats(tracker.json("measure")[0])
+
+
+def test_one_silent_page_in_a_large_group_is_named_and_holds_nothing(tracker):
+    tracker("import", collapsed().write())
+    assert "/blog/p0" in caveats(measured(tracker, "--page '/blog/*'"))["silent_pages"]
+
+
+@pytest.mark.parametrize(("afterwards", "status"), [(1, "measured"), (0.02, "held")])
+def test_the_end_of_a_burst_of_news_is_no_collapse(tracker, afterwards, status):
+    site = FakeSite().scale("/blog/p0", 30, date(2026, 1, 1), CHANGED).scale("/blog/p0", afterwards, FIRST)
+    tracker("import", site.write())
+    assert measured(tracker)["status"] == status
+
+
+def test_a_witness_that_saw_any_sale_does_not_confirm_none(tracker):
+    site = FakeSite()
+    orders = site.rng.poisson(site.clicks * 0.05)
+    orders[0, -28:] = 0
+    tracker("import --source analytics", site.write(sessions=site.clicks, orders=orders))
+    orders[0, -20] = 3
+    tracker("import --source crm", site.write(orders=orders))
+    assert "crm shows 3" in measured(tracker, "--page /blog/p0 --metric orders")["holds"][0]["message"]
+
+
+def test_analytics_can_confirm_that_impressions_vanished(tracker):
+    site = collapsed()
+    tracker("import --source gsc", site.write(clicks=site.clicks, impressions=site.clicks * 20))
+    tracker("import --source analytics", site.write(sessions=site.clicks))
+    assert "confirmed_zero" in caveats(measured(tracker, "--page /blog/p0 --metric impressions"))

@@ -116,3 +116,22 @@ def test_random_steps_only_move_forward_and_only_append(tracker, clock, seed):
             assert old["result"] in (None, new["result"])
         before, journal = after, entries
     assert {each["status"] for each in before} & {"measured", "cancelled"}
+
+
+def test_show_tells_of_an_override(tracker):
+    tracker("add --page /a --change title")
+    tracker("add --page /a --change h1 --planned --override 'Legal asked'")
+    assert "Legal asked" in tracker("show 2").out
+
+
+def test_show_says_why_a_result_is_no_longer_evidence(tracker):
+    tracker("import", FakeSite().write())
+    tracker("add --page /blog/p0 --change title --on 2026-02-01")
+    tracker("measure")
+    tracker("add --page /blog/p0 --change h1 --on 2026-02-10")
+    assert "overlapped by test 2" in tracker("show 1").out
+
+
+def test_a_filter_that_matches_nothing_does_not_claim_an_empty_list(tracker):
+    assert "unknown until its days arrive" in tracker("add --page /a --change title").out
+    assert tracker("list --status held").out == "No hypothesis matches.\n"

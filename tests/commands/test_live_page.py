@@ -1,13 +1,17 @@
 import gzip
+from contextlib import closing
 from datetime import date
 from pathlib import Path
 
 import pytest
+from urllib3.util import parse_url
 
 from tests.support.measuring import caveats
 from tests.support.search_console import FakeSearchConsole
 from tests.support.site import FakeSite
 from tests.support.website import Website
+from tracker.config.live import LiveSettings
+from tracker.sources.live_page import LiveSite
 
 pytestmark = pytest.mark.usefixtures("clock")
 ADD = "add --page /blog/p0 --change title"
@@ -154,3 +158,74 @@ def test_google_is_asked_until_it_has_recrawled(tracker, web, run_on, recrawled_
             run_on(day)
     assert ("not_recrawled" in caveats(tracker.json("show 1"))) == flagged
     assert f"Google recrawled /blog/p0 on 2026-03-{recrawled_on:02}" in tracker("show 1").out
+
+
+@pytest.mark.parametrize(
+    ("typed", "title", "shipped"),
+    [
+        ("--before 'Green tea'", "Green tea in 2026", True),
+        ("--before 'Green tea'", "Green tea", False),
+        ("--after 'Green tea - a guide'", "Green Tea — A Guide", True),
+        ("--after 'Green tea in 2026'", "Green tea", False),
+        ("--before 'Green tea guide' --after 'Green tea'", "Green tea guide", False),
+    ],
+)
+def test_either_text_is_enough_to_tell_whether_it_shipped(tracker, web, run_on, typed, title, shipped):
+    web.publish("/blog/p0", title)
+    tracker(f"{ADD} {typed}")
+    assert ("had not shipped" not in run_on(5)) == shipped
+
+
+def test_a_change_that_missed_much_of_its_window_teaches_nothing(tracker, web, run_on):
+    tracker(f"{ADD} --before 'Old title'")
+    run_on(15)
+    web.publish("/blog/p0", "New title")
+    run_on(16)
+    assert "2026-03-15" in caveats(finished(tracker, run_on))["not_shipped"]
+
+
+def test_a_plan_to_shorten_a_title_starts_when_it_is_shorter(tracker, web, run_on):
+    tracker(f"{ADD} --planned --after Old")
+    assert run_on(3) == ""
+    web.publish("/blog/p0", "Old")
+    assert "went live" in run_on(4)
+
+
+def test_a_plan_that_starts_by_itself_is_checked_again(tracker, web, run_on):
+    tracker(f"{ADD} --planned")
+    tracker("add --page /blog/p0 --change schema")
+    web.publish("/blog/p0", "New title")
+    assert "Test 2" in run_on(3)
+
+
+def test_the_before_text_does_not_wait_for_the_new_one(tracker, web, clock):
+    tracker("snapshot /blog/p0")
+    clock.move_to("2026-03-04")
+    added = tracker.json(ADD)
+    assert (added["before"], added["after"]) == ("Old title | Shop", None)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "warning"),
+    [
+        ("--page /blog/typo", "HTTP 404"),
+        ("--page /blog/p0 --after 'New title'", "may not have shipped"),
+        ("--page /blog/p0 --after 'Old title' --planned", "tracker start 1"),
+    ],
+)
+def test_add_says_at_once_when_the_live_page_is_not_as_described(tracker, web, arguments, warning):
+    assert warning in tracker(f"add --change title {arguments}").err
+
+
+def test_comments_are_no_part_of_the_main_text(tracker, web):
+    hashes = set()
+    for comment in ("First!", "Second."):
+        web.publish("/blog/p0", text=f"About tea.<div id=comments>{comment}</div>")
+        hashes.add(tracker.json("snapshot /blog/p0")[0]["state"]["text_hash"])
+    assert len(hashes) == 1
+
+
+def test_a_default_port_that_is_spelled_out_is_the_same_site():
+    with closing(LiveSite("https://example.com", LiveSettings())) as site:
+        assert site._is_own(parse_url("https://www.example.com:443/x"))
+        assert not site._is_own(parse_url("https://example.com:8443/x"))

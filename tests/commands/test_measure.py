@@ -155,7 +155,38 @@ def test_a_gap_waits_then_is_unmeasurable_until_it_is_repaired(tracker, clock):
 def test_a_window_without_data_names_the_download_it_waits_for(tracker):
     tracker("import --source gsc", FakeSite().write(through=CHANGED))
     waiting_for = measured(tracker)["waiting_for"]
-    assert all(part in waiting_for for part in ("/blog/p0", str(LAST), "tracker import FILE --source gsc"))
+    assert all(part in waiting_for for part in ("all pages", "/blog/p0", str(LAST), "FILE --source gsc"))
+
+
+def import_alone(tracker, site, row, through=date.max):
+    rows = [
+        f"{day},{count:.0f}" for day, count in zip(site.days, site.clicks[row], strict=True) if day <= through
+    ]
+    Path("page.csv").write_text("\n".join(["date,clicks", *rows]))
+    tracker("import page.csv --page", site.pages[row])
+
+
+def test_whoever_downloads_page_by_page_is_told_which_is_missing_and_that_controls_help(tracker):
+    site = FakeSite()
+    import_alone(tracker, site, 0)
+    import_alone(tracker, site, 2, through=CHANGED)
+    waiting_for = measured(tracker, "--page /blog/p0 --page /blog/p1")["waiting_for"]
+    assert all(part in waiting_for for part in (f"{FIRST} – {LAST}", "FILE --page /blog/p1`", "Controls"))
+    assert "FILE --site" in tracker("add --site --change speed").err
+
+
+def test_a_group_has_raw_counts_though_one_of_its_pages_is_unknown(tracker):
+    site = FakeSite(pages=5)
+    for row in range(5):
+        import_alone(tracker, site, row)
+    shown = measured(tracker, "--page '/*' --page /unknown")
+    assert shown["result"]["raw"]["after"]["total"] == site.clicks[:, -28:-7].sum()
+    assert "missing_days" not in caveats(shown)
+
+
+def test_a_mistyped_page_is_unmeasurable_for_that_reason(tracker):
+    tracker("import", FakeSite().write())
+    assert "typo" in measured(tracker, "--page /blgo/p0")["result"]["reason"]
 
 
 def test_a_new_page_is_unmeasurable_with_a_reason_and_its_counts(tracker):

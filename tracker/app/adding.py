@@ -14,15 +14,15 @@ from tracker.hypotheses.bench import Bench
 from tracker.hypotheses.calendar import unknown_country
 from tracker.hypotheses.catalog import get_hypothesis
 from tracker.hypotheses.grids import cut
-from tracker.hypotheses.live import is_watched
+from tracker.hypotheses.live import first_impressions, is_watched
 from tracker.hypotheses.planning import Outlook, outlook
 from tracker.hypotheses.proposals import Request, propose
 from tracker.hypotheses.readiness import no_data_advice
-from tracker.hypotheses.records import Finding, Hypothesis, Status
+from tracker.hypotheses.records import Finding, Frame, Hypothesis, Status
 from tracker.learning.checks.findings import Known
 from tracker.learning.ledger import learn
 from tracker.pages import SITE
-from tracker.phrases import counted, phrase
+from tracker.phrases import Phrase, counted, phrase
 from tracker.stats.panel import Panel
 from tracker.store.site import adopt_site
 
@@ -64,7 +64,7 @@ def data_warnings(bench: Bench, hypothesis: Hypothesis) -> Iterator[Finding]:
         is_site = SITE in hypothesis.pages
         panel = bench.traffic.site(frame) if is_site else bench.traffic.pages(frame)
         if panel is None:
-            yield Finding("no_data", no_data_advice(frame, bench.offer(frame)))
+            yield Finding("no_data", _missing(bench, frame))
             continue
         named = [hypothesis.moved_from] if hypothesis.moved_from else hypothesis.pages
         asked = cut(panel, list(dict.fromkeys((*named, *hypothesis.controls))))
@@ -82,6 +82,20 @@ def data_warnings(bench: Bench, hypothesis: Hypothesis) -> Iterator[Finding]:
             )
 
 
+def _missing(bench: Bench, frame: Frame) -> Phrase:
+    if bench.traffic.pages(frame):
+        return phrase(
+            "{source} holds only some pages. Load the site's totals with `tracker import FILE --site`.",
+            source=frame.source,
+        )
+    if bench.traffic.site_totals(frame):
+        return phrase(
+            "{source} holds only the site's totals. Load the page's own days with `tracker import`.",
+            source=frame.source,
+        )
+    return no_data_advice(frame, bench.offer(frame))
+
+
 def _with_traffic(panel: Panel) -> set[str]:
     return set(compress(panel.pages, (panel.values > 0).any(axis=1).flat))
 
@@ -92,12 +106,11 @@ def _with_live_page(project: Project, added: Added) -> Added:
     if not watching.is_on(project.config) or not is_watched(hypothesis, project.today()):
         return added
     seen = watching.watch(project, [hypothesis], hypothesis.pages[: watching.PAGES_WHILE_WAITING])
-    warnings = (
-        *added.warnings,
-        *(Finding("live_page", phrase("{text}", text=each)) for each in seen.warnings),
-    )
     with project.reading() as work:
-        return replace(added, hypothesis=get_hypothesis(work, hypothesis.id), warnings=warnings)
+        hypothesis = get_hypothesis(work, hypothesis.id)
+    told = seen.warnings or first_impressions(hypothesis, seen.snapshots)
+    warnings = (Finding("live_page", phrase("{text}", text=each)) for each in told)
+    return replace(added, hypothesis=hypothesis, warnings=(*added.warnings, *warnings))
 
 
 def _choice_of_source(bench: Bench, request: Request, hypothesis: Hypothesis) -> Iterator[Finding]:

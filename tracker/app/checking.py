@@ -64,12 +64,11 @@ def admit(
     return hypothesis_id, found
 
 
-def recheck(project: Project, hypothesis_id: int) -> list[Known]:
+def recheck(work: Work, hypothesis_id: int) -> list[Known]:
     """Warnings for a plan that has just started: more may be known now than when it was made."""
-    with project.writing() as work:
-        case = Case.of(get_hypothesis(work, hypothesis_id), work.today)
-        found = examine(work, case, itself=hypothesis_id)
-        log_decision(work, Ruling.CHECKED, case, found, hypothesis_id, None)
+    case = Case.of(get_hypothesis(work, hypothesis_id), work.today)
+    found = examine(work, case, itself=hypothesis_id)
+    log_decision(work, Ruling.CHECKED, case, found, hypothesis_id, None)
     return [known for known in found if known.warns]
 
 

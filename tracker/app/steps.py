@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 
+from tracker.app.checking import recheck
 from tracker.app.project import Project
 from tracker.days import Span
 from tracker.errors import UsageError
@@ -19,8 +20,14 @@ from tracker.store.work import Work
 _LEAST_INTERIM_DAYS = 3
 
 
-def start(project: Project, hypothesis_id: int, on: date | None) -> Hypothesis:
-    return _step(project, hypothesis_id, lambda work: lifecycle.start(work, hypothesis_id, on))
+def start(project: Project, hypothesis_id: int, on: date | None) -> tuple[Hypothesis, list[str]]:
+    warnings: list[str] = []
+
+    def step(work: Work) -> None:
+        lifecycle.start(work, hypothesis_id, on)
+        warnings.extend(known.message for known in recheck(work, hypothesis_id))
+
+    return _step(project, hypothesis_id, step), warnings
 
 
 def cancel(project: Project, hypothesis_id: int, why: str | None) -> Hypothesis:

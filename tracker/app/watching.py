@@ -5,16 +5,18 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import date
 
+from tracker.app.checking import recheck
 from tracker.app.project import Project
 from tracker.config.settings import Config
 from tracker.errors import ConfigError, SourceError
 from tracker.hypotheses import live
-from tracker.hypotheses.catalog import list_hypotheses
+from tracker.hypotheses.catalog import get_hypothesis, list_hypotheses
 from tracker.hypotheses.proposals import expand_pages
 from tracker.hypotheses.records import Hypothesis
 from tracker.hypotheses.snapshots import Snapshot, snapshots_of, store_crawls, store_snapshots
 from tracker.sources.page_state import PageState
 from tracker.store.site import site_for
+from tracker.store.work import Work
 
 PAGES_WHILE_WAITING = 20  # For someone at the keyboard. The daily job fetches the rest.
 _GIVE_UP_AFTER = 3
@@ -63,8 +65,18 @@ def watch(project: Project, hypotheses: Sequence[Hypothesis], pages: Sequence[st
         store_snapshots(work, states)
         for each in list_hypotheses(work, [each.id for each in hypotheses]):
             if live.is_watched(each, work.today):
-                warnings += [f"#{each.id}: {news}" for news in live.follow(work, each)]
+                warnings += [f"#{each.id}: {news}" for news in _follow(work, each)]
         return Watched([Snapshot(page, work.today, state) for page, state in states.items()], warnings)
+
+
+def _follow(work: Work, hypothesis: Hypothesis) -> list[str]:
+    if hypothesis.changed_on:
+        return live.follow(work, hypothesis)
+    started = live.start_if_live(work, hypothesis)
+    if started is None:
+        return []
+    warnings = [known.message for known in recheck(work, hypothesis.id)]
+    return [started, *warnings, *live.follow(work, get_hypothesis(work, hypothesis.id))]
 
 
 def _fetch(config: Config, pages: Iterable[str]) -> tuple[dict[str, PageState], list[str]]:

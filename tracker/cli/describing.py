@@ -64,7 +64,7 @@ def details(hypothesis: Hypothesis) -> Iterator[str]:
             ("Changed", each.changed_on),
             ("Reverted", each.reverted_on),
             ("Counts", "; ".join(map(_counting, (each.frame, *each.other_frames)))),
-            ("Baseline", each.baseline and _baseline(each.baseline, each.frame)),
+            ("Baseline", each.changed_on and _baseline(each.baseline, each.frame)),
             ("Window", _days(each.window_days) + (f", {each.frame.window}" if each.frame.window else "")),
             ("Re-measure", each.remeasure_on),
             ("Progress", each.progress and f"{_state(each)}; no verdict until the window closes"),
@@ -124,7 +124,9 @@ def _counting(frame: Frame) -> str:
     return f"{metric_name(frame.metric)} from {frame.source or 'the first source to arrive'}{filters}"
 
 
-def _baseline(counts: Counts, frame: Frame) -> str:
+def _baseline(counts: Counts | None, frame: Frame) -> str:
+    if counts is None:
+        return "unknown until its days arrive"
     level = "unknown" if counts.average is None else amount(counts.average, frame.metric)
     unit = "a day" if frame.adds_up else "on average"
     return f"{level} {unit}, over {_days(counts.known_days)} to {counts.last}"

@@ -37,5 +37,6 @@ def show(
     lines = list(details(case.hypothesis))
     for outcome in case.outcomes:
         lines += ["", *sketch(outcome), f"Recommendation: {outcome.recommendation.message}"]
+        lines += [f"Not evidence for the rules: {outcome.left_out}"] if outcome.left_out else []
     lines += [f"Note by {note.who}, {note.day}: {note.message}" for note in case.notes]
     call.show(record, lines)

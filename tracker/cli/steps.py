@@ -17,10 +17,10 @@ app = Typer()
 @command(app, acts=True)
 def start(call: Call, hypothesis_id: options.Id, on: options.On = None) -> None:
     """Record that a planned change is now live."""
-    from tracker.app import checking, steps
+    from tracker.app import steps
 
-    started = steps.start(call.project, hypothesis_id, on)
-    output.warn(known.message for known in checking.recheck(call.project, hypothesis_id))
+    started, warnings = steps.start(call.project, hypothesis_id, on)
+    output.warn(warnings)
     _done(call, started, f"started; re-measure on {started.remeasure_on}")
 
 

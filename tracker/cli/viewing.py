@@ -31,7 +31,10 @@ def list_all(
         if page:
             key = site_for(work).key(page)
             found = [each for each in found if any(matches(touched, key) for touched in each.touched_pages)]
-    call.show(found, listing(found) if found else ["No hypotheses. Record a change with `tracker add`."])
+    none = (
+        "No hypothesis matches." if status or page else "No hypotheses. Record a change with `tracker add`."
+    )
+    call.show(found, listing(found) if found else [none])
 
 
 @command(app)

@@ -36,8 +36,7 @@ def search_caveats(events: Sequence[SearchEvent], frame: Frame, engine: str | No
         )
         yield Finding("updates_not_tracked", message)
         return
-    compared = Span(frame.baseline.first, frame.window.last)
-    breaks = [event for event in events if event.kind in BREAKS and event.touches(compared)]
+    breaks = [event for event in events if event.kind in BREAKS and event.touches(frame.compared)]
     if breaks and frame.metric in (IMPRESSIONS, CTR, POSITION):
         message = phrase(
             "Search Console changed how it counts {metric} between the baseline and the window: {events}.",
@@ -56,12 +55,10 @@ def search_caveats(events: Sequence[SearchEvent], frame: Frame, engine: str | No
 
 
 def site_events(work: Work, hypothesis: Hypothesis, frame: Frame) -> Iterator[Finding]:
-    assert frame.baseline
-    assert frame.window
     events = [
         f"{event.name} ({event.days})"
         for event in work.config.events
-        if event.days.overlaps(Span(frame.baseline.first, frame.window.last))
+        if event.days.overlaps(frame.compared)
         and any(page == SITE or matches(page, event.pages) for page in hypothesis.touched_pages)
     ]
     if events:

@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tracker.days import Span
 from tracker.hypotheses.bench import Bench
 from tracker.hypotheses.calendar import holidays_in, search_caveats, site_events
-from tracker.hypotheses.counts import before_after, count
+from tracker.hypotheses.counts import before_after, count, with_data
 from tracker.hypotheses.live import late_recrawl
 from tracker.hypotheses.overlaps import other_changes
 from tracker.hypotheses.records import Finding, Frame, Hypothesis
 from tracker.hypotheses.trials import FEW_CONTROLS, Comparison, Trial
 from tracker.hypotheses.wording import metric_name, pages_named, percent
-from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
+from tracker.metrics import IMPRESSIONS, POSITION
 from tracker.pages import SITE
 from tracker.phrases import counted, phrase
 from tracker.stats.analysis import Analysis, Signals
@@ -101,7 +100,6 @@ def _season(signals: Signals) -> Iterator[Finding]:
 
 
 def _own_changes(bench: Bench, hypothesis: Hypothesis, frame: Frame) -> Iterator[Finding]:
-    assert frame.baseline
     assert frame.window
     if hypothesis.reverted_on and hypothesis.reverted_on <= frame.window.last:
         message = phrase(
@@ -110,7 +108,7 @@ def _own_changes(bench: Bench, hypothesis: Hypothesis, frame: Frame) -> Iterator
             last=frame.window.last,
         )
         yield Finding("reverted", message)
-    if others := other_changes(hypothesis, bench.everything, Span(frame.baseline.first, frame.window.last)):
+    if others := other_changes(hypothesis, bench.everything, frame.compared):
         message = phrase(
             "The same pages had other changes on the days compared: {changes}.",
             changes=[f"#{other.id} {other.change} ({other.changed_on})" for other in others[:5]],
@@ -127,10 +125,15 @@ def _movements(signals: Signals) -> Iterator[Finding]:
         yield Finding("site_wide_shift", message)
     trend = signals.prior_trend
     if trend is not None and _exceeds(trend, _TREND) and abs(signals.prior_trend_z or 0) >= _TREND_Z:
-        message = phrase(
-            "The tested pages had already moved {trend} against their controls before the change.",
-            trend=percent(trend),
-        )
+        if signals.site_shift is None:
+            message = phrase(
+                "The tested pages had already moved {trend} before the change.", trend=percent(trend)
+            )
+        else:
+            message = phrase(
+                "The tested pages had already moved {trend} against their controls before the change.",
+                trend=percent(trend),
+            )
         yield Finding("prior_trend", message)
     if signals.spike_day and signals.spike_ratio:
         message = phrase(
@@ -159,7 +162,7 @@ def _impressions_shift(bench: Bench, hypothesis: Hypothesis, frame: Frame) -> It
 def _thin_data(bench: Bench, hypothesis: Hypothesis, frame: Frame, analysis: Analysis) -> Iterator[Finding]:
     assert frame.baseline
     assert frame.window
-    tested = bench.tested(hypothesis, frame)
+    tested = with_data(bench.tested(hypothesis, frame), frame.baseline, frame.window)
     window, baseline = (len(days) - count(tested, days).known_days for days in (frame.window, frame.baseline))
     if window or baseline:
         message = phrase(
@@ -168,13 +171,12 @@ def _thin_data(bench: Bench, hypothesis: Hypothesis, frame: Frame, analysis: Ana
             baseline=baseline,
         )
         yield Finding("missing_days", message)
-    volume = replace(frame, metric={CTR: CLICKS, POSITION: IMPRESSIONS}.get(frame.metric, frame.metric))
-    per_day = count(bench.tested(hypothesis, volume), frame.baseline).average
+    per_day = count(bench.tested(hypothesis, frame.volume), frame.baseline).average
     if per_day is not None and per_day < _THIN_PER_DAY:
         message = phrase(
             "The baseline averaged {per_day:.1f} {metric} a day, so only a large effect can show.",
             per_day=per_day,
-            metric=metric_name(volume.metric),
+            metric=metric_name(frame.volume.metric),
         )
         yield Finding("low_traffic", message)
     elif analysis.skipped_pages:

@@ -1,10 +1,12 @@
 """Plain totals and averages, adjusted for nothing."""
 
 from datetime import date, timedelta
+from itertools import compress
 
 import numpy as np
 
 from tracker.days import Span
+from tracker.hypotheses.grids import cut, known
 from tracker.hypotheses.records import BeforeAfter, Counts
 from tracker.stats.arrays import mean
 from tracker.stats.panel import Panel
@@ -25,10 +27,19 @@ def count(tested: Panel | None, days: Span) -> Counts:
 
 def before_after(tested: Panel | None, changed_on: date, window: Span) -> BeforeAfter:
     """The window against as many days just before the change."""
-    before = count(tested, Span.ending(changed_on - timedelta(1), len(window)))
-    after = count(tested, window)
+    earlier = Span.ending(changed_on - timedelta(1), len(window))
+    tested = with_data(tested, earlier, window)
+    before, after = count(tested, earlier), count(tested, window)
     change = after.average / before.average - 1 if before.average and after.average is not None else None
     return BeforeAfter(before, after, change)
+
+
+def with_data(tested: Panel | None, *spans: Span) -> Panel | None:
+    """Without the pages of a group that a span lacks altogether, which would make its every day unknown."""
+    if tested is None:
+        return None
+    present = np.all([known(cut(tested, days=days)).any(axis=1) for days in spans], axis=0)
+    return cut(tested, list(compress(tested.pages, present.flat))) if present.any() else tested
 
 
 def _known_columns(tested: Panel, days: Span) -> list[int]:

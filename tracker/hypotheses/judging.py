@@ -10,9 +10,10 @@ from tracker.hypotheses.live import live_findings
 from tracker.hypotheses.readiness import Gap, find_gap
 from tracker.hypotheses.records import Finding, Frame, Hold, Hypothesis, Result, Verdict
 from tracker.hypotheses.trials import Trial
+from tracker.hypotheses.wording import metric_name, pages_named
 from tracker.hypotheses.zeros import Zero, surprising_zero
-from tracker.metrics import CTR, POSITION
-from tracker.phrases import phrase
+from tracker.metrics import CTR, POSITION, TRAFFIC
+from tracker.phrases import Phrase, phrase
 from tracker.stats.analysis import Analysis, Curve
 from tracker.stats.effect import METHOD_VERSION
 
@@ -26,7 +27,7 @@ class Judgement:
 
 
 def judge(bench: Bench, hypothesis: Hypothesis, frame: Frame) -> Judgement | Gap:
-    gap = find_gap(hypothesis, frame, bench.tested(hypothesis, frame), bench.offer(frame))
+    gap = find_gap(bench, hypothesis, frame)
     if gap and not gap.lasting:
         return gap
     result = _unmeasured(bench, hypothesis, frame)
@@ -36,7 +37,15 @@ def judge(bench: Bench, hypothesis: Hypothesis, frame: Frame) -> Judgement | Gap
     assert trial
     analysis = trial.analyse()
     result = _with_effect(result, analysis)
-    if result.verdict != Verdict.UNMEASURABLE:
+    if _never_seen(bench, hypothesis, frame):
+        reason = phrase(
+            "{source} has no {metric} for {pages} on any day. If that is a typo, add the test again.",
+            metric=metric_name(frame.metric),
+            source=frame.source,
+            pages=pages_named(hypothesis.pages),
+        )
+        result = replace(result, reason=reason)
+    elif result.verdict != Verdict.UNMEASURABLE:
         seen_live = live_findings(bench.work, hypothesis, trial.window.last)
         result = replace(
             result,
@@ -53,6 +62,12 @@ def lacks_confirmation(bench: Bench, hypothesis: Hypothesis, result: Result) -> 
     offer = bench.offer(result.frame)
     is_money = offer is not None and result.frame.metric in offer.money
     return is_money and not witnesses.all_agree(witnesses.on_lift(bench, hypothesis, result))
+
+
+def _never_seen(bench: Bench, hypothesis: Hypothesis, frame: Frame) -> bool:
+    """Not once in the whole history, which most often means a mistyped address."""
+    tested = bench.tested(hypothesis, frame)
+    return frame.metric in TRAFFIC and not frame.filters and not (tested and (tested.values > 0).any())
 
 
 def _unmeasured(bench: Bench, hypothesis: Hypothesis, frame: Frame) -> Result:
@@ -82,11 +97,17 @@ def _with_effect(result: Result, analysis: Analysis) -> Result:
 
 
 def _gated(bench: Bench, hypothesis: Hypothesis, judgement: Judgement, zero: Zero) -> Judgement:
-    result, heard = judgement.result, witnesses.on_zero(bench, hypothesis, zero)
+    result = judgement.result
+
+    def noted(code: str, message: Phrase) -> Judgement:
+        return replace(judgement, result=replace(result, caveats=(*result.caveats, Finding(code, message))))
+
+    if not zero.holds:
+        return noted("silent_pages", zero.message)
+    heard = witnesses.on_zero(bench, hypothesis, zero)
     said = [testimony.message for testimony in heard]
     if witnesses.all_agree(heard):
-        note = Finding("confirmed_zero", phrase("The collapse is real: {witnesses}.", witnesses=said))
-        return replace(judgement, result=replace(result, caveats=(*result.caveats, note)))
+        return noted("confirmed_zero", phrase("The collapse is real: {witnesses}.", witnesses=said))
     if heard:
         doubt = phrase("But {witnesses}, so check the tracking.", witnesses=said)
     else:

@@ -1,21 +1,27 @@
 """What the live site and Google's crawls say about a whole hypothesis."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, timedelta
+from http import HTTPStatus
 
 from tracker.hypotheses import lifecycle
-from tracker.hypotheses.catalog import get_hypothesis, hypothesis_row
-from tracker.hypotheses.records import Finding, Hypothesis, Status
+from tracker.hypotheses.catalog import hypothesis_row
+from tracker.hypotheses.records import SPOILING_SHARE, Finding, Hypothesis, Status
 from tracker.hypotheses.sightings import (
     NOT_SHIPPED,
     REVERTED,
+    TEXT_FIELDS,
     Sighting,
     before_and_after,
+    fields_of,
+    is_text,
+    late_in,
+    shows_new_text,
     sightings,
     went_live,
 )
-from tracker.hypotheses.snapshots import crawls_of, snapshots_of
+from tracker.hypotheses.snapshots import Snapshot, crawls_of, snapshots_of
 from tracker.hypotheses.wording import pages_named
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
@@ -23,8 +29,6 @@ from tracker.store.journal import entries
 from tracker.store.work import Work
 
 _WATCHED_AFTER_DAYS = 14
-_SPOILING_SHARE = 0.25  # A group's estimate shrugs off a few odd pages.
-_LATE_CRAWL_SHARE = 1 / 3
 _FIELD_NAMES = {"text_hash": phrase("main text"), "url": phrase("address"), "status": phrase("HTTP status")}
 
 
@@ -34,29 +38,46 @@ def is_watched(hypothesis: Hypothesis, today: date) -> bool:
     return not hypothesis.remeasure_on or today <= hypothesis.remeasure_on + timedelta(_WATCHED_AFTER_DAYS)
 
 
-def follow(work: Work, hypothesis: Hypothesis) -> list[str]:
-    """Act on the latest snapshots. Returns what is news, which is also journalled."""
-    snapshots = snapshots_of(work, hypothesis.pages)
-    news = []
-    if hypothesis.changed_on is None:
-        if 2 * sum(went_live(hypothesis, each) for each in snapshots.values()) <= len(snapshots):
-            return []
-        last_look = max((s.taken_on for each in snapshots.values() for s in each[:-1]), default=work.today)
-        lifecycle.start(work, hypothesis.id)
-        news.append(f"The planned change went live between {last_look} and today, so the test has started.")
-        work.log("live", news[0], hypothesis.id)
-        hypothesis = get_hypothesis(work, hypothesis.id)
-    if len(hypothesis.pages) == 1 and (
-        texts := before_and_after(hypothesis, snapshots.get(hypothesis.pages[0], []))
-    ):
-        row = hypothesis_row(work, hypothesis.id)
-        row.before, row.after = row.before or texts[0], row.after or texts[1]
-    told = {entry.details.get("code") for entry in entries(work, hypothesis=hypothesis.id, actions=["live"])}
-    for finding in live_findings(work, hypothesis, work.today):
-        if finding.code not in told:
-            work.log("live", finding.message, hypothesis.id, code=finding.code)
-            news.append(finding.message)
+def start_if_live(work: Work, plan: Hypothesis) -> str | None:
+    """Start a plan if most of its pages show the change. Returns the news, which is also journalled."""
+    snapshots = snapshots_of(work, plan.pages)
+    if 2 * sum(went_live(plan, each) for each in snapshots.values()) <= len(snapshots):
+        return None
+    last_look = max(each.taken_on for page in snapshots.values() for each in page[:-1])
+    lifecycle.start(work, plan.id)
+    when = "today" if last_look == work.today else f"between {last_look} and today"
+    news = f"The planned change went live {when}, so the test has started."
+    work.log("live", news, plan.id)
     return news
+
+
+def follow(work: Work, hypothesis: Hypothesis) -> list[str]:
+    """Act on the latest snapshots of a change that is made. Returns what is news, and journals it."""
+    if len(hypothesis.pages) == 1:
+        [page] = hypothesis.pages
+        before, after = before_and_after(hypothesis, snapshots_of(work, [page]).get(page, []))
+        row = hypothesis_row(work, hypothesis.id)
+        row.before, row.after = row.before or before, row.after or after
+    told = {entry.details.get("code") for entry in entries(work, hypothesis=hypothesis.id, actions=["live"])}
+    news = [each for each in live_findings(work, hypothesis, work.today) if each.code not in told]
+    for finding in news:
+        work.log("live", finding.message, hypothesis.id, code=finding.code)
+    return [finding.message for finding in news]
+
+
+def first_impressions(hypothesis: Hypothesis, snapshots: Sequence[Snapshot]) -> Iterator[str]:
+    """What whoever records a change should hear at once, though it may yet come right."""
+    planned, kind = hypothesis.changed_on is None, hypothesis.change
+    if broken := [each for each in snapshots if each.state.status != HTTPStatus.OK]:
+        if not (planned and "status" in fields_of(hypothesis)):
+            pages = pages_named([each.page for each in broken])
+            yield f"The live site answers HTTP {broken[0].state.status} for {pages}."
+    elif len(snapshots) == 1 and kind in TEXT_FIELDS:
+        text = getattr(snapshots[0].state, kind) or ""
+        if planned and is_text(text, hypothesis.after):
+            yield f"The live {kind} is {text!r}. If that is the change, run `tracker start {hypothesis.id}`."
+        elif not planned and shows_new_text(hypothesis, text) is False:
+            yield f"The live {kind} is {text!r}, so the change may not have shipped yet."
 
 
 def live_findings(work: Work, hypothesis: Hypothesis, through: date) -> list[Finding]:
@@ -74,7 +95,7 @@ def live_findings(work: Work, hypothesis: Hypothesis, through: date) -> list[Fin
     return [
         Finding(code, _worded(next(iter(by_page.values())), list(by_page)))
         for code, by_page in seen.items()
-        if len(by_page) >= _SPOILING_SHARE * watched
+        if len(by_page) >= SPOILING_SHARE * watched
     ]
 
 
@@ -108,14 +129,13 @@ def late_recrawl(work: Work, hypothesis: Hypothesis) -> Iterator[Finding]:
     assert window
     assert changed_on
     crawls = crawls_of(work, hypothesis.pages)
-    late = window.first + timedelta(len(window) * _LATE_CRAWL_SHARE)
     stale = {
         page: row.asked_on
         for page, rows in crawls.items()
         for row in rows
-        if row.asked_on >= late and (row.crawled_on or date.min) < changed_on
+        if row.asked_on >= late_in(window) and (row.crawled_on or date.min) < changed_on
     }
-    if stale and len(stale) >= _SPOILING_SHARE * len(crawls):
+    if stale and len(stale) >= SPOILING_SHARE * len(crawls):
         message = phrase(
             "By {day}, Google had not recrawled {pages}, so the lift understates the change.",
             day=min(stale.values()),
@@ -128,7 +148,7 @@ def _worded(sighting: Sighting, pages: list[str]) -> Phrase:
     field = _FIELD_NAMES.get(sighting.field, sighting.field)
     values = {"pages": pages_named(pages), "field": field, "day": sighting.day}
     if sighting.code == NOT_SHIPPED:
-        return phrase("On {day}, {pages} still had the old {field}: the change has not shipped.", **values)
+        return phrase("On {day}, {pages} still had the old {field}: the change had not shipped.", **values)
     if sighting.code == REVERTED:
         return phrase(
             "Since {day}, {pages} has had the old {field} again: the change was reverted.", **values

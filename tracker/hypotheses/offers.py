@@ -13,7 +13,7 @@ IMPORT = "import"  # The source of files that are given no other.
 # For imports whose files do not say: `--source yandex` is plain enough.
 _ENGINE_BY_NAME = {
     "google": re.compile(r"google(?!.*analytics)|gsc|search.?console", re.IGNORECASE),
-    "yandex": re.compile(r"yandex(?!.*metri)|яндекс(?!.*метри)|ywm", re.IGNORECASE),
+    "yandex": re.compile(r"yandex(?!.*metri)|яндекс(?!.*метри)|ywm|webmaster|вебмастер", re.IGNORECASE),
     "bing": re.compile(r"bing", re.IGNORECASE),
 }
 

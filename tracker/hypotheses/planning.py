@@ -11,7 +11,7 @@ from tracker.hypotheses.trials import Design, Trial, set_up
 from tracker.hypotheses.wording import metric_name
 from tracker.metrics import CLICKS, IMPRESSIONS
 from tracker.pages import SITE
-from tracker.phrases import Phrase, phrase
+from tracker.phrases import Phrase, counted, phrase
 from tracker.stats.power import similar_pages_needed
 
 REALISTIC_LIFT = 0.15  # Published tests of titles and the like mostly move traffic by 5 to 15%.
@@ -48,9 +48,10 @@ def outlook(
                 "More history or more pages would help."
             ),
         )
-    message = phrase(
-        "Over {days} days, this test can detect a lift in {metric} of about {lift:.0%} or more.",
-        days=design.window_days,
+    message = counted(
+        "Over {n} day, this test can detect a lift in {metric} of about {lift:.0%} or more.",
+        "Over {n} days, this test can detect a lift in {metric} of about {lift:.0%} or more.",
+        design.window_days,
         metric=metric_name(frame.metric),
         lift=lift,
     )

@@ -173,7 +173,9 @@ def _check_sources(
         if offer is None and (hint := did_you_mean(name, known)):
             raise UsageError(f"There is no source {name!r}.{hint}")
         if offer and metric and offer.metrics and metric not in offer.metrics:
-            raise UsageError(f"Source {name!r} has no metric {metric!r}. It has {', '.join(offer.metrics)}.")
+            other = next((each.name for each in known.values() if metric in each.metrics), None)
+            hint = f"Give --source {other}" if other else f"It has {', '.join(offer.metrics)}"
+            raise UsageError(f"Source {name!r} has no metric {metric!r}. {hint}.")
         if offer and (lacking := sorted(filters.keys() - offer.filters)):
             raise UsageError(f"Source {name!r} cannot be narrowed by {lacking[0]}. Leave out --{lacking[0]}.")
 

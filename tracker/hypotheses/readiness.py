@@ -7,6 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from tracker.days import Span, spans_of
+from tracker.hypotheses.bench import Bench
 from tracker.hypotheses.grids import cut, known
 from tracker.hypotheses.offers import IMPORT, Offer
 from tracker.hypotheses.records import Frame, Hypothesis
@@ -14,6 +15,7 @@ from tracker.hypotheses.wording import metric_name, pages_named
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
 from tracker.stats.panel import Panel
+from tracker.store.series import Scope
 
 ENOUGH_KNOWN = 0.8
 GRACE_DAYS = 14
@@ -27,29 +29,33 @@ class Gap:
     """The data has moved on without filling it."""
 
 
-def find_gap(hypothesis: Hypothesis, frame: Frame, tested: Panel | None, offer: Offer | None) -> Gap | None:
+def find_gap(bench: Bench, hypothesis: Hypothesis, frame: Frame) -> Gap | None:
     """None if the window can be measured."""
-    window = frame.window
+    window, offer, tested = frame.window, bench.offer(frame), bench.tested(hypothesis, frame)
     assert window
-    if offer is None:
+    if offer is None or (tested is None and offer.fetched):
         return Gap(no_data_advice(frame, offer))
-    last_known = _last_known(tested) if tested else None
-    if tested is None or last_known is None or last_known < window.last:
-        if offer.fetched and last_known:
-            return Gap(
-                phrase(
-                    "{source} has data through {last}, and the window needs {needed}.",
-                    source=offer.name,
-                    last=last_known,
-                    needed=window.last,
-                )
-            )
-        if offer.fetched:
-            return Gap(no_data_advice(frame, offer))
-        return Gap(_download(hypothesis, frame, offer, last_known or date.min))
+    if tested is None:
+        return Gap(_download(bench, frame, offer, dict.fromkeys(hypothesis.pages, date.min)))
+    known_through = _known_through(tested)
+    # A service that withholds a page's rows has still delivered the day.
+    delivered = bench.traffic.coverage(frame) if offer.fetched else ()
+    reached = max((*known_through.values(), *delivered))
     is_known = known(cut(tested, days=window))
-    if is_known.mean() >= ENOUGH_KNOWN:
+    if reached >= window.last and is_known.mean() >= ENOUGH_KNOWN:
         return None
+    if not offer.fetched and (
+        behind := {page: day for page, day in known_through.items() if day < window.last}
+    ):
+        return Gap(_download(bench, frame, offer, behind))
+    if reached < window.last:
+        message = phrase(
+            "{source} has data through {last}, and the window needs {needed}.",
+            source=offer.name,
+            last=reached,
+            needed=window.last,
+        )
+        return Gap(no_data_advice(frame, offer) if reached == date.min else message)
     missing = [day for day, whole in zip(window, np.all(is_known, axis=0).flat, strict=True) if not whole]
     remedy = (
         phrase("Fetch them again with `tracker collect --since {day}`.", day=missing[0])
@@ -64,12 +70,14 @@ def find_gap(hypothesis: Hypothesis, frame: Frame, tested: Panel | None, offer: 
         missing=spans_of(missing)[:5],
         remedy=remedy,
     )
-    return Gap(message, lasting=last_known >= window.last + timedelta(GRACE_DAYS))
+    return Gap(message, lasting=reached >= window.last + timedelta(GRACE_DAYS))
 
 
-def _last_known(tested: Panel) -> date | None:
-    columns = np.flatnonzero(known(tested).any(axis=0))
-    return tested.start + timedelta(int(columns[-1])) if columns.size else None
+def _known_through(tested: Panel) -> dict[str, date]:
+    return {
+        page: tested.start + timedelta(int(np.flatnonzero(days)[-1])) if days.any() else date.min
+        for page, days in zip(tested.pages, known(tested), strict=True)
+    }
 
 
 def no_data_advice(frame: Frame, offer: Offer | None) -> Phrase:
@@ -94,23 +102,42 @@ def no_data_advice(frame: Frame, offer: Offer | None) -> Phrase:
     )
 
 
-def _download(hypothesis: Hypothesis, frame: Frame, offer: Offer, held_through: date) -> Phrase:
+def _download(bench: Bench, frame: Frame, offer: Offer, known_through: dict[str, date]) -> Phrase:
     """The exact export that someone with no API access has to make."""
     assert frame.window
-    first = max(frame.window.first - timedelta(_USEFUL_HISTORY_DAYS), held_through + timedelta(1))
-    days = Span(first, frame.window.last)
-    command = "tracker import FILE" + (" --site" if SITE in hypothesis.pages else "")
-    if offer.name != IMPORT:
-        command += f" --source {shlex.quote(offer.name)}"
-    values = {"pages": pages_named(hypothesis.pages), "days": days, "command": command}
-    if offer.engine == "google" and SITE not in hypothesis.pages:
-        return phrase(
+    first = frame.window.first - timedelta(_USEFUL_HISTORY_DAYS)
+    days = Span(max(first, min(known_through.values()) + timedelta(1)), frame.window.last)
+    pages = list(known_through)
+    command = "tracker import FILE" + ("" if offer.name == IMPORT else f" --source {shlex.quote(offer.name)}")
+    if SITE in pages:
+        return _export(frame, pages_named(pages), days, f"{command} --site")
+    if Scope.SITE in bench.traffic.coverage(frame).values():
+        return _export(
+            frame, phrase("all pages ({pages} and its controls)", pages=pages_named(pages)), days, command
+        )
+    if offer.engine == "google":
+        needed = phrase(
             "It needs a download for {pages}. In Search Console, open Performance, filter by the exact URL "
             "(one download per page), choose the dates {days} by day, export, and run `{command}`.",
-            **values,
+            pages=pages_named(pages),
+            days=days,
+            command=command,
         )
+    else:
+        page = f" --page {shlex.quote(pages[0])}" if len(pages) == 1 else ""
+        needed = _export(frame, pages_named(pages), days, command + page)
+    return phrase(
+        "{needed} Controls make the verdict surer, so first import the same days for untouched pages, "
+        "or for the whole site with `--site`.",
+        needed=needed,
+    )
+
+
+def _export(frame: Frame, pages: str, days: Span, command: str) -> Phrase:
     return phrase(
         "It needs daily {metric} for {pages} over {days}. Export them and run `{command}`.",
         metric=metric_name(frame.metric),
-        **values,
+        pages=pages,
+        days=days,
+        command=command,
     )

@@ -1,15 +1,16 @@
 """A hypothesis and its results, as programs, JSON and reports see them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from enum import StrEnum
 
 from tracker.days import Span
-from tracker.metrics import CTR, POSITION
+from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 from tracker.phrases import Phrase
 
 BASELINE_DAYS = 28
 NEGLIGIBLE_LIFT = 0.05
+SPOILING_SHARE = 0.25  # Of a group's pages. Its estimate shrugs off fewer odd ones.
 
 
 class Status(StrEnum):
@@ -60,6 +61,18 @@ class Frame:
     @property
     def adds_up(self) -> bool:
         return self.metric not in (CTR, POSITION)
+
+    @property
+    def volume(self) -> "Frame":
+        """The count behind it: clicks for CTR, impressions for position, or else itself."""
+        return replace(self, metric={CTR: CLICKS, POSITION: IMPRESSIONS}.get(self.metric, self.metric))
+
+    @property
+    def compared(self) -> Span:
+        """From the baseline's first day to the window's last."""
+        assert self.baseline
+        assert self.window
+        return Span(self.baseline.first, self.window.last)
 
 
 @dataclass(frozen=True)

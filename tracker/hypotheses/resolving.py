@@ -24,9 +24,8 @@ def resolve(work: Work, hypothesis_id: int, *, accept: bool, why: str) -> None:
     for measurement in pending:
         result = (_accepted if accept else _discarded)(work, decode(Result, measurement.result), why.strip())
         append(work, measurement.frame_id, measurement.inputs_id if accept else None, result)
-        work.log(
-            "resolved", f"{result.caveats[-1].message} Now {outcome(result)}", hypothesis_id, accept=accept
-        )
+        decision = result.caveats[-1].message.rstrip(".")
+        work.log("resolved", f"{decision}. Now {outcome(result)}", hypothesis_id, accept=accept)
 
 
 def _accepted(work: Work, result: Result, why: str) -> Result:

@@ -1,11 +1,13 @@
 """What one page's snapshots say about a change: whether it shipped, stayed, and stayed alone."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from http import HTTPStatus
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
+from tracker.days import Span
 from tracker.hypotheses.records import Hypothesis
 from tracker.hypotheses.snapshots import Snapshot
 
@@ -20,6 +22,7 @@ _FIELD_OF_KIND = {
     "new-page": "status",
 }
 _LASTING_STATUSES = (HTTPStatus.OK, HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
+_NAME_SEPARATOR = re.compile(r" (?:[-–—|·•»/]|::) ")
 _SHIPPING_DAYS = 2  # Deploys and caches take a while.
 _FRESH_DAYS = 90  # An older snapshot may predate edits that nobody recorded.
 
@@ -44,13 +47,15 @@ def fields_of(hypothesis: Hypothesis) -> list[str]:
     return [_FIELD_OF_KIND[kind] for kind in hypothesis.change.split("+") if kind in _FIELD_OF_KIND]
 
 
-def before_and_after(hypothesis: Hypothesis, snapshots: Sequence[Snapshot]) -> tuple[str, str] | None:
-    """The old and new text, once an earlier snapshot and a later one differ."""
+def before_and_after(hypothesis: Hypothesis, snapshots: Sequence[Snapshot]) -> tuple[str | None, str | None]:
+    """The text of an earlier snapshot, and that of the first later one that differs."""
     if hypothesis.change not in TEXT_FIELDS or hypothesis.changed_on is None:
-        return None
+        return None, None
     old, since = _split(_looks(snapshots, hypothesis.change), hypothesis.changed_on)
-    new = next((look for look in since if old and look.value != old.value), None)
-    return (str(old.value or ""), str(new.value or "")) if old and new else None
+    if old is None:
+        return None, None
+    new = next((look for look in since if look.value != old.value), None)
+    return str(old.value or ""), str(new.value or "") if new else None
 
 
 def went_live(plan: Hypothesis, snapshots: Sequence[Snapshot]) -> bool:
@@ -58,16 +63,23 @@ def went_live(plan: Hypothesis, snapshots: Sequence[Snapshot]) -> bool:
 
     def shows(field: str) -> bool:
         looks = [look for look in _looks(snapshots, field) if look.day >= plan.added_on]
-        if len(looks) < 2 or _is_restless(looks[:-1], field):
+        if len(looks) < 2 or _is_restless(looks[:-1], field) or looks[-1].value == looks[0].value:
             return False
-        if after := _typed(plan, plan.after):
-            return _reads(looks[-1].value, after, plan.before) and not _reads(
-                looks[0].value, after, plan.before
-            )
-        return looks[-1].value != looks[0].value and snapshots[-1].state.status == HTTPStatus.OK
+        return (
+            snapshots[-1].state.status == HTTPStatus.OK and shows_new_text(plan, looks[-1].value) is not False
+        )
 
     fields = fields_of(plan)
     return bool(fields) and all(map(shows, fields))
+
+
+def shows_new_text(hypothesis: Hypothesis, value: object) -> bool | None:
+    """Whether a page's text holds what was typed as --after. None if nothing was."""
+    before, after = (_typed(hypothesis, text) for text in (hypothesis.before, hypothesis.after))
+    if not after:
+        return None
+    # A shortened title is also held by the old one.
+    return _words(after) in _words(value) and not (is_text(value, before) and not is_text(value, after))
 
 
 def sightings(hypothesis: Hypothesis, snapshots: Sequence[Snapshot]) -> Iterator[Sighting]:
@@ -87,27 +99,40 @@ def sightings(hypothesis: Hypothesis, snapshots: Sequence[Snapshot]) -> Iterator
 
 def _fate(hypothesis: Hypothesis, looks: list[_Look], field: str) -> Sighting | None:
     assert hypothesis.changed_on
+    assert hypothesis.frame.window
     old, since = _split(looks, hypothesis.changed_on)
-    before, after = (_typed(hypothesis, text) for text in (hypothesis.before, hypothesis.after))
-    settled = hypothesis.changed_on + timedelta(_SHIPPING_DAYS)
-
-    def is_old(look: _Look) -> bool:
-        if after and _reads(look.value, after, before):
-            return False
-        return (old is not None and look.value == old.value) or bool(
-            before and _reads(look.value, before, after)
-        )
-
     if not since or _is_restless(looks, field):
         return None
-    shipped = next((index for index, look in enumerate(since) if not is_old(look)), None)
-    if shipped is None:
-        return Sighting(NOT_SHIPPED, since[-1].day, field) if since[-1].day >= settled else None
-    since = since[shipped:]
-    if is_old(since[-1]):  # Only if it stays so: a stale cache can show the old page for a day.
+    settled = hypothesis.changed_on + timedelta(_SHIPPING_DAYS)
+    is_old = _telling_old(hypothesis, old, since)
+    unshipped = list(takewhile(is_old, since))
+    since = since[len(unshipped) :]
+    # One that shipped in the end is spoiled only if it missed much of its window.
+    too_late = max(settled, late_in(hypothesis.frame.window)) if since else settled
+    if unshipped and unshipped[-1].day >= too_late:
+        return Sighting(NOT_SHIPPED, unshipped[-1].day, field)
+    if since and is_old(since[-1]):  # Only if it stays so: a stale cache can show the old page for a day.
         return Sighting(REVERTED, _change_days(since)[-1], field)
     later = [day for day in _change_days([look for look in since if not is_old(look)]) if day > settled]
     return Sighting(CHANGED_AGAIN, later[0], field) if later else None
+
+
+def late_in(window: Span) -> date:
+    """A change that takes effect only after this day shows far less than its true lift."""
+    return window.first + timedelta(len(window) // 3)
+
+
+def _telling_old(hypothesis: Hypothesis, old: _Look | None, since: list[_Look]) -> Callable[[_Look], bool]:
+    """How to know the page as it was before: by a snapshot, by its typed text, or by lacking the new."""
+    before, after = (_typed(hypothesis, text) for text in (hypothesis.before, hypothesis.after))
+    # An earlier snapshot that has the new text only shows that the change was made sooner than was said.
+    if old and not (is_text(old.value, after) and _words(before) != _words(after)):
+        return lambda look: look.value == old.value
+    if before and _words(before) != _words(after):
+        return lambda look: is_text(look.value, before) and not is_text(look.value, after)
+    if shows_new_text(hypothesis, since[0].value) is False:
+        return lambda look: look.value == since[0].value
+    return lambda _: False
 
 
 def _looks(snapshots: Sequence[Snapshot], field: str) -> list[_Look]:
@@ -146,9 +171,12 @@ def _typed(hypothesis: Hypothesis, text: str | None) -> str | None:
     return text if hypothesis.change in TEXT_FIELDS and len(hypothesis.pages) == 1 else None
 
 
-def _reads(value: object, text: str, rather_than: str | None) -> bool:
-    """Sites add their name to a title, so it need only hold the text, unless it holds a longer rival."""
-    shown, wanted, rival = (
-        " ".join(str(each or "").casefold().split()) for each in (value, text, rather_than)
-    )
-    return wanted in shown and not (len(rival) > len(wanted) and rival in shown)
+def is_text(value: object, text: str | None) -> bool:
+    """Whether a page shows just that text, give or take the site's name before or after it."""
+    parts = _NAME_SEPARATOR.split(str(value or ""))
+    return bool(text) and _words(text) in (_words(" ".join(each)) for each in (parts, parts[1:], parts[:-1]))
+
+
+def _words(text: object) -> str:
+    """People retype quotes, dashes and capitals in their own way."""
+    return " ".join(["", *re.findall(r"\w+", str(text or "").casefold()), ""])

@@ -35,7 +35,7 @@ class Traffic:
         if by_page is None or totals is None:
             return by_page or totals
         # The two are never spliced, because sources count a site and its pages differently.
-        days = frame.baseline and frame.window and replace(frame.baseline, last=frame.window.last)
+        days = frame.compared if frame.window else None
         return max(totals, by_page, key=lambda panel: int(known(cut(panel, days=days)).sum()))
 
     def site_totals(self, frame: Frame) -> Panel | None:

@@ -9,10 +9,10 @@ from tracker.hypotheses.readiness import ENOUGH_KNOWN, find_gap
 from tracker.hypotheses.records import Frame, Hypothesis, Result
 from tracker.hypotheses.wording import metric_name, percent
 from tracker.hypotheses.zeros import Zero, steady_level
-from tracker.metrics import TRAFFIC, is_outcome
+from tracker.metrics import CLICKS, IMPRESSIONS, TRAFFIC, is_outcome
 from tracker.phrases import Phrase, phrase
 
-_ALSO_GONE = 0.25  # Looser than the gate, since analytics also counts visitors from elsewhere.
+_ALSO_GONE = 0.25
 _SAME_LIFT = 0.1
 
 
@@ -31,8 +31,12 @@ def on_zero(bench: Bench, hypothesis: Hypothesis, zero: Zero) -> list[Testimony]
     """From each witness that has data for those days."""
     assert zero.frame.baseline
     heard = []
-    for frame in _witness_frames(bench, zero.frame):
-        tested = bench.tested(hypothesis, frame)
+    # A page that is no longer shown gets no visitors, and analytics can vouch for that.
+    vanished = replace(zero.frame, metric=CLICKS) if zero.frame.metric == IMPRESSIONS else zero.frame
+    # Analytics also counts visitors from elsewhere, but one sale that a CRM saw is a sale that was missed.
+    also_gone = 0 if is_outcome(vanished.metric) and not zero.seen else _ALSO_GONE
+    for frame in _witness_frames(bench, vanished):
+        tested = bench.traffic.of(frame, zero.pages, hypothesis.moved_from)
         seen = count(tested, zero.days)
         usual = steady_level(tested, zero.frame.baseline) * seen.known_days
         if seen.total is None or seen.known_days < ENOUGH_KNOWN * len(zero.days):
@@ -46,7 +50,7 @@ def on_zero(bench: Bench, hypothesis: Hypothesis, zero: Zero) -> list[Testimony]
             metric=metric_name(frame.metric),
             usual=usual,
         )
-        heard.append(Testimony(frame.source or "", frame.metric, seen.total <= _ALSO_GONE * usual, message))
+        heard.append(Testimony(frame.source or "", frame.metric, seen.total <= also_gone * usual, message))
     return heard
 
 
@@ -54,8 +58,7 @@ def on_lift(bench: Bench, hypothesis: Hypothesis, result: Result) -> list[Testim
     """The same test, measured by each witness that can."""
     heard = []
     for frame in _witness_frames(bench, result.frame):
-        ready = not find_gap(hypothesis, frame, bench.tested(hypothesis, frame), bench.offer(frame))
-        trial = bench.trial(hypothesis, frame) if ready else None
+        trial = None if find_gap(bench, hypothesis, frame) else bench.trial(hypothesis, frame)
         effect = trial.analyse().effect if trial else None
         if effect is None or effect.log_lift is None or effect.lift is None or result.log_lift is None:
             continue

@@ -8,13 +8,14 @@ from tracker.days import Span, spans_of
 from tracker.hypotheses.bench import Bench
 from tracker.hypotheses.counts import count
 from tracker.hypotheses.grids import added_up, cut
-from tracker.hypotheses.records import Frame, Hypothesis
-from tracker.hypotheses.wording import metric_name
-from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION, is_outcome
+from tracker.hypotheses.records import SPOILING_SHARE, Frame, Hypothesis
+from tracker.hypotheses.wording import metric_name, pages_named
+from tracker.metrics import is_outcome
 from tracker.phrases import Phrase, phrase
 from tracker.stats.panel import Panel
 
 _NEAR_ZERO = 0.1
+_PLAINLY_ALIVE_PER_DAY = 5
 _LEAST_EXPECTED = 10
 _LEAST_EXPECTED_CONVERSIONS = 3  # None at all then happens by chance one time in twenty.
 _SHORTEST_OUTAGE_DAYS = 5  # Longer than a holiday weekend.
@@ -26,26 +27,37 @@ class Zero:
     code: str
     frame: Frame
     """The count that vanished. For CTR that is clicks, and for position, impressions."""
+    pages: tuple[str, ...]
     days: Span
+    seen: float
     message: Phrase
+    holds: bool = True
+    """False for so small a part of a group that the estimate stands."""
 
 
 def surprising_zero(
     bench: Bench, hypothesis: Hypothesis, frame: Frame, year_ago_move: float | None
 ) -> Zero | None:
-    counted = replace(frame, metric={CTR: CLICKS, POSITION: IMPRESSIONS}.get(frame.metric, frame.metric))
-    tested = bench.tested(hypothesis, counted)
+    tested = bench.tested(hypothesis, frame.volume)
     if tested is None:
         return None
     season = min(1.0, 1 + (year_ago_move or 0)) if frame.adds_up else 1.0
-    return _collapse(tested, counted, season) or _no_conversions(bench, hypothesis, counted, tested)
+    return (
+        _collapse(tested, frame.volume, season)
+        or _no_conversions(bench, hypothesis, frame.volume, tested)
+        or _collapse_of_some(tested, frame.volume, season)
+    )
 
 
 def steady_level(tested: Panel | None, baseline: Span) -> float:
     """The daily average of the baseline's second-quietest week, which no spike or bad week moves."""
-    weeks = [count(tested, week).average for week in spans_of(baseline, longest=7)]
-    levels = sorted(level for level in weeks if level is not None)
+    levels = _weekly_levels(tested, baseline)
     return levels[min(1, len(levels) // 3)] if levels else 0.0
+
+
+def _weekly_levels(tested: Panel | None, days: Span) -> list[float]:
+    weeks = [count(tested, week).average for week in spans_of(days, longest=7)]
+    return sorted(level for level in weeks if level is not None)
 
 
 def _collapse(tested: Panel, frame: Frame, season: float) -> Zero | None:
@@ -59,7 +71,9 @@ def _collapse(tested: Panel, frame: Frame, season: float) -> Zero | None:
     for days, least in suspects:
         seen = count(tested, days)
         expected = level * seen.known_days
-        if seen.total is not None and expected >= least and seen.total <= _NEAR_ZERO * expected:
+        if seen.total is None or expected < least or seen.total > _NEAR_ZERO * expected:
+            continue
+        if not _is_back_to_normal(tested, frame.baseline, seen.total / seen.known_days):
             message = phrase(
                 "{source} shows {seen:,.0f} {metric} over {days}, where about {expected:,.0f} were expected.",
                 source=frame.source,
@@ -68,8 +82,40 @@ def _collapse(tested: Panel, frame: Frame, season: float) -> Zero | None:
                 days=days,
                 expected=expected,
             )
-            return Zero("surprising_zero", frame, days, message)
+            return Zero("surprising_zero", frame, tuple(tested.pages), days, seen.total, message)
     return None
+
+
+def _is_back_to_normal(tested: Panel, baseline: Span, per_day: float) -> bool:
+    """The end of a burst of news is a steep fall too, but only to the page's level in quiet weeks."""
+    if per_day < _PLAINLY_ALIVE_PER_DAY:
+        return False
+    levels = [level for level in _weekly_levels(tested, Span.ending(baseline.last, 364)) if level]
+    return per_day >= levels[len(levels) // 4] / 2
+
+
+def _collapse_of_some(tested: Panel, frame: Frame, season: float) -> Zero | None:
+    """The pages of a group that still have visitors would hide those that lost them all."""
+    assert frame.baseline
+    assert frame.window
+    busy = [
+        page
+        for page in (cut(tested, [name]) for name in tested.pages)
+        if steady_level(page, frame.baseline) * len(frame.window) >= _LEAST_EXPECTED
+    ]
+    zeros = [zero for page in busy if (zero := _collapse(page, frame, season))]
+    if not zeros:
+        return None
+    pages = tuple(zero.pages[0] for zero in zeros)
+    shared = Span(max(zero.days.first for zero in zeros), min(zero.days.last for zero in zeros))
+    zero = replace(zeros[0], pages=pages, days=shared) if len(shared) else zeros[0]
+    message = phrase(
+        "Part of the group fell silent: {pages}. On {page}, {zero}",
+        pages=pages_named(pages),
+        page=pages[0],
+        zero=zero.message,
+    )
+    return replace(zero, message=message, holds=len(zeros) >= SPOILING_SHARE * len(busy))
 
 
 def _longest_lull(tested: Panel, days: Span, level: float) -> Span | None:
@@ -96,7 +142,7 @@ def _no_conversions(bench: Bench, hypothesis: Hypothesis, frame: Frame, tested: 
                 visits=metric_name(visits.metric),
                 expected=expected,
             )
-            return Zero("no_conversions", frame, frame.window, message)
+            return Zero("no_conversions", frame, hypothesis.pages, frame.window, 0, message)
     return None
 
 

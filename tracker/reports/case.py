@@ -35,7 +35,7 @@ def build_case(work: Work, hypothesis_id: int) -> Case:
     return Case(
         hypothesis,
         outcomes_of(work, [hypothesis], everything, list_rules(work), Span(date.min, date.max)),
-        entries(work, hypothesis=hypothesis_id, actions=["note", "live"]),
+        entries(work, hypothesis=hypothesis_id, actions=["note", "live", "overridden"]),
         site_for(work).host,
         work.config.simulated_today is not None,
     )

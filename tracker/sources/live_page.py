@@ -35,9 +35,8 @@ class LiveSite:
     def fetch(self, key: str) -> PageState:
         state = self._follow(self.address(key))
         if state.status == HTTPStatus.NOT_FOUND and key != "/" and "?" not in key:
-            with_slash = self._follow(
-                self.address(key) + "/"
-            )  # A key drops it, and some servers insist on it.
+            # A key drops the slash, and some servers insist on it.
+            with_slash = self._follow(self.address(key) + "/")
             return with_slash if with_slash.status == HTTPStatus.OK else state
         return state
 
@@ -76,12 +75,18 @@ class LiveSite:
 
     def _is_own(self, url: Url) -> bool:
         host, main = url.host or "", (self._site.host or "").removeprefix("www.")
-        on_site = (host == main or host.endswith(f".{main}")) and url.port == self._site.port
+        on_site = (host == main or host.endswith(f".{main}")) and _unusual_port(url) == _unusual_port(
+            self._site
+        )
         return url.scheme in ("http", "https") and (on_site or url.netloc in self._settings.hosts)
 
 
 class UnreachableError(SourceError):
     """The site did not answer, so its other pages probably will not either."""
+
+
+def _unusual_port(url: Url) -> int | None:
+    return None if (url.scheme, url.port) in (("http", 80), ("https", 443)) else url.port
 
 
 def _charset(reply: Reply) -> str | None:

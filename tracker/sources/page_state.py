@@ -3,6 +3,9 @@
 import hashlib
 from dataclasses import dataclass
 
+# What changes by itself, or is compared on its own.
+_NOT_MAIN_TEXT = "head, title, h1, script, style, noscript, template, nav, aside, footer, time, #comments"
+
 
 @dataclass(frozen=True)
 class PageState:
@@ -39,8 +42,7 @@ def read_page(
         "canonical": next(iter(attributes("link[rel~=canonical i]", "href")), None),
         "robots": ", ".join(filter(None, [*robots, robots_header])).lower() or None,
     }
-    # What changes by itself, or is compared on its own, is no part of the main text.
-    for element in soup.select("head, script, style, noscript, template, nav, aside, footer, time, h1"):
+    for element in soup.select(_NOT_MAIN_TEXT):
         element.extract()
     main = text("main, [role=main]") or text("article") or _tidy(soup.get_text())
     text_hash = hashlib.sha256(main.encode()).hexdigest()[:16] if main else None
