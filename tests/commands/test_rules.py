@@ -148,7 +148,7 @@ def test_a_rule_fades_and_a_past_day_still_shows_it_as_it_stood(tracker, program
         assert [each.status for each in list_rules(work, as_of=date(2026, 3, 2))] == ["confirmed"]
         assert rule_changes(work, Span(date(2026, 3, 3), date(2029, 5, 31))) == []
         [change] = rule_changes(work, Span.ending(work.today, 7))
-    assert (change.previous_status, change.rule.status, change.new_evidence) == ("confirmed", "tentative", [])
+    assert (change.was, change.rule.status) == ("confirmed", "tentative")
 
 
 def test_a_rule_keeps_its_id_when_the_config_redraws_the_sections(tracker, programme):

@@ -131,6 +131,11 @@ def test_a_rule_from_another_section_is_only_a_reason_to_retest(tracker):
     }
 
 
+def test_a_harmful_kind_gets_no_suggestion_and_the_rules_are_named_as_a_cause(tracker):
+    Programme(tracker).replicate(0.6).run()
+    assert "the rules expect the change to do harm" in tracker("suggest --change title").out
+
+
 def test_a_blocking_lesson_closes_its_scope(tracker):
     Path("config.toml").write_text('people = ["tester"]')
     tracker("import", FakeSite().write())

@@ -6,6 +6,7 @@ import pytest
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
+from tests.support.programme import Programme
 from tests.support.reports import MARKUP_PAGE, busy_week, markup_week, week_site
 from tests.support.search_console import FakeSearchConsole
 from tests.support.site import FakeSite
@@ -257,3 +258,18 @@ def test_backticks_in_a_users_text_stay_backticks(tracker):
     one_win(tracker, "--why", "as `tracker suggest` said")
     for html in (MarkdownIt().render(tracker("report --format md").out), tracker("show 1 --html").out):
         assert "as `tracker suggest` said" in BeautifulSoup(html, "html.parser").text
+
+
+def test_a_rule_of_harm_says_so_beside_its_status(tracker):
+    Programme(tracker).replicate(0.6).run()
+    assert "Rule 1: title changes in /blog: confirmed, harmful" in tracker("report").out
+
+
+def test_a_long_address_in_a_forest_plot_keeps_its_end(tracker):
+    site = week_site()
+    site.pages[0] = f"/blog/{'long-' * 12}part-2"
+    tracker("import", site.write())
+    tracker("add --change title --on 2026-02-01 --page", site.pages[0])
+    tracker("measure")
+    plot = BeautifulSoup(tracker("report --format html").out, "html.parser").select_one("#rules svg")
+    assert "#1 /blog/long-long-lo…ong-long-long-part-2" in plot.text

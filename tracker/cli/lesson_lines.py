@@ -67,7 +67,7 @@ def _card(lesson: Lesson) -> Iterator[str]:
             ("Boundary", lesson.boundary),
             ("Check", lesson.check),
             ("Scope", lesson.scope.description),
-            ("Condition", condition and f"{lesson.effect} every change in the scope"),
+            ("Condition", condition and f"{lesson.effect} whenever a change is in the scope"),
             ("Must stop", condition and condition.must_stop),
             ("Must pass", condition and condition.must_pass),
             ("Touches", " and ".join(lesson.touches)),

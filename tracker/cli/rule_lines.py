@@ -68,8 +68,8 @@ def details(rule: Rule, proposal: Widening | None, history: Sequence[RuleEvent])
 
 def suggestions(found: Sequence[Suggestion]) -> Iterator[str]:
     if not found:
-        yield "Nothing to suggest: no page with traffic is free for a change that is worth trying."
-        yield "Bring in traffic with `tracker import` or `tracker collect`, or let running tests finish."
+        yield "Nothing to suggest: no page with traffic is free, or the rules expect the change to do harm."
+        yield "See `tracker rules` and `tracker list`, or bring in traffic with `tracker import`."
     for rank, each in enumerate(found, 1):
         if rank > 1:
             yield ""

@@ -11,7 +11,7 @@ from tracker.errors import NotFoundError
 from tracker.learning.evidence import Scope
 from tracker.learning.inference import infer_rules
 from tracker.learning.outcomes import gather_evidence
-from tracker.learning.rules import Decisions, Rule, RuleStatus
+from tracker.learning.rules import Decisions, Rule, RuleStatus, without_twins
 from tracker.store.coding import decode, encode
 from tracker.store.tables.rules import RuleDecisionRow, RuleRow, RuleVersionRow
 from tracker.store.work import Work
@@ -43,18 +43,10 @@ class Action(StrEnum):
 
 @dataclass(frozen=True)
 class RuleChange:
-    """A rule at the end of some days, beside what it was before them. ``previous`` is None for a new rule."""
+    """A rule at the end of some days. ``was`` is its status before them, or None if it is new."""
 
     rule: Rule
-    previous: Rule | None
-
-    @property
-    def previous_status(self) -> RuleStatus | None:
-        return self.previous.status if self.previous else None
-
-    @property
-    def new_evidence(self) -> list[int]:
-        return sorted(set(self.rule.evidence).difference(self.previous.evidence if self.previous else ()))
+    was: RuleStatus | None
 
 
 def list_rules(work: Work, as_of: date | None = None) -> list[Rule]:
@@ -94,14 +86,14 @@ def learn(work: Work) -> None:
 def rule_changes(work: Work, days: Span) -> list[RuleChange]:
     """What was learned on those days. Rules whose status changed come first."""
     before = _recorded(work, days.first - timedelta(1))
-    changes = [
-        RuleChange(rule, before.get(rule.id))
-        for rule in _recorded(work, days.last).values()
-        if rule.id not in before or _gist(rule) != _gist(before[rule.id])
-    ]
-    return sorted(
-        changes, key=lambda each: each.rule.status == (each.previous_status or RuleStatus.OBSERVATION)
-    )
+    changes = []
+    for rule in without_twins(list(_recorded(work, days.last).values())):
+        old = before.get(rule.id)
+        if old is None and rule.evidence:
+            changes.append(RuleChange(rule, None))
+        elif old and (rule.evidence or old.evidence) and _gist(rule) != _gist(old):
+            changes.append(RuleChange(rule, old.status))
+    return sorted(changes, key=lambda each: each.rule.status == (each.was or RuleStatus.OBSERVATION))
 
 
 def decisions(work: Work) -> Decisions:

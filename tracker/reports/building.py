@@ -8,11 +8,10 @@ from tracker.days import Span
 from tracker.hypotheses.catalog import list_hypotheses
 from tracker.hypotheses.records import Hypothesis, Status, Verdict
 from tracker.learning.ledger import rule_changes
-from tracker.learning.rules import without_twins
 from tracker.phrases import Phrase
 from tracker.reports.opening import summarise
 from tracker.reports.outcomes import outcomes_of, totals_of
-from tracker.reports.record import Advice, Learned, OpenTest, Outcome, Report, Standing
+from tracker.reports.record import Advice, OpenTest, Outcome, Report, Standing
 from tracker.store.site import site_for
 from tracker.store.work import Work
 
@@ -35,7 +34,7 @@ def week_of(day: date) -> Span:
 def build_report(work: Work, days: Span, advice: Advice, *, whole_history: bool = False) -> Report:
     """``advice`` may be a whole ``Standing`` that was kept. What it lacks is rebuilt from the history."""
     everything = list_hypotheses(work, as_of=min(days.last, work.today))
-    learned = _learned(work, days)
+    learned = rule_changes(work, days)
     rules = [each.rule for each in learned]
     outcomes = sorted(outcomes_of(work, everything, everything, rules, days), key=_place)
     report = Report(
@@ -50,16 +49,6 @@ def build_report(work: Work, days: Span, advice: Advice, *, whole_history: bool 
         rules=tuple(learned),
     )
     return replace(report, summary=tuple(summarise(report)))
-
-
-def _learned(work: Work, days: Span) -> list[Learned]:
-    changed = [
-        Learned(change.rule, change.previous_status)
-        for change in rule_changes(work, days)
-        if change.rule.evidence or (change.previous and change.previous.evidence)
-    ]
-    told = {rule.id for rule in without_twins([each.rule for each in changed])}
-    return [each for each in changed if each.rule.id in told]
 
 
 def _place(outcome: Outcome) -> tuple[int, int]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tracker.hypotheses import wording
 from tracker.hypotheses.records import BeforeAfter, Frame, Hypothesis, Result, Verdict
 from tracker.hypotheses.wording import figure, metric_name, percent, subject, verdict_name
+from tracker.learning.ledger import RuleChange
 from tracker.learning.review import Awaiting
 from tracker.learning.rule_wording import name_subject
 from tracker.learning.rules import RuleStatus, name_section
@@ -14,7 +15,7 @@ from tracker.metrics import POSITION
 from tracker.phrases import Phrase, phrase
 from tracker.reports.document import Card, Figure
 from tracker.reports.opening import name, some
-from tracker.reports.record import Learned, OpenTest, Outcome
+from tracker.reports.record import OpenTest, Outcome
 
 _LISTED = 8
 _TONES = {Verdict.IMPROVED: "good", Verdict.WORSENED: "bad", Verdict.UNMEASURABLE: "warning"}
@@ -113,7 +114,7 @@ def _plain(label: Phrase, raw: BeforeAfter, frame: Frame) -> Figure:
     return Figure(label, value, local(notes))
 
 
-def rule_card(learned: Learned, *, as_news: bool) -> Card:
+def rule_card(learned: RuleChange, *, as_news: bool) -> Card:
     rule = learned.rule
     if learned.was is None:
         news = phrase("A new rule")
@@ -121,6 +122,9 @@ def rule_card(learned: Learned, *, as_news: bool) -> Card:
         news = phrase("New evidence, the same status")
     else:
         news = phrase("Its status was: {status}", status=_RULE_STATUSES[learned.was])
+    status = _RULE_STATUSES[rule.status]
+    if rule.harmful:
+        status = phrase("{status}, harmful", status=status)
     scope = phrase(
         "{where}; {metric}; source: {source}",
         where=name_section(rule.section),
@@ -138,14 +142,14 @@ def rule_card(learned: Learned, *, as_news: bool) -> Card:
     return Card(
         title=phrase("Rule {id}: {subject}", id=rule.id, subject=name_subject(rule.scope)),
         anchor=f"rule-{rule.id}",
-        badge=_RULE_STATUSES[rule.status],
+        badge=status,
         tone=("bad" if rule.harmful else "good") if rule.strong else "plain",
         subtitle=news if as_news else None,
         pictured=rule if rule.tests else None,
         paragraphs=[rule.statement],
         details=[(label, text) for label, text in details if text],
         caveats=[caveat.message for caveat in rule.caveats],
-        gist=_RULE_STATUSES[rule.status],
+        gist=status,
     )
 
 

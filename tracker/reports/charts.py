@@ -178,7 +178,9 @@ def _alone(line: Line) -> NDArray[np.bool_]:
 
 
 def _short(text: str) -> str:
-    return text if len(text) <= _NAME_LENGTH else text[: _NAME_LENGTH - 1] + "…"
+    """The end stays: it tells similar addresses apart, or says how many more pages there are."""
+    half = _NAME_LENGTH // 2
+    return text if len(text) <= _NAME_LENGTH else f"{text[:half]}…{text[1 - half :]}"
 
 
 def _caption(axes: Axes, row: float, left: str, right: str, weight: str) -> None:

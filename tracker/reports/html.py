@@ -82,7 +82,10 @@ def _picture(language: Language, subject: Outcome | Rule, name: str) -> Picture:
     if isinstance(subject, Outcome):
         title = phrase("Day by day: {metric}", metric=metric_name(subject.result.frame.metric))
         return Picture(Markup(timeline(subject, language, name)), title, list(_timeline_keys(subject)))
-    keys = [("test", phrase("a test and its 95% interval")), ("pooled", phrase("all of them together"))]
+    keys = [
+        ("test", phrase("a test and its 95% interval")),
+        ("pooled", phrase("all together, allowing for differences between pages")),
+    ]
     return Picture(Markup(forest(subject, language, name)), phrase("The lift in each test"), keys)
 
 

@@ -5,8 +5,8 @@ from datetime import date
 
 from tracker.days import Span
 from tracker.hypotheses.records import Finding, Result, Status
+from tracker.learning.ledger import RuleChange
 from tracker.learning.review import Awaiting
-from tracker.learning.rules import Rule, RuleStatus
 from tracker.learning.suggestions import Suggestion
 from tracker.phrases import Phrase
 from tracker.sources.events import SearchEvent
@@ -47,14 +47,6 @@ class Total:
     margin: float
     left_out: tuple[int, ...]
     """Site-wide tests, whose gain holds that of the pages which are counted already."""
-
-
-@dataclass(frozen=True)
-class Learned:
-    """A rule as it stood on the last day. ``was`` is its status before the first, or None if it is new."""
-
-    rule: Rule
-    was: RuleStatus | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,7 +100,7 @@ class Report(Standing):
     summary: tuple[Phrase, ...] = ()
     outcomes: tuple[Outcome, ...]
     totals: tuple[Total, ...]
-    rules: tuple[Learned, ...]
+    rules: tuple[RuleChange, ...]
 
     @property
     def days(self) -> Span:
