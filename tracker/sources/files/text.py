@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from itertools import filterfalse, islice
+from itertools import islice
 from operator import attrgetter
 from typing import IO, cast
 from zipfile import BadZipFile
@@ -51,15 +51,16 @@ def open_text(name: str, source: Opener, encoding: str | None) -> Text:
             return Text(name, source, encoding)
         stream.seek(0)
         # Only the lines beyond ASCII tell encodings apart, and they may all come late.
-        sample = b"".join(islice(filterfalse(bytes.isascii, stream), _SAMPLE_LINES))
+        sample = b"".join(islice((line for line in stream if not line.isascii()), _SAMPLE_LINES))
     sample += b" " * (len(sample) % 2)  # A line of UTF-16 ends in the middle of its last character.
     matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=_ANY_MESS)
     found = max(matches, key=attrgetter("multi_byte_usage"), default=None)  # `best()` may pass over UTF-8.
     if found is None:
         raise not_text(name)
-    guess = f"{name} was read as {found.encoding}, as in {str(found).strip()[:80]!r}."
-    warnings = () if found.encoding.startswith("utf") else (f"{guess} If that looks wrong, give --encoding.",)
-    return Text(name, source, found.encoding, warnings)
+    if found.encoding.startswith("utf"):
+        return Text(name, source, found.encoding)
+    guess = f"{name} was read as {found.encoding}, as in {str(found).splitlines()[0][:80]!r}."
+    return Text(name, source, found.encoding, (f"{guess} If that looks wrong, give --encoding.",))
 
 
 def not_text(name: str) -> FileError:
