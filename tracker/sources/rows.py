@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,7 +65,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.day)
 
-    @property
+    @cached_property
     def days_with_rows(self) -> frozenset[date]:
         return frozenset(map(date.fromordinal, np.unique(self.day).tolist()))
 

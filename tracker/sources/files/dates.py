@@ -11,6 +11,7 @@ from tracker.sources.files.options import DATE_ORDERS
 from tracker.sources.files.tables import Table
 
 _YMD = "ymd"
+_MUCH_CLOSER = 5
 _LANGUAGES = ("en", "ru", "de", "es", "fr")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
@@ -72,11 +73,9 @@ class DateColumn:
         """26/03/01, 26/03/02 and 26/03/03 are hardly one day of three years."""
         read = (read_date(cell, _YMD) for _, cell, _ in self._seen)
         year_first = [spelling.by_order[_YMD] for spelling in read if spelling]
-        if (
-            days
-            and len(year_first) == len(days)
-            and max(year_first) - min(year_first) < max(days) - min(days)
-        ):
+        if not days or len(year_first) < len(days):
+            return
+        if _MUCH_CLOSER * (max(year_first) - min(year_first)) < max(days) - min(days):
             number, cell, _ = self._seen[0]
             raise self._table.error(
                 number,
@@ -88,7 +87,8 @@ class DateColumn:
         proofs: dict[str, tuple[int, str]] = {}
         for number, cell, spelling in self._seen:
             if len(spelling.by_order) == 1:
-                proofs.setdefault(*spelling.by_order, (number, cell))
+                [order] = spelling.by_order
+                proofs.setdefault(order, (number, cell))
         if len(proofs) > 1:
             (first, one), (number, other) = proofs.values()
             raise self._table.error(
@@ -163,7 +163,7 @@ def _months() -> dict[str, int]:
         for language in _LANGUAGES
         for context in ("format", "stand-alone")
         for width in ("wide", "abbreviated")
-        for month, name in get_month_names(width, context, language).items()  # type: ignore[arg-type]
+        for month, name in get_month_names(width, context, language).items()
         for spelling in (name.casefold().rstrip("."), name.casefold()[:3])
         if spelling != "jui"  # June or July, in French.
     }
