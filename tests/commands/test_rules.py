@@ -178,3 +178,10 @@ def test_a_rule_shows_each_test_with_the_interval_that_gave_its_verdict(tracker,
     [rule] = programme.replicate(1.1).run()
     measured = [(each["result"]["low"], each["result"]["high"]) for each in tracker.json("list")]
     assert [(test["low"], test["high"]) for test in rule["tests"]] == measured
+
+
+def test_the_brief_names_what_separates_a_contested_rules_tests(tracker, programme):
+    for number in range(6):
+        programme.test(f"/blog/p{number}", (1.6, 0.6)[number % 2], WINTER[number % 2])
+    programme.run()
+    assert "The season separates the results" in tracker("brief").out

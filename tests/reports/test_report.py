@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from tests.support.programme import Programme
 from tests.support.reports import MARKUP_PAGE, busy_week, markup_week, week_site
 from tests.support.search_console import FakeSearchConsole
 from tests.support.site import FakeSite
+from tracker.app.project import Project
+from tracker.app.reporting import recent_report
+from tracker.reports.cards import outcome_card
 
 pytestmark = pytest.mark.usefixtures("clock")
 
@@ -273,3 +277,13 @@ def test_a_long_address_in_a_forest_plot_keeps_its_end(tracker):
     tracker("measure")
     plot = BeautifulSoup(tracker("report --format html").out, "html.parser").select_one("#rules svg")
     assert "#1 /blog/long-long-lo…ong-long-long-part-2" in plot.text
+
+
+def test_a_gain_that_rounds_to_nothing_is_not_said_to_contradict_the_lift(tracker):
+    one_win(tracker)
+    [outcome] = recent_report(Project.open()).outcomes
+    cards = [
+        outcome_card(replace(outcome, result=replace(outcome.result, gained=gained)), "card")
+        for gained in (-0.1, -9)
+    ]
+    assert ["different ways" in card.paragraphs[-1] for card in cards] == [False, True]
