@@ -121,3 +121,8 @@ def test_a_metric_of_another_source_names_that_source(tracker):
     tracker("import --source gsc", site.write())
     tracker("import --source crm", site.write(orders=site.clicks))
     assert "--source crm" in tracker.error("add --page /blog/p0 --change title --metric orders", status=2)
+
+
+def test_a_chosen_control_with_a_change_of_its_own_is_not_dropped_in_silence(tracker):
+    tracker("add --page /b --change h1 --on 2026-02-20")
+    assert "near this one: /b." in tracker("add --page /a --change title --control /b --control /c").err

@@ -15,10 +15,12 @@ from tracker.hypotheses.calendar import unknown_country
 from tracker.hypotheses.catalog import get_hypothesis
 from tracker.hypotheses.grids import cut
 from tracker.hypotheses.live import first_impressions, is_watched
+from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.planning import Outlook, outlook
 from tracker.hypotheses.proposals import Request, propose
 from tracker.hypotheses.readiness import no_data_advice
 from tracker.hypotheses.records import Finding, Frame, Hypothesis, Status
+from tracker.hypotheses.wording import pages_named
 from tracker.learning.checks.findings import Known
 from tracker.learning.ledger import learn
 from tracker.pages import SITE
@@ -54,7 +56,7 @@ def add(project: Project, request: Request, override: str | None = None) -> Adde
         notes = tuple(each for each in known if not each.warns)
         findings: list[Finding] = [each for each in known if each.warns]
         findings += [*data_warnings(bench, hypothesis), *_choice_of_source(bench, request, hypothesis)]
-        findings += unknown_country(work.config.country)
+        findings += [*_changed_controls(bench, hypothesis), *unknown_country(work.config.country)]
         added = Added(hypothesis, not repeat, tuple(findings), notes, _outlook(bench, hypothesis))
     return _with_live_page(project, added)
 
@@ -121,6 +123,17 @@ def _choice_of_source(bench: Bench, request: Request, hypothesis: Hypothesis) ->
             source=hypothesis.frame.source,
         )
         yield Finding("several_sources", message)
+
+
+def _changed_controls(bench: Bench, hypothesis: Hypothesis) -> Iterator[Finding]:
+    day = hypothesis.changed_on or bench.work.today
+    disturbed = disturbed_pages(bench.everything, day, hypothesis.remeasure_on or day)
+    if pages := [page for page in hypothesis.controls if page in disturbed]:
+        message = phrase(
+            "Left out of the controls, for a change of their own near this one: {pages}.",
+            pages=pages_named(pages),
+        )
+        yield Finding("changed_control", message)
 
 
 def _outlook(bench: Bench, hypothesis: Hypothesis) -> Outlook | None:
