@@ -20,6 +20,8 @@ _TRACKING = re.compile(
     r"|etext|roistat|rb_clickid|phpsessid|jsessionid|ref|ref_src",
     re.IGNORECASE,
 )
+# Yandex labels links with ?from=menu. With a number or other parameters, it is a page of a list or a search.
+_YANDEX_LABEL = re.compile(r"from=[^\d&][^&]*")
 _BARE_HOST = re.compile(r"(?:[\w-]+\.)+(?P<ending>[^\W\d_]{2,}|xn--[\w-]+)(?::\d+)?(?:[/?#]|$)")
 _FILE_ENDINGS = {"htm", "html", "shtml", "php", "asp", "aspx", "jsp", "pdf", "xml", "txt"}
 # What stays escaped in a key: control codes, bytes of a legacy encoding (a guess could merge two pages),
@@ -61,7 +63,8 @@ class Site:
             ignored = any(fnmatchcase(name, pattern) for pattern in self.ignored_parameters)
             if (name or value) and not ignored and not _TRACKING.fullmatch(name):
                 kept.add(f"{name}={value}" if value else name)
-        return "&".join(sorted(kept)).replace(" ", "+")
+        query = "&".join(sorted(kept)).replace(" ", "+")
+        return "" if _YANDEX_LABEL.fullmatch(query) else query
 
 
 def host_of(address: str) -> str | None:

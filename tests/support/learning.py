@@ -146,7 +146,8 @@ def follow_suggestions(lab, rng, days):
         for each in best_tests(lab.candidates(day), infer_rules(evidence, today), situation, BATCH):
             lift = truth.get(each.change, 0)
             effect = lab.effect(each.pages, day, lift)
-            failed = Verdict.of(effect.low, effect.high, "clicks") in (Verdict.WORSENED, Verdict.NO_EFFECT)
+            verdict = Verdict.of(effect.low, effect.high, "clicks")
+            failed, won = verdict in (Verdict.WORSENED, Verdict.NO_EFFECT), verdict == Verdict.IMPROVED
             evidence.append(lab.evidence(len(evidence) + 1, each.pages, day, lift, each.change))
-            known.append(KnownTest(each.change, each.section, each.pages, today, failed=failed))
+            known.append(KnownTest(each.change, each.section, each.pages, today, failed=failed, won=won))
     return sum(truth.get(test.change, 0) for test in evidence) / (LIFT * BATCH * len(days))
