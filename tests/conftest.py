@@ -1,6 +1,7 @@
 """Every test runs in an empty folder of its own, with no settings from the machine and no way out of it."""
 
 import os
+import shutil
 import socket
 import sys
 from importlib import import_module
@@ -13,6 +14,7 @@ from freezegun import freeze_time
 import tracker as package
 from tests.support.command import Command
 from tests.support.postgres import SERVER_VARIABLE, fresh_database, postgres_url  # noqa: F401
+from tracker.store.database import Database
 
 # The tests start many processes. Without cached bytecode, each would spend seconds compiling the libraries.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -78,6 +80,28 @@ def storage(request, folder, monkeypatch):
             yield
     else:
         yield
+
+
+@pytest.fixture(scope="session")
+def migrated_file(tmp_path_factory):
+    database = Database(tmp_path_factory.mktemp("migrated"))
+    database.bring_up_to_date()
+    return database.file
+
+
+@pytest.fixture(autouse=True)
+def migrate_once(request, migrated_file, monkeypatch):
+    """A new file starts as a copy of one that was migrated, except where migrating is under test."""
+    migrate = Database._migrate
+
+    def copy_or_migrate(database):
+        if database.file and not database.file.stat().st_size:
+            shutil.copyfile(migrated_file, database.file)
+        else:
+            migrate(database)
+
+    if request.path.parent.name != "operating":
+        monkeypatch.setattr(Database, "_migrate", copy_or_migrate)
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,6 @@
 """The manual stays true: its examples run, and it names every command and key."""
 
 import re
-import shlex
 import tomllib
 from pathlib import Path
 from textwrap import dedent
@@ -88,16 +87,3 @@ def test_examples_of_config_and_python_run(page):
             Settings.model_validate(table)
     for program in blocks(page, "python"):
         exec(program, {})
-
-
-@pytest.mark.sqlite
-def test_the_tour_runs(tracker, monkeypatch, clock):
-    [tour] = blocks(ROOT / "docs/getting-started.md", "console")
-    for line in tour.splitlines():
-        _, program, *words = shlex.split(line)
-        if program == "cd":
-            monkeypatch.chdir(*words)
-        else:
-            tracker("", *words)
-    assert tracker.json("show 12")["result"]["verdict"] == "improved"
-    assert "/blog/x" in Path("report.html").read_text(encoding="utf-8")

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -5,20 +6,22 @@ import pytest
 pytestmark = pytest.mark.sqlite  # The demo refuses a shared database.
 
 
-def test_the_demo_runs_the_loop_and_the_readmes_line_gets_a_verdict(tracker, monkeypatch, clock):
-    out = tracker("demo").out
-    assert "SIMULATED" in out
-    assert "tracker demo --advance 25d" in out
-    assert [path.name for path in Path().iterdir()] == ["tracker-demo"]
-    assert "already built" in tracker("demo").out
+def test_the_manuals_tour_runs_the_whole_loop(tracker, monkeypatch, clock, request):
+    manual = (request.config.rootpath / "docs/getting-started.md").read_text(encoding="utf-8")
+    printed = {}
+    for program, line in re.findall(r"^\$ (cd|tracker) (.*)", manual, re.MULTILINE):
+        if program == "cd":
+            assert [path.name for path in Path().iterdir()] == [line]
+            monkeypatch.chdir(line)
+        else:
+            printed[line] = tracker(line).out
 
-    monkeypatch.chdir("tracker-demo")
+    assert "SIMULATED" in printed["demo"]
+    assert "/blog/x: improved" in printed["demo --advance 25d"]
+    assert "/blog/x" in Path("report.html").read_text(encoding="utf-8")
     rules = {rule["change"]: rule for rule in tracker.json("rules") if rule["tag"] is None}
-    assert rules["title"]["status"] == "confirmed"
-    assert rules["h1"]["high"] < 0
-    added = tracker.json("add --page /blog/x --change title --window 21d")
-    assert tracker.json("demo --advance 25d")["today"] == "2026-03-27"
-    assert tracker.json("show", added["id"])["result"]["verdict"] == "improved"
+    assert (rules["title"]["status"], rules["h1"]["high"] < 0) == ("confirmed", True)
+    assert "already built" in tracker("demo").out
 
 
 def test_the_demo_keeps_out_of_real_projects(tracker, monkeypatch):

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -126,7 +127,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(text.encode()) + answer.missing_bytes))
         self.end_headers()
-        self.wfile.write(text.encode())
+        with suppress(ConnectionError):  # A client that timed out has hung up.
+            self.wfile.write(text.encode())
 
     def do_POST(self):
         self.do_GET()
