@@ -92,6 +92,5 @@ def _on_same_pages(everything: Sequence[Hypothesis]) -> Iterator[list[Hypothesis
 
 def _last_days_with_data(work: Work) -> dict[str, date]:
     days = select(col(SeriesRow.source), func.max(CoverageRow.day)).join(CoverageRow)
-    return dict(
-        work.session.exec(days.where(CoverageRow.scope != Scope.EMPTY).group_by(SeriesRow.source)).all()
-    )
+    so_far = days.where(CoverageRow.scope != Scope.EMPTY, CoverageRow.day <= work.today)
+    return dict(work.session.exec(so_far.group_by(SeriesRow.source)).all())
