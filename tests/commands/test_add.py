@@ -62,6 +62,7 @@ def test_an_unknown_page_is_recorded_with_its_nearest_neighbours(tracker):
     tracker("import", FakeSite().write())
     assert "/blog/p12" in tracker("add --page /blgo/p12 --change title").err
     assert len(tracker.json("list")) == 1
+    assert "Did you mean '/blog/p12'?" in tracker.error("plan --page /blgo/p12")
 
 
 def test_it_says_what_the_test_can_detect_and_what_would_do_better(tracker):
