@@ -18,7 +18,7 @@ app = Typer()
 def backup(
     call: Call,
     place: Annotated[
-        Path | None, Argument(metavar="[FILE]", help="A file or a folder. By default, backups/.")
+        Path | None, Argument(metavar="FILE", help="A file or a folder. By default, backups/.")
     ] = None,
     force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:

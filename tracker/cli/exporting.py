@@ -21,7 +21,7 @@ _Day = date | None
 def export(
     call: Call,
     what: Annotated[
-        Literal["hypotheses", "results", "daily", "metrics"], Argument(metavar="[hypotheses|results|daily]")
+        Literal["hypotheses", "results", "daily", "metrics"], Argument(metavar="WHAT")
     ] = "hypotheses",
     form: Annotated[
         Literal["csv", "json"] | None, Option("--format", help="By default, csv or what --out ends in.")

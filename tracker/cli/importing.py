@@ -21,7 +21,7 @@ def import_files(
     call: Call,
     files: Annotated[
         list[Path],
-        Argument(metavar="FILE...", help="CSV files (plain or gzipped), workbooks, zips or folders."),
+        Argument(metavar="FILE", help="CSV files (plain or gzipped), workbooks, zips or folders."),
     ],
     page: Annotated[
         str | None, Option("--page", metavar="PAGE", help="The page that a file without pages is about.")

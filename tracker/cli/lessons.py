@@ -134,7 +134,7 @@ def add(
 
 @command(lessons, "test")
 def replay(
-    call: Call, lesson_id: Annotated[int | None, Argument(metavar="[ID]", help="Only this lesson.")] = None
+    call: Call, lesson_id: Annotated[int | None, Argument(metavar="ID", help="Only this lesson.")] = None
 ) -> None:
     """Replay lessons over their cases and the history.
 

@@ -18,7 +18,7 @@ app = Typer()
 @command(app, acts=True)
 def measure(
     call: Call,
-    hypothesis_id: Annotated[int | None, Argument(metavar="[ID]", help="Only this hypothesis.")] = None,
+    hypothesis_id: Annotated[int | None, Argument(metavar="ID", help="Only this hypothesis.")] = None,
 ) -> None:
     """Measure what is due, from the stored data. A stored result is never computed again."""
     from tracker.app.measuring import measure_due, measure_one

@@ -49,7 +49,7 @@ def plan(
 def split(
     call: Call,
     where: Annotated[
-        str | None, Argument(metavar="[SECTION]", help="A section such as /blog, or a * pattern.")
+        str | None, Argument(metavar="SECTION", help="A section such as /blog, or a * pattern.")
     ] = None,
     section: Annotated[str | None, Option("--section", metavar="SECTION", help="The same.")] = None,
     page: options.Pages = None,

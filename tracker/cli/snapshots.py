@@ -12,7 +12,7 @@ app = Typer()
 
 
 @command(app)
-def snapshot(call: Call, pages: Annotated[list[str], Argument(metavar="PAGE...")]) -> None:
+def snapshot(call: Call, pages: Annotated[list[str], Argument(metavar="PAGE")]) -> None:
     """Store what live pages show, before you edit them.
 
     A later `tracker add` then knows the old text. Example: tracker snapshot /blog/x '/shop/*'

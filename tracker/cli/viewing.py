@@ -40,7 +40,7 @@ def list_all(
 @command(app)
 def journal(
     call: Call,
-    hypothesis_id: Annotated[int | None, Argument(metavar="[ID]", help="Only this hypothesis.")] = None,
+    hypothesis_id: Annotated[int | None, Argument(metavar="ID", help="Only this hypothesis.")] = None,
     limit: Annotated[int | None, Option(min=1, max=10**9, metavar="N", help="Only the latest N.")] = None,
 ) -> None:
     """Show who did what, and when. Entries are never edited."""
