@@ -67,7 +67,9 @@ def command(
         parameters = [*own, *shared, _keyword("context", typer.Context)]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        (app.callback(invoke_without_command=True) if default else app.command(name))(run)
+        (app.callback(invoke_without_command=True) if default else app.command(name or function.__name__))(
+            run
+        )
         return function
 
     return register

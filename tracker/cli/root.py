@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib import import_module
 from typing import Annotated, cast
@@ -41,11 +41,13 @@ _GROUPS = (
 
 
 @cache
-def build() -> TyperGroup:
+def build(first_word: str | None = None) -> TyperGroup:
+    """Every command, or only the module of the one that is named, which starts sooner."""
     app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback(invoke_without_command=True)(_root)
-    for name in _GROUPS:
-        app.add_typer(import_module(f"tracker.cli.{name}").app)
+    home = next((group for group in _groups() if first_word and first_word in _names_in(group)), None)
+    for group in [home] if home else _groups():
+        app.add_typer(group)
     return cast(TyperGroup, typer.main.get_command(app))
 
 
@@ -55,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)  # At its default, the collector keeps rescanning the libraries as they load.
     try:
         _refuse_undecodable(words)
-        return int(build()(words, prog_name="tracker", standalone_mode=False) or 0)
+        return int(build(*words[:1])(words, prog_name="tracker", standalone_mode=False) or 0)
     except typer.Abort:
         return _fail(TrackerError("Stopped."), words)
     except TrackerError as error:
@@ -64,6 +66,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(TrackerError(f"{error.filename or 'A file'}: {error.strerror or error}."), words)
     except typer.TyperException as error:
         return _fail(UsageError(f"{_plain(error.format_message())} See --help."), words)
+
+
+def _groups() -> Iterator[typer.Typer]:
+    return (import_module(f"tracker.cli.{name}").app for name in _GROUPS)
+
+
+def _names_in(group: typer.Typer) -> list[str | None]:
+    return [each.name for each in group.registered_commands]
 
 
 def _root(
