@@ -7,6 +7,7 @@ from datetime import date, timedelta
 
 from tracker.errors import UsageError
 
+BASELINE_DAYS = 28
 MAX_WINDOW_DAYS = 730
 PLAUSIBLE_YEARS = range(1990, 2200)
 

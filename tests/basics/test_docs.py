@@ -4,12 +4,11 @@ import re
 import tomllib
 from pathlib import Path
 from textwrap import dedent
-from typing import get_args
 
 import pytest
-from pydantic import BaseModel
 
 from tracker.cli.root import build
+from tracker.config.loading import keys_in
 from tracker.config.settings import Settings
 
 ROOT = Path(__file__).parents[2]
@@ -27,15 +26,6 @@ def commands(group, path="tracker"):
         yield from commands(command, f"{path} {name}")
 
 
-def keys(annotation):
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        for name, field in annotation.model_fields.items():
-            yield name
-            yield from keys(field.annotation)
-    for inner in get_args(annotation):
-        yield from keys(inner)
-
-
 def test_every_command_is_in_the_reference():
     reference = PAGES[ROOT / "docs/commands.md"]
     assert [name for name, _ in commands(build()) if not re.search(rf"`{name}[` ]", reference)] == []
@@ -51,7 +41,7 @@ def test_every_option_has_help():
 def test_every_key_is_documented():
     manual = "\n".join(PAGES.values())
     assert [
-        key for key in keys(Settings) if not re.search(rf"[`\[.]{key}[`\]. ]|^{key} =", manual, re.M)
+        key for key in keys_in(Settings) if not re.search(rf"[`\[.]{key}[`\]. ]|^{key} =", manual, re.M)
     ] == []
 
 

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from tracker.app.planning import every_page
 from tracker.app.project import Project
-from tracker.days import Span
+from tracker.days import BASELINE_DAYS, Span
 from tracker.errors import StateError
 from tracker.hypotheses.bench import Bench
 from tracker.hypotheses.overlaps import UNSETTLED_DAYS
@@ -17,7 +17,6 @@ from tracker.hypotheses.proposals import Request, propose
 from tracker.hypotheses.records import Hypothesis
 from tracker.pages import SITE
 from tracker.stats.placebos import placebos
-from tracker.stats.timing import BASELINE_DAYS
 
 _AIM = 0.05
 

@@ -58,7 +58,7 @@ def _fault(error: ErrorDetails) -> str:
     if error["type"] == "extra_forbidden":
         if len(place) > 1 and place[-1] in Settings.model_fields:
             return f"`{key}` is in the wrong place. Move `{place[-1]}` above the first [table]."
-        return f"`{key}` is not a setting.{did_you_mean(place[-1], _keys(Settings)) or ' Remove it.'}"
+        return f"`{key}` is not a setting.{did_you_mean(place[-1], keys_in(Settings)) or ' Remove it.'}"
     if error["type"] == "missing":
         return f"`{key}` is missing. Add it."
     if error["type"] == "union_tag_not_found":
@@ -68,10 +68,10 @@ def _fault(error: ErrorDetails) -> str:
     return f"`{key}`: {error['msg'].removeprefix('Value error, ').rstrip('.')}."
 
 
-def _keys(annotation: Any) -> Iterator[str]:
+def keys_in(annotation: Any) -> Iterator[str]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         for name, field in annotation.model_fields.items():
             yield name
-            yield from _keys(field.annotation)
+            yield from keys_in(field.annotation)
     for inner in get_args(annotation):
-        yield from _keys(inner)
+        yield from keys_in(inner)

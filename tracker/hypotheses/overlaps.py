@@ -23,11 +23,6 @@ def disturbed_pages(everything: Iterable[Hypothesis], changed_on: date, until: d
     }
 
 
-def open_hypotheses(everything: Iterable[Hypothesis]) -> list[Hypothesis]:
-    """Those whose window another change would spoil."""
-    return [each for each in everything if each.status == Status.RUNNING and not each.follows]
-
-
 def other_changes(hypothesis: Hypothesis, everything: Iterable[Hypothesis], days: Span) -> list[Hypothesis]:
     """Different changes made to any of its pages on those days."""
     pages = hypothesis.touched_pages

@@ -4,11 +4,10 @@ from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from enum import StrEnum
 
-from tracker.days import Span
+from tracker.days import BASELINE_DAYS, Span
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 from tracker.phrases import Phrase
 
-BASELINE_DAYS = 28
 NEGLIGIBLE_LIFT = 0.05
 SPOILING_SHARE = 0.25  # Of a group's pages. Its estimate shrugs off fewer odd ones.
 

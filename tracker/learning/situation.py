@@ -7,7 +7,7 @@ from datetime import date
 from functools import cached_property
 from itertools import product
 
-from tracker.hypotheses.records import BASELINE_DAYS
+from tracker.days import BASELINE_DAYS
 
 LATELY_DAYS = 180
 WIN_KEPT_DAYS = 90  # The same kind of change again would replace what has just won.

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tracker.days import BASELINE_DAYS
 from tracker.stats.arrays import Floats, Ints, filled, median, span
 from tracker.stats.daily import Daily
 from tracker.stats.levels import Levels, Period
 from tracker.stats.selection import LEAST_BASELINE_DAYS
-from tracker.stats.timing import BASELINE_DAYS, Timing
+from tracker.stats.timing import Timing
 
 _WANTED_CASES = 1500
 _WEEKLY_PER_SCATTER = 2.2  # A week's move against the baseline's scatter, when days are independent.

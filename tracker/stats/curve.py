@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tracker.stats.arrays import Floats, divided, filled, mean, median, span
 from tracker.stats.model import Fit
+from tracker.stats.pooling import Z_95
 from tracker.stats.selection import Selection
 from tracker.stats.timing import YEAR_DAYS
 
@@ -57,7 +58,7 @@ def expectation(selection: Selection, fit: Fit) -> tuple[float, Curve]:
 
     # Square roots, because a quiet page's days scatter like counts and a busy one's like proportions.
     daily = np.sqrt(filled(mean((np.sqrt(divided(np.abs(actual), expected)[:before]) - 1).clip(-1, 1) ** 2)))
-    reach = 1.96 * np.hypot(daily, (np.arange(len(actual)) > before) * fit.log_se / 2)
+    reach = Z_95 * np.hypot(daily, (np.arange(len(actual)) > before) * fit.log_se / 2)
     lines = (
         actual,
         expected,

@@ -11,6 +11,7 @@ from tracker.stats.forecast import Forecast, forecast
 from tracker.stats.groups import shares_of, togetherness
 from tracker.stats.levels import Levels
 from tracker.stats.neighbours import Neighbours
+from tracker.stats.pooling import Z_95
 from tracker.stats.regression import sizes
 from tracker.stats.season import own_season, shape_misfit, usual_repeats, years_before
 
@@ -38,7 +39,7 @@ class Fit:
 
     @property
     def log_se(self) -> float:
-        return (self.high - self.low) / (2 * 1.96)
+        return (self.high - self.low) / (2 * Z_95)
 
 
 def fit(daily: Daily) -> Fit:

@@ -7,11 +7,10 @@ from math import sqrt
 
 import numpy as np
 
-from tracker.days import Span
+from tracker.days import BASELINE_DAYS, Span
 from tracker.stats.arrays import Floats, Mask
 from tracker.stats.effect import estimate_effect
 from tracker.stats.panel import Panel
-from tracker.stats.timing import BASELINE_DAYS
 
 _BUSY = 0.8  # The share of a baseline's days on which a page worth testing has something to count.
 _LEAST_KNOWN = 0.8

@@ -7,11 +7,11 @@ from numbers import Integral
 
 import numpy as np
 
-from tracker.days import MAX_WINDOW_DAYS
+from tracker.days import BASELINE_DAYS, MAX_WINDOW_DAYS
 from tracker.errors import ArgumentError, did_you_mean
 from tracker.stats.arrays import Floats, Ints, Mask, divided, filled, mean, span
 from tracker.stats.panel import Panel, as_day, as_names
-from tracker.stats.timing import BASELINE_DAYS, RECENT_DAYS, Timing
+from tracker.stats.timing import RECENT_DAYS, Timing
 
 LEAST_BASELINE_DAYS = 7
 _SIMILAR_IN_SIZE = 44

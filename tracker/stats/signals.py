@@ -5,10 +5,10 @@ from datetime import date, timedelta
 
 import numpy as np
 
+from tracker.days import BASELINE_DAYS
 from tracker.stats.arrays import Floats, divided, filled, mean, median
 from tracker.stats.model import Fit
 from tracker.stats.season import years_before
-from tracker.stats.timing import BASELINE_DAYS
 
 _DRIFT_PER_WEEKLY = 1.7  # In median deviations of a week's move: 2.5 for a random walk, 0.7 for pure noise.
 _LEAST_WEEKS = 8

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from math import ceil, sqrt
 
-BASELINE_DAYS = 28
+from tracker.days import BASELINE_DAYS
+
 YEAR_DAYS = 364  # Whole weeks, so that weekdays line up.
 SEASON_YEARS = 2
 RECENT_DAYS = 112

@@ -12,9 +12,9 @@ from tracker.days import Span
 from tracker.hypotheses.overlaps import why_left_out
 from tracker.hypotheses.records import Hypothesis, Verdict
 from tracker.metrics import POSITION
+from tracker.stats.pooling import Z_95
 
 LEAST_MONTHS = 6
-_CLEAR_Z = 1.96
 
 
 class Trend(StrEnum):
@@ -82,7 +82,7 @@ def trend_of(monthly: Sequence[float]) -> Trend:
     if months < LEAST_MONTHS:
         return Trend.TOO_EARLY
     rises = sum((later > earlier) - (later < earlier) for earlier, later in combinations(monthly, 2))
-    if abs(rises) - 1 < _CLEAR_Z * math.sqrt(months * (months - 1) * (2 * months + 5) / 18):
+    if abs(rises) - 1 < Z_95 * math.sqrt(months * (months - 1) * (2 * months + 5) / 18):
         return Trend.UNCLEAR
     return Trend.IMPROVING if rises > 0 else Trend.WORSENING
 
