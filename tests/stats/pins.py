@@ -1,0 +1,180 @@
+"""Seeded cases that reach every step of the method, and the record of what each version gave for them.
+
+    python -m tests.stats.pins
+
+records the cases that the current ``METHOD_VERSION`` has no results for. It never changes a recorded one.
+"""
+
+import json
+from datetime import date
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.random import RandomState  # Unlike a Generator's, its streams are the same in every NumPy.
+
+from tests.support.traffic import on, panel_of, rates, scaled, walk
+from tracker.days import Span
+from tracker.stats.analysis import analyse
+from tracker.stats.effect import METHOD_VERSION
+from tracker.stats.pooling import Estimate, Pool
+from tracker.stats.power import detectable_lift, log_se_by_page, similar_pages_needed
+
+RECORD = Path(__file__).parent / "pinned" / f"method_{METHOD_VERSION}.json"
+WINDOW = slice(-21, None)
+EVERY = slice(None)
+SIGNALS = (
+    "site_shift",
+    "year_ago_page",
+    "year_ago_controls",
+    "prior_trend",
+    "prior_trend_z",
+    "spike_day",
+    "spike_ratio",
+)
+
+
+def site(seed, **shape):
+    rng = RandomState(seed)
+    return panel_of(rng.poisson(rates(rng, **shape)))
+
+
+def ctr_site(seed, level):
+    rng = RandomState(seed)
+    impressions = rng.poisson(rates(rng, level=level, days=420))
+    clicks = rng.binomial(impressions, 0.2 * np.exp(walk(rng, *impressions.shape, 0.02)))
+    return panel_of(clicks / np.where(impressions > 0, impressions, np.nan), impressions)
+
+
+def seasonal_site(seed, heights, width=8, tested=1, **shape):
+    """The tested pages peak in the window, by one of ``heights`` in each year, the latest first."""
+    days = 364 * (len(heights) - 1) + 130
+    panel = site(seed, days=days, **shape)
+    for years_ago, height in enumerate(heights):
+        from_peak = np.arange(days) - (days - 11 - 364 * years_ago)
+        panel = scaled(panel, slice(tested), EVERY, height ** np.exp(-((from_peak / width) ** 2) / 2))
+    return panel
+
+
+def gappy_site(seed):
+    panel = scaled(site(seed, level=2, pages=40), EVERY, slice(-70, -45), np.nan)
+    panel.values[RandomState(seed).random(panel.values.shape) < 0.1] = np.nan
+    return scaled(panel, 1, slice(-15, None), np.nan)
+
+
+def drifting_site(seed):
+    return scaled(site(seed, pages=40), slice(12), EVERY, np.exp(walk(RandomState(seed), 1, 250, 0.04)))
+
+
+def verdict(panel, tested=1, window_days=21, settle_days=0, controls=None):
+    """All that is said of a change to the first ``tested`` pages whose window ends with the panel."""
+    test = (
+        panel,
+        panel.pages[:tested],
+        on(panel.values.shape[1] - window_days - settle_days - 1),
+        window_days,
+    )
+    analysis = analyse(*test, controls=controls, settle_days=settle_days)
+    figures = {
+        **vars(analysis.effect),
+        **{name: getattr(analysis.signals, name) for name in SIGNALS},
+        "detectable_lift": detectable_lift(*test, controls=controls, settle_days=settle_days),
+        "expected": analysis.expected,
+        "calibration": analysis.calibration,
+        "controls": sum(map(panel.row_of.get, analysis.controls)),
+        "skipped_pages": len(analysis.skipped_pages),
+        "input_days": analysis.inputs.values.shape[1],
+    }
+    if analysis.curve:
+        lines = ("actual", "expected", "low", "high", "year_ago")
+        figures |= {f"curve_{line}": checksum(getattr(analysis.curve, line)) for line in lines}
+    return {name: str(value) if isinstance(value, str | date) else value for name, value in figures.items()}
+
+
+def planning(panel):
+    day = on(panel.values.shape[1])
+    needed = {f"pages_for_{lift}": similar_pages_needed(panel, ["/p0"], day, 21, lift) for lift in (0.2, 0.1)}
+    return {"log_se_by_page": checksum(log_se_by_page(panel, day, 28)), **needed}
+
+
+def pooling(seed, count, mean, spread):
+    rng = RandomState(seed)
+    errors = rng.uniform(0.03, 0.2, count)
+    lifts = rng.normal(mean, spread, count) + errors * rng.standard_t(3, count)
+    windows = [Span.starting(on(day), 21) for day in rng.randint(200, size=count)]
+    pages = [[f"/p{row}" for row in rng.choice(30, rng.randint(1, 3), replace=False)] for _ in lifts]
+    pool = Pool(list(map(Estimate, lifts, errors, windows, pages, rng.uniform(0.4, 1, count))))
+    return {
+        "log_lift": pool.overall.log_lift,
+        "log_se": pool.overall.log_se,
+        "strength": pool.overall.strength,
+        "interval": checksum(pool.overall.lifts),
+        "shares": checksum(pool.shares),
+        "replication": pool.replication,
+        "pulls_both_ways": pool.pulls_both_ways,
+        "contrasts": checksum(pool.contrasts(np.arange(count) < np.array([[2], [count // 2]]))),
+    }
+
+
+def checksum(numbers):
+    """One figure that moves if any of the numbers, or their order, does."""
+    numbers = np.array(numbers, float)
+    return float(np.nansum(numbers * np.linspace(1, 2, len(numbers))))
+
+
+CASES = {
+    "one page": lambda: verdict(scaled(site(1), 0, WINDOW, 1.3)),
+    "one page of many, with years of history": lambda: verdict(site(2, pages=600, days=900)),
+    "a dip": lambda: verdict(scaled(site(3), 0, slice(-40, -20), 0.6)),
+    "a collapse before the change": lambda: verdict(scaled(site(4), 0, slice(-29, None), 0.1)),
+    "a collapse to zero": lambda: verdict(scaled(site(5), 0, WINDOW, 0)),
+    "a spike and a trend": lambda: verdict(
+        scaled(scaled(site(6), 0, -9, 12), 0, slice(-82, -22), np.geomspace(0.25, 1, 60))
+    ),
+    "a site-wide fall": lambda: verdict(scaled(site(7), EVERY, WINDOW, 0.02)),
+    "a group": lambda: verdict(scaled(site(8, pages=120), slice(20), WINDOW, 1.1), 20),
+    "a group that drifts as one": lambda: verdict(drifting_site(9), 12),
+    "quiet pages in bundles": lambda: verdict(site(10, pages=160, level=0.4), 40),
+    "a ratio": lambda: verdict(ctr_site(11, level=300)),
+    "a ratio of quiet pages": lambda: verdict(ctr_site(12, level=3), 4),
+    "a season, one year": lambda: verdict(seasonal_site(13, [2, 2])),
+    "a mild season, one year": lambda: verdict(seasonal_site(14, [1.5, 1.5], width=12)),
+    "a season, two years": lambda: verdict(seasonal_site(15, [2, 2.5, 1.6])),
+    "a group's slump, two years": lambda: verdict(seasonal_site(16, [0.7, 0.6, 0.8], tested=4), 4),
+    "a one-off a year ago": lambda: verdict(seasonal_site(17, [1, 3])),
+    "no controls": lambda: verdict(site(18, pages=1, days=420)),
+    "four controls": lambda: verdict(site(19, pages=6), 2),
+    "five chosen controls": lambda: verdict(site(20), 2, controls=["/p3", "/p4", "/p5", "/p6", "/p7"]),
+    "unknown days": lambda: verdict(gappy_site(21), 5),
+    "settling days": lambda: verdict(site(22, days=500), window_days=30, settle_days=10),
+    "a short history": lambda: verdict(site(23, days=40), window_days=5),
+    "a page launched lately": lambda: verdict(scaled(site(24), 0, slice(-60), 0)),
+    "a page too new": lambda: verdict(scaled(site(25), 0, slice(-35), 0)),
+    "constant traffic": lambda: verdict(panel_of(np.full((8, 150), 100))),
+    "planning": lambda: planning(site(26, pages=80)),
+    "a pool that agrees": partial(pooling, 27, 12, 0.1, 0.02),
+    "a pool that disagrees": partial(pooling, 28, 16, 0.0, 0.3),
+}
+
+
+def recorded():
+    return json.loads(RECORD.read_text()) if RECORD.exists() else {}
+
+
+def record():
+    before = recorded()
+    lines = (
+        f"{json.dumps(name)}: {json.dumps(before.get(name) or _rounded(case()))}"
+        for name, case in CASES.items()
+    )
+    RECORD.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def _rounded(figures):
+    return {
+        name: float(f"{each:.11g}") if isinstance(each, float) else each for name, each in figures.items()
+    }
+
+
+if __name__ == "__main__":
+    record()
