@@ -1,14 +1,15 @@
-"""The same pass as cron's, at the times that APScheduler gives."""
+"""The same pass as cron's, at the times that APScheduler gives, until a signal stops it."""
 
-from collections.abc import Callable
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from threading import Event
 
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.cron import CronTrigger
 
-from jobs.runner import run_once
-from jobs.summary import Summary
+from jobs.runner import Summary, run_once
 from tracker.app.project import Project
 from tracker.config.settings import Config
 from tracker.errors import TrackerError
@@ -49,3 +50,21 @@ def serve(config: Config, stopped: Event, on_pass: OnPass) -> None:
                 scheduler.wakeup()  # Its own timer misses a sleep or a change of the clock.
     finally:
         scheduler.shutdown(wait=False)
+
+
+@contextmanager
+def until_stopped() -> Iterator[Event]:
+    """The event is for loops to check, because Python drops an interrupt that lands in a finalizer."""
+    stopped = Event()
+
+    def stop(*_: object) -> None:
+        stopped.set()
+        raise KeyboardInterrupt
+
+    previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    with suppress(KeyboardInterrupt):
+        try:
+            yield stopped
+        finally:
+            for number, handler in previous.items():
+                signal.signal(number, handler)

@@ -2,7 +2,7 @@
 
 import os
 
-from tracker.config.schedule import ScheduleSettings
+from tracker.config.settings import ScheduleSettings
 
 _TIMEOUT_SECONDS = 10
 

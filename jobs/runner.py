@@ -1,25 +1,71 @@
 """One pass of every job. Each asks the database what is due, so a pass is safe to repeat or to miss."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
+from pathlib import Path
 from time import monotonic
 
-from jobs.collect import collect_sources
-from jobs.deliver import deliver
 from jobs.heartbeat import send_heartbeat
-from jobs.remeasure import remeasure
-from jobs.summary import Summary
-from jobs.watch import watch_pages
-from jobs.weekly_report import write_reports
-from tracker.app.collecting import OnProgress
+from tracker.app.deliver import deliver_due
+from tracker.app.ingest.collect import Collected, OnProgress, collect
+from tracker.app.live_pages import watch_all
+from tracker.app.measure import measure_due
 from tracker.app.project import SCHEDULER, Project
+from tracker.app.report import write_due_reports
 from tracker.errors import TrackerError
+from tracker.hypotheses.models import Hypothesis
 from tracker.store.locks import run_lock
+
+_STUCK_AFTER = timedelta(days=2)
+
+
+@dataclass
+class Summary:
+    collected: list[Collected] = field(default_factory=list)
+    measured: list[Hypothesis] = field(default_factory=list)
+    """Those that got a result or a hold in this pass."""
+    reports: list[Path] = field(default_factory=list)
+    sent: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    skipped: bool = False
+    """Another run was already at work."""
+
 
 Job = Callable[[Project, Summary], None]
 
-_STUCK_AFTER = timedelta(days=2)
+
+def collect_sources(project: Project, summary: Summary, on_progress: OnProgress | None = None) -> None:
+    summary.collected = collect(project, on_progress)
+    for each in summary.collected:
+        summary.warnings += each.notices
+        if each.failure:
+            summary.failures.append(f"{each.source}: {each.failure}")
+
+
+def watch_pages(project: Project, summary: Summary) -> None:
+    summary.warnings += watch_all(project).warnings
+
+
+def remeasure(project: Project, summary: Summary) -> None:
+    done = measure_due(project)
+    summary.measured = [each for each in done.looked_at if each.id in done.changed]
+    summary.failures += done.failures
+    summary.warnings += [
+        f"#{each.id} is overdue. {each.waiting_for}" for each in done.looked_at if each.overdue
+    ]
+
+
+def write_reports(project: Project, summary: Summary) -> None:
+    summary.reports = write_due_reports(project)
+
+
+def deliver(project: Project, summary: Summary) -> None:
+    delivered = deliver_due(project)
+    summary.sent = delivered.sent
+    summary.failures += delivered.failures
 
 
 def run_once(project: Project, on_progress: OnProgress | None = None) -> Summary:
@@ -56,9 +102,9 @@ def _attempt(job: Job, project: Project, summary: Summary) -> str | None:
 
 
 def _record(project: Project, summary: Summary, started: float) -> None:
-    with project.writing() as work:
-        work.remember("last_run", work.now.isoformat())
-        work.log(
+    with project.writing() as tx:
+        tx.remember("last_run", tx.now.isoformat())
+        tx.log(
             "run",
             f"Measured: {len(summary.measured)}. Failures: {len(summary.failures)}.",
             seconds=round(monotonic() - started, 3),
@@ -69,8 +115,8 @@ def _record(project: Project, summary: Summary, started: float) -> None:
 
 def _skipped(project: Project) -> Summary:
     summary = Summary(skipped=True)
-    with project.reading() as work:
-        last = work.fact("last_run")
+    with project.reading() as tx:
+        last = tx.fact("last_run")
     if last and project.now() - datetime.fromisoformat(last) > _STUCK_AFTER:
         summary.warnings.append(
             f"Another run is at work, and none has finished since {last[:10]}. If it is stuck, stop it."

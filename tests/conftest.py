@@ -100,7 +100,7 @@ def migrate_once(request, migrated_file, monkeypatch):
         else:
             migrate(database)
 
-    if request.path.parent.name != "operating":
+    if request.path.parent.name not in ("store", "jobs"):
         monkeypatch.setattr(Database, "_migrate", copy_or_migrate)
 
 

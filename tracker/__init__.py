@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tracker.app.facade import Tracker
+    from tracker.api import Tracker
     from tracker.errors import TrackerError
     from tracker.stats.effect import Effect, estimate_effect
     from tracker.stats.panel import Panel
@@ -17,7 +17,7 @@ __all__ = ["Effect", "Panel", "Tracker", "TrackerError", "estimate_effect"]
 _HOMES = {
     "Effect": "tracker.stats.effect",
     "Panel": "tracker.stats.panel",
-    "Tracker": "tracker.app.facade",
+    "Tracker": "tracker.api",
     "TrackerError": "tracker.errors",
     "estimate_effect": "tracker.stats.effect",
 }

@@ -5,10 +5,17 @@ from difflib import get_close_matches
 
 
 class TrackerError(Exception):
-    """The base of every expected failure. ``code`` is stable; the message is for people."""
+    """The base of every expected failure. ``code`` is stable; the message is for people.
+
+    ``field`` names the input that is at fault, if one is.
+    """
 
     code = "failed"
     exit_status = 1
+
+    def __init__(self, *args: object, field: str | None = None) -> None:
+        super().__init__(*args)
+        self.field = field
 
 
 class UsageError(TrackerError):

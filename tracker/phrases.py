@@ -2,12 +2,14 @@
 
 from typing import Any, Self
 
+from tracker.next_steps import Field, Step
+
 
 class Phrase(str):
     """English text that remembers its ``str.format`` template, so that a report can translate it.
 
-    A value is text, a number, a date, another phrase, or a list of those (shown with commas between).
-    With a ``plural`` template, the value ``n`` chooses the form.
+    A value is text, a number, a date, a field, a step, another phrase, or a list of those (shown with
+    commas between). With a ``plural`` template, the value ``n`` chooses the form.
     """
 
     template: str
@@ -61,11 +63,19 @@ def _to_json(value: Any) -> Any:
     if isinstance(value, Phrase):
         values = {name: _to_json(item) for name, item in value.values.items()}
         return {"template": value.template, "plural": value.plural, "values": values}
+    if isinstance(value, Step):
+        return {"step": value.action, "subjects": value.subjects, "inputs": value.inputs}
+    if isinstance(value, Field):
+        return {"field": value.name, "value": value.value}
     return [_to_json(item) for item in value] if isinstance(value, list) else value
 
 
 def _from_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        values = {name: _from_json(item) for name, item in value["values"].items()}
-        return Phrase(value["template"], value["plural"], values)
+    match value:
+        case {"template": template, "plural": plural, "values": values}:
+            return Phrase(template, plural, {name: _from_json(item) for name, item in values.items()})
+        case {"step": action, "subjects": subjects, "inputs": inputs}:
+            return Step(action, *subjects, **inputs)
+        case {"field": name, "value": given}:
+            return Field(name, given)
     return [_from_json(item) for item in value] if isinstance(value, list) else value

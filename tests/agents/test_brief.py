@@ -7,7 +7,7 @@ from tests.support.agents import BLOCKING_LESSON, record
 from tests.support.site import FakeSite
 from tracker.app import attempts
 from tracker.app.project import Project
-from tracker.learning.attempts import Account
+from tracker.learning.attempts.journal import AttemptInput
 
 
 def ids(brief, section):
@@ -78,7 +78,7 @@ def test_a_brief_drops_whole_items_to_fit_and_says_so(tracker, budget):
     project = Project.open()
     for number in range(40):
         attempts.record(
-            project, Account(task=f"task {number}", tried="x", outcome="failed", lesson="The end")
+            project, AttemptInput(task=f"task {number}", tried="x", outcome="failed", lesson="The end")
         )
     tracker("add --page /blog/a --change title")
 

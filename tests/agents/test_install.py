@@ -8,7 +8,7 @@ from tests.support.agents import BLOCKING_LESSON, JOURNAL, LESSONS, SETTINGS, SK
 from tracker.agents import notes
 from tracker.app import attempts
 from tracker.app.project import Project
-from tracker.learning.attempts import Account
+from tracker.learning.attempts.journal import AttemptInput
 
 OWN_GROUP = {"matcher": "Edit", "hooks": [{"type": "command", "command": "prettier --write"}]}
 OWN_SETTINGS = {"env": {"NAME": "Мир"}, "hooks": {"PostToolUse": [OWN_GROUP], "SessionStart": []}}
@@ -138,7 +138,9 @@ def test_attempts_recorded_at_once_each_reach_the_journal_once(tracker):
 
     def attempt(number):
         project = Project.open()
-        attempts.record(project, Account(task="t", tried=f"plan {number}", outcome="failed", lesson="No"))
+        attempts.record(
+            project, AttemptInput(task="t", tried=f"plan {number}", outcome="failed", lesson="No")
+        )
         notes.refresh(project)
 
     with ThreadPoolExecutor(4) as pool:

@@ -12,7 +12,7 @@ from tests.support.reports import MARKUP_PAGE, busy_week, markup_week, week_site
 from tests.support.search_console import FakeSearchConsole
 from tests.support.site import FakeSite
 from tracker.app.project import Project
-from tracker.app.reporting import recent_report
+from tracker.app.report import recent_report
 from tracker.reports.cards import outcome_card
 
 pytestmark = pytest.mark.usefixtures("clock")
@@ -251,7 +251,7 @@ def test_a_tags_rule_is_not_told_twice_while_its_kind_has_no_other_tests(tracker
 
 
 def test_a_very_long_page_draws_its_first_outcomes_and_says_how_to_see_the_rest(tracker, monkeypatch):
-    monkeypatch.setattr("tracker.reports.html.MOST_TIMELINES", 2)
+    monkeypatch.setattr("tracker.reports.render.html.MOST_TIMELINES", 2)
     busy_week(tracker)
     cards = BeautifulSoup(tracker("report --format html").out, "html.parser").select("#outcomes article")
     assert [bool(card.svg) for card in cards] == [True, True, False]

@@ -9,7 +9,7 @@ from tests.support.service import Answer
 from tests.support.site import FakeSite
 from tests.support.stored import journalled, stored
 from tests.support.yandex import FakeMetrica
-from tracker.app.collecting import collect
+from tracker.app.ingest.collect import collect
 from tracker.app.project import Project
 from tracker.days import Span
 

@@ -9,7 +9,7 @@ from google.auth import jwt
 
 from tests.support.google import google_error
 from tests.support.stored import stored
-from tracker.config.loading import load_config
+from tracker.config.load import load_config
 from tracker.errors import QuotaError
 from tracker.sources import search_console
 from tracker.sources.registry import open_source

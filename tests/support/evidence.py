@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from math import log1p
 
 from tracker.days import Span
-from tracker.learning.evidence import Evidence
+from tracker.learning.rules.evidence import Evidence
 
 FIRST_DAY = date(2025, 1, 6)
 

@@ -42,8 +42,8 @@ def save_workbook(sheets, name="book.xlsx"):
 
 def stored(metric="clicks", source="import", site=False):
     """``{(page, "YYYY-MM-DD"): value}``. What is unknown is left out."""
-    with Project.open().reading() as work:
-        panel = load_panel(work, Series(source, metric, SITE if site else ""))
+    with Project.open().reading() as tx:
+        panel = load_panel(tx, Series(source, metric, SITE if site else ""))
     if panel is None:
         return {}
     return {

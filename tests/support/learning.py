@@ -5,13 +5,13 @@ from datetime import timedelta
 import numpy as np
 
 from tracker.days import Span
-from tracker.hypotheses.records import Verdict
-from tracker.learning.candidates import find_candidates
-from tracker.learning.evidence import Evidence, section_of_pages
-from tracker.learning.inference import infer_rules
-from tracker.learning.situation import KnownTest, Situation
-from tracker.learning.suggesting import EXPLORED_KINDS
-from tracker.learning.suggestions import best_tests
+from tracker.hypotheses.models import Verdict
+from tracker.learning.rules.evidence import Evidence, section_of_pages
+from tracker.learning.rules.inference import infer_rules
+from tracker.learning.suggest.candidates import find_candidates
+from tracker.learning.suggest.constraints import KnownTest, Situation
+from tracker.learning.suggest.explain import best_tests
+from tracker.learning.suggest.next_tests import EXPLORED_KINDS
 from tracker.stats.effect import estimate_effect
 from tracker.stats.panel import Panel
 

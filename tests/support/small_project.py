@@ -10,7 +10,7 @@ from pathlib import Path
 from sqlalchemy import MetaData, select
 
 from tests.support.site import FakeSite
-from tracker.store import database, migrating
+from tracker.store import database, migrate
 from tracker.store.connections import transaction
 
 SECOND_MIGRATION = """
@@ -72,8 +72,8 @@ def sql(statement, file="tracker.db"):
 
 def release_a_migration(monkeypatch, folder, last_step=""):
     """Stand in for a later version of the tracker, which has one more migration."""
-    scripts = shutil.copytree(migrating.SCRIPTS, folder / "migrations")
+    scripts = shutil.copytree(migrate.SCRIPTS, folder / "migrations")
     text = SECOND_MIGRATION.format(revision=database.REVISION, last_step=last_step)
     (scripts / "versions" / "next.py").write_text(text)
-    monkeypatch.setattr(migrating, "SCRIPTS", scripts)
+    monkeypatch.setattr(migrate, "SCRIPTS", scripts)
     monkeypatch.setattr(database, "REVISION", "next")

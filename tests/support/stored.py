@@ -10,8 +10,8 @@ from tracker.store.series import Series
 
 def stored(source, metric, segment=""):
     """``{(page, day): value}`` for every value that is known."""
-    with Project.open().reading() as work:
-        panel = load_panel(work, Series(source, metric, segment))
+    with Project.open().reading() as tx:
+        panel = load_panel(tx, Series(source, metric, segment))
     if panel is None:
         return {}
     first = panel.start.toordinal()
@@ -22,5 +22,5 @@ def stored(source, metric, segment=""):
 
 
 def journalled(*actions):
-    with Project.open().reading() as work:
-        return [entry.action for entry in entries(work, actions=actions)]
+    with Project.open().reading() as tx:
+        return [entry.action for entry in entries(tx, actions=actions)]

@@ -14,7 +14,7 @@ from tests.support.small_project import fill_project
 from tracker.cli import main
 from tracker.store.database import REVISION
 
-DUMPS = Path(__file__).parents[1] / "operating" / "schemas"
+DUMPS = Path(__file__).parents[1] / "store" / "schemas"
 
 
 def tracker(line, *more):

@@ -8,7 +8,7 @@ import sys
 from alembic import command
 from sqlalchemy import create_engine
 
-from tracker.store.migrating import alembic_config
+from tracker.store.migrate import alembic_config
 
 if __name__ == "__main__":
     revision, message = sys.argv[1:]

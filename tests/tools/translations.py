@@ -14,7 +14,7 @@ PACKAGE = Path(__file__).parents[2] / "tracker"
 CATALOGUES = sorted((PACKAGE / "reports" / "locales").glob("*.po"))
 
 # Their phrases are printed by a command, in English, and never reach a report.
-ENGLISH_ONLY = ("agents/", "app/adding.py", "hypotheses/planning.py", "learning/checks/")
+ENGLISH_ONLY = ("agents/", "app/add.py", "hypotheses/power.py", "learning/checks/")
 
 
 def phrases():

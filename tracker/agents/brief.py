@@ -1,25 +1,30 @@
-"""What to read before acting, cut to a size budget."""
+"""What to read before acting, an item to a line, cut to a size budget. Newer items come first."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
+from enum import IntEnum
 
 from tracker.agents import notes
-from tracker.agents.reading_list import (
-    Item,
-    attempt_items,
-    lesson_items,
-    rule_items,
-    typed_items,
-    window_items,
-)
 from tracker.agents.repository import repository_of
 from tracker.app.project import Project
-from tracker.config.agents import LEAST_BRIEF_CHARS
+from tracker.config.settings import LEAST_BRIEF_CHARS
 from tracker.errors import UsageError
-from tracker.learning.attempts import list_attempts
+from tracker.hypotheses.load import list_hypotheses
+from tracker.hypotheses.models import Status
+from tracker.hypotheses.wording import subject
+from tracker.learning.attempts.journal import Attempt, AttemptOutcome, attempts_used, list_attempts
+from tracker.learning.attempts.similarity import gist_of, task_key
+from tracker.learning.lessons.lifecycle import active_lessons
+from tracker.learning.months import in_season, name_months
+from tracker.learning.rules.history import list_rules
+from tracker.learning.rules.models import RuleStatus, without_twins
+from tracker.pages import SITE, matches, section_of
 from tracker.store.site import site_for
+from tracker.store.transaction import Transaction
 
+_NAMED_PAGES = 8
 _HEADINGS = {
     "rules": "Rules:",
     "lessons": "Active lessons:",
@@ -28,6 +33,100 @@ _HEADINGS = {
     "solutions": "What worked:",
     "notes": "Typed into loop-journal.md:",
 }
+
+
+class Weight(IntEnum):
+    BACKGROUND = 1
+    USEFUL = 10
+    BINDING = 100  # Acting without it would be stopped, or do harm.
+
+
+@dataclass
+class Item:
+    id: int | None
+    text: str
+    weight: Weight
+
+    def __post_init__(self) -> None:
+        self.text = " ".join(self.text.split())
+
+
+def rule_items(tx: Transaction, page: str | None) -> Iterator[Item]:
+    section = page and section_of(page, tx.config.sections)
+    for rule in reversed(without_twins(list_rules(tx))):
+        if rule.lift is None or rule.status == RuleStatus.RETIRED or (section and not rule.covers(section)):
+            continue
+        current = in_season(tx.today.month, rule.months)
+        season = name_months(rule.months) + ("" if current else ", so now it is only a reason to retest")
+        weight = Weight.BACKGROUND if rule.status == RuleStatus.OBSERVATION else Weight.USEFUL
+        limits = [caveat.message for caveat in rule.caveats if caveat.code == "one_variant"]
+        said = " ".join([rule.statement, *([rule.condition.message] if rule.condition else ()), *limits])
+        yield Item(
+            rule.id,
+            f"Rule {rule.id}. {said} Source: {rule.source}. Seen in {season}.",
+            Weight.BINDING if rule.forbids(rule.section, tx.today.month) else weight,
+        )
+
+
+def lesson_items(tx: Transaction, page: str | None, task: str | None) -> Iterator[Item]:
+    for lesson in reversed(active_lessons(tx)):
+        scope = lesson.scope
+        if (scope.until or date.max) < tx.today or (page and not scope.covers(page, tx.config.sections)):
+            continue
+        is_aside = task and scope.task and not _is_about(scope.task, task)
+        weight = Weight.BACKGROUND if is_aside else Weight.USEFUL
+        boundary = f" Boundary: {lesson.boundary}" if lesson.boundary else ""
+        text = f"Lesson {lesson.id} ({lesson.effect}; {scope.description}): {lesson.rule}{boundary}"
+        yield Item(lesson.id, text, Weight.BINDING if lesson.blocks else weight)
+
+
+def window_items(tx: Transaction, page: str | None) -> Iterator[Item]:
+    for test in reversed(list_hypotheses(tx)):
+        if test.status != Status.RUNNING:
+            continue
+        line = f"#{test.id} {subject(test.pages, test.change)}, until {test.remeasure_on}"
+        if page is None:
+            listed = f": {', '.join(test.pages)}" if 1 < len(test.pages) <= _NAMED_PAGES else "."
+            yield Item(test.id, line + listed, Weight.USEFUL)
+        elif any(each == SITE or matches(each, page) for each in test.touched_pages):
+            yield Item(test.id, f"{line}, covers {page}.", Weight.BINDING)
+        elif any(matches(each, page) for each in test.controls):
+            yield Item(test.id, f"{line}, has {page} as a control.", Weight.BINDING)
+
+
+def attempt_items(
+    tx: Transaction, attempts: Sequence[Attempt], task: str | None
+) -> tuple[list[Item], list[Item]]:
+    """What failed, and what worked. A task at its cap says so ahead of its failures."""
+    relevant = [each for each in reversed(attempts) if not task or _is_about(each.task, task)]
+    used, cap = attempts_used(tx, attempts), tx.config.agents.max_attempts
+    failures = [
+        Item(None, f"“{name}” is unsolved and at its cap of {cap} attempts: ask a person.", Weight.BINDING)
+        for key, name in {task_key(each.task): each.task for each in relevant}.items()
+        if used[key] >= cap
+    ]
+    solutions = []
+    for attempt in relevant:
+        key = task_key(attempt.task)
+        weight = Weight.USEFUL if used[key] or task else Weight.BACKGROUND
+        if attempt.outcome != AttemptOutcome.FAILED:
+            solutions.append(Item(attempt.id, str(attempt), weight))
+        else:
+            failures.append(
+                Item(attempt.id, str(attempt), Weight.BINDING if task and key == task_key(task) else weight)
+            )
+    return failures, solutions
+
+
+def typed_items(passages: Sequence[str], task: str | None) -> Iterator[Item]:
+    for passage in reversed(passages):
+        yield Item(None, passage, Weight.BINDING if task and _is_about(passage, task) else Weight.USEFUL)
+
+
+def _is_about(text: str, task: str) -> bool:
+    """Generous, since a new session seldom names a task exactly as the last one did."""
+    said, asked = gist_of(text).topics, gist_of(task).topics
+    return task_key(text) == task_key(task) or 2 * len(said & asked) > min(len(said), len(asked))
 
 
 @dataclass(frozen=True)
@@ -64,15 +163,15 @@ def brief(
     if budget < LEAST_BRIEF_CHARS:
         raise UsageError(f"The budget counts characters, and must be at least {LEAST_BRIEF_CHARS}.")
     repository = repository_of(project.config.folder)
-    with project.reading() as work:
-        key = None if page is None else site_for(work, [page]).key(page)
-        attempts = list_attempts(work)
-        failures, solutions = attempt_items(work, attempts, task)
+    with project.reading() as tx:
+        key = None if page is None else site_for(tx, [page]).key(page)
+        attempts = list_attempts(tx)
+        failures, solutions = attempt_items(tx, attempts, task)
         own_lessons = notes.typed_lessons(repository) if repository else []
         sections: dict[str, Iterable[Item]] = {
-            "rules": rule_items(work, key),
-            "lessons": [*lesson_items(work, key, task), *typed_items(own_lessons, task)],
-            "open_windows": window_items(work, key),
+            "rules": rule_items(tx, key),
+            "lessons": [*lesson_items(tx, key, task), *typed_items(own_lessons, task)],
+            "open_windows": window_items(tx, key),
             "failed_attempts": failures,
             "solutions": solutions,
             "notes": typed_items(notes.typed_entries(repository, attempts) if repository else [], task),

@@ -8,10 +8,10 @@ from filelock import FileLock
 from tracker.agents.repository import Repository, read, repository_of, write
 from tracker.app.project import Project
 from tracker.errors import FileError
-from tracker.learning.attempts import Attempt, list_attempts
-from tracker.learning.lessons.cards import Lesson
-from tracker.learning.lessons.catalog import active_lessons
-from tracker.reports.markdown import escaped
+from tracker.learning.attempts.journal import Attempt, list_attempts
+from tracker.learning.lessons.lifecycle import active_lessons
+from tracker.learning.lessons.models import Lesson
+from tracker.reports.render.markdown import escaped
 
 _JOURNAL_HEAD = (
     "# Loop journal",
@@ -40,8 +40,8 @@ def refresh(project: Project) -> list[str]:
 
 def bring_up_to_date(repository: Repository, project: Project) -> None:
     with FileLock(repository.lock):
-        with project.reading() as work:
-            attempts, lessons = list_attempts(work), active_lessons(work)
+        with project.reading() as tx:
+            attempts, lessons = list_attempts(tx), active_lessons(tx)
         _append_attempts(repository, attempts)
         text, ours = read(repository.lessons), _lessons_part(lessons)
         found = _OUR_LESSONS.search(text)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from tracker.app.lessons import Proposed, propose_lesson
 from tracker.app.project import Project
-from tracker.learning import attempts
-from tracker.learning.attempts import Account, Attempt, Clearance, Outcome, required
+from tracker.learning.attempts import journal
+from tracker.learning.attempts.journal import Attempt, AttemptInput, AttemptOutcome, Clearance, required
 from tracker.learning.lessons.drafts import Draft
 
 
@@ -22,14 +22,14 @@ class Recorded:
         return vars(self.attempt) | {name: value for name, value in vars(self).items() if name != "attempt"}
 
 
-def record(project: Project, account: Account) -> Recorded:
-    account = attempts.checked(account)  # Bad input must not even create the database.
-    with project.writing() as work:
-        attempt = attempts.record(work, account)
-        used = attempts.attempts_used(work, attempts.list_attempts(work, attempt.task)).total()
+def record(project: Project, account: AttemptInput) -> Recorded:
+    account = journal.checked(account)  # Bad input must not even create the database.
+    with project.writing() as tx:
+        attempt = journal.record(tx, account)
+        used = journal.attempts_used(tx, journal.list_attempts(tx, attempt.task)).total()
     cap = project.config.agents.max_attempts
     warnings = []
-    if attempt.repeats and attempt.outcome == Outcome.FAILED:
+    if attempt.repeats and attempt.outcome == AttemptOutcome.FAILED:
         warnings.append(f"This repeats attempt {attempt.repeats}, which failed too. Check before you try.")
     if used >= cap:
         warnings.append("The task is unsolved and at its cap. Stop, and tell a person what was learned.")
@@ -40,12 +40,12 @@ def check(project: Project, task: str, plan: str) -> Clearance:
     """Only a stop is journalled, so checking in an empty folder leaves it empty."""
     task = required(task, "Name the task with --task.")
     plan = required(plan, "Say what you plan to try with --tried.")
-    with project.reading() as work:
-        clearance = attempts.clearance(work, task, plan)
+    with project.reading() as tx:
+        clearance = journal.clearance(tx, task, plan)
     if not clearance.allowed:
         codes = [finding.code for finding in clearance.findings]
-        with project.writing() as work:
-            work.log("attempt_blocked", f"Stopped on “{task}”: {plan}", task=task, codes=codes)
+        with project.writing() as tx:
+            tx.log("attempt_blocked", f"Stopped on “{task}”: {plan}", task=task, codes=codes)
     return clearance
 
 
@@ -53,8 +53,8 @@ def promote(
     project: Project, attempt_id: int, *, rule: str | None, pages: Sequence[str], changes: Sequence[str]
 ) -> Proposed:
     """Propose an attempt's lesson as a lasting one, about its task unless pages or changes are given."""
-    with project.reading() as work:
-        attempt = attempts.get_attempt(work, attempt_id)
+    with project.reading() as tx:
+        attempt = journal.get_attempt(tx, attempt_id)
     draft = Draft(
         rule=rule or attempt.lesson,
         event=f"{attempt.tried} → {attempt.outcome}",
@@ -72,7 +72,7 @@ def reopen(project: Project, task: str, why: str) -> None:
     """Give a task a new round of attempts. Its failures still rule out repeats."""
     project.require_person()
     why = required(why, "Say with --why what makes more attempts worthwhile.")
-    with project.reading() as work:
-        attempts.last_attempt(work, task)  # A wrong name must not even create the database.
-    with project.writing() as work:
-        attempts.reopen(work, task, why)
+    with project.reading() as tx:
+        journal.last_attempt(tx, task)  # A wrong name must not even create the database.
+    with project.writing() as tx:
+        journal.reopen(tx, task, why)

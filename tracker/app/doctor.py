@@ -6,16 +6,16 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
-from tracker.app.collecting import fetched_sources
-from tracker.app.health import SourceHealth, source_health
+from tracker.app.ingest.collect import fetched_sources
+from tracker.app.ingest.health import SourceHealth, source_health
+from tracker.app.ingest.search_updates import feed_failure
 from tracker.app.project import Project
-from tracker.app.updates import feed_failure
 from tracker.errors import QuotaError, SourceError, TrackerError
-from tracker.hypotheses.catalog import list_hypotheses
-from tracker.hypotheses.records import Status
+from tracker.hypotheses.load import list_hypotheses
+from tracker.hypotheses.models import Status
 from tracker.sources.registry import open_source
 from tracker.store.journal import entries
-from tracker.store.work import Work
+from tracker.store.transaction import Transaction
 
 _LEEWAY = timedelta(days=1)  # One missed run, or a laptop that slept, is no fault.
 
@@ -61,18 +61,18 @@ def _checks(config: Path | None) -> Iterator[Check]:
     for source in fetched_sources(project.config):
         yield check_credentials(project, source)
     try:
-        with project.reading() as work:
-            yield from _stored(work)
+        with project.reading() as tx:
+            yield from _stored(tx)
     except TrackerError as error:
         yield Check("database", "problem", str(error))
 
 
-def _stored(work: Work) -> Iterator[Check]:
-    healths, hypotheses = source_health(work), list_hypotheses(work)
+def _stored(tx: Transaction) -> Iterator[Check]:
+    healths, hypotheses = source_health(tx), list_hypotheses(tx)
     if not healths:
         advice = "There is no source. Connect one with `tracker init`, or load a file with `tracker import`."
         yield Check("data", "problem", advice)
-    for name in work.config.default_sources:
+    for name in tx.config.default_sources:
         if name not in (health.name for health in healths):
             yield Check(
                 "config", "problem", f"`default_sources` names {name!r}, which is no source. Correct it."
@@ -84,10 +84,10 @@ def _stored(work: Work) -> Iterator[Check]:
             yield Check(
                 "tests", "problem", f"#{each.id} is overdue. {each.waiting_for or 'Run `tracker run`.'}"
             )
-    if failure := feed_failure(work):
+    if failure := feed_failure(tx):
         yield Check("updates", "warning", f"Google's latest updates may be missing from caveats: {failure}")
     is_waiting = any(each.status in (Status.RUNNING, Status.WAITING) for each in hypotheses)
-    yield _last_run(work, is_needed=is_waiting or bool(fetched_sources(work.config)))
+    yield _last_run(tx, is_needed=is_waiting or bool(fetched_sources(tx.config)))
 
 
 def _freshness(health: SourceHealth) -> Iterator[Check]:
@@ -106,16 +106,16 @@ def _freshness(health: SourceHealth) -> Iterator[Check]:
         yield Check("data", "warning", doubt, health.name)
 
 
-def _last_run(work: Work, is_needed: bool) -> Check:
+def _last_run(tx: Transaction, is_needed: bool) -> Check:
     fix = "Add the line that `tracker cron` prints to your crontab, or keep `tracker daemon` running."
     status: Literal["problem", "warning"] = "problem" if is_needed else "warning"
-    if work.fact("last_run") is None:
+    if tx.fact("last_run") is None:
         return Check("schedule", status, f"No scheduled run has happened yet. {fix}")
-    last = datetime.fromisoformat(work.fact("last_run"))
-    said = f"The last run was at {last.astimezone(work.config.zone):%Y-%m-%d %H:%M %Z}"
-    if (age := work.now - last) > timedelta(hours=work.config.schedule.every_hours) + _LEEWAY:
+    last = datetime.fromisoformat(tx.fact("last_run"))
+    said = f"The last run was at {last.astimezone(tx.config.zone):%Y-%m-%d %H:%M %Z}"
+    if (age := tx.now - last) > timedelta(hours=tx.config.schedule.every_hours) + _LEEWAY:
         return Check("schedule", status, f"{said}, {age / timedelta(hours=1):,.0f} hours ago. {fix}")
-    for run in entries(work, actions=["run"], latest=1):
+    for run in entries(tx, actions=["run"], latest=1):
         if failures := run.details.get("failures"):
             again = "Once that is mended, run `tracker run`."
             return Check("schedule", "problem", f"{said}, and failed. {' '.join(failures)} {again}")

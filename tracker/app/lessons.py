@@ -9,15 +9,15 @@ from pydantic import ValidationError
 
 from tracker.app.project import Project
 from tracker.errors import FileError, UsageError, did_you_mean
-from tracker.hypotheses.catalog import list_hypotheses
-from tracker.learning.lessons import steps
-from tracker.learning.lessons.cards import Lesson
-from tracker.learning.lessons.catalog import get_lesson, list_lessons
+from tracker.hypotheses.load import list_hypotheses
+from tracker.learning.lessons import lifecycle
 from tracker.learning.lessons.drafts import Draft, card_from
-from tracker.learning.lessons.replaying import Replay, replay
+from tracker.learning.lessons.lifecycle import get_lesson, list_lessons
+from tracker.learning.lessons.models import Lesson
+from tracker.learning.lessons.replay import Replay, replay
 from tracker.learning.review import lessons_awaiting
 from tracker.store.site import adopt_site
-from tracker.store.work import Work
+from tracker.store.transaction import Transaction
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,16 @@ class Proposed:
 
 def propose_lesson(project: Project, draft: Draft) -> Proposed:
     """Anyone may. One that blocks, or touches money or access, then waits for a listed person."""
-    with project.reading() as work:
-        card_from(work, draft)  # Bad input must not even create the database.
-    with project.writing() as work:
-        adopt_site(work, draft.pages)
-        card = card_from(work, draft)
-        repeat = steps.find_repeat(work, card)
-        lesson = get_lesson(work, repeat or steps.propose(work, card))
+    with project.reading() as tx:
+        card_from(tx, draft)  # Bad input must not even create the database.
+    with project.writing() as tx:
+        adopt_site(tx, draft.pages)
+        card = card_from(tx, draft)
+        repeat = lifecycle.find_repeat(tx, card)
+        lesson = get_lesson(tx, repeat or lifecycle.propose(tx, card))
         clashes = [
             item.message
-            for item in lessons_awaiting(work)
+            for item in lessons_awaiting(tx)
             if lesson.id in item.ids and item.kind != "proposed_lesson"
         ]
     blanks = [part for part in draft.blanks if not getattr(lesson, part)]
@@ -67,20 +67,20 @@ def read_draft(file: Path | None, given: Mapping[str, object]) -> Draft:
         raise FileError(f"{file}: `{key}` is no part of a lesson.{hint}") from None
 
 
-def decide(project: Project, lesson_id: int, step: Callable[[Work], None]) -> Lesson:
+def decide(project: Project, lesson_id: int, step: Callable[[Transaction], None]) -> Lesson:
     """Take one of ``learning.lessons.steps``. Each can set or lift a block, so it needs a person."""
     project.require_person()
-    with project.reading() as work:
-        steps.live_lesson(work, lesson_id)  # A wrong id must not even create the database.
-    with project.writing() as work:
-        step(work)
-        return get_lesson(work, lesson_id)
+    with project.reading() as tx:
+        lifecycle.live_lesson(tx, lesson_id)  # A wrong id must not even create the database.
+    with project.writing() as tx:
+        step(tx)
+        return get_lesson(tx, lesson_id)
 
 
 def replay_lessons(project: Project, lesson_id: int | None) -> list[Replay]:
     """One lesson, or all that act or wait."""
-    with project.reading() as work:
-        history = list_hypotheses(work)
+    with project.reading() as tx:
+        history = list_hypotheses(tx)
         if lesson_id is not None:
-            return [replay(work, get_lesson(work, lesson_id), history)]
-        return [replay(work, lesson, history) for lesson in list_lessons(work) if lesson.live]
+            return [replay(tx, get_lesson(tx, lesson_id), history)]
+        return [replay(tx, lesson, history) for lesson in list_lessons(tx) if lesson.live]

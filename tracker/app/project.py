@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from tracker.config.loading import load_config
+from tracker.config.load import load_config
 from tracker.config.settings import Config
 from tracker.errors import UsageError, did_you_mean
 from tracker.store.database import Database
-from tracker.store.work import Work
+from tracker.store.transaction import Transaction
 
 SCHEDULER = "scheduler"
 
@@ -42,12 +42,12 @@ class Project:
     def today(self) -> date:
         return self.now().astimezone(self.config.zone).date()
 
-    def reading(self) -> AbstractContextManager[Work]:
-        return self._work(writing=False)
+    def reading(self) -> AbstractContextManager[Transaction]:
+        return self._transaction(writing=False)
 
-    def writing(self) -> AbstractContextManager[Work]:
+    def writing(self) -> AbstractContextManager[Transaction]:
         """Other writers wait meanwhile, so never call the network inside."""
-        return self._work(writing=True)
+        return self._transaction(writing=True)
 
     def require_person(self) -> None:
         """Where the config lists people, only they decide. It is an audit trail, not authentication."""
@@ -57,9 +57,9 @@ class Project:
             raise UsageError(f"{self.who!r} is not among the config's `people`.{hint}")
 
     @contextmanager
-    def _work(self, *, writing: bool) -> Iterator[Work]:
+    def _transaction(self, *, writing: bool) -> Iterator[Transaction]:
         with self.database.session(writing=writing) as session:
-            yield Work(session, self.config, self.now(), self.who)
+            yield Transaction(session, self.config, self.now(), self.who)
 
 
 def _login_name() -> str:

@@ -1,37 +1,40 @@
-"""Reading rules and deciding about them, each in one transaction.
+"""Read rules, decide about them, and choose the next tests."""
 
-What needs only a ``Work`` lives in tracker.learning: ``ledger`` (learn, list_rules, get_rule, rule_changes),
-``advice`` (rules_for), ``deciding`` (pending_proposals) and ``suggesting`` (suggest).
-"""
-
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from tracker.app.project import Project
-from tracker.learning.deciding import pending_proposals, proposal_about
-from tracker.learning.history import RuleEvent, rule_history
-from tracker.learning.ledger import get_rule, list_rules
-from tracker.learning.rules import Rule
-from tracker.learning.widening import Widening
-from tracker.store.work import Work
+from tracker.learning.rules.decisions import Widening, pending_proposals, proposal_about
+from tracker.learning.rules.history import RuleEvent, get_rule, list_rules, rule_history
+from tracker.learning.rules.models import Rule
+from tracker.learning.suggest.explain import Suggestion
+from tracker.learning.suggest.next_tests import suggest
+from tracker.store.transaction import Transaction
 
 
 def current_rules(project: Project) -> tuple[list[Rule], list[Widening]]:
-    with project.reading() as work:
-        return list_rules(work), pending_proposals(work)
+    with project.reading() as tx:
+        return list_rules(tx), pending_proposals(tx)
 
 
 def rule_in_full(project: Project, rule_id: int) -> tuple[Rule, Widening | None, list[RuleEvent]]:
-    with project.reading() as work:
-        rule = get_rule(work, rule_id)
-        return rule, proposal_about(work, rule), rule_history(work, rule_id)
+    with project.reading() as tx:
+        rule = get_rule(tx, rule_id)
+        return rule, proposal_about(tx, rule), rule_history(tx, rule_id)
 
 
 def decide(
-    project: Project, decision: Callable[[Work, int, str | None], Rule], rule_id: int, why: str | None
+    project: Project, decision: Callable[[Transaction, int, str | None], Rule], rule_id: int, why: str | None
 ) -> Rule:
     """Take a decision of ``learning.deciding``. Each can set or lift a block, so it needs a person."""
     project.require_person()
-    with project.reading() as work:
-        get_rule(work, rule_id)  # A wrong id must not even create the database.
-    with project.writing() as work:
-        return decision(work, rule_id, why)
+    with project.reading() as tx:
+        get_rule(tx, rule_id)  # A wrong id must not even create the database.
+    with project.writing() as tx:
+        return decision(tx, rule_id, why)
+
+
+def next_tests(
+    project: Project, limit: int, *, source: str | None = None, changes: Sequence[str] = ()
+) -> list[Suggestion]:
+    with project.reading() as tx:
+        return suggest(tx, limit, source=source, changes=changes)

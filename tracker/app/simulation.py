@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tracker.days import Span
-from tracker.hypotheses.records import Hypothesis
+from tracker.hypotheses.models import Hypothesis
 from tracker.pages import SITE
 
 TRUE_LIFTS = {"title": 0.2, "content": 0.1, "h1": -0.15}

@@ -12,7 +12,7 @@ from tracker.cli.call import Call, ConfigOption, command
 from tracker.errors import TrackerError
 
 if TYPE_CHECKING:
-    from tracker.agents.installing import Changes
+    from tracker.agents.install import Changes
 
 app = Typer()
 agent = Typer(
@@ -59,7 +59,7 @@ def install(call: Call) -> None:
 
     Example: tracker agent install --config seo/config.toml
     """
-    from tracker.agents import installing
+    from tracker.agents import install as installing
 
     changes = installing.install(Path.cwd(), call.config)
     output.warn(changes.warnings)
@@ -75,7 +75,7 @@ def uninstall(call: Call) -> None:
 
     Example: tracker agent uninstall
     """
-    from tracker.agents import installing
+    from tracker.agents import install as installing
 
     changes = installing.uninstall(Path.cwd())
     output.warn(changes.warnings)
@@ -110,7 +110,7 @@ def mcp(
         raise TrackerError(
             "MCP needs its SDK. Install the tracker with the `mcp` extra: seo-hypothesis-tracker[mcp]."
         ) from None
-    from tracker.agents.server import build_server
+    from tracker.agents.mcp_server import build_server
 
     build_server(config or context.obj, by).run()
 

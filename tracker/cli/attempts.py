@@ -10,7 +10,7 @@ from tracker.cli.call import Call, command
 from tracker.errors import BlockedError
 
 if TYPE_CHECKING:
-    from tracker.learning.attempts import Clearance
+    from tracker.learning.attempts.journal import Clearance
 
 app = Typer()
 attempt = Typer(
@@ -46,12 +46,14 @@ def add(
     """
     from tracker.agents import notes
     from tracker.app import attempts
-    from tracker.learning.attempts import Account, Outcome
+    from tracker.learning.attempts.journal import AttemptInput, AttemptOutcome
 
-    account = Account(task=task, tried=tried, outcome=result, lesson=lesson, observed=observed, cost=cost)
+    account = AttemptInput(
+        task=task, tried=tried, outcome=result, lesson=lesson, observed=observed, cost=cost
+    )
     recorded = attempts.record(call.project, account)
     output.warn([*recorded.warnings, *notes.refresh(call.project)])
-    solved = recorded.attempt.outcome == Outcome.SOLVED
+    solved = recorded.attempt.outcome == AttemptOutcome.SOLVED
     state = "The task is solved." if solved else f"Attempts left on this task: {recorded.attempts_left}."
     call.show(recorded.record, [f"Recorded attempt {recorded.attempt.id}. {state}"])
     if recorded.past_cap:
@@ -81,10 +83,10 @@ def list_all(
 
     Example: tracker attempt list --task "fix the sitemap"
     """
-    from tracker.learning.attempts import list_attempts
+    from tracker.learning.attempts.journal import list_attempts
 
-    with call.project.reading() as work:
-        found = list_attempts(work, task)
+    with call.project.reading() as tx:
+        found = list_attempts(tx, task)
     call.show(found, map(str, found) if found else ["No attempts. Record one with `tracker attempt add`."])
 
 
@@ -104,7 +106,7 @@ def promote(
     """
     from tracker.agents import notes
     from tracker.app import attempts
-    from tracker.cli.lesson_lines import headline
+    from tracker.cli.views.lessons import headline
 
     proposed = attempts.promote(call.project, attempt_id, rule=rule, pages=page or (), changes=change or ())
     output.warn(notes.refresh(call.project))

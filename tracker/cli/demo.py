@@ -154,11 +154,11 @@ class _Demo:
 
     def _import(self, today: date, days: int, *, shown: bool) -> None:
         from tracker.app.simulation import write_traffic
-        from tracker.hypotheses.catalog import list_hypotheses
+        from tracker.hypotheses.load import list_hypotheses
 
         path = self.folder / "simulated-traffic.csv"
-        with self.project.reading() as work:
-            write_traffic(path, Span.ending(today - timedelta(_LAG_DAYS), days), list_hypotheses(work))
+        with self.project.reading() as tx:
+            write_traffic(path, Span.ending(today - timedelta(_LAG_DAYS), days), list_hypotheses(tx))
         self.run(f"import {shlex.quote(str(path))} --source simulated", shown=shown)
 
 

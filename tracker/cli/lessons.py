@@ -12,7 +12,7 @@ from tracker.days import parse_date
 from tracker.errors import UsageError
 
 if TYPE_CHECKING:
-    from tracker.learning.lessons.cards import Lesson
+    from tracker.learning.lessons.models import Lesson
 
 app = Typer()
 lessons = Typer()
@@ -28,11 +28,11 @@ def list_all(call: Call) -> None:
 
     Example: tracker lessons
     """
-    from tracker.cli.lesson_lines import listing
-    from tracker.learning.lessons.catalog import list_lessons
+    from tracker.cli.views.lessons import listing
+    from tracker.learning.lessons.lifecycle import list_lessons
 
-    with call.project.reading() as work:
-        found = list_lessons(work)
+    with call.project.reading() as tx:
+        found = list_lessons(tx)
     call.show(found, listing(found))
 
 
@@ -42,11 +42,11 @@ def show(call: Call, lesson_id: LessonId) -> None:
 
     Example: tracker lessons show 1
     """
-    from tracker.cli.lesson_lines import details
-    from tracker.learning.lessons.catalog import get_lesson
+    from tracker.cli.views.lessons import details
+    from tracker.learning.lessons.lifecycle import get_lesson
 
-    with call.project.reading() as work:
-        lesson = get_lesson(work, lesson_id)
+    with call.project.reading() as tx:
+        lesson = get_lesson(tx, lesson_id)
     call.show(lesson, details(lesson))
 
 
@@ -112,7 +112,7 @@ def add(
     """
     from tracker.agents import notes
     from tracker.app.lessons import propose_lesson, read_draft, replay_lessons
-    from tracker.cli.lesson_lines import proposed
+    from tracker.cli.views.lessons import proposed
 
     if warn and block:
         raise UsageError("Give --warn or --block, not both.")
@@ -143,7 +143,7 @@ def replay(
     Example: tracker lessons test
     """
     from tracker.app.lessons import replay_lessons
-    from tracker.cli.lesson_lines import replayed
+    from tracker.cli.views.lessons import replayed
 
     replays = replay_lessons(call.project, lesson_id)
     call.show(replays, (line for each in replays for line in replayed(each)))
@@ -158,9 +158,9 @@ def accept(call: Call, lesson_id: LessonId, why: options.Why = None) -> None:
     Example: tracker lessons accept 1 --by NAME
     """
     from tracker.app.lessons import decide
-    from tracker.learning.lessons import steps
+    from tracker.learning.lessons import lifecycle
 
-    _done(call, decide(call.project, lesson_id, lambda work: steps.accept(work, lesson_id, why)))
+    _done(call, decide(call.project, lesson_id, lambda tx: lifecycle.accept(tx, lesson_id, why)))
 
 
 @command(lessons, acts=True)
@@ -170,9 +170,9 @@ def reject(call: Call, lesson_id: LessonId, why: options.Why = None) -> None:
     Example: tracker lessons reject 1 --why "Too broad"
     """
     from tracker.app.lessons import decide
-    from tracker.learning.lessons import steps
+    from tracker.learning.lessons import lifecycle
 
-    _done(call, decide(call.project, lesson_id, lambda work: steps.reject(work, lesson_id, why)))
+    _done(call, decide(call.project, lesson_id, lambda tx: lifecycle.reject(tx, lesson_id, why)))
 
 
 @command(lessons, acts=True)
@@ -182,9 +182,9 @@ def retire(call: Call, lesson_id: LessonId, why: options.Why = None) -> None:
     Example: tracker lessons retire 1 --why "The shop has moved"
     """
     from tracker.app.lessons import decide
-    from tracker.learning.lessons import steps
+    from tracker.learning.lessons import lifecycle
 
-    _done(call, decide(call.project, lesson_id, lambda work: steps.retire(work, lesson_id, why)))
+    _done(call, decide(call.project, lesson_id, lambda tx: lifecycle.retire(tx, lesson_id, why)))
 
 
 @command(lessons, acts=True)
@@ -199,14 +199,14 @@ def merge(
     Example: tracker lessons merge 2 --into 1
     """
     from tracker.app.lessons import decide
-    from tracker.learning.lessons import steps
+    from tracker.learning.lessons import lifecycle
 
-    _done(call, decide(call.project, lesson_id, lambda work: steps.merge(work, lesson_id, into, why)))
+    _done(call, decide(call.project, lesson_id, lambda tx: lifecycle.merge(tx, lesson_id, into, why)))
 
 
 def _done(call: Call, lesson: "Lesson") -> None:
     from tracker.agents import notes
-    from tracker.cli.lesson_lines import headline
+    from tracker.cli.views.lessons import headline
 
     output.warn(notes.refresh(call.project))
     call.show(lesson, [headline(lesson)])

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tracker.app.collecting import OnProgress
+from tracker.app.ingest.collect import OnProgress
 
 
 @contextmanager

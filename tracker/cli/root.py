@@ -10,32 +10,31 @@ from typing import Annotated, cast
 import typer
 from typer.core import TyperGroup
 
+from tracker.app.wording import COMMAND_LINE
 from tracker.cli import output
 from tracker.cli.call import ConfigOption
 from tracker.errors import TrackerError, UsageError
+from tracker.next_steps import worded_by
 
 # The modules of this package that hold commands, in the order of --help.
 _GROUPS = (
-    "setting_up",
-    "adding",
-    "viewing",
-    "showing",
-    "steps",
-    "importing",
+    "init",
+    "add",
+    "hypotheses",
+    "import_files",
     "sources",
-    "measuring",
-    "planning",
+    "measure",
+    "plan",
     "agents",
     "attempts",
-    "checking",
+    "check",
     "rules",
     "lessons",
-    "reviewing",
-    "reporting",
-    "snapshots",
-    "exporting",
-    "running",
-    "backups",
+    "review",
+    "report",
+    "export",
+    "run",
+    "backup",
     "demo",
 )
 
@@ -57,7 +56,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)  # At its default, the collector keeps rescanning the libraries as they load.
     try:
         _refuse_undecodable(words)
-        return int(build(*words[:1])(words, prog_name="tracker", standalone_mode=False) or 0)
+        with worded_by(COMMAND_LINE):
+            return int(build(*words[:1])(words, prog_name="tracker", standalone_mode=False) or 0)
     except typer.Abort:
         return _fail(TrackerError("Stopped."), words)
     except TrackerError as error:

@@ -9,7 +9,7 @@ from tracker.cli.call import Call, command
 from tracker.errors import UsageError
 
 if TYPE_CHECKING:
-    from tracker.learning.rules import Rule
+    from tracker.learning.rules.models import Rule
 
 app = Typer()
 rules = Typer()
@@ -28,8 +28,8 @@ def list_all(
     Example: tracker rules --status confirmed
     """
     from tracker.app.rules import current_rules
-    from tracker.cli.rule_lines import listing
-    from tracker.learning.rules import RuleStatus
+    from tracker.cli.views.rules import listing
+    from tracker.learning.rules.models import RuleStatus
 
     if status and status not in list(RuleStatus):
         raise UsageError(f"{status!r} is not a rule's status. Use one of {', '.join(RuleStatus)}.")
@@ -46,7 +46,7 @@ def show(call: Call, rule_id: RuleId) -> None:
     Example: tracker rules show 1
     """
     from tracker.app.rules import rule_in_full
-    from tracker.cli.rule_lines import details
+    from tracker.cli.views.rules import details
 
     rule, proposal, history = rule_in_full(call.project, rule_id)
     call.show(vars(rule) | {"proposal": proposal, "history": history}, details(rule, proposal, history))
@@ -59,9 +59,9 @@ def accept(call: Call, rule_id: RuleId, why: options.Why = None) -> None:
     Example: tracker rules accept 1 --by NAME
     """
     from tracker.app.rules import decide
-    from tracker.learning import deciding
+    from tracker.learning.rules import decisions
 
-    _done(call, "Widened", decide(call.project, deciding.accept, rule_id, why))
+    _done(call, "Widened", decide(call.project, decisions.accept, rule_id, why))
 
 
 @command(rules, acts=True)
@@ -71,9 +71,9 @@ def reject(call: Call, rule_id: RuleId, why: options.Why = None) -> None:
     Example: tracker rules reject 1 --why "the shop has its own templates"
     """
     from tracker.app.rules import decide
-    from tracker.learning import deciding
+    from tracker.learning.rules import decisions
 
-    _done(call, "It stays within its section", decide(call.project, deciding.reject, rule_id, why))
+    _done(call, "It stays within its section", decide(call.project, decisions.reject, rule_id, why))
 
 
 @command(rules, acts=True)
@@ -83,9 +83,9 @@ def retire(call: Call, rule_id: RuleId, why: options.Why = None) -> None:
     Example: tracker rules retire 1 --why "the section was rebuilt"
     """
     from tracker.app.rules import decide
-    from tracker.learning import deciding
+    from tracker.learning.rules import decisions
 
-    _done(call, "It no longer acts", decide(call.project, deciding.retire, rule_id, why))
+    _done(call, "It no longer acts", decide(call.project, decisions.retire, rule_id, why))
 
 
 @command(rules, acts=True)
@@ -95,9 +95,9 @@ def restore(call: Call, rule_id: RuleId, why: options.Why = None) -> None:
     Example: tracker rules restore 1
     """
     from tracker.app.rules import decide
-    from tracker.learning import deciding
+    from tracker.learning.rules import decisions
 
-    _done(call, "Restored", decide(call.project, deciding.restore, rule_id, why))
+    _done(call, "Restored", decide(call.project, decisions.restore, rule_id, why))
 
 
 @command(app)
@@ -113,8 +113,8 @@ def suggest(
 
     Example: tracker suggest --limit 3 --change title
     """
-    from tracker.app.suggesting import next_tests
-    from tracker.cli.rule_lines import suggestions
+    from tracker.app.rules import next_tests
+    from tracker.cli.views.rules import suggestions
 
     found = next_tests(call.project, limit, source=source, changes=changes or ())
     call.show(found, suggestions(found))

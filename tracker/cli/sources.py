@@ -11,8 +11,8 @@ from tracker.cli.call import Call, command
 from tracker.days import parse_date
 
 if TYPE_CHECKING:
-    from tracker.app.fetching import Collected
-    from tracker.app.health import SourceHealth
+    from tracker.app.ingest.fetch import Collected
+    from tracker.app.ingest.health import SourceHealth
 
 app = Typer()
 
@@ -27,10 +27,10 @@ def sources(call: Call) -> None:
 
     Example: tracker sources
     """
-    from tracker.app.health import source_health
+    from tracker.app.ingest.health import source_health
 
-    with call.project.reading() as work:
-        healths = source_health(work)
+    with call.project.reading() as tx:
+        healths = source_health(tx)
     call.show(healths, _holdings(healths))
     output.warn(health.problem for health in healths if health.problem)
 
@@ -77,7 +77,7 @@ def doctor(call: Call) -> None:
 
 
 def collect_with_bar(call: Call, names: Sequence[str], since: date | None = None) -> list["Collected"]:
-    from tracker.app import collecting
+    from tracker.app.ingest import collect as collecting
     from tracker.cli.progress import collection_bar
 
     with collection_bar() as on_progress:

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
 
 
-class Table(BaseModel):
+class ConfigModel(BaseModel):
     """A table of ``config.toml``. An unknown key is an error, so that a typo is never ignored."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, hide_input_in_errors=True)

@@ -1,23 +1,20 @@
 """The keys of ``config.toml``. Every one has a default, so a folder with no config works."""
 
 import re
-from datetime import date
+from datetime import date, time
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from tracker.config.agents import AgentSettings
-from tracker.config.base import Table
-from tracker.config.live import LiveSettings
-from tracker.config.reports import ReportSettings
-from tracker.config.schedule import ScheduleSettings
-from tracker.config.sources import SourceSettings
+from tracker.config.base import ConfigModel, ConfigPath
+from tracker.config.sources import SourceSettings, Variable
 from tracker.days import Span, parse_days
 from tracker.errors import UsageError
 from tracker.pages import host_of
 
+LEAST_BRIEF_CHARS = 300  # Room for one item, and for saying what was left out.
 BUILT_IN_KINDS = (
     "title",
     "description",
@@ -38,6 +35,67 @@ BUILT_IN_KINDS = (
 )
 
 
+class AgentSettings(ConfigModel):
+    max_attempts: int = Field(default=6, ge=1)
+    brief_chars: int = Field(default=6000, ge=LEAST_BRIEF_CHARS)
+
+
+class LiveSettings(ConfigModel):
+    enabled: bool = True
+    hosts: tuple[str, ...] = ()
+    """Hosts that belong to the site, beside its own and its subdomains."""
+    timeout_seconds: Annotated[float, Field(gt=0, le=600)] = 10
+    max_pages: Annotated[int, Field(ge=1)] = 500
+    """In one pass. With more to watch, they take turns."""
+
+
+class ScheduleSettings(ConfigModel):
+    at: time = time(6, 0)
+    every_hours: Literal[1, 2, 3, 4, 6, 8, 12, 24] = 24
+    heartbeat_url: str | None = Field(default=None, pattern="^https?://", repr=False)
+    heartbeat_url_env: Variable = "TRACKER_HEARTBEAT_URL"
+
+    @field_validator("at", mode="before")
+    @classmethod
+    def _is_a_time_of_day(cls, at: object) -> time:
+        # pydantic would read `at = 6` as six seconds past midnight, and accept an offset that we ignore.
+        if not re.fullmatch(r"\d\d?:\d\d(:\d\d)?", str(at)):
+            raise ValueError('give a time of day, such as "06:00"')
+        return time.fromisoformat(":".join(part.zfill(2) for part in str(at).split(":")))
+
+    @property
+    def hours(self) -> list[int]:
+        """The hours of the day in which a run starts."""
+        return list(range(self.at.hour % self.every_hours, 24, self.every_hours))
+
+
+class Destination(ConfigModel):
+    url_env: Variable | None = None
+    url_file: ConfigPath | None = None
+    weekly: bool = True
+    alerts: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _holds_no_secret(cls, table: object) -> object:
+        if isinstance(table, dict) and "url" in table:
+            raise ValueError(
+                "the address is a secret: keep it in a variable (`url_env`) or a file (`url_file`)"
+            )
+        return table
+
+    @model_validator(mode="after")
+    def _has_one_address(self) -> Self:
+        if (self.url_env is None) == (self.url_file is None):
+            raise ValueError("give either `url_env` or `url_file`")
+        return self
+
+
+class ReportSettings(ConfigModel):
+    folder: Path = Path("reports")
+    destinations: dict[str, Destination] = Field(default_factory=dict)
+
+
 def _slug(kind: str) -> str:
     if not re.fullmatch(r"\w+(-\w+)*", kind):
         raise ValueError("use letters, digits and hyphens, as in internal-links")
@@ -51,7 +109,7 @@ def _window_days(text: str | int) -> int:
         raise ValueError(str(error)) from None
 
 
-class Event(Table):
+class Event(ConfigModel):
     """Something the user knows of that may move traffic, such as a sale or a migration."""
 
     name: str
@@ -70,7 +128,7 @@ class Event(Table):
         return self
 
 
-class Settings(Table):
+class Settings(ConfigModel):
     site: str | None = None
     timezone: str = "UTC"
     country: str | None = None

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
 
-from tracker.config.base import ConfigPath, Table
+from tracker.config.base import ConfigModel, ConfigPath
 
 Engine = Literal["google", "yandex", "bing"]
 Days = Annotated[int, Field(ge=1, le=3660)]
@@ -44,7 +44,7 @@ Variable = Annotated[str, AfterValidator(_variable_name)]
 MetricName = Annotated[str, Field(pattern=r"^\w+$"), AfterValidator(str.lower)]
 
 
-class SourceTable(Table):
+class SourceTable(ConfigModel):
     money: tuple[str, ...] = ()
     """The metrics that are amounts of money."""
 

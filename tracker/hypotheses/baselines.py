@@ -4,18 +4,17 @@ from collections.abc import Collection
 
 from sqlmodel import col, select
 
-from tracker.hypotheses.catalog import frame_of, list_hypotheses
-from tracker.hypotheses.counts import count
-from tracker.hypotheses.offers import default_sources, offers
-from tracker.hypotheses.records import Counts, Hypothesis, Status, baseline_before
-from tracker.hypotheses.traffic import Traffic
-from tracker.hypotheses.trials import set_up
-from tracker.store.coding import decode_optional, encode
+from tracker.hypotheses.design import set_up
+from tracker.hypotheses.load import frame_of, list_hypotheses
+from tracker.hypotheses.models import Counts, Hypothesis, Status, baseline_before
+from tracker.hypotheses.source_info import default_sources, source_info
+from tracker.hypotheses.traffic import Traffic, count
+from tracker.store.json_columns import decode_optional, encode
 from tracker.store.tables.hypotheses import FrameRow, HypothesisRow, MeasurementRow
-from tracker.store.work import Work
+from tracker.store.transaction import Transaction
 
 
-def fill_baselines(work: Work, traffic: Traffic, ids: Collection[int] | None = None) -> None:
+def fill_baselines(tx: Transaction, traffic: Traffic, ids: Collection[int] | None = None) -> None:
     """Sources lag, so a baseline is taken again until it has all its days. After that it stays as it is."""
     unmeasured = (
         select(HypothesisRow, FrameRow)
@@ -25,33 +24,33 @@ def fill_baselines(work: Work, traffic: Traffic, ids: Collection[int] | None = N
     )
     if ids is not None:
         unmeasured = unmeasured.where(col(HypothesisRow.id).in_(ids))
-    pending = work.session.exec(unmeasured).all()
-    _bind(work, [frame for _, frame in pending])
-    everything = {each.id: each for each in list_hypotheses(work)} if pending else {}
+    pending = tx.session.exec(unmeasured).all()
+    _bind(tx, [frame for _, frame in pending])
+    hypotheses = {each.id: each for each in list_hypotheses(tx)} if pending else {}
     for row, frame in pending:
         if frame.source and frame.metric:
-            _fill(work, traffic, row, frame, everything, with_power=len(ids or ()) == 1)
+            _fill(tx, traffic, row, frame, hypotheses, with_power=len(ids or ()) == 1)
 
 
-def _bind(work: Work, frames: list[FrameRow]) -> None:
-    known, defaults = offers(work), default_sources(work)
+def _bind(tx: Transaction, frames: list[FrameRow]) -> None:
+    known, defaults = source_info(tx), default_sources(tx)
     for frame in frames:
         if frame.source is None and defaults:
             frame.source = defaults[0]
-            work.log("bound", f"Counted by source {frame.source}.", frame.hypothesis_id)
+            tx.log("bound", f"Counted by source {frame.source}.", frame.hypothesis_id)
         if frame.metric is None and frame.source in known:
             frame.metric = known[frame.source].default_metric
 
 
 def _fill(
-    work: Work,
+    tx: Transaction,
     traffic: Traffic,
     row: HypothesisRow,
     stored: FrameRow,
-    everything: dict[int, Hypothesis],
+    hypotheses: dict[int, Hypothesis],
     with_power: bool,
 ) -> None:
-    hypothesis, frame = everything[row.id], frame_of(row, stored)
+    hypothesis, frame = hypotheses[row.id], frame_of(row, stored)
     old = decode_optional(Counts, stored.baseline)
     if row.changed_on and (old is None or old.known_days < len(baseline_before(row.changed_on))):
         new = count(traffic.of(frame, hypothesis.pages, row.moved_from), baseline_before(row.changed_on))
@@ -59,5 +58,5 @@ def _fill(
             stored.baseline = encode(new)
     # In bulk, skip closed windows: their results' own intervals will say what could be seen.
     if stored.detectable_lift is None and (with_power or hypothesis.status == Status.RUNNING):
-        trial = set_up(traffic, hypothesis, frame, row.changed_on or work.today, list(everything.values()))
+        trial = set_up(traffic, hypothesis, frame, row.changed_on or tx.today, list(hypotheses.values()))
         stored.detectable_lift = trial.detectable_lift() if trial else None

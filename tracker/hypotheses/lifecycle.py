@@ -6,60 +6,60 @@ from typing import Any
 from sqlmodel import select
 
 from tracker.errors import StateError, UsageError
-from tracker.hypotheses.catalog import frame_rows, get_hypothesis, hypothesis_row
-from tracker.hypotheses.proposals import Proposal, past_day
-from tracker.hypotheses.records import Hypothesis, Status, window_after
+from tracker.hypotheses.load import frame_rows, get_hypothesis, hypothesis_row
+from tracker.hypotheses.models import Hypothesis, Status, window_after
+from tracker.hypotheses.request import NewHypothesis, past_day
 from tracker.hypotheses.wording import subject
 from tracker.store.tables.hypotheses import FrameRow, HypothesisRow
-from tracker.store.work import Work
+from tracker.store.transaction import Transaction
 
 
-def find_repeat(work: Work, proposal: Proposal, *, even_if_cancelled: bool = False) -> int | None:
+def find_repeat(tx: Transaction, proposal: NewHypothesis, *, even_if_cancelled: bool = False) -> int | None:
     """The hypothesis that the very same call made. A plan that has since started is no longer the same."""
-    for row in work.session.exec(select(HypothesisRow).filter_by(fingerprint=proposal.fingerprint)):
+    for row in tx.session.exec(select(HypothesisRow).filter_by(fingerprint=proposal.fingerprint)):
         if row.changed_on == proposal.changed_on and (even_if_cancelled or not row.cancelled_on):
             return row.id
     return None
 
 
-def record(work: Work, proposal: Proposal, author: str | None = None) -> int:
+def record(tx: Transaction, proposal: NewHypothesis, author: str | None = None) -> int:
     columns = {name: value for name, value in vars(proposal).items() if name in HypothesisRow.model_fields}
-    row = HypothesisRow(**columns, author=author or work.who, added_on=work.today)
+    row = HypothesisRow(**columns, author=author or tx.who, added_on=tx.today)
     frames = [
         FrameRow(source=source, metric=proposal.metric, filters=proposal.filters)
         for source in proposal.sources or [None]
     ]
-    _insert(work, row, frames)
+    _insert(tx, row, frames)
     when = f"changed on {row.changed_on}" if row.changed_on else "planned"
     what = f"{subject(row.pages, row.change)}, {when}, window {row.window_days} days."
-    work.log("added" if row.changed_on else "planned", what, row.id)
+    tx.log("added" if row.changed_on else "planned", what, row.id)
     return row.id
 
 
-def start(work: Work, hypothesis_id: int, on: date | None = None) -> None:
-    _require(get_hypothesis(work, hypothesis_id), "started", Status.PLANNED)
-    row = hypothesis_row(work, hypothesis_id)
-    row.changed_on = past_day(work, on)
-    work.log("started", f"Changed on {row.changed_on}.", row.id)
+def start(tx: Transaction, hypothesis_id: int, on: date | None = None) -> None:
+    _require(get_hypothesis(tx, hypothesis_id), "started", Status.PLANNED)
+    row = hypothesis_row(tx, hypothesis_id)
+    row.changed_on = past_day(tx, on)
+    tx.log("started", f"Changed on {row.changed_on}.", row.id)
 
 
-def cancel(work: Work, hypothesis_id: int, why: str | None, log_lift_so_far: float | None) -> None:
+def cancel(tx: Transaction, hypothesis_id: int, why: str | None, log_lift_so_far: float | None) -> None:
     """A measured test stays, or losers could be made to vanish."""
-    _require(get_hypothesis(work, hypothesis_id), "cancelled", Status.PLANNED, Status.RUNNING, Status.WAITING)
-    row = hypothesis_row(work, hypothesis_id)
-    row.cancelled_on, row.log_lift_when_stopped = work.today, log_lift_so_far
-    work.log("cancelled", why or "No reason given.", row.id)
+    _require(get_hypothesis(tx, hypothesis_id), "cancelled", Status.PLANNED, Status.RUNNING, Status.WAITING)
+    row = hypothesis_row(tx, hypothesis_id)
+    row.cancelled_on, row.log_lift_when_stopped = tx.today, log_lift_so_far
+    tx.log("cancelled", why or "No reason given.", row.id)
 
 
-def note(work: Work, hypothesis_id: int, text: str) -> None:
+def note(tx: Transaction, hypothesis_id: int, text: str) -> None:
     if not text.strip():
         raise UsageError("The note is empty. Give its text after the id.")
-    work.log("note", text.strip(), hypothesis_row(work, hypothesis_id).id)
+    tx.log("note", text.strip(), hypothesis_row(tx, hypothesis_id).id)
 
 
-def extend(work: Work, hypothesis_id: int, window_days: int) -> None:
+def extend(tx: Transaction, hypothesis_id: int, window_days: int) -> None:
     """Only before the window closes: extending after a look at the result is fishing for a win."""
-    hypothesis = get_hypothesis(work, hypothesis_id)
+    hypothesis = get_hypothesis(tx, hypothesis_id)
     if hypothesis.results or hypothesis.status in (Status.WAITING, Status.HELD):
         raise StateError(
             f"The window of hypothesis {hypothesis_id} closed on {hypothesis.remeasure_on}. "
@@ -68,15 +68,15 @@ def extend(work: Work, hypothesis_id: int, window_days: int) -> None:
     _require(hypothesis, "extended", Status.PLANNED, Status.RUNNING)
     if window_days <= hypothesis.window_days:
         raise UsageError(f"The window is already {hypothesis.window_days} days. Give its new, longer length.")
-    hypothesis_row(work, hypothesis_id).window_days = window_days
-    for frame in frame_rows(work, hypothesis_id):
+    hypothesis_row(tx, hypothesis_id).window_days = window_days
+    for frame in frame_rows(tx, hypothesis_id):
         frame.detectable_lift = None
-    work.log("extended", f"Window from {hypothesis.window_days} to {window_days} days.", hypothesis_id)
+    tx.log("extended", f"Window from {hypothesis.window_days} to {window_days} days.", hypothesis_id)
 
 
-def revert(work: Work, hypothesis_id: int, on: date | None = None, why: str | None = None) -> None:
-    row = hypothesis_row(work, hypothesis_id)
-    day = past_day(work, on)
+def revert(tx: Transaction, hypothesis_id: int, on: date | None = None, why: str | None = None) -> None:
+    row = hypothesis_row(tx, hypothesis_id)
+    day = past_day(tx, on)
     if row.follows:
         raise StateError(
             f"Hypothesis {row.id} is a follow-up. Record the revert on hypothesis {row.follows}."
@@ -87,38 +87,38 @@ def revert(work: Work, hypothesis_id: int, on: date | None = None, why: str | No
         raise StateError(f"Hypothesis {row.id} was already reverted on {row.reverted_on}.")
     if day < row.changed_on:
         raise UsageError(f"The change was made on {row.changed_on}, so it cannot be reverted on {day}.")
-    for each in (row, *work.session.exec(select(HypothesisRow).filter_by(follows=row.id))):
+    for each in (row, *tx.session.exec(select(HypothesisRow).filter_by(follows=row.id))):
         each.reverted_on = day
-    work.log("reverted", f"Reverted on {day}. {why or ''}".strip(), row.id)
+    tx.log("reverted", f"Reverted on {day}. {why or ''}".strip(), row.id)
 
 
-def follow_up(work: Work, hypothesis_id: int, window_days: int, settle_days: int) -> int:
+def follow_up(tx: Transaction, hypothesis_id: int, window_days: int, settle_days: int) -> int:
     """Look at a measured change again, over another window."""
-    first = hypothesis_row(work, hypothesis_row(work, hypothesis_id).follows or hypothesis_id)
-    _require(get_hypothesis(work, first.id), "followed up", Status.MEASURED)
+    first = hypothesis_row(tx, hypothesis_row(tx, hypothesis_id).follows or hypothesis_id)
+    _require(get_hypothesis(tx, first.id), "followed up", Status.MEASURED)
     assert first.changed_on
     again = {"follows": first.id, "window_days": window_days, "settle_days": settle_days}
     same = select(HypothesisRow.id).filter_by(**again, cancelled_on=None)
-    if (repeat := work.session.exec(same).first()) is not None:
+    if (repeat := tx.session.exec(same).first()) is not None:
         return repeat
-    fresh = {"fingerprint": "", "author": work.who, "added_on": work.today}
+    fresh = {"fingerprint": "", "author": tx.who, "added_on": tx.today}
     columns: dict[str, Any] = first.model_dump(exclude={"id"}) | again | fresh
     row = HypothesisRow(**columns)
-    frames = frame_rows(work, first.id)
+    frames = frame_rows(tx, first.id)
     _insert(
-        work, row, [FrameRow(source=each.source, metric=each.metric, filters=each.filters) for each in frames]
+        tx, row, [FrameRow(source=each.source, metric=each.metric, filters=each.filters) for each in frames]
     )
     window = window_after(first.changed_on, window_days, settle_days)
-    work.log("follow_up", f"A second look at hypothesis {first.id}, over {window}.", row.id)
+    tx.log("follow_up", f"A second look at hypothesis {first.id}, over {window}.", row.id)
     return row.id
 
 
-def _insert(work: Work, row: HypothesisRow, frames: list[FrameRow]) -> None:
-    work.session.add(row)
-    work.session.flush()
+def _insert(tx: Transaction, row: HypothesisRow, frames: list[FrameRow]) -> None:
+    tx.session.add(row)
+    tx.session.flush()
     for frame in frames:
         frame.hypothesis_id = row.id
-        work.session.add(frame)
+        tx.session.add(frame)
 
 
 def _require(hypothesis: Hypothesis, done: str, *allowed: Status) -> None:

@@ -1,28 +1,30 @@
-"""The stored numbers as a frame counts them, loaded once for many hypotheses."""
+"""The stored numbers as a frame counts them, and their plain totals and averages."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
+from itertools import compress
 
 import numpy as np
 
-from tracker.hypotheses.grids import added_up, cut, days_of, known, ratio
-from tracker.hypotheses.records import Frame
+from tracker.days import Span
+from tracker.hypotheses.models import BeforeAfter, Counts, Frame
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 from tracker.pages import SITE
-from tracker.stats.panel import Panel
+from tracker.stats.arrays import mean
+from tracker.stats.panel import Panel, added_up, cut, days_of, known, ratio
 from tracker.store.daily import load_panel
-from tracker.store.series import Scope, Series, coverage, segment_of
-from tracker.store.work import Work
+from tracker.store.series import Coverage, Series, coverage, segment_of
+from tracker.store.transaction import Transaction
 
 
 class Traffic:
     """A cache for one transaction."""
 
-    def __init__(self, work: Work) -> None:
-        self._work = work
+    def __init__(self, tx: Transaction) -> None:
+        self._transaction = tx
         self._panels: dict[Series, Panel | None] = {}
-        self._scopes: dict[Series, dict[date, Scope]] = {}
+        self._scopes: dict[Series, dict[date, Coverage]] = {}
 
     def pages(self, frame: Frame, including: Sequence[str] = ()) -> Panel | None:
         """Every page that the source has seen, and those asked for. None if it has no such data."""
@@ -52,18 +54,18 @@ class Traffic:
         tested = cut(panel, addresses)
         return added_up(tested, pages[0], partial=True) if moved_from else tested
 
-    def coverage(self, frame: Frame) -> dict[date, Scope]:
+    def coverage(self, frame: Frame) -> dict[date, Coverage]:
         series = _series(replace(frame, metric=IMPRESSIONS) if frame.metric == CTR else frame)
         if series not in self._scopes:
-            self._scopes[series] = coverage(self._work, series)
+            self._scopes[series] = coverage(self._transaction, series)
         return self._scopes[series]
 
     def _sum_of_pages(self, frame: Frame) -> Panel | None:
         panel, scopes = self.pages(frame), self.coverage(frame)
-        if panel is None or Scope.SITE not in scopes.values():
+        if panel is None or Coverage.SITE not in scopes.values():
             return None
         total = added_up(panel, SITE, partial=True)
-        blank = np.array([0 if scopes.get(day) == Scope.SITE else np.nan for day in days_of(panel)])
+        blank = np.array([0 if scopes.get(day) == Coverage.SITE else np.nan for day in days_of(panel)])
         return Panel(
             [SITE],
             total.start,
@@ -80,11 +82,11 @@ class Traffic:
 
     def _load(self, series: Series, including: Sequence[str]) -> Panel | None:
         if series.metric not in (CTR, POSITION):
-            return load_panel(self._work, series, including)
+            return load_panel(self._transaction, series, including)
         panel = (
             self._panel(replace(series, metric=CLICKS), including)
             if series.metric == CTR
-            else load_panel(self._work, series, including)
+            else load_panel(self._transaction, series, including)
         )
         impressions = self._panel(replace(series, metric=IMPRESSIONS), panel.pages) if panel else None
         if panel is None or (impressions is None and series.metric == CTR):
@@ -100,3 +102,41 @@ class Traffic:
 
 def _series(frame: Frame) -> Series:
     return Series(frame.source or "", frame.metric, segment_of(frame.filters))
+
+
+def count(tested: Panel | None, days: Span) -> Counts:
+    """A day counts only if it is known for every page."""
+    columns = _known_columns(tested, days) if tested else []
+    if tested is None or not columns:
+        return Counts(days.first, days.last, 0, None, None)
+    values = tested.values[:, columns]
+    if tested.weights is None:
+        total = float(values.sum())
+        return Counts(days.first, days.last, len(columns), total, total / len(columns))
+    average = float(mean(values, tested.weights[:, columns], axis=None))
+    return Counts(days.first, days.last, len(columns), None, None if np.isnan(average) else average)
+
+
+def before_after(tested: Panel | None, changed_on: date, window: Span) -> BeforeAfter:
+    """The window against as many days just before the change."""
+    earlier = Span.ending(changed_on - timedelta(1), len(window))
+    tested = with_data(tested, earlier, window)
+    before, after = count(tested, earlier), count(tested, window)
+    change = after.average / before.average - 1 if before.average and after.average is not None else None
+    return BeforeAfter(before, after, change)
+
+
+def with_data(tested: Panel | None, *spans: Span) -> Panel | None:
+    """Without the pages of a group that a span lacks altogether, which would make its every day unknown."""
+    if tested is None:
+        return None
+    present = np.all([known(cut(tested, days=days)).any(axis=1) for days in spans], axis=0)
+    return cut(tested, list(compress(tested.pages, present.flat))) if present.any() else tested
+
+
+def _known_columns(tested: Panel, days: Span) -> list[int]:
+    first, end = (max((days.first - tested.start).days + offset, 0) for offset in (0, len(days)))
+    columns: list[int] = (
+        first + np.flatnonzero(~np.isnan(tested.volumes[:, first:end]).any(axis=0))
+    ).tolist()
+    return columns

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tracker.hypotheses.records import Counts, Frame, Result, Verdict
+from tracker.hypotheses.models import Counts, Frame, Result, Verdict
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 from tracker.pages import SITE
 from tracker.phrases import Phrase, counted, phrase

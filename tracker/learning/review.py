@@ -4,18 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from tracker.hypotheses.catalog import list_hypotheses
-from tracker.hypotheses.records import Hypothesis
+from tracker.hypotheses.load import list_hypotheses
+from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.wording import outcome, subject
-from tracker.learning.checks.decisions import list_decisions
-from tracker.learning.deciding import pending_proposals
-from tracker.learning.ledger import list_rules
-from tracker.learning.lessons import upkeep
-from tracker.learning.lessons.cards import Lesson, LessonStatus, Step
-from tracker.learning.lessons.catalog import list_lessons
-from tracker.learning.lessons.steps import can_replace
+from tracker.learning.checks.journal import list_decisions
+from tracker.learning.lessons import lint
+from tracker.learning.lessons.lifecycle import can_replace, list_lessons
+from tracker.learning.lessons.models import Lesson, LessonStatus, LessonStep
+from tracker.learning.rules.decisions import pending_proposals
+from tracker.learning.rules.history import list_rules
 from tracker.phrases import Phrase, phrase
-from tracker.store.work import Work
+from tracker.store.transaction import Transaction
 
 
 @dataclass(frozen=True)
@@ -29,22 +28,22 @@ class Awaiting:
     alternative: str | None = None
 
 
-def awaiting(work: Work) -> list[Awaiting]:
-    return [*_measurements(list_hypotheses(work)), *_widenings(work), *lessons_awaiting(work)]
+def awaiting(tx: Transaction) -> list[Awaiting]:
+    return [*_measurements(list_hypotheses(tx)), *_widenings(tx), *lessons_awaiting(tx)]
 
 
-def lessons_awaiting(work: Work) -> Iterator[Awaiting]:
-    lessons = [lesson for lesson in list_lessons(work) if lesson.live and not lesson.built_in]
+def lessons_awaiting(tx: Transaction) -> Iterator[Awaiting]:
+    lessons = [lesson for lesson in list_lessons(tx) if lesson.live and not lesson.built_in]
     yield from (_proposed(lesson) for lesson in lessons if lesson.status == LessonStatus.PROPOSED)
     for older, newer in combinations(lessons, 2):
         if not _kept_beside(older, newer):
-            yield from _pair(work, older, newer)
-    yield from _gainsaid(work, [lesson for lesson in lessons if lesson.condition])
-    yield from _stale(work, [lesson for lesson in lessons if lesson.status == LessonStatus.ACTIVE])
+            yield from _pair(tx, older, newer)
+    yield from _gainsaid(tx, [lesson for lesson in lessons if lesson.condition])
+    yield from _stale(tx, [lesson for lesson in lessons if lesson.status == LessonStatus.ACTIVE])
 
 
-def _measurements(everything: Sequence[Hypothesis]) -> Iterator[Awaiting]:
-    for test in everything:
+def _measurements(hypotheses: Sequence[Hypothesis]) -> Iterator[Awaiting]:
+    for test in hypotheses:
         named = {"id": test.id, "subject": subject(test.pages, test.change)}
         answers = [f'tracker resolve {test.id} --{answer} --why "..."' for answer in ("accept", "discard")]
         for hold in test.holds:
@@ -60,8 +59,8 @@ def _measurements(everything: Sequence[Hypothesis]) -> Iterator[Awaiting]:
                 yield Awaiting("unconfirmed_money", (test.id,), message, *answers)
 
 
-def _widenings(work: Work) -> Iterator[Awaiting]:
-    for proposal in pending_proposals(work):
+def _widenings(tx: Transaction) -> Iterator[Awaiting]:
+    for proposal in pending_proposals(tx):
         answers = [f"tracker rules {answer} {proposal.rule_ids[0]}" for answer in ("accept", "reject")]
         yield Awaiting("widening", proposal.rule_ids, proposal.message, *answers)
 
@@ -75,37 +74,37 @@ def _proposed(lesson: Lesson) -> Awaiting:
     return Awaiting("proposed_lesson", (lesson.id,), message, _keep(lesson), _drop(lesson))
 
 
-def _pair(work: Work, older: Lesson, newer: Lesson) -> Iterator[Awaiting]:
+def _pair(tx: Transaction, older: Lesson, newer: Lesson) -> Iterator[Awaiting]:
     ids = older.id, newer.id
-    if overlap := upkeep.duplication(work, older, newer):
-        yield Awaiting("duplicate_lessons", ids, overlap, _fold(work, older, newer), _keep(newer))
-    elif clash := upkeep.conflict(work, older, newer):
+    if overlap := lint.duplication(tx, older, newer):
+        yield Awaiting("duplicate_lessons", ids, overlap, _fold(tx, older, newer), _keep(newer))
+    elif clash := lint.conflict(tx, older, newer):
         yield Awaiting("conflicting_lessons", ids, clash, _drop(newer), _keep(newer))
 
 
-def _fold(work: Work, older: Lesson, newer: Lesson) -> str:
+def _fold(tx: Transaction, older: Lesson, newer: Lesson) -> str:
     """The lesson that does all that the other does is the one to keep."""
     for lesson, into in ((newer, older), (older, newer)):
-        if into.scope.includes(lesson.scope, work.config.sections) and can_replace(work, into, lesson):
+        if into.scope.includes(lesson.scope, tx.config.sections) and can_replace(tx, into, lesson):
             return f"tracker lessons merge {lesson.id} --into {into.id}"
     return _drop(newer)
 
 
-def _gainsaid(work: Work, lessons: Sequence[Lesson]) -> Iterator[Awaiting]:
-    rules = list_rules(work) if lessons else []
+def _gainsaid(tx: Transaction, lessons: Sequence[Lesson]) -> Iterator[Awaiting]:
+    rules = list_rules(tx) if lessons else []
     for lesson in lessons:
-        kept = lesson.last(Step.KEPT)
+        kept = lesson.last(LessonStep.KEPT)
         settled = kept.details["confirmed_rules"] if kept else []
-        for message in upkeep.gainsaid(work, lesson, [rule for rule in rules if rule.id not in settled]):
+        for message in lint.gainsaid(tx, lesson, [rule for rule in rules if rule.id not in settled]):
             yield Awaiting("conflicting_lessons", (lesson.id,), message, _drop(lesson), _keep(lesson))
 
 
-def _stale(work: Work, lessons: Sequence[Lesson]) -> Iterator[Awaiting]:
-    decisions = list_decisions(work) if lessons else []
+def _stale(tx: Transaction, lessons: Sequence[Lesson]) -> Iterator[Awaiting]:
+    decisions = list_decisions(tx) if lessons else []
     for lesson in lessons:
-        if reason := upkeep.brokenness(work, lesson):
+        if reason := lint.brokenness(tx, lesson):
             alternative = None
-        elif reason := upkeep.disuse(work, lesson, decisions):
+        elif reason := lint.disuse(tx, lesson, decisions):
             alternative = _keep(lesson)
         else:
             continue
@@ -117,9 +116,9 @@ def _stale(work: Work, lessons: Sequence[Lesson]) -> Iterator[Awaiting]:
 
 def _kept_beside(older: Lesson, newer: Lesson) -> bool:
     """Whether a person has looked at either one since both were written, and kept it."""
-    written = newer.last(Step.PROPOSED)
+    written = newer.last(LessonStep.PROPOSED)
     assert written
-    return any(kept.id > written.id for each in (older, newer) if (kept := each.last(Step.KEPT)))
+    return any(kept.id > written.id for each in (older, newer) if (kept := each.last(LessonStep.KEPT)))
 
 
 def _keep(lesson: Lesson) -> str:

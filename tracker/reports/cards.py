@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 
 from tracker.hypotheses import wording
-from tracker.hypotheses.records import BeforeAfter, Frame, Hypothesis, Result, Verdict
+from tracker.hypotheses.models import BeforeAfter, Frame, Hypothesis, Result, Verdict
 from tracker.hypotheses.wording import figure, metric_name, percent, subject, verdict_name
-from tracker.learning.ledger import RuleChange
+from tracker.learning.months import name_months
 from tracker.learning.review import Awaiting
-from tracker.learning.rule_wording import name_subject
-from tracker.learning.rules import RuleStatus, name_section
-from tracker.learning.seasons import name_months
-from tracker.learning.suggestions import Suggestion
+from tracker.learning.rules.history import RuleChange
+from tracker.learning.rules.models import RuleStatus, name_section
+from tracker.learning.rules.wording import name_subject
+from tracker.learning.suggest.explain import Suggestion
 from tracker.metrics import POSITION
 from tracker.phrases import Phrase, phrase
 from tracker.reports.document import Card, Figure
-from tracker.reports.opening import name, some
-from tracker.reports.record import OpenTest, Outcome
+from tracker.reports.models import OpenTest, Outcome
+from tracker.reports.summary import name, some
 
 _LISTED = 8
 _TONES = {Verdict.IMPROVED: "good", Verdict.WORSENED: "bad", Verdict.UNMEASURABLE: "warning"}

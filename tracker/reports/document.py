@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tracker.learning.rules import Rule
+from tracker.learning.rules.models import Rule
 from tracker.phrases import Phrase, phrase
-from tracker.reports.language import Language
-from tracker.reports.record import Outcome
+from tracker.reports.models import Outcome
+from tracker.reports.translate import Language
 
 _COMMAND = re.compile(r"`(tracker [^`|]+)`")
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tracker.days import Span
-from tracker.hypotheses.records import Status
+from tracker.hypotheses.models import Status
 from tracker.hypotheses.wording import percent
 from tracker.phrases import Phrase, counted, phrase
-from tracker.reports.building import week_of
+from tracker.reports.build import week_of
 from tracker.reports.cards import (
     decision_card,
     interval,
@@ -19,8 +19,8 @@ from tracker.reports.cards import (
     suggestion_card,
 )
 from tracker.reports.document import Card, Document, Row, Section
-from tracker.reports.opening import counted_in, name
-from tracker.reports.record import DataHealth, OpenTest, Outcome, Report
+from tracker.reports.models import DataHealth, OpenTest, Outcome, Report
+from tracker.reports.summary import counted_in, name
 
 CAVEATS = phrase("Caveats")
 RECOMMENDATION = phrase("Recommendation")

@@ -8,7 +8,7 @@ import requests
 from urllib3.exceptions import LocationParseError
 from urllib3.util import Url, parse_url
 
-from tracker.config.live import LiveSettings
+from tracker.config.settings import LiveSettings
 from tracker.errors import SourceError
 from tracker.sources.http import Reply, TryAgainError, send
 from tracker.sources.page_state import PageState, read_page

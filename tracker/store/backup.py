@@ -13,8 +13,8 @@ from sqlalchemy.schema import AddConstraint, DropConstraint
 
 from tracker.errors import FileError
 from tracker.store.connections import connect, file_url, stored_revision, transaction
-from tracker.store.failures import DamagedError
-from tracker.store.migrating import known_revision, reshaping, upgrade
+from tracker.store.errors import DamagedError
+from tracker.store.migrate import known_revision, reshaping, upgrade
 from tracker.store.tables import all_tables
 
 _VERSION_TABLE = "alembic_version"

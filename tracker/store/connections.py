@@ -10,7 +10,7 @@ from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, 
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from tracker.errors import ConfigError
-from tracker.store.failures import explained
+from tracker.store.errors import explained
 
 _PATIENCE_SECONDS = 600  # A large import may hold the write lock for minutes.
 _WRITE_LOCK = 0x5E0_0001  # Any number will do, as long as every writer uses it.

@@ -13,7 +13,7 @@ from tracker.days import Span
 from tracker.metrics import POSITION
 from tracker.stats.panel import Panel
 from tracker.store.series import (
-    Scope,
+    Coverage,
     Series,
     coverage,
     days_with_data,
@@ -23,7 +23,7 @@ from tracker.store.series import (
     series_id,
 )
 from tracker.store.tables.daily import CoverageRow, MonthRow
-from tracker.store.work import Work
+from tracker.store.transaction import Transaction
 
 Values = NDArray[np.float64]
 Ids = NDArray[np.int64]
@@ -41,7 +41,7 @@ class Delivery:
     values: Values
     """Pages × days of the month. NaN where the row is absent or its value blank."""
     has_row: NDArray[np.bool_]
-    days: Mapping[date, Scope]
+    days: Mapping[date, Coverage]
     """The days that it speaks of."""
     complete: NDArray[np.bool_]
     """Per day, whether an absent row means no traffic."""
@@ -53,15 +53,17 @@ def month_of(day: date) -> Span:
     return Span.starting(day.replace(day=1), monthrange(day.year, day.month)[1])
 
 
-def load_panel(work: Work, series: Series, also: Iterable[str] = (), since: date = date.min) -> Panel | None:
+def load_panel(
+    tx: Transaction, series: Series, also: Iterable[str] = (), since: date = date.min
+) -> Panel | None:
     """The days up to today of every stored page, and of the pages in ``also``. None if there are none."""
-    scopes = days_with_data(work, series)
+    scopes = days_with_data(tx, series)
     months = sorted({month_of(day) for day in scopes if day >= since})
     if not months:
         return None
-    stored_id = series_id(work, series)
-    blocks = [_read_month(work, stored_id, month) for month in months]
-    key_of = {page_id: key for key, page_id in page_ids(work).items()}
+    stored_id = series_id(tx, series)
+    blocks = [_read_month(tx, stored_id, month) for month in months]
+    key_of = {page_id: key for key, page_id in page_ids(tx).items()}
     held = np.unique(np.concatenate([ids for ids, _ in blocks]))
     pages = sorted({key_of[page_id] for page_id in held.tolist()}.union(also))
     row_of_key = {key: row for row, key in enumerate(pages)}
@@ -77,13 +79,13 @@ def load_panel(work: Work, series: Series, also: Iterable[str] = (), since: date
     return Panel(pages, first, values[:, (first - whole.first).days : (last - whole.first).days + 1])
 
 
-def merge_month(work: Work, series: Series, delivery: Delivery) -> bool:
+def merge_month(tx: Transaction, series: Series, delivery: Delivery) -> bool:
     """Lay a delivery over what is stored, day by day. Returns whether anything changed."""
-    stored_id = ensure_series(work, series)
-    month, scopes = delivery.month, coverage(work, series)
-    old_ids, old_values = _read_month(work, stored_id, month)
+    stored_id = ensure_series(tx, series)
+    month, scopes = delivery.month, coverage(tx, series)
+    old_ids, old_values = _read_month(tx, stored_id, month)
     ids = np.union1d(old_ids, delivery.pages)
-    if delivery.speaks_for is not None and Scope.PAGES in delivery.days.values():
+    if delivery.speaks_for is not None and Coverage.PAGES in delivery.days.values():
         ids = np.union1d(ids, delivery.speaks_for)  # Coverage cannot vouch for their zeros, so store them.
     before = np.tile(_absent_page(series, month, scopes), (len(ids), 1))
     before[np.searchsorted(ids, old_ids)] = old_values
@@ -91,32 +93,31 @@ def merge_month(work: Work, series: Series, delivery: Delivery) -> bool:
 
     differs = (before != after) & ~(np.isnan(before) & np.isnan(after))
     is_news = differs.any(axis=1) | (np.isin(ids, delivery.pages) & ~np.isin(ids, old_ids))
-    _write_month(work, stored_id, month, ids[is_news], after[is_news])
+    _write_month(tx, stored_id, month, ids[is_news], after[is_news])
     changed_days = differs.any(axis=0)
     widened = {
-        day: min(scope, scopes.get(day, scope), key=list(Scope).index) for day, scope in delivery.days.items()
+        day: min(scope, scopes.get(day, scope), key=list(Coverage).index)
+        for day, scope in delivery.days.items()
     }
     revised = {
         day: scope for day, scope in widened.items() if scope != scopes.get(day) or changed_days[day.day - 1]
     }
-    _write_coverage(work, stored_id, revised)
+    _write_coverage(tx, stored_id, revised)
     return bool(revised)
 
 
-def narrow_coverage(work: Work, series: Series) -> None:
+def narrow_coverage(tx: Transaction, series: Series) -> None:
     """Record that the stored days never spoke for the whole site, only for the pages that they hold."""
-    stored_id, scopes = ensure_series(work, series), coverage(work, series)
-    whole_site = [day for day, scope in scopes.items() if scope == Scope.SITE]
-    held = np.array(
-        work.session.exec(select(MonthRow.page_id).filter_by(series_id=stored_id).distinct()).all()
-    )
+    stored_id, scopes = ensure_series(tx, series), coverage(tx, series)
+    whole_site = [day for day, scope in scopes.items() if scope == Coverage.SITE]
+    held = np.array(tx.session.exec(select(MonthRow.page_id).filter_by(series_id=stored_id).distinct()).all())
     for month in sorted({month_of(day) for day in whole_site}):
         # Coverage will no longer vouch for the zeros of a page without rows that month.
-        quiet = np.setdiff1d(held, _read_month(work, stored_id, month)[0])
+        quiet = np.setdiff1d(held, _read_month(tx, stored_id, month)[0])
         _write_month(
-            work, stored_id, month, quiet, np.tile(_absent_page(series, month, scopes), (len(quiet), 1))
+            tx, stored_id, month, quiet, np.tile(_absent_page(series, month, scopes), (len(quiet), 1))
         )
-    _write_coverage(work, stored_id, dict.fromkeys(whole_site, Scope.PAGES))
+    _write_coverage(tx, stored_id, dict.fromkeys(whole_site, Coverage.PAGES))
 
 
 def _merged(before: Values, ids: Ids, delivery: Delivery, nothing: float) -> Values:
@@ -124,7 +125,7 @@ def _merged(before: Values, ids: Ids, delivery: Delivery, nothing: float) -> Val
     absent = np.ones(before.shape, bool)
     absent[rows] = ~delivery.has_row
     spoken_for = np.isin(ids, ids if delivery.speaks_for is None else delivery.speaks_for)
-    whole_site = np.array([delivery.days.get(day) == Scope.SITE for day in delivery.month])
+    whole_site = np.array([delivery.days.get(day) == Coverage.SITE for day in delivery.month])
     emptied = (spoken_for[:, None] & delivery.complete) | (np.isnan(before) & whole_site)
     after = np.where(absent & emptied, nothing, before)
     after[rows] = np.where(np.isnan(delivery.values), after[rows], delivery.values)
@@ -136,24 +137,24 @@ def _nothing(series: Series) -> float:
     return np.nan if series.metric == POSITION else 0.0
 
 
-def _absent_page(series: Series, days: Span, scopes: Mapping[date, Scope]) -> Values:
-    return np.array([_nothing(series) if scopes.get(day) == Scope.SITE else np.nan for day in days])
+def _absent_page(series: Series, days: Span, scopes: Mapping[date, Coverage]) -> Values:
+    return np.array([_nothing(series) if scopes.get(day) == Coverage.SITE else np.nan for day in days])
 
 
 def _number(month: Span) -> int:
     return month.first.year * 100 + month.first.month
 
 
-def _read_month(work: Work, stored_id: int | None, month: Span) -> tuple[Ids, Values]:
+def _read_month(tx: Transaction, stored_id: int | None, month: Span) -> tuple[Ids, Values]:
     query = select(MonthRow.page_id, MonthRow.packed).filter_by(series_id=stored_id, month=_number(month))
-    rows = work.session.connection().execute(query).all()
+    rows = tx.session.connection().execute(query).all()
     ids, packed = zip(*rows, strict=True) if rows else ((), ())
     return np.array(ids, np.int64), np.frombuffer(b"".join(packed), _PACKED).reshape(len(rows), len(month))
 
 
-def _write_month(work: Work, stored_id: int, month: Span, ids: Ids, values: Values) -> None:
+def _write_month(tx: Transaction, stored_id: int, month: Span, ids: Ids, values: Values) -> None:
     place = f"{stored_id:d}, {_number(month):d}"
-    connection = work.session.connection()
+    connection = tx.session.connection()
     # Straight to the driver: a large import writes half a million of these.
     mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
     rows = [(page, days.tobytes()) for page, days in zip(ids.tolist(), values.astype(_PACKED), strict=True)]
@@ -165,11 +166,11 @@ def _write_month(work: Work, stored_id: int, month: Span, ids: Ids, values: Valu
         )
 
 
-def _write_coverage(work: Work, stored_id: int, scopes: Mapping[date, Scope]) -> None:
+def _write_coverage(tx: Transaction, stored_id: int, scopes: Mapping[date, Coverage]) -> None:
     if not scopes:
         return
-    shared = {"series_id": stored_id, "revision": revision(work) + 1}
-    connection = work.session.connection()
+    shared = {"series_id": stored_id, "revision": revision(tx) + 1}
+    connection = tx.session.connection()
     connection.execute(
         delete(CoverageRow).filter_by(series_id=stored_id).where(col(CoverageRow.day).in_(scopes))
     )

@@ -57,7 +57,7 @@ class Database:
 
     def _migrate(self) -> None:
         from tracker.store.backup import write_backup
-        from tracker.store.migrating import known_revision, reshaping, upgrade
+        from tracker.store.migrate import known_revision, reshaping, upgrade
 
         with reshaping(self.url) as connection:
             old = known_revision(connection)  # Asked again, since another command may have got there first.

@@ -9,7 +9,7 @@ from sqlmodel import col, select
 
 from tracker.days import Span
 from tracker.store.tables.journal import JournalRow
-from tracker.store.work import Work
+from tracker.store.transaction import Transaction
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Entry:
 
 
 def entries(
-    work: Work,
+    tx: Transaction,
     *,
     hypothesis: int | None = None,
     actions: Collection[str] = (),
@@ -41,7 +41,7 @@ def entries(
         query = query.where(col(JournalRow.action).in_(actions))
     if days is not None:
         query = query.where(col(JournalRow.day).between(days.first, days.last))
-    rows = work.session.exec(query.order_by(col(JournalRow.id).desc()).limit(latest)).all()
+    rows = tx.session.exec(query.order_by(col(JournalRow.id).desc()).limit(latest)).all()
     return [
         Entry(row.id, row.at, row.day, row.who, row.action, row.hypothesis_id, row.message, row.details)
         for row in reversed(rows)

@@ -9,10 +9,10 @@ from urllib.parse import urlencode
 from sqlmodel import col, func, insert, select
 
 from tracker.store.tables.daily import CoverageRow, MonthRow, PageRow, SeriesRow, SourceRow
-from tracker.store.work import Work
+from tracker.store.transaction import Transaction
 
 
-class Scope(StrEnum):
+class Coverage(StrEnum):
     """What a fetched day speaks for."""
 
     SITE = "site"  # Every page: one with no row had no traffic.
@@ -33,70 +33,70 @@ def segment_of(filters: Mapping[str, str]) -> str:
     return urlencode(sorted(filters.items()))
 
 
-def series_id(work: Work, series: Series) -> int | None:
-    return work.session.exec(select(SeriesRow.id).filter_by(**vars(series))).first()
+def series_id(tx: Transaction, series: Series) -> int | None:
+    return tx.session.exec(select(SeriesRow.id).filter_by(**vars(series))).first()
 
 
-def ensure_series(work: Work, series: Series) -> int:
-    if (known := series_id(work, series)) is not None:
+def ensure_series(tx: Transaction, series: Series) -> int:
+    if (known := series_id(tx, series)) is not None:
         return known
     row = SeriesRow(**vars(series))
-    work.session.add(row)
-    work.session.flush()
+    tx.session.add(row)
+    tx.session.flush()
     return row.id
 
 
-def stored_metrics(work: Work) -> dict[str, list[str]]:
+def stored_metrics(tx: Transaction) -> dict[str, list[str]]:
     """Each source that has data, in the order of arrival, with its metrics."""
     metrics: dict[str, list[str]] = {}
-    for row in work.session.exec(select(SeriesRow).order_by(col(SeriesRow.id))):
+    for row in tx.session.exec(select(SeriesRow).order_by(col(SeriesRow.id))):
         if row.metric not in metrics.setdefault(row.source, []):
             metrics[row.source].append(row.metric)
     return metrics
 
 
-def source_rows(work: Work) -> dict[str, SourceRow]:
-    return {row.name: row for row in work.session.exec(select(SourceRow).order_by(col(SourceRow.id)))}
+def source_rows(tx: Transaction) -> dict[str, SourceRow]:
+    return {row.name: row for row in tx.session.exec(select(SourceRow).order_by(col(SourceRow.id)))}
 
 
-def ensure_source(work: Work, name: str) -> SourceRow:
-    row = source_rows(work).get(name) or SourceRow(name=name)
-    work.session.add(row)
+def ensure_source(tx: Transaction, name: str) -> SourceRow:
+    row = source_rows(tx).get(name) or SourceRow(name=name)
+    tx.session.add(row)
     return row
 
 
-def page_ids(work: Work) -> dict[str, int]:
-    return dict(work.session.exec(select(PageRow.key, PageRow.id)).all())
+def page_ids(tx: Transaction) -> dict[str, int]:
+    return dict(tx.session.exec(select(PageRow.key, PageRow.id)).all())
 
 
-def ensure_pages(work: Work, keys: Iterable[str]) -> dict[str, int]:
-    known = page_ids(work)
+def ensure_pages(tx: Transaction, keys: Iterable[str]) -> dict[str, int]:
+    known = page_ids(tx)
     new = [{"key": key} for key in dict.fromkeys(keys) if key not in known]
     if not new:
         return known
-    work.session.connection().execute(insert(PageRow), new)
-    return page_ids(work)
+    tx.session.connection().execute(insert(PageRow), new)
+    return page_ids(tx)
 
 
-def pages_in(work: Work, series: Series) -> list[str]:
-    held = select(MonthRow.page_id).where(MonthRow.series_id == series_id(work, series))
-    return sorted(work.session.exec(select(PageRow.key).where(col(PageRow.id).in_(held))))
+def pages_in(tx: Transaction, series: Series) -> list[str]:
+    held = select(MonthRow.page_id).where(MonthRow.series_id == series_id(tx, series))
+    return sorted(tx.session.exec(select(PageRow.key).where(col(PageRow.id).in_(held))))
 
 
-def coverage(work: Work, series: Series) -> dict[date, Scope]:
+def coverage(tx: Transaction, series: Series) -> dict[date, Coverage]:
     """Every day that was fetched or imported, oldest first."""
-    days = select(col(CoverageRow.day), col(CoverageRow.scope)).filter_by(series_id=series_id(work, series))
-    return {day: Scope(scope) for day, scope in work.session.exec(days.order_by(col(CoverageRow.day)))}
+    days = select(col(CoverageRow.day), col(CoverageRow.scope)).filter_by(series_id=series_id(tx, series))
+    return {day: Coverage(scope) for day, scope in tx.session.exec(days.order_by(col(CoverageRow.day)))}
 
 
-def days_with_data(work: Work, series: Series) -> dict[date, Scope]:
+def days_with_data(tx: Transaction, series: Series) -> dict[date, Coverage]:
     """Oldest first, and none after today: a mistyped year must not pass for the end of the data."""
-    scopes = coverage(work, series)
-    return {day: scope for day, scope in scopes.items() if scope != Scope.EMPTY and day <= work.today}
+    scopes = coverage(tx, series)
+    return {day: scope for day, scope in scopes.items() if scope != Coverage.EMPTY and day <= tx.today}
 
 
-def revision(work: Work, through: date = date.max) -> int:
+def revision(tx: Transaction, through: date = date.max) -> int:
     """A number that rises whenever any data up to that day changes."""
     return (
-        work.session.exec(select(func.max(CoverageRow.revision)).where(CoverageRow.day <= through)).one() or 0
+        tx.session.exec(select(func.max(CoverageRow.revision)).where(CoverageRow.day <= through)).one() or 0
     )

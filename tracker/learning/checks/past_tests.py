@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
 
+from tracker.hypotheses.models import Hypothesis, Status, Verdict
 from tracker.hypotheses.overlaps import why_left_out
-from tracker.hypotheses.records import Hypothesis, Status, Verdict
 from tracker.hypotheses.wording import outcome, pages_named, subject
-from tracker.learning.checks.findings import FAILED_BEFORE, Known, Level
-from tracker.learning.lessons.scopes import Case
+from tracker.learning.checks.models import FAILED_BEFORE, CheckFinding, Level
+from tracker.learning.lessons.models import ProposedChange
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
 
@@ -15,8 +15,8 @@ _FAILURES = (Verdict.WORSENED, Verdict.NO_EFFECT)
 _RECALLED_TESTS = 5
 
 
-def from_tests(case: Case, everything: list[Hypothesis]) -> Iterator[Known]:
-    tests = [each for each in everything if each.status != Status.CANCELLED and not each.follows]
+def from_tests(case: ProposedChange, hypotheses: list[Hypothesis]) -> Iterator[CheckFinding]:
+    tests = [each for each in hypotheses if each.status != Status.CANCELLED and not each.follows]
     same_pages = [test for test in tests if _shared(case, test.touched_pages)]
     for test in same_pages:
         yield from _in_the_way(case, test)
@@ -24,31 +24,31 @@ def from_tests(case: Case, everything: list[Hypothesis]) -> Iterator[Known]:
         if _is_open(case, test):
             yield from _nearby(case, test)
     ended = [test for test in same_pages if test.remeasure_on and test.remeasure_on <= case.on]
-    yield from _outcomes(case, ended, everything)
+    yield from _outcomes(case, ended, hypotheses)
 
 
-def _in_the_way(case: Case, test: Hypothesis) -> Iterator[Known]:
+def _in_the_way(case: ProposedChange, test: Hypothesis) -> Iterator[CheckFinding]:
     named = _named(case, test)
     if test.changed_on is None:
         message = phrase(
             "{test} is planned. If this is that change, use `tracker start {id}`.", test=named, id=test.id
         )
-        yield Known("planned_change", message, Level.WARNING, test.id)
+        yield CheckFinding("planned_change", message, Level.WARNING, test.id)
     elif _is_open(case, test):
         message = phrase(
             "{test} has its window open until {last}. A second change inside it spoils the test.",
             test=named,
             last=test.remeasure_on,
         )
-        yield Known("open_window", message, Level.WARNING if test.result else Level.BLOCK, test.id)
+        yield CheckFinding("open_window", message, Level.WARNING if test.result else Level.BLOCK, test.id)
     elif case.on < test.changed_on <= case.on + timedelta(case.window_days):
         message = phrase(
             "{test} was made on {day}, inside this change's window.", test=named, day=test.changed_on
         )
-        yield Known("overlapping_change", message, Level.WARNING, test.id)
+        yield CheckFinding("overlapping_change", message, Level.WARNING, test.id)
 
 
-def _nearby(case: Case, test: Hypothesis) -> Iterator[Known]:
+def _nearby(case: ProposedChange, test: Hypothesis) -> Iterator[CheckFinding]:
     """Open tests of other pages that the change may still disturb."""
     if controls := _shared(case, test.controls):
         message = phrase(
@@ -56,7 +56,7 @@ def _nearby(case: Case, test: Hypothesis) -> Iterator[Known]:
             id=test.id,
             pages=pages_named(controls),
         )
-        yield Known("reserved_control", message, Level.WARNING, test.id)
+        yield CheckFinding("reserved_control", message, Level.WARNING, test.id)
     # Such a change moves a test's pages and its controls alike, so it does not spoil the test outright.
     if test.changed_on and (SITE in case.page_set) != (SITE in test.pages):
         message = phrase(
@@ -65,10 +65,12 @@ def _nearby(case: Case, test: Hypothesis) -> Iterator[Known]:
             subject=subject(test.pages, test.change),
             last=test.remeasure_on,
         )
-        yield Known("site_wide_overlap", message, Level.WARNING, test.id)
+        yield CheckFinding("site_wide_overlap", message, Level.WARNING, test.id)
 
 
-def _outcomes(case: Case, ended: list[Hypothesis], everything: list[Hypothesis]) -> Iterator[Known]:
+def _outcomes(
+    case: ProposedChange, ended: list[Hypothesis], hypotheses: list[Hypothesis]
+) -> Iterator[CheckFinding]:
     """Newest first, since a later success on a page answers an earlier failure."""
     redeemed: set[str] = set()
     recalled = 0
@@ -83,31 +85,31 @@ def _outcomes(case: Case, ended: list[Hypothesis], everything: list[Hypothesis])
             and alike.verdict in _FAILURES
             and not redeemed.issuperset(_shared(case, test.touched_pages))
         ):
-            yield _failure(case, test, told, why_left_out(test, alike, everything))
+            yield _failure(case, test, told, why_left_out(test, alike, hypotheses))
         elif (recalled := recalled + 1) <= _RECALLED_TESTS:
-            yield Known("past_test", told, Level.NOTE, test.id)
+            yield CheckFinding("past_test", told, Level.NOTE, test.id)
         if alike and alike.verdict == Verdict.IMPROVED and _repeats(case, test):
-            redeemed |= set() if why_left_out(test, alike, everything) else test.touched_pages
+            redeemed |= set() if why_left_out(test, alike, hypotheses) else test.touched_pages
 
 
-def _failure(case: Case, test: Hypothesis, told: Phrase, doubt: Phrase | None) -> Known:
+def _failure(case: ProposedChange, test: Hypothesis, told: Phrase, doubt: Phrase | None) -> CheckFinding:
     if doubt:
         message = phrase("{outcome}. It proves little: {doubt}.", outcome=told, doubt=doubt)
     elif not _repeats(case, test):
         message = phrase("{outcome}. That was a similar change, but not the same one.", outcome=told)
     else:
         message = phrase("This change already failed here. {outcome}.", outcome=told)
-        return Known(FAILED_BEFORE, message, Level.BLOCK, test.id)
-    return Known("similar_failure", message, Level.WARNING, test.id)
+        return CheckFinding(FAILED_BEFORE, message, Level.BLOCK, test.id)
+    return CheckFinding("similar_failure", message, Level.WARNING, test.id)
 
 
-def _repeats(case: Case, test: Hypothesis) -> bool:
+def _repeats(case: ProposedChange, test: Hypothesis) -> bool:
     """Only two different tags make another variant. A failed bundle does not convict any one part."""
     another_variant = case.tag and test.tag and case.tag != test.tag
     return case.kinds.issuperset(test.change.split("+")) and not another_variant
 
 
-def _is_open(case: Case, test: Hypothesis) -> bool:
+def _is_open(case: ProposedChange, test: Hypothesis) -> bool:
     """A plan is open too. A test that was reverted has nothing left to spoil."""
     if test.changed_on is None or test.remeasure_on is None:
         return True
@@ -116,10 +118,10 @@ def _is_open(case: Case, test: Hypothesis) -> bool:
     )
 
 
-def _shared(case: Case, pages: Iterable[str]) -> list[str]:
+def _shared(case: ProposedChange, pages: Iterable[str]) -> list[str]:
     return sorted(case.page_set.intersection(pages))
 
 
-def _named(case: Case, test: Hypothesis) -> Phrase:
+def _named(case: ProposedChange, test: Hypothesis) -> Phrase:
     pages = _shared(case, test.touched_pages)
     return phrase("Test {id} ({subject})", id=test.id, subject=subject(pages, test.change))

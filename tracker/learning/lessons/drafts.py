@@ -9,18 +9,17 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
-from tracker.config.base import Table
+from tracker.config.base import ConfigModel
 from tracker.days import parse_date, parse_days
 from tracker.errors import UsageError
-from tracker.hypotheses.catalog import get_hypothesis
-from tracker.hypotheses.offers import offers
-from tracker.hypotheses.proposals import change_of, kind_spelled
-from tracker.learning.lessons.cards import Card, Trigger
-from tracker.learning.lessons.scopes import Case, LessonScope
-from tracker.learning.seasons import YEAR, month_after
+from tracker.hypotheses.load import get_hypothesis
+from tracker.hypotheses.request import change_of, kind_spelled
+from tracker.hypotheses.source_info import source_info
+from tracker.learning.lessons.models import LessonCard, LessonCondition, LessonScope, ProposedChange
+from tracker.learning.months import YEAR, month_after
 from tracker.metrics import CLICKS
 from tracker.store.site import site_for
-from tracker.store.work import Work
+from tracker.store.transaction import Transaction
 
 _CASE_PARTS = ("page", "change", "on", "tag", "metric", "window")
 _CASE_FORM = 'Give "PAGE CHANGE DATE", such as "/shop/shoes title 2026-11-20", or the id of a test.'
@@ -38,10 +37,10 @@ _SENSITIVE = {
 _Several = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
 
 
-class Draft(Table):
+class Draft(ConfigModel):
     """A lesson as typed. These are also the keys of its TOML file."""
 
-    model_config = Table.model_config | {"str_strip_whitespace": True, "coerce_numbers_to_str": True}
+    model_config = ConfigModel.model_config | {"str_strip_whitespace": True, "coerce_numbers_to_str": True}
 
     rule: str = ""
     event: str | None = None
@@ -70,37 +69,37 @@ class Draft(Table):
         return [part for part in ("event", "cause", "boundary", "check") if not getattr(self, part)]
 
 
-def card_from(work: Work, draft: Draft) -> Card:
+def card_from(tx: Transaction, draft: Draft) -> LessonCard:
     if not draft.rule:
         raise UsageError('Say what to do from now on with --rule, such as "No title changes in December".')
-    scope = _scope(work, draft)
-    condition = _condition(work, draft, scope)
-    return Card(
+    scope = _scope(tx, draft)
+    condition = _condition(tx, draft, scope)
+    return LessonCard(
         event=draft.event or None,
         cause=draft.cause or None,
         rule=draft.rule,
         boundary=draft.boundary or None,
         check=draft.check or ("`tracker lessons test` replays its two cases." if condition else None),
         source=draft.source or None,
-        date=draft.date or work.today,
+        date=draft.date or tx.today,
         scope=scope,
         condition=condition,
-        touches=tuple(sorted({*draft.touches, *_touched(work, draft.rule, scope)})),
-        author=work.who,
+        touches=tuple(sorted({*draft.touches, *_touched(tx, draft.rule, scope)})),
+        author=tx.who,
     )
 
 
-def _scope(work: Work, draft: Draft) -> LessonScope:
+def _scope(tx: Transaction, draft: Draft) -> LessonScope:
     if draft.since and draft.until and draft.until < draft.since:
         raise UsageError(
             f"The lesson would end on {draft.until}, before it starts. Check --since and --until."
         )
-    site = site_for(work, draft.pages)
-    named = set(work.config.sections.values())
+    site = site_for(tx, draft.pages)
+    named = set(tx.config.sections.values())
     return LessonScope(
         pages=tuple(sorted(set(map(site.key, draft.pages)))),
         sections=tuple(sorted({name if name in named else site.key(name) for name in draft.sections})),
-        changes=tuple(change_of(draft.changes, work.config.kinds).split("+")) if draft.changes else (),
+        changes=tuple(change_of(draft.changes, tx.config.kinds).split("+")) if draft.changes else (),
         tag=kind_spelled(draft.tag or "") or None,
         months=tuple(sorted(set(_months(draft.months)))),
         since=draft.since,
@@ -121,7 +120,7 @@ def _months(typed: Iterable[str]) -> Iterator[int]:
         yield from (month_after(ends[0], steps) for steps in range((ends[-1] - ends[0]) % len(YEAR) + 1))
 
 
-def _condition(work: Work, draft: Draft, scope: LessonScope) -> Trigger | None:
+def _condition(tx: Transaction, draft: Draft, scope: LessonScope) -> LessonCondition | None:
     if draft.action is None:
         if draft.must_stop or draft.must_pass:
             raise UsageError("Cases test a condition. Give --warn or --block, or leave the cases out.")
@@ -130,31 +129,31 @@ def _condition(work: Work, draft: Draft, scope: LessonScope) -> Trigger | None:
         raise UsageError(f"A lesson that {draft.action}s needs --must-stop and --must-pass. {_CASE_FORM}")
     if missing := [f"--{part}" for part in draft.blanks if part != "check"]:
         raise UsageError(f"Whoever this lesson stops will ask why. Give {', '.join(missing)}.")
-    must_stop, must_pass = _case(work, draft.must_stop), _case(work, draft.must_pass)
-    if not scope.fits(must_stop, work.config.sections):
+    must_stop, must_pass = _case(tx, draft.must_stop), _case(tx, draft.must_pass)
+    if not scope.fits(must_stop, tx.config.sections):
         raise UsageError(
             f"The case that must be stopped ({must_stop}) is outside the scope ({scope.description}). "
             "Mend one of them; the pages under a folder are written /folder/*."
         )
-    if scope.fits(must_pass, work.config.sections):
+    if scope.fits(must_pass, tx.config.sections):
         raise UsageError(
             f"The case that must pass ({must_pass}) would be stopped. "
             f"Narrow the scope ({scope.description}), or give another case."
         )
-    return Trigger(draft.action == "block", must_stop, must_pass)
+    return LessonCondition(draft.action == "block", must_stop, must_pass)
 
 
-def _case(work: Work, typed: str) -> Case:
+def _case(tx: Transaction, typed: str) -> ProposedChange:
     if test := re.fullmatch(r"#?(\d{1,9})", typed):
-        return Case.of(get_hypothesis(work, int(test[1])), work.today)
+        return ProposedChange.of(get_hypothesis(tx, int(test[1])), tx.today)
     parts = _case_parts(typed)
-    return Case(
-        pages=(site_for(work, [parts["page"]]).key(parts["page"]),),
-        change=change_of([parts["change"]], work.config.kinds),
-        on=parse_date(parts["on"]) if "on" in parts else work.today,
+    return ProposedChange(
+        pages=(site_for(tx, [parts["page"]]).key(parts["page"]),),
+        change=change_of([parts["change"]], tx.config.kinds),
+        on=parse_date(parts["on"]) if "on" in parts else tx.today,
         tag=kind_spelled(parts.get("tag", "")) or None,
         metric=parts.get("metric", CLICKS).lower(),
-        window_days=parse_days(parts.get("window", work.config.default_window)),
+        window_days=parse_days(parts.get("window", tx.config.default_window)),
     )
 
 
@@ -174,7 +173,7 @@ def _case_parts(typed: str) -> dict[str, str]:
     return parts
 
 
-def _touched(work: Work, rule: str, scope: LessonScope) -> Iterator[str]:
+def _touched(tx: Transaction, rule: str, scope: LessonScope) -> Iterator[str]:
     yield from (matter for matter, words in _SENSITIVE.items() if re.search(words, rule, re.IGNORECASE))
-    if scope.metric and any(scope.metric in offer.money for offer in offers(work).values()):
+    if scope.metric and any(scope.metric in info.money for info in source_info(tx).values()):
         yield "money"

@@ -9,8 +9,8 @@ from itertools import combinations
 from statistics import fmean
 
 from tracker.days import Span
+from tracker.hypotheses.models import Hypothesis, Verdict
 from tracker.hypotheses.overlaps import why_left_out
-from tracker.hypotheses.records import Hypothesis, Verdict
 from tracker.metrics import POSITION
 from tracker.stats.pooling import Z_95
 
@@ -56,13 +56,13 @@ class _Outcome:
     expected_gain: float | None
 
 
-def outcomes_over_time(everything: list[Hypothesis], days: Span) -> Outcomes:
+def outcomes_over_time(hypotheses: list[Hypothesis], days: Span) -> Outcomes:
     """By the month in which each window closed, so that a history measured in one go keeps its order."""
     by_month, left_out = defaultdict(list), 0
-    for test in everything:
+    for test in hypotheses:
         if not (test.result and test.remeasure_on and test.remeasure_on in days):
             continue
-        if test.result.log_lift is None or why_left_out(test, test.result, everything):
+        if test.result.log_lift is None or why_left_out(test, test.result, hypotheses):
             left_out += 1
             continue
         better = -1 if test.frame.metric == POSITION else 1

@@ -1,0 +1,65 @@
+import re
+from datetime import date
+from pathlib import Path
+from string import Formatter
+
+import pytest
+
+from tests.support.reports import busy_week
+from tests.tools.translations import CATALOGUES, forms, phrases, read
+from tracker.days import Span
+from tracker.phrases import counted, phrase
+from tracker.reports.translate import Language
+
+REFRESH = "Run `python tests/tools/translations.py`, and translate the empty entries."
+
+
+def placeholders(template):
+    """Its fields with their formats, and its commands, which must not be translated."""
+    fields = {(name, spec) for _, name, spec, _ in Formatter().parse(template) if name}
+    return fields, set(re.findall("`.*?`", template))
+
+
+@pytest.mark.parametrize("path", CATALOGUES, ids=lambda path: path.stem)
+def test_every_phrase_that_can_reach_a_report_is_translated_with_its_placeholders(path):
+    catalogue = read(path)
+    translated = {
+        each.id: forms(each.string) for each in catalogue if all(forms(each.string)) and not each.fuzzy
+    }
+    wanted = [message.id for message in phrases() if message.id]
+    assert [template for template in wanted if template not in translated] == [], REFRESH
+    for template in wanted:
+        count = 1 if isinstance(template, str) else catalogue.num_plurals
+        assert list(map(placeholders, translated[template])) == [placeholders(forms(template)[-1])] * count, (
+            template
+        )
+
+
+@pytest.mark.parametrize(("n", "said"), [(1, "1 тест"), (3, "3 теста"), (11, "11 тестов"), (21, "21 тест")])
+def test_russian_has_three_plural_forms(n, said):
+    assert Language("ru")(counted("{n} test", "{n} tests", n)) == said
+
+
+def test_dates_and_figures_are_local_but_pages_and_commands_are_not():
+    days = Span(date(2026, 4, 28), date(2026, 5, 3))
+    text = phrase(
+        "{days}; {lift}; {clicks:,.1f}; {page}; `tracker collect --since {day}`",
+        days=days,
+        lift="+1.5%",
+        clicks=1234.5,
+        page="/2026-04-28/v1.5",
+        day=days.first,
+    )
+    unchanged = "/2026-04-28/v1.5; `tracker collect --since 2026-04-28`"
+    assert Language("ru")(text) == f"28 апр – 3 мая 2026; +1,5%; 1\xa0234,5; {unchanged}"
+    assert Language("en")(text) == f"28 Apr – 3 May 2026; +1.5%; 1,234.5; {unchanged}"
+
+
+def test_what_was_measured_in_english_is_reported_in_russian(tracker, clock):
+    busy_week(tracker)
+    Path("config.toml").write_text('language = "ru"')
+    report = tracker("report --format md").out
+    assert report.startswith("# Еженедельный SEO-отчёт, 24 февр – 2 мар 2026")
+    prose = re.sub(r"```.*?```|`.*?`|/\S+", "", report, flags=re.DOTALL)
+    names = {"SEO", "import", "title", "description", "content", "schema", "internal", "links"}
+    assert set(re.findall("[A-Za-z]{2,}", prose)) <= names

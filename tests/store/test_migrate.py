@@ -1,0 +1,113 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import text
+
+from tests.support.small_project import fill_project, release_a_migration, sql, stored_rows
+from tracker.app.project import Project
+from tracker.errors import StorageError
+from tracker.store import migrate
+from tracker.store.database import REVISION
+from tracker.store.tables import all_tables
+
+SCRIPTS = ScriptDirectory(migrate.SCRIPTS)
+DUMPS = Path(__file__).with_name("schemas")
+
+
+def test_the_migrations_build_the_tables_that_the_code_describes():
+    assert SCRIPTS.get_heads() == [REVISION]
+    with Project.open().database.connection(writing=True) as connection:
+        assert compare_metadata(MigrationContext.configure(connection), all_tables()) == []
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize("revision", [script.revision for script in SCRIPTS.walk_revisions()])
+def test_every_released_schema_opens_whole(tracker, clock, revision):
+    """A new schema gets its dump from ``python -m tests.tools.dump_schema``."""
+    with closing(sqlite3.connect("tracker.db")) as connection:
+        connection.executescript((DUMPS / f"{revision}.sql").read_text(encoding="utf-8"))
+    before = stored_rows()
+
+    listed = tracker.json("list")
+    assert [each["status"] for each in listed] == ["measured", "measured", "running", "planned", "cancelled"]
+    assert (listed[0]["result"]["verdict"], listed[0]["after"]) == ("improved", 'Чай, 100% "hot"')
+    after = stored_rows()
+    assert all(len(after[name]) >= len(rows) for name, rows in before.items())
+    with Project.open().database.connection(writing=False) as connection:
+        assert compare_metadata(MigrationContext.configure(connection), all_tables()) == []
+    for line in ("show 1", "journal", "rules", "suggest", "run"):
+        assert tracker.json(line)
+    assert tracker.json("verify 1", status=None)["checks"]  # A later method may give another answer.
+    assert tracker.json("add --page /blog/p5 --change title")["baseline"]["known_days"] == 28
+
+
+def test_an_upgrade_takes_a_backup_first_and_keeps_every_row(tracker, clock, monkeypatch, folder):
+    fill_project(tracker)
+    tracker("backup by-hand.db")
+    before = stored_rows()
+    release_a_migration(monkeypatch, folder)
+
+    tracker("list")
+
+    upgraded = before | {"alembic_version": [{"version_num": "next"}]}
+    upgraded["hypothesis"] = [row | {"novelty": None} for row in before["hypothesis"]]
+    assert stored_rows() == upgraded
+    backup = f"sqlite:///backups/before-upgrade-from-{REVISION}.db"
+    assert stored_rows(backup) == stored_rows("sqlite:///by-hand.db")
+
+
+def test_a_backup_of_an_older_schema_is_upgraded_as_it_is_restored(tracker, clock, monkeypatch, folder):
+    tracker("add --page /a --change title")
+    tracker("backup old.db")
+    release_a_migration(monkeypatch, folder)
+    monkeypatch.setenv("TRACKER_DATABASE_URL", "sqlite:///elsewhere.db")
+
+    tracker("restore old.db")
+
+    assert stored_rows()["alembic_version"] == [{"version_num": "next"}]
+    assert tracker.json("show 1")["pages"] == ["/a"]
+    tracker("backup new.db")
+    assert sql("SELECT novelty FROM hypothesis", "new.db") == [(None,)]  # Absent, which is not JSON's null.
+
+
+@pytest.mark.parametrize("mistake", ["SELECT nothing FROM nowhere", "DELETE FROM hypothesis"])
+def test_an_upgrade_that_goes_wrong_is_undone(tracker, monkeypatch, folder, mistake):
+    tracker("add --page /a --change title")
+    before = stored_rows()
+    release_a_migration(monkeypatch, folder, f"op.execute({mistake!r})")
+
+    assert "Report this" in tracker.error("list")
+    assert stored_rows() == before
+
+
+def test_an_upgrade_does_not_start_without_its_backup(tracker, monkeypatch, folder):
+    tracker("add --page /a --change title")
+    before = stored_rows()
+    release_a_migration(monkeypatch, folder)
+    Path("backups").write_text("A file is in the folder's way.")
+
+    assert "backups" in tracker.error("list")
+    assert stored_rows() == before
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize("line", ["list", "run", "add --page /b --change title", "backup"])
+def test_a_database_from_a_newer_version_is_refused_untouched(tracker, folder, line):
+    tracker("add --page /a --change title")
+    sql("UPDATE alembic_version SET version_num = '9999'")
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+
+    assert "newer version" in tracker.error(line)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+@pytest.mark.parametrize("edit", ["UPDATE journal SET who = 'someone'", "DELETE FROM journal"])
+def test_the_database_itself_refuses_to_edit_history(tracker, edit):
+    tracker("add --page /a --change title")
+    with pytest.raises(StorageError, match="only appended to"), Project.open().writing() as tx:
+        tx.session.exec(text(edit))

@@ -1,0 +1,202 @@
+"""The tracker as MCP tools. None accepts, resolves, reopens or overrides: those are a person's."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from functools import wraps
+from pathlib import Path
+from typing import Any, Literal
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic_core import to_json
+
+from tracker.agents import notes
+from tracker.agents.brief import brief
+from tracker.app import add as adding
+from tracker.app import attempts
+from tracker.app import check as checking
+from tracker.app.lessons import propose_lesson, read_draft
+from tracker.app.project import Project
+from tracker.app.rules import next_tests
+from tracker.errors import BlockedError, TrackerError, UsageError
+from tracker.hypotheses.load import get_hypothesis
+from tracker.hypotheses.request import HypothesisInput
+from tracker.learning.attempts.journal import AttemptInput
+from tracker.learning.rules.history import list_rules
+from tracker.learning.suggest.next_tests import DEFAULT_LIMIT
+from tracker.store.journal import entries
+
+Record = dict[str, Any]
+
+_INSTRUCTIONS = """The memory of a site's SEO changes and of attempts at any task. Read `brief` first.
+Before changing a page call `check`, and once the change is live call `add`. Before an attempt call `attempt`
+without a result, and afterwards with its result and lesson. When something is not allowed, only a person can
+lift that: say why you think they should. Lifts are fractions (0.12 is +12%), and null means unknown."""
+
+
+def build_server(config: Path | None, who: str) -> MCPServer:
+    server = MCPServer("seo-hypothesis-tracker", instructions=_INSTRUCTIONS, log_level="WARNING")
+    tools = _Tools(config, who)
+    for tool in (tools.brief, tools.suggest, tools.show, tools.rules):
+        server.add_tool(_served(tool), annotations=ToolAnnotations(read_only_hint=True))
+    for appending in (tools.check, tools.add, tools.attempt, tools.propose_lesson):
+        server.add_tool(_served(appending), annotations=ToolAnnotations(destructive_hint=False))
+    return server
+
+
+def _served(tool: Callable[..., Record]) -> Callable[..., Record]:
+    """Give the fields that ``--json`` gives, and show the messages that the SDK would hide."""
+
+    @wraps(tool)
+    def serve(**arguments: Any) -> Record:
+        try:
+            return dict(json.loads(to_json(tool(**arguments), inf_nan_mode="null")))
+        except BlockedError as error:
+            raise ToolError(f"{error} Only a person may override, on the command line.") from None
+        except TrackerError as error:
+            raise ToolError(str(error)) from None
+
+    return serve
+
+
+@dataclass(frozen=True)
+class _Tools:
+    """Each method is a tool, and its docstring is what the agent reads."""
+
+    config: Path | None
+    who: str
+
+    def _project(self) -> Project:
+        """Opened for each call, so that an edit to the config holds without a restart."""
+        return Project.open(self.config, self.who)
+
+    def brief(self, page: str | None = None, task: str | None = None, budget: int | None = None) -> Record:
+        """What to read before acting: rules, lessons, open windows and failed attempts.
+
+        `page` and `task` narrow it. `budget` is the most characters of text to return.
+        """
+        return brief(self._project(), page, task, budget).record
+
+    def check(self, page: str | list[str], change: str, tag: str | None = None) -> Record:
+        """Whether a change may be made to a page or pages today, and what is known about it.
+
+        `change` is its kind, such as title, description, h1, content, internal-links, schema or speed.
+        """
+        return vars(
+            checking.check(self._project(), HypothesisInput(pages=_listed(page), changes=[change], tag=tag))
+        )
+
+    def suggest(self, limit: int = DEFAULT_LIMIT) -> Record:
+        """The tests most worth running next, best first, with their reasons."""
+        return {"suggestions": next_tests(self._project(), limit)}
+
+    def add(
+        self,
+        page: str | list[str],
+        change: str,
+        why: str | None = None,
+        window: str | int | None = None,
+        on: date | None = None,
+        planned: bool = False,
+        tag: str | None = None,
+        before: str | None = None,
+        after: str | None = None,
+        source: str | None = None,
+        metric: str | None = None,
+    ) -> Record:
+        """Record a change to a page or pages, to be measured when its `window` (such as 21d) closes.
+
+        It went live today, or `on` an earlier day. Set `planned` if it is not live yet. `before` and `after`
+        are the old and new text, and `tag` names the variant, such as year-in-title.
+        """
+        request = HypothesisInput(
+            pages=_listed(page),
+            changes=[change],
+            why=why,
+            window=window,
+            on=on,
+            planned=planned,
+            tag=tag,
+            before=before,
+            after=after,
+            sources=[source] if source else [],
+            metric=metric,
+        )
+        added = adding.add(self._project(), request)
+        return vars(added.hypothesis) | {"warnings": added.warnings, "outlook": added.outlook}
+
+    def show(self, id: int) -> Record:
+        """A hypothesis with its notes. Its `result` is null until its window has been measured."""
+        with self._project().reading() as tx:
+            return vars(get_hypothesis(tx, id)) | {"notes": entries(tx, hypothesis=id, actions=["note"])}
+
+    def rules(self) -> Record:
+        """What the measured changes say together, each rule with its scope, season and status."""
+        with self._project().reading() as tx:
+            return {"rules": list_rules(tx)}
+
+    def attempt(
+        self,
+        task: str,
+        tried: str,
+        result: Literal["failed", "partial", "solved"] | None = None,
+        lesson: str = "",
+        observed: str | None = None,
+        cost: float | None = None,
+    ) -> Record:
+        """Check or record an attempt at any task. Name the `task` the same way each time.
+
+        Without `result`, this checks a plan: `allowed` is false if it repeats a failure or passes the cap.
+        With `result`, it records what was tried, and `lesson` is required. `cost` is the model's, in USD.
+        """
+        project = self._project()
+        if result is None:
+            if lesson or observed or cost is not None:
+                raise UsageError(
+                    "To record an attempt give its `result`; to check one, only `task` and `tried`."
+                )
+            return vars(attempts.check(project, task, tried))
+        account = AttemptInput(
+            task=task, tried=tried, outcome=result, lesson=lesson, observed=observed, cost=cost
+        )
+        recorded = attempts.record(project, account)
+        return recorded.record | {"warnings": [*recorded.warnings, *notes.refresh(project)]}
+
+    def propose_lesson(
+        self,
+        rule: str,
+        event: str | None = None,
+        cause: str | None = None,
+        boundary: str | None = None,
+        check: str | None = None,
+        source: str | None = None,
+        task: str | None = None,
+        pages: list[str] | None = None,
+        sections: list[str] | None = None,
+        changes: list[str] | None = None,
+        months: list[int] | None = None,
+        action: Literal["warn", "block"] | None = None,
+        must_stop: str | None = None,
+        must_pass: str | None = None,
+        touches: list[Literal["money", "access"]] | None = None,
+    ) -> Record:
+        """Propose a lasting lesson: the `rule`, the `event` and `cause` behind it, and its `boundary`.
+
+        Its scope is a `task`, or else `pages` (* patterns), `sections`, `changes` and `months`. An `action`
+        needs a case it `must_stop` and one it `must_pass`, each written "/shop/shoes title 2026-11-20".
+        A lesson that blocks, or touches money or access, acts only once a person accepts it.
+        """
+        card = {"rule": rule, "event": event, "cause": cause, "boundary": boundary, "check": check}
+        scope = {"task": task, "pages": pages, "sections": sections, "changes": changes, "months": months}
+        condition = {"action": action, "must_stop": must_stop, "must_pass": must_pass}
+        project = self._project()
+        draft = read_draft(None, {**card, **scope, **condition, "source": source, "touches": touches})
+        proposed = propose_lesson(project, draft)
+        return vars(proposed.lesson) | {"warnings": [*proposed.warnings, *notes.refresh(project)]}
+
+
+def _listed(pages: str | list[str]) -> list[str]:
+    return [pages] if isinstance(pages, str) else pages

@@ -1,0 +1,146 @@
+"""Record changes. No source is called, so a source that is down never stops it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from itertools import compress
+
+from tracker.app import live_pages
+from tracker.app.check import admit, deciding
+from tracker.app.project import Project
+from tracker.hypotheses import lifecycle
+from tracker.hypotheses.baselines import fill_baselines
+from tracker.hypotheses.live.status import first_impressions, is_watched
+from tracker.hypotheses.load import get_hypothesis
+from tracker.hypotheses.measure.context import MeasureContext
+from tracker.hypotheses.measure.events import unknown_country
+from tracker.hypotheses.measure.readiness import no_data_advice
+from tracker.hypotheses.models import Finding, Frame, Hypothesis, Status
+from tracker.hypotheses.overlaps import disturbed_pages
+from tracker.hypotheses.power import Outlook, outlook
+from tracker.hypotheses.request import HypothesisInput, validate
+from tracker.hypotheses.wording import pages_named
+from tracker.learning.checks.models import CheckFinding
+from tracker.learning.rules.history import learn
+from tracker.pages import SITE
+from tracker.phrases import Phrase, counted, phrase
+from tracker.stats.panel import Panel, cut
+from tracker.store.site import adopt_site
+
+_NAMED_PAGES = 5
+
+
+@dataclass(frozen=True)
+class Added:
+    hypothesis: Hypothesis
+    is_new: bool
+    warnings: tuple[Finding, ...]
+    notes: tuple[CheckFinding, ...]
+    """What past tests, rules and lessons say, where it is no warning."""
+    outlook: Outlook | None
+
+
+def add(project: Project, request: HypothesisInput, override: str | None = None) -> Added:
+    with project.reading() as tx:
+        validate(tx, request)  # Bad input must not even create the database.
+    with deciding(project) as tx:
+        adopt_site(tx, request.addresses)
+        proposal = validate(tx, request)
+        repeat = lifecycle.find_repeat(tx, proposal)
+        hypothesis_id, known = (repeat, []) if repeat else admit(tx, proposal, request.author, override)
+        context = MeasureContext(tx)
+        fill_baselines(tx, context.traffic, [hypothesis_id])
+        learn(tx)  # A change recorded late may overlap a test that was already evidence.
+        hypothesis = get_hypothesis(tx, hypothesis_id)
+        notes = tuple(each for each in known if not each.warns)
+        findings: list[Finding] = [each for each in known if each.warns]
+        findings += [*data_warnings(context, hypothesis), *_choice_of_source(context, request, hypothesis)]
+        findings += [*_changed_controls(context, hypothesis), *unknown_country(tx.config.country)]
+        added = Added(hypothesis, not repeat, tuple(findings), notes, _outlook(context, hypothesis))
+    return _with_live_page(project, added)
+
+
+def data_warnings(context: MeasureContext, hypothesis: Hypothesis) -> Iterator[Finding]:
+    for frame in (hypothesis.frame, *hypothesis.other_frames):
+        is_site = SITE in hypothesis.pages
+        panel = context.traffic.site(frame) if is_site else context.traffic.pages(frame)
+        if panel is None:
+            yield Finding("no_data", _missing(context, frame))
+            continue
+        named = [hypothesis.moved_from] if hypothesis.moved_from else hypothesis.pages
+        asked = cut(panel, list(dict.fromkeys((*named, *hypothesis.controls))))
+        known = _with_traffic(asked) | {SITE}
+        unknown = [page for page in asked.pages if page not in known]
+        seen = _with_traffic(panel) if unknown else set()
+        for page in unknown[:_NAMED_PAGES]:
+            message = phrase("{source} has no data for {page}.", source=frame.source, page=page)
+            if nearest := get_close_matches(page, seen, n=3, cutoff=0.5):
+                message = phrase("{fact} The nearest known pages: {pages}.", fact=message, pages=nearest)
+            yield Finding("unknown_page", message)
+        if (more := len(unknown) - _NAMED_PAGES) > 0:
+            yield Finding(
+                "unknown_page", counted("{n} more page has no data.", "{n} more pages have no data.", more)
+            )
+
+
+def _missing(context: MeasureContext, frame: Frame) -> Phrase:
+    if context.traffic.pages(frame):
+        return phrase(
+            "{source} holds only some pages. Load the site's totals with `tracker import FILE --site`.",
+            source=frame.source,
+        )
+    if context.traffic.site_totals(frame):
+        return phrase(
+            "{source} holds only the site's totals. Load the page's own days with `tracker import`.",
+            source=frame.source,
+        )
+    return no_data_advice(frame, context.info(frame))
+
+
+def _with_traffic(panel: Panel) -> set[str]:
+    return set(compress(panel.pages, (panel.values > 0).any(axis=1).flat))
+
+
+def _with_live_page(project: Project, added: Added) -> Added:
+    """After the change is safely stored, since the site may be slow or down."""
+    hypothesis = added.hypothesis
+    if not live_pages.is_on(project.config) or not is_watched(hypothesis, project.today()):
+        return added
+    seen = live_pages.watch(project, [hypothesis], hypothesis.pages[: live_pages.PAGES_WHILE_WAITING])
+    with project.reading() as tx:
+        hypothesis = get_hypothesis(tx, hypothesis.id)
+    told = seen.warnings or first_impressions(hypothesis, seen.snapshots)
+    warnings = (Finding("live_page", phrase("{text}", text=each)) for each in told)
+    return replace(added, hypothesis=hypothesis, warnings=(*added.warnings, *warnings))
+
+
+def _choice_of_source(
+    context: MeasureContext, request: HypothesisInput, hypothesis: Hypothesis
+) -> Iterator[Finding]:
+    if len(context.source_info) > 1 and not (request.sources or context.tx.config.default_sources):
+        message = phrase(
+            "Of the sources {sources}, this test counts {source}. Choose with --source or `default_sources`.",
+            sources=list(context.source_info),
+            source=hypothesis.frame.source,
+        )
+        yield Finding("several_sources", message)
+
+
+def _changed_controls(context: MeasureContext, hypothesis: Hypothesis) -> Iterator[Finding]:
+    day = hypothesis.changed_on or context.tx.today
+    disturbed = disturbed_pages(context.hypotheses, day, hypothesis.remeasure_on or day)
+    if pages := [page for page in hypothesis.controls if page in disturbed]:
+        message = phrase(
+            "Left out of the controls, for a change of their own near this one: {pages}.",
+            pages=pages_named(pages),
+        )
+        yield Finding("changed_control", message)
+
+
+def _outlook(context: MeasureContext, hypothesis: Hypothesis) -> Outlook | None:
+    if hypothesis.status not in (Status.PLANNED, Status.RUNNING, Status.WAITING):
+        return None
+    if context.tested(hypothesis, hypothesis.frame) is None:
+        return None
+    day = hypothesis.changed_on or context.tx.today
+    return outlook(context.traffic, hypothesis, hypothesis.frame, day, context.hypotheses)

@@ -1,0 +1,106 @@
+"""Record every change of a change log, or none."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from pathlib import Path
+
+from tracker.app.add import data_warnings
+from tracker.app.project import Project
+from tracker.errors import FileError, UsageError
+from tracker.hypotheses import lifecycle
+from tracker.hypotheses.baselines import fill_baselines
+from tracker.hypotheses.load import list_hypotheses
+from tracker.hypotheses.measure.context import MeasureContext
+from tracker.hypotheses.models import Hypothesis
+from tracker.hypotheses.request import HypothesisInput, NewHypothesis, kinds_in, pages_matching, validate
+from tracker.learning.rules.history import learn
+from tracker.sources.files.changelog import LoggedChange, read_changes
+from tracker.sources.files.options import ReadOptions
+from tracker.store.site import adopt_site, site_for
+from tracker.store.transaction import Transaction
+
+_TYPO_LIKENESS = 0.8
+
+
+@dataclass(frozen=True)
+class Loaded:
+    hypotheses: list[Hypothesis]
+    new: int
+    warnings: list[str]
+
+
+def add_from(
+    project: Project,
+    path: Path,
+    options: ReadOptions,
+    defaults: HypothesisInput,
+    *,
+    skip_non_pages: bool = False,
+) -> Loaded:
+    """``defaults`` gives what a row leaves out, such as the window or the source."""
+    log = read_changes(path, options, skip_non_pages=skip_non_pages)
+    warnings = list(log.warnings)
+    extra_kinds = _own_kinds(log.changes, project.config.kinds)
+    if extra_kinds:
+        warnings.append(f"To use {', '.join(extra_kinds)} in `tracker add`, list them in `change_kinds`.")
+
+    def proposals(tx: Transaction) -> list[tuple[NewHypothesis, str | None]]:
+        changes = _without_empty_patterns(tx, log.changes, warnings) if skip_non_pages else log.changes
+        return [(_propose(tx, path, each, defaults, extra_kinds), each.author) for each in changes]
+
+    with project.reading() as tx:
+        proposals(tx)  # A bad row must not even create the database.
+    with project.writing() as tx:
+        adopt_site(tx, (page for change in log.changes for page in change.pages))
+        ids, new = [], 0
+        for proposal, author in proposals(tx):
+            repeat = lifecycle.find_repeat(tx, proposal, even_if_cancelled=True)
+            ids.append(repeat or lifecycle.record(tx, proposal, author))
+            new += not repeat
+        context = MeasureContext(tx)
+        fill_baselines(tx, context.traffic, ids)
+        learn(tx)
+        hypotheses = list_hypotheses(tx, ids)
+        warnings += [found.message for each in hypotheses for found in data_warnings(context, each)]
+        return Loaded(hypotheses, new, list(dict.fromkeys(warnings)))
+
+
+def _own_kinds(changes: Iterable[LoggedChange], known: Sequence[str]) -> list[str]:
+    """A log has its own vocabulary. Only what is nearly a known kind is taken for a typo."""
+    return [
+        kind
+        for kind in kinds_in(change.change for change in changes)
+        if not (close := get_close_matches(kind, known, cutoff=_TYPO_LIKENESS))
+        or (kind not in known and close[0] in kind.split("-"))  # A longer name, such as meta-description.
+    ]
+
+
+def _without_empty_patterns(
+    tx: Transaction, changes: Iterable[LoggedChange], warnings: list[str]
+) -> list[LoggedChange]:
+    site, kept = site_for(tx), []
+    for change in changes:
+        empty = [page for page in change.pages if "*" in page and not pages_matching(tx, site.key(page))]
+        warnings += [f"Skipped row {change.row}: no known page matches {page!r}." for page in empty]
+        if pages := tuple(page for page in change.pages if page not in empty):
+            kept.append(replace(change, pages=pages))
+    return kept
+
+
+def _propose(
+    tx: Transaction, path: Path, change: LoggedChange, defaults: HypothesisInput, extra_kinds: Sequence[str]
+) -> NewHypothesis:
+    optional = ("tag", "before", "after", "why", "window", "expected", "metric")
+    request = replace(
+        defaults,
+        pages=change.pages,
+        changes=[change.change],
+        on=change.changed_on,
+        sources=[change.source] if change.source else defaults.sources,
+        **{name: value for name in optional if (value := getattr(change, name))},
+    )
+    try:
+        return validate(tx, request, extra_kinds)
+    except UsageError as error:
+        raise FileError(f"{path}, row {change.row}: {error}") from None

@@ -1,0 +1,80 @@
+"""Read what is known before a change is made, and journal what was then decided."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from tracker.app.project import Project
+from tracker.errors import BlockedError, UsageError
+from tracker.hypotheses import lifecycle
+from tracker.hypotheses.load import get_hypothesis
+from tracker.hypotheses.request import HypothesisInput, NewHypothesis, validate
+from tracker.learning.checks.gates import examine
+from tracker.learning.checks.journal import Ruling, log_decision
+from tracker.learning.checks.models import CheckFinding
+from tracker.learning.lessons.models import ProposedChange
+from tracker.store.transaction import Transaction
+
+
+@dataclass(frozen=True)
+class Checked:
+    allowed: bool
+    findings: tuple[CheckFinding, ...]
+    overridden: bool
+
+
+def check(project: Project, request: HypothesisInput, override: str | None = None) -> Checked:
+    """Judge a change as if it were made today, or on ``request.on``, which may lie ahead."""
+    with project.reading() as tx:
+        proposal = validate(tx, replace(request, on=None, planned=True))
+        case = ProposedChange.of(proposal, request.on or tx.today)
+        found = examine(tx, case)
+    ruling = _ruling(found, override, can_stop=True)
+    if project.database.file is None or project.database.file.exists():  # An empty folder stays empty.
+        with project.writing() as tx:
+            log_decision(tx, ruling, case, found, None, override)
+    return Checked(ruling != Ruling.BLOCKED, tuple(found), ruling == Ruling.OVERRIDDEN)
+
+
+@contextmanager
+def deciding(project: Project) -> Iterator[Transaction]:
+    """A writing transaction that a block does not roll back, so that the journal keeps the refusal."""
+    with project.writing() as tx:
+        try:
+            yield tx
+            return
+        except BlockedError as error:
+            refusal = error
+    raise refusal
+
+
+def admit(
+    tx: Transaction, proposal: NewHypothesis, author: str | None, override: str | None
+) -> tuple[int, list[CheckFinding]]:
+    """Record a change with what is known about it. Only a planned one can raise BlockedError."""
+    case = ProposedChange.of(proposal, tx.today)
+    found = examine(tx, case)
+    ruling = _ruling(found, override, can_stop=proposal.changed_on is None)
+    if ruling == Ruling.BLOCKED:
+        log_decision(tx, ruling, case, found, None, None)
+        reasons = " ".join(f"{known.message.rstrip('.')}." for known in found if known.blocks)
+        raise BlockedError(f"{reasons} To plan it all the same, add --override REASON.")
+    hypothesis_id = lifecycle.record(tx, proposal, author)
+    log_decision(tx, ruling, case, found, hypothesis_id, override)
+    return hypothesis_id, found
+
+
+def recheck(tx: Transaction, hypothesis_id: int) -> list[CheckFinding]:
+    """Warnings for a plan that has just started: more may be known now than when it was made."""
+    case = ProposedChange.of(get_hypothesis(tx, hypothesis_id), tx.today)
+    found = examine(tx, case, itself=hypothesis_id)
+    log_decision(tx, Ruling.CHECKED, case, found, hypothesis_id, None)
+    return [known for known in found if known.warns]
+
+
+def _ruling(found: Sequence[CheckFinding], override: str | None, *, can_stop: bool) -> Ruling:
+    if override is not None and not override.strip():
+        raise UsageError("Give --override a reason. The journal keeps it.")
+    if not any(known.blocks for known in found):
+        return Ruling.CHECKED
+    return Ruling.OVERRIDDEN if override else Ruling.BLOCKED if can_stop else Ruling.CHECKED

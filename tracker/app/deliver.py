@@ -1,0 +1,118 @@
+"""Send each destination what it has not had yet. A failure moves no cursor, so the next run tries again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cache, partial
+
+from sqlmodel import col, func, select
+
+from tracker.app.project import Project
+from tracker.app.report import file_name, weekly_report
+from tracker.errors import ConfigError, DeliveryError
+from tracker.reports.models import Report
+from tracker.reports.notify import ALERTING, Message, alert, digest, send
+from tracker.reports.outline import outline
+from tracker.reports.render.html import to_html
+from tracker.reports.translate import Language
+from tracker.store.journal import entries
+from tracker.store.tables.deliveries import DestinationRow, WeeklyReportRow
+from tracker.store.tables.journal import JournalRow
+from tracker.store.transaction import Transaction
+
+_MOST_WEEKS = 2  # After a long outage. The older reports are in the folder.
+
+
+@dataclass
+class Delivered:
+    sent: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+
+
+def deliver_due(project: Project) -> Delivered:
+    delivered = Delivered()
+    weekly = cache(lambda monday: _message(project, weekly_report(project, monday)))
+    for name, destination in project.config.reports.destinations.items():
+        with project.writing() as tx:
+            alerted, reported = _cursors(tx, name)
+        steps = [
+            *([partial(_send_alert, project, name, alerted)] if destination.alerts else ()),
+            *([partial(_send_reports, project, name, reported, weekly)] if destination.weekly else ()),
+        ]
+        failures = []
+        for step in steps:
+            try:
+                step(delivered)
+            except DeliveryError as error:
+                failures.append(f"Could not send to {name}: {error} The next run tries again.")
+        delivered.failures += dict.fromkeys(failures)
+    return delivered
+
+
+def send_now(project: Project, report: Report) -> Delivered:
+    """On request, and beside the schedule: the weekly report is still sent when it is due."""
+    wanting = {name: each for name, each in project.config.reports.destinations.items() if each.weekly}
+    if not wanting:
+        raise ConfigError(
+            "There is nowhere to send it. Add a [reports.destinations.NAME] table to the config."
+        )
+    delivered, message = Delivered(), _message(project, report)
+    for name, destination in wanting.items():
+        try:
+            send(destination, message)
+            delivered.sent.append(f"Sent the report to {name}.")
+        except DeliveryError as error:
+            delivered.failures.append(f"Could not send to {name}: {error}")
+    return delivered
+
+
+def _cursors(tx: Transaction, name: str) -> tuple[int, date]:
+    """A new destination starts with today's news and the latest report, not with the whole history."""
+    row = tx.session.get(DestinationRow, name)
+    if row is None:
+        before_today = tx.session.exec(select(func.max(JournalRow.id)).where(JournalRow.day < tx.today))
+        older = _written_weeks(tx)[:-1]
+        row = DestinationRow(
+            name=name, alerted_through=before_today.one() or 0, reported_through=max(older, default=date.min)
+        )
+        tx.session.add(row)
+    return row.alerted_through, row.reported_through
+
+
+def _send_alert(project: Project, name: str, after: int, delivered: Delivered) -> None:
+    with project.reading() as tx:
+        news = entries(tx, actions=ALERTING, after_id=after)
+        message = alert(tx, news, Language(tx.config.language)) if news else None
+    if message:
+        send(project.config.reports.destinations[name], message)
+        _record(project, name, "an alert", delivered, alerted_through=news[-1].id)
+
+
+def _send_reports(
+    project: Project, name: str, after: date, message_of: Callable[[date], Message], delivered: Delivered
+) -> None:
+    with project.reading() as tx:
+        unsent = [monday for monday in _written_weeks(tx) if monday > after]
+    for monday in unsent[-_MOST_WEEKS:]:
+        send(project.config.reports.destinations[name], message_of(monday))
+        _record(project, name, f"the report of the week of {monday}", delivered, reported_through=monday)
+
+
+def _record(project: Project, name: str, what: str, delivered: Delivered, **cursor: int | date) -> None:
+    line = f"Sent {what} to {name}."
+    with project.writing() as tx:
+        tx.session.get_one(DestinationRow, name).sqlmodel_update(cursor)
+        tx.log("delivered", line, destination=name)
+    delivered.sent.append(line)
+
+
+def _written_weeks(tx: Transaction) -> list[date]:
+    return sorted(tx.session.exec(select(col(WeeklyReportRow.monday))))
+
+
+def _message(project: Project, report: Report) -> Message:
+    document, language = outline(report), Language(project.config.language)
+    message = digest(document, language)
+    if report.empty:
+        return message
+    return replace(message, attachment=(file_name(report, "html"), to_html(document, language)))

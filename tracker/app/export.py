@@ -1,0 +1,119 @@
+"""Give the stored data back as plain rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tracker.app.project import Project
+from tracker.days import Span
+from tracker.errors import UsageError, did_you_mean
+from tracker.hypotheses.load import list_hypotheses
+from tracker.hypotheses.models import Hypothesis
+from tracker.pages import SITE, matches
+from tracker.reports.export import Table, hypotheses_table, results_table
+from tracker.stats.panel import Panel, cut, days_of
+from tracker.store.daily import load_panel
+from tracker.store.series import Series, stored_metrics
+from tracker.store.site import site_for
+from tracker.store.transaction import Transaction
+
+
+@dataclass(frozen=True)
+class ExportFilter:
+    """``days`` are those of the change, or of the daily numbers."""
+
+    source: str | None
+    metric: str | None
+    page: str | None
+    site_totals: bool
+    days: Span
+
+
+def export_hypotheses(project: Project, chosen: ExportFilter) -> Table:
+    with project.reading() as tx:
+        return hypotheses_table(
+            each
+            for each in _hypotheses(tx, chosen)
+            if any(_counts(chosen, frame.source, frame.metric) for frame in (each.frame, *each.other_frames))
+        )
+
+
+def export_results(project: Project, chosen: ExportFilter) -> Table:
+    with project.reading() as tx:
+        return results_table(
+            (each, result)
+            for each in _hypotheses(tx, chosen)
+            for result in each.results
+            if _counts(chosen, result.frame.source, result.frame.metric)
+        )
+
+
+def export_daily(project: Project, chosen: ExportFilter) -> Table:
+    """A row for each source, page and day, with a column for each metric. Zero is zero; unknown is None."""
+    with project.reading() as tx:
+        stored = stored_metrics(tx)
+        _require_known("source", chosen.source, list(stored))
+        _require_known(
+            "metric", chosen.metric, sorted({metric for each in stored.values() for metric in each})
+        )
+        segment, pattern = SITE if chosen.site_totals else "", chosen.page and site_for(tx).key(chosen.page)
+        panels = {
+            source: {
+                metric: panel
+                for metric in metrics
+                if _counts(chosen, source, metric)
+                and (panel := load_panel(tx, Series(source, metric, segment), since=chosen.days.first))
+            }
+            for source, metrics in stored.items()
+        }
+    metrics = list(dict.fromkeys(metric for each in panels.values() for metric in each))
+    rows = (
+        row for source in panels for row in _daily_rows(source, panels[source], metrics, pattern, chosen.days)
+    )
+    return Table(("date", "page", *metrics, "source"), rows)
+
+
+def _hypotheses(tx: Transaction, chosen: ExportFilter) -> list[Hypothesis]:
+    pattern = SITE if chosen.site_totals else chosen.page and site_for(tx).key(chosen.page)
+    return [
+        each
+        for each in list_hypotheses(tx)
+        if (each.changed_on or each.added_on) in chosen.days
+        and (not pattern or any(matches(page, pattern) for page in each.touched_pages))
+    ]
+
+
+def _counts(chosen: ExportFilter, source: str | None, metric: str) -> bool:
+    return chosen.source in (None, source) and chosen.metric in (None, metric)
+
+
+def _require_known(what: str, name: str | None, known: Sequence[str]) -> None:
+    if name and name not in known:
+        hint = did_you_mean(name, known) or " `tracker sources` shows what is stored."
+        raise UsageError(f"There is no stored {what} {name!r}.{hint}")
+
+
+def _daily_rows(
+    source: str, panels: dict[str, Panel], metrics: Sequence[str], pattern: str | None, wanted: Span
+) -> Iterator[tuple[object, ...]]:
+    if not panels:
+        return
+    held = [days_of(panel) for panel in panels.values()]
+    days = Span(min(each.first for each in held), min(max(each.last for each in held), wanted.last))
+    pages = sorted(
+        {page for panel in panels.values() for page in panel.pages if not pattern or matches(page, pattern)}
+    )
+    if not pages or not len(days):
+        return
+    unknown = np.full((len(pages), len(days)), np.nan)
+    grids = [cut(panels[metric], pages, days).values if metric in panels else unknown for metric in metrics]
+    for column, day in enumerate(map(str, days)):
+        values = [_plain(grid[:, column].tolist()) for grid in grids]
+        if any(value is not None for metric in values for value in metric):
+            yield from ((day, *row, source) for row in zip(pages, *values, strict=True))
+
+
+def _plain(values: list[float]) -> list[float | None]:
+    """Whole numbers lose their decimal point, and NaN, the only value unequal to itself, becomes None."""
+    return [int(value) if value.is_integer() else value if value == value else None for value in values]

@@ -1,0 +1,1 @@
+"""Getting daily numbers in, from services and from files."""

@@ -1,0 +1,192 @@
+"""Load files of daily numbers: all of them, or nothing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from tracker.app.ingest.reconcile import fit_to_stored
+from tracker.app.ingest.write import store_rows
+from tracker.app.project import Project
+from tracker.config.sources import ImportSettings, SqlSettings
+from tracker.errors import FileError, UsageError, did_you_mean
+from tracker.hypotheses.baselines import fill_baselines
+from tracker.hypotheses.source_info import IMPORT, source_info
+from tracker.hypotheses.traffic import Traffic
+from tracker.metrics import POSITION
+from tracker.pages import SITE, host_of
+from tracker.sources.files.options import ReadOptions
+from tracker.sources.files.overlaps import joined
+from tracker.sources.files.reader import read_metrics
+from tracker.sources.files.reading import Account
+from tracker.sources.folding import position_weights
+from tracker.sources.rows import Rows
+from tracker.store.daily import narrow_coverage
+from tracker.store.series import Series, ensure_source
+from tracker.store.site import adopt_site, site_for
+from tracker.store.transaction import Transaction
+
+
+@dataclass(frozen=True)
+class Imported:
+    """What one call read."""
+
+    source: str
+    engine: str | None
+    pages: int
+    page: str | None
+    """The page, if there is only one."""
+    first_day: date
+    last_day: date
+    totals: dict[str, float]
+    position: float | None
+    """The mean, weighted by impressions."""
+    files: list[Account]
+    warnings: list[str]
+    changed: bool = False
+
+
+def import_files(
+    project: Project,
+    paths: Sequence[Path],
+    options: ReadOptions,
+    source: str = IMPORT,
+    *,
+    dry_run: bool = False,
+) -> Imported:
+    if not source.strip():
+        raise UsageError("--source is empty. Give a name such as bing, or leave it out.")
+    accounts, tables = _read(paths, options)
+    with project.reading() as tx:  # A refusal must not even create the database.
+        imported = _summary(tx, source, accounts, tables)
+        if dry_run:
+            imported.warnings.extend(
+                line for rows in tables for line in fit_to_stored(tx, source, rows).warnings
+            )
+            return imported
+    with project.writing() as tx:
+        row = ensure_source(tx, source)
+        row.engine = _engine(tx, source, accounts) or row.engine
+        adopt_site(tx, _addresses(tables))
+        changes = [_store(tx, source, rows, imported.warnings) for rows in tables]
+        if any(changes):
+            what = imported.page or (f"{imported.pages} pages" if imported.pages else "Site totals")
+            message = f"{what} into {source}, {imported.first_day} to {imported.last_day}."
+            tx.log("imported", message, files=[path.name for path in paths], totals=imported.totals)
+            fill_baselines(tx, Traffic(tx))
+        return replace(imported, changed=any(changes))
+
+
+def _read(paths: Sequence[Path], options: ReadOptions) -> tuple[list[Account], list[Rows]]:
+    readings = read_metrics(paths, options)
+    return [reading.account for reading in readings], joined(readings)
+
+
+def _store(tx: Transaction, source: str, rows: Rows, warnings: list[str]) -> bool:
+    fit = fit_to_stored(tx, source, rows)
+    warnings += fit.warnings
+    for metric in rows.values if fit.stored_is_a_part else ():
+        narrow_coverage(tx, Series(source, metric))
+    settings = tx.config.sources.get(source)
+    zero = isinstance(settings, ImportSettings | SqlSettings) and settings.empty_days_are_zero
+    return store_rows(tx, source, _without_future_zeros(fit.rows, tx.today), empty_days_are_zero=zero)
+
+
+def _without_future_zeros(rows: Rows, today: date) -> Rows:
+    """The empty days before a mistyped year are not days without orders."""
+    with_rows = rows.days_with_rows
+    last = max((day for day in with_rows if day <= today), default=date.min)
+    return replace(
+        rows, complete_days=frozenset(day for day in rows.complete_days if day <= last or day in with_rows)
+    )
+
+
+def _addresses(tables: Sequence[Rows]) -> list[str]:
+    return [address for rows in tables for address in rows.addresses if address != SITE]
+
+
+def _summary(tx: Transaction, source: str, accounts: list[Account], tables: list[Rows]) -> Imported:
+    addresses = _addresses(tables)
+    site = site_for(tx, addresses)
+    pages = set(map(site.key, addresses))
+    engine = _engine(tx, source, accounts)
+    last_day = date.fromordinal(max(int(rows.day.max()) for rows in tables))
+    warnings = [line for account in accounts for line in account.warnings]
+    warnings += [line for rows in tables for line in rows.warnings]
+    warnings += _about_the_source(tx, source, engine, accounts)
+    if last_day > tx.today:
+        warnings.append(
+            f"The data runs to {last_day}, which is in the future. Days after today are not used until they "
+            "come. Check its dates."
+        )
+    if pages and all(page.startswith("//") for page in pages):
+        warnings.append(
+            f"These pages are on {host_of(addresses[0])}, but this project's site is {site.host}. "
+            "Keep each site in a folder of its own."
+        )
+    return Imported(
+        source=source,
+        engine=engine,
+        pages=len(pages),
+        page=next(iter(pages)) if len(pages) == 1 else None,
+        first_day=date.fromordinal(min(int(rows.day.min()) for rows in tables)),
+        last_day=last_day,
+        totals=_totals(tables),
+        position=_mean_position(tables),
+        files=accounts,
+        warnings=warnings,
+    )
+
+
+def _engine(tx: Transaction, source: str, accounts: Sequence[Account]) -> str | None:
+    """The one search engine that the files name, which must also be the source's."""
+    # A chart alone looks like any engine's, so it does not overrule a source that the user named.
+    trusted = [each for each in accounts if source == IMPORT or each.is_download or each.engine != "google"]
+    told = {account.engine: account.file for account in trusted if account.engine}
+    info = source_info(tx).get(source)
+    own = (info and info.engine) or next(iter(told), None)
+    for engine in told.keys() - {own}:
+        raise FileError(
+            f"{told[engine]} holds {engine.title()}'s numbers, and the source {source!r} is for "
+            f"{str(own).title()}'s. Import it on its own with --source {engine}."
+        )
+    return own if told else None
+
+
+def _about_the_source(
+    tx: Transaction, source: str, engine: str | None, accounts: Sequence[Account]
+) -> Iterator[str]:
+    known = source_info(tx)
+    info = known.get(source)
+    if info is None and (hint := did_you_mean(source, known)):
+        yield f"{source!r} is a new source.{hint}"
+    if engine and info and info.has_data and not info.engine:
+        yield (
+            f"The source {source!r} already holds numbers from an unnamed engine, and now counts as "
+            f"{engine.title()}'s. Give each engine a --source of its own."
+        )
+    for account in (each for each in accounts if each.narrowed_by):
+        part = f"{account.file} is filtered ({account.narrowed_by}), so it holds only part of the traffic."
+        if source == IMPORT or (info and info.fetched):
+            raise FileError(f"{part} Export it without that filter, or give it a --source of its own.")
+        yield f"{part} Import only files with the same filter into {source!r}."
+
+
+def _totals(tables: Sequence[Rows]) -> dict[str, float]:
+    totals: dict[str, float] = {}
+    for rows in tables:
+        for metric, column in rows.values.items():
+            totals[metric] = totals.get(metric, 0) + float(column.sum(where=~np.isnan(column)))
+    totals.pop(POSITION, None)
+    return {metric: int(total) if total.is_integer() else round(total, 6) for metric, total in totals.items()}
+
+
+def _mean_position(tables: Sequence[Rows]) -> float | None:
+    total = weight = 0.0
+    for values in (rows.values for rows in tables if POSITION in rows.values):
+        weights = position_weights(values)
+        total += float(np.sum(values[POSITION] * weights, where=weights > 0))
+        weight += float(weights.sum())
+    return round(total / weight, 2) if weight else None

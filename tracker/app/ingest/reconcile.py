@@ -1,0 +1,130 @@
+"""How an imported table fits what its source already holds. Nothing is written here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import date
+from itertools import compress
+
+import numpy as np
+
+from tracker.days import Span
+from tracker.hypotheses.source_info import source_info
+from tracker.pages import SITE
+from tracker.sources.files.subsets import daily_traffic, lacks_most, main_metric
+from tracker.sources.folding import fold
+from tracker.sources.rows import Rows
+from tracker.stats.panel import Panel, cut, days_of
+from tracker.store.daily import load_panel, month_of
+from tracker.store.series import Coverage, Series, coverage
+from tracker.store.site import site_for
+from tracker.store.transaction import Transaction
+
+_LONGER_THAN_A_SPIKE_DAYS = 7
+
+
+@dataclass(frozen=True)
+class Reconciled:
+    rows: Rows
+    """Covering only their own pages, if they are a part of the stored site."""
+    stored_is_a_part: bool = False
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass
+class _News:
+    """Counts of page-days."""
+
+    given: int = 0
+    new: int = 0
+    """Those that get their first traffic or value."""
+    replaced: int = 0
+    dropped: int = 0
+    """Those of the table's own pages and days that have stored traffic, but no row."""
+    days_with_drops: set[date] = field(default_factory=set)
+
+    @property
+    def are_corrections(self) -> bool:
+        """A fresh export loses a row here and there. A list of mended rows leaves out most."""
+        return 2 * self.dropped >= self.given
+
+
+def fit_to_stored(tx: Transaction, source: str, rows: Rows) -> Reconciled:
+    series = Series(source, main_metric(rows), SITE if SITE in rows.addresses else "")
+    stored = load_panel(tx, series)
+    if stored is None:
+        return Reconciled(rows)
+    pages = list(map(site_for(tx, rows.addresses).key, rows.addresses))
+    days = Span(date.fromordinal(int(rows.day.min())), date.fromordinal(int(rows.day.max())))
+    news = _count_news(stored, rows, pages, series.metric, days)
+    warnings = list(_about_changes(news, series))
+    if news.are_corrections:
+        rows = replace(rows, complete_days=rows.complete_days - news.days_with_drops)
+    own_pages_only = replace(rows, all_pages=False)
+    info = source_info(tx)[source]
+    if not rows.all_pages or not (news.new or news.replaced or rows.values.keys() - info.metrics):
+        # What was said before must not come to cover more by being said again.
+        return Reconciled(own_pages_only, warnings=tuple(warnings))
+
+    is_a_part = lacks_most(set(pages), len(days), _daily_means(stored))
+    if is_a_part:
+        warnings.append(
+            "This table lacks pages that carry over half of the stored traffic, so it is taken for a part of "
+            "the site. Where it adds days, those pages are unknown, not zero."
+        )
+    stored_is_a_part = (
+        (len(days) >= _LONGER_THAN_A_SPIKE_DAYS or days.overlaps(days_of(stored)))
+        and not info.fetched
+        and Coverage.SITE in coverage(tx, series).values()
+        and lacks_most(set(stored.pages), len(days_of(stored)), daily_traffic(rows, pages))
+    )
+    if stored_is_a_part:
+        warnings.append(
+            "Pages that are new here carry over half of this table's traffic, so earlier imports are taken "
+            "for a part of the site. On their days, the new pages are unknown, not zero."
+        )
+    return Reconciled(own_pages_only if is_a_part else rows, stored_is_a_part, tuple(warnings))
+
+
+def _about_changes(news: _News, series: Series) -> Iterator[str]:
+    values = f"stored daily values of {series.metric} in {series.source!r}"
+    if news.replaced:
+        yield (
+            f"This replaces {news.replaced:,} {values} with other numbers. "
+            "If the files come from different services, give each a --source of its own."
+        )
+    if news.dropped:
+        yield f"Its pages and days have {news.dropped:,} {values} that it has no row for. " + (
+            "They are kept, since so many gaps make it a list of corrections. A row with 0 clears one."
+            if news.are_corrections
+            else "They become zero."
+        )
+
+
+def _daily_means(stored: Panel) -> dict[str, float]:
+    known = ~np.isnan(stored.values)
+    means = stored.values.sum(axis=1, where=known) / np.maximum(known.sum(axis=1), 1)
+    return dict(zip(stored.pages, means.tolist(), strict=True))
+
+
+def _count_news(stored: Panel, rows: Rows, pages: list[str], metric: str, days: Span) -> _News:
+    row_of = {page: row for row, page in enumerate(stored.pages)}
+    numbers = np.array([row_of.setdefault(page, len(row_of)) for page in pages], np.int64)
+    own = np.unique(numbers)
+    is_stored = own < len(stored.pages)
+    months = sorted({month_of(day) for day in days})
+    grids = fold(replace(rows, values={metric: rows.values[metric]}), numbers, months)
+    news, complete = _News(), rows.complete_days & rows.days_with_rows
+    for month, grid in zip(months, grids, strict=True):
+        before, after = np.full((2, len(own), len(month)), np.nan)
+        before[is_stored] = cut(stored, days=month).values[own[is_stored]]
+        has_row, with_rows = np.zeros(after.shape, bool), np.searchsorted(own, grid.pages)
+        after[with_rows], has_row[with_rows] = grid.values[metric], grid.has_row
+        differs = ~np.isnan(after) & (after != before)
+        had_traffic = np.nan_to_num(before) != 0
+        dropped = had_traffic & ~has_row & np.array([day in complete for day in month])
+        news.given += int(has_row.sum())
+        news.new += int((differs & ~had_traffic).sum())
+        news.replaced += int((differs & had_traffic).sum())
+        news.dropped += int(dropped.sum())
+        news.days_with_drops.update(compress(month, dropped.any(axis=0)))
+    return news

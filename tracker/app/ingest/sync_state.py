@@ -1,0 +1,107 @@
+"""Which days to ask a source for. What was asked is kept apart from what came, so asking ends."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+
+from tracker.days import Span, spans_of
+from tracker.hypotheses.models import Frame, Hypothesis, Status, Verdict
+from tracker.sources.base import Filters, Traits
+from tracker.store.json_columns import decode_optional, encode
+from tracker.store.series import segment_of
+from tracker.store.transaction import Transaction
+
+LATE_DAYS = 14  # How long a day that came empty may still arrive.
+RECHECK_EVERY_DAYS = 7
+RECHECK_FOR_DAYS = 180
+
+
+@dataclass(frozen=True)
+class SyncState:
+    """The state of collection for one source and segment."""
+
+    definition: str
+    """Of what the source counted when it was asked."""
+    first: date
+    """The earliest day that is wanted."""
+    asked: tuple[Span, ...] = ()
+    empty: tuple[Span, ...] = ()
+    """The days whose latest answer had no data."""
+    rechecked_on: date = date.min
+    flags: tuple[str, ...] = ()
+    """What the source has said against its own data, such as that it is sampled."""
+
+    def owed(self, last: date, traits: Traits) -> list[date]:
+        """The days never asked for, the latest ones if they get revised, and those that may still arrive."""
+        asked = _days(self.asked)
+        latest = max(asked, default=last)
+        settled = asked.difference(
+            Span.ending(latest, traits.revised_days),
+            _days(self.empty).intersection(Span.ending(latest, LATE_DAYS)),
+        )
+        return [day for day in Span(self.first, last) if day not in settled]
+
+    def reopened(self, days: Iterable[date]) -> "SyncState":
+        return replace(self, asked=_spans(_days(self.asked).difference(days)))
+
+    def after(self, span: Span, known: Iterable[date], flags: Iterable[str]) -> "SyncState":
+        return replace(
+            self,
+            asked=_spans(_days(self.asked).union(span)),
+            empty=_spans(_days(self.empty).union(span).difference(known)),
+            flags=tuple(dict.fromkeys((*self.flags, *flags))),
+        )
+
+
+def read_sync_state(tx: Transaction, source: str, filters: Filters) -> SyncState | None:
+    return decode_optional(SyncState, tx.fact(_fact_name(source, filters)))
+
+
+def write_sync_state(tx: Transaction, source: str, filters: Filters, state: SyncState) -> None:
+    tx.remember(_fact_name(source, filters), encode(state))
+
+
+def segments(hypotheses: Iterable[Hypothesis], source: str, today: date) -> list[Filters]:
+    """All traffic, and then each part of it that a test still needs."""
+    needed = {
+        segment_of(frame.filters): frame.filters for _, frame in _open_frames(hypotheses, source, today)
+    }
+    return list(({"": {}} | needed).values())
+
+
+def doubted_days(hypotheses: Iterable[Hypothesis], source: str, filters: Filters, today: date) -> set[date]:
+    """The days of tests that are held, unmeasurable or overdue: repaired data would release them."""
+    return {
+        day
+        for hypothesis, frame in _open_frames(hypotheses, source, today)
+        if frame.filters == filters and frame.baseline and frame.window
+        if (hypothesis.overdue and hypothesis.waiting_for) or hypothesis.holds or hypothesis.results
+        for day in Span(frame.baseline.first, frame.window.last)
+    }
+
+
+def _open_frames(
+    hypotheses: Iterable[Hypothesis], source: str, today: date
+) -> Iterator[tuple[Hypothesis, Frame]]:
+    for hypothesis in hypotheses:
+        closed = [
+            result.frame
+            for result in hypothesis.results
+            if (result.verdict != Verdict.UNMEASURABLE and not result.unconfirmed)
+            or (today - result.measured_on) > timedelta(RECHECK_FOR_DAYS)
+        ]
+        for frame in (hypothesis.frame, *hypothesis.other_frames):
+            if frame.source == source and frame not in closed and hypothesis.status != Status.CANCELLED:
+                yield hypothesis, frame
+
+
+def _fact_name(source: str, filters: Filters) -> str:
+    return f"collected:{source}:{segment_of(filters)}"
+
+
+def _days(spans: Iterable[Span]) -> set[date]:
+    return {day for span in spans for day in span}
+
+
+def _spans(days: Iterable[date]) -> tuple[Span, ...]:
+    return tuple(spans_of(days))

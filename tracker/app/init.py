@@ -1,0 +1,210 @@
+"""Write a first config, or add to one. Nothing that is already there is ever changed."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from pydantic import ValidationError
+
+from tracker.config.load import load_config
+from tracker.config.settings import Config, Settings
+from tracker.errors import SourceError, UsageError, did_you_mean
+from tracker.pages import host_of
+from tracker.sources.registry import open_source
+from tracker.writing import replacing
+
+SECRETS = Path(".secrets")
+USUAL_NAMES = {
+    "search-console": "google",
+    "yandex-metrica": "metrica",
+    "yandex-webmaster": "yandex",
+    "ga4": "ga4",
+    "sql": "sql",
+}
+_NICKNAMES = {"gsc": "search-console", "metrica": "yandex-metrica", "webmaster": "yandex-webmaster"}
+
+
+@dataclass
+class InitAnswers:
+    """What to put in the config."""
+
+    top: dict[str, str] = field(default_factory=dict)
+    name: str | None = None
+    source: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Written:
+    config: Path
+    created: bool
+    changed: bool
+    source: str | None
+    kept: tuple[str, ...]
+    """The top-level keys that already had another value."""
+
+    @property
+    def summary(self) -> str:
+        done = "Wrote" if self.created else "Added to" if self.changed else "Nothing to add to"
+        kept = f" It keeps its own {', '.join(self.kept)}: edit it to change that." if self.kept else ""
+        return f"{done} {self.config}.{kept}"
+
+
+def kind_named(typed: str) -> str:
+    kind = _NICKNAMES.get(typed.lower(), typed.lower())
+    if kind not in USUAL_NAMES:
+        hint = did_you_mean(kind, USUAL_NAMES) or f" Use one of {', '.join(USUAL_NAMES)}."
+        raise UsageError(f"{typed!r} is not a kind of source.{hint}")
+    return kind
+
+
+def usual_settings(config: Path, answers: InitAnswers) -> dict[str, str]:
+    """What most sites would answer for a source of this kind."""
+    require_valid(InitAnswers(answers.top))
+    site = Settings(site=answers.top.get("site")).site or (
+        load_config(config).site if config.exists() else None
+    )
+    kind, usual = answers.source["kind"], {}
+    if kind == "search-console" and site:
+        usual["property"] = f"sc-domain:{host_of(site)}"
+    if kind == "yandex-webmaster" and site:
+        usual["host"] = site
+    if kind == "sql":
+        usual["url_env"] = "TRACKER_SQL_URL"
+    return usual
+
+
+def completed(config: Path, answers: InitAnswers) -> InitAnswers:
+    """With the usual name and settings wherever none were given."""
+    if not (answers.source or answers.name):
+        return answers
+    if "kind" not in answers.source:
+        raise UsageError(f"Say which kind of source it is, with --source: {', '.join(USUAL_NAMES)}.")
+    name = answers.name or USUAL_NAMES[answers.source["kind"]]
+    return InitAnswers(answers.top, name, answers.source | usual_settings(config, answers) | answers.source)
+
+
+def as_setting(file: Path, config: Path) -> str:
+    """A typed path as the config must spell it: relative if it lies beside the config."""
+    whole = file.expanduser().absolute()
+    return (whole.relative_to(config.parent) if whole.is_relative_to(config.parent) else whole).as_posix()
+
+
+def next_steps(config: Config, source: str | None) -> Iterator[str]:
+    if source:
+        try:
+            with open_source(config.sources[source]):
+                pass  # Opening reads the credentials and calls nothing.
+        except SourceError as error:
+            yield f"Still needed: {error}"
+    kinds = {settings.kind for settings in config.sources.values()}
+    if kinds:
+        yield "Next: `tracker collect` fetches the history, and `tracker cron` keeps it up to date."
+    else:
+        yield f"Next: `tracker import FILE`, or `tracker init --source KIND` ({', '.join(USUAL_NAMES)})."
+    if not kinds or ("yandex-webmaster" in kinds and "yandex-metrica" not in kinds):
+        yield "For Yandex, Metrica is recommended: it has your history, and Webmaster keeps only 14 days."
+
+
+def require_valid(answers: InitAnswers) -> None:
+    """A fault is named by its option, never by its value."""
+    if answers.name and not re.fullmatch(r"\w[\w-]*", answers.name):
+        raise UsageError("A source's name may hold only letters, digits and hyphens.")
+    if (
+        answers.source.get("kind") == "sql"
+        and len(answers.source.keys() & {"query_file", "bulk_export"}) != 1
+    ):
+        raise UsageError("A sql source needs either --query-file or --bulk-export.")
+    try:
+        Settings.model_validate(
+            {**answers.top, "sources": {answers.name: answers.source} if answers.source else {}}
+        )
+    except ValidationError as error:
+        fault = error.errors()[0]
+        option = "--" + str(fault["loc"][-1]).replace("_", "-")
+        kind = answers.source.get("kind")
+        messages = {
+            "missing": f"A {kind} source needs {option}.",
+            "extra_forbidden": f"A {kind} source takes no {option}.",
+        }
+        said = f"{option}: {fault['msg'].removeprefix('Value error, ')}."
+        raise UsageError(messages.get(fault["type"], said)) from None
+
+
+def write_config(path: Path, answers: InitAnswers) -> Written:
+    require_valid(answers)
+    created = not path.exists()
+    if not created:
+        load_config(path)  # A broken config is reported, not added to.
+    old = text = (files("tracker.config") / "starter.toml" if created else path).read_text(
+        encoding="utf-8-sig"
+    )
+    there = {} if created else tomllib.loads(text)
+    for key in answers.top.keys() - there.keys():
+        text = _with_top_key(text, key, answers.top[key])
+    if answers.source:
+        text = _with_source(text, answers)
+    if created or text != old:
+        _replace(path, text)
+    kept = tuple(key for key, value in answers.top.items() if there.get(key, value) != value)
+    return Written(path, created, created or text != old, answers.name if answers.source else None, kept)
+
+
+def add_source_key(path: Path, source: str, key: str, value: str) -> None:
+    document: Any = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    document["sources"][source][key] = value
+    _replace(path, tomlkit.dumps(document))
+
+
+def save_secret(path: Path, secret: str) -> None:
+    """Readable by its owner alone. The tracker's own folder for secrets also keeps itself out of git."""
+    if path.parent.name == SECRETS.name and not path.parent.exists():
+        path.parent.mkdir(mode=0o700, parents=True)
+        (path.parent / ".gitignore").write_text("*\n", encoding="utf-8")
+    with replacing(path) as file:
+        Path(file.name).chmod(0o600)
+        file.write(f"{secret}\n")
+
+
+def json_in(file: Path) -> Mapping[str, Any]:
+    """What a file of Google's holds. Empty if it is missing or holds something else."""
+    try:
+        found = json.loads(file.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
+def _with_top_key(text: str, key: str, value: str) -> str:
+    """In the place of its example, or else first: only above the first table is a key top-level."""
+    line = tomlkit.dumps({key: value})
+    example = re.search(rf"^\s*\[|^(?P<found>(# )?{key} = .*\n)", text, re.MULTILINE)
+    if example and example["found"]:
+        return text[: example.start()] + line + text[example.end() :]
+    return line + text
+
+
+def _with_source(text: str, answers: InitAnswers) -> str:
+    existing = tomllib.loads(text).get("sources", {}).get(answers.name)
+    if existing is None:
+        document: Any = tomlkit.parse(text)
+        document.setdefault("sources", tomlkit.table(is_super_table=True))[answers.name] = answers.source
+        return tomlkit.dumps(document)
+    if any(existing.get(key) != value for key, value in answers.source.items()):
+        raise UsageError(
+            f"The config already has a source {answers.name!r}, and init never overwrites. "
+            "Edit the config, or give another --name."
+        )
+    return text
+
+
+def _replace(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        if path.exists():
+            Path(file.name).chmod(path.stat().st_mode)
+        file.write(text)

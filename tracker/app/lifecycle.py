@@ -1,0 +1,88 @@
+"""The steps that people take on a hypothesis, each in one transaction with what it teaches."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import date
+
+from tracker.app.check import recheck
+from tracker.app.project import Project
+from tracker.days import Span
+from tracker.errors import UsageError
+from tracker.hypotheses import lifecycle
+from tracker.hypotheses.baselines import fill_baselines
+from tracker.hypotheses.load import get_hypothesis, hypothesis_row
+from tracker.hypotheses.measure import run
+from tracker.hypotheses.measure.context import MeasureContext
+from tracker.hypotheses.models import Hypothesis
+from tracker.learning.rules.history import learn
+from tracker.stats.panel import days_of
+from tracker.store.transaction import Transaction
+
+_LEAST_INTERIM_DAYS = 3
+
+
+def start(project: Project, hypothesis_id: int, on: date | None) -> tuple[Hypothesis, list[str]]:
+    warnings: list[str] = []
+
+    def step(tx: Transaction) -> None:
+        lifecycle.start(tx, hypothesis_id, on)
+        warnings.extend(known.message for known in recheck(tx, hypothesis_id))
+
+    return _step(project, hypothesis_id, step), warnings
+
+
+def cancel(project: Project, hypothesis_id: int, why: str | None) -> Hypothesis:
+    def step(tx: Transaction) -> None:
+        lifecycle.cancel(tx, hypothesis_id, why, _log_lift_so_far(tx, hypothesis_id))
+
+    return _step(project, hypothesis_id, step)
+
+
+def note(project: Project, hypothesis_id: int, text: str) -> Hypothesis:
+    return _step(project, hypothesis_id, lambda tx: lifecycle.note(tx, hypothesis_id, text))
+
+
+def extend(project: Project, hypothesis_id: int, window_days: int) -> Hypothesis:
+    return _step(project, hypothesis_id, lambda tx: lifecycle.extend(tx, hypothesis_id, window_days))
+
+
+def revert(project: Project, hypothesis_id: int, on: date | None, why: str | None) -> Hypothesis:
+    return _step(project, hypothesis_id, lambda tx: lifecycle.revert(tx, hypothesis_id, on, why))
+
+
+def resolve(project: Project, hypothesis_id: int, *, accept: bool, why: str) -> Hypothesis:
+    project.require_person()
+    return _step(project, hypothesis_id, lambda tx: run.resolve(tx, hypothesis_id, accept=accept, why=why))
+
+
+def follow_up(project: Project, hypothesis_id: int, at_days: int, window_days: int | None) -> Hypothesis:
+    """A window that ends ``at_days`` after the change, as long as the first one unless given."""
+
+    def step(tx: Transaction) -> int:
+        days = window_days or min(at_days, hypothesis_row(tx, hypothesis_id).window_days)
+        if days > at_days:
+            raise UsageError(f"A window of {days} days cannot end {at_days} days after the change.")
+        return lifecycle.follow_up(tx, hypothesis_id, days, at_days - days)
+
+    return _step(project, hypothesis_id, step)
+
+
+def _step(project: Project, hypothesis_id: int, step: Callable[[Transaction], int | None]) -> Hypothesis:
+    with project.reading() as tx:
+        hypothesis_row(tx, hypothesis_id)  # A wrong id must not even create the database.
+    with project.writing() as tx:
+        affected = step(tx) or hypothesis_id
+        fill_baselines(tx, MeasureContext(tx).traffic, [affected])
+        learn(tx)
+        return get_hypothesis(tx, affected)
+
+
+def _log_lift_so_far(tx: Transaction, hypothesis_id: int) -> float | None:
+    """Never shown. It lets a rule warn when the tests that people stop early lean one way."""
+    hypothesis = get_hypothesis(tx, hypothesis_id)
+    trial = MeasureContext(tx).trial(hypothesis, hypothesis.frame) if hypothesis.changed_on else None
+    if trial is None:
+        return None
+    last = min(trial.window.last, days_of(trial.panel).last, tx.today)
+    days = len(Span(trial.window.first, last))
+    return replace(trial, window_days=days).analyse().effect.log_lift if days >= _LEAST_INTERIM_DAYS else None

@@ -1,0 +1,125 @@
+"""Look at tested pages on the live site. A page that cannot be fetched is a warning, never a failure."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from datetime import date
+
+from tracker.app.check import recheck
+from tracker.app.project import Project
+from tracker.config.settings import Config
+from tracker.errors import ConfigError, SourceError
+from tracker.hypotheses.live import status
+from tracker.hypotheses.live.snapshots import Snapshot, snapshots_of, store_crawls, store_snapshots
+from tracker.hypotheses.load import get_hypothesis, list_hypotheses
+from tracker.hypotheses.models import Hypothesis
+from tracker.hypotheses.request import expand_pages
+from tracker.sources.page_state import PageState
+from tracker.store.site import site_for
+from tracker.store.transaction import Transaction
+
+PAGES_WHILE_WAITING = 20  # For someone at the keyboard. The daily job fetches the rest.
+_GIVE_UP_AFTER = 3
+_INSPECTIONS = 200  # In one pass, of the 2,000 a day that Google allows.
+
+
+@dataclass
+class Watched:
+    snapshots: list[Snapshot] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def is_on(config: Config) -> bool:
+    return bool(config.site) and config.live.enabled
+
+
+def watch_all(project: Project) -> Watched:
+    """The daily look at every page that is planned, under test or just measured."""
+    if not is_on(project.config):
+        return Watched()
+    with project.reading() as tx:
+        watched = [each for each in list_hypotheses(tx) if status.is_watched(each, tx.today)]
+        pages = list(dict.fromkeys(page for each in watched for page in each.pages))
+        last_seen = {page: each[-1].taken_on for page, each in snapshots_of(tx, pages).items()}
+    pages.sort(key=lambda page: last_seen.get(page, date.min))
+    done = watch(project, watched, pages[: project.config.live.max_pages])
+    done.warnings += _ask_about_recrawls(project, watched)
+    return done
+
+
+def take_snapshots(project: Project, typed: Sequence[str]) -> Watched:
+    if not is_on(project.config):
+        raise ConfigError(
+            'Name the site in the config, as in site = "https://example.com", with `live` enabled.'
+        )
+    with project.reading() as tx:
+        pages = expand_pages(tx, site_for(tx), typed)
+    return watch(project, [], pages[: project.config.live.max_pages])
+
+
+def watch(project: Project, hypotheses: Sequence[Hypothesis], pages: Sequence[str]) -> Watched:
+    states, warnings = _fetch(project.config, pages)
+    if not states:
+        return Watched([], warnings)
+    with project.writing() as tx:
+        store_snapshots(tx, states)
+        for each in list_hypotheses(tx, [each.id for each in hypotheses]):
+            if status.is_watched(each, tx.today):
+                warnings += [f"#{each.id}: {news}" for news in _follow(tx, each)]
+        return Watched([Snapshot(page, tx.today, state) for page, state in states.items()], warnings)
+
+
+def _follow(tx: Transaction, hypothesis: Hypothesis) -> list[str]:
+    if hypothesis.changed_on:
+        return status.follow(tx, hypothesis)
+    started = status.start_if_live(tx, hypothesis)
+    if started is None:
+        return []
+    warnings = [known.message for known in recheck(tx, hypothesis.id)]
+    return [started, *warnings, *status.follow(tx, get_hypothesis(tx, hypothesis.id))]
+
+
+def _fetch(config: Config, pages: Iterable[str]) -> tuple[dict[str, PageState], list[str]]:
+    from tracker.sources.live_page import LiveSite, UnreachableError
+
+    assert config.site
+    states, failures, unreachable = {}, [], 0
+    with closing(LiveSite(config.site, config.live)) as site:
+        for page in pages:
+            try:
+                states[page], unreachable = site.fetch(page), 0
+            except SourceError as error:
+                failures.append(f"Could not fetch {page}. {error}")
+                unreachable += isinstance(error, UnreachableError)
+            if unreachable == _GIVE_UP_AFTER:
+                break
+    more = f" {len(failures) - 1} more failed." if len(failures) > 1 else ""
+    return states, [failure + more for failure in failures[:1]]
+
+
+def _ask_about_recrawls(project: Project, hypotheses: Sequence[Hypothesis]) -> list[str]:
+    from tracker.sources.live_page import LiveSite
+    from tracker.sources.search_console import SearchConsole
+
+    config = project.config
+    settings = next((each for each in config.sources.values() if each.kind == "search-console"), None)
+    with project.reading() as tx:
+        pages = list({page: None for each in hypotheses for page in status.awaiting_recrawl(tx, each)})
+        seen = snapshots_of(tx, pages[:_INSPECTIONS])
+    if settings is None or not pages:
+        return []
+    assert config.site
+    crawled, warnings = {}, []
+    try:
+        with closing(SearchConsole(settings)) as google, closing(LiveSite(config.site, config.live)) as site:
+            for page in pages[:_INSPECTIONS]:
+                # Google knows a page by the address at which its redirects end.
+                at = google.last_crawl(seen[page][-1].state.url if page in seen else site.address(page))
+                crawled[page] = at.astimezone(config.zone).date() if at else None
+    except SourceError as error:
+        warnings.append(f"Could not ask Google about recrawls. {error}")
+    with project.writing() as tx:
+        store_crawls(tx, crawled)
+        for each in hypotheses:
+            status.note_recrawls(tx, each, crawled)
+    return warnings

@@ -1,0 +1,73 @@
+"""Measure what is due, and learn from it in the same transaction."""
+
+from dataclasses import dataclass, field
+
+from sqlalchemy.exc import DBAPIError
+
+from tracker.app.project import Project
+from tracker.errors import StateError
+from tracker.hypotheses.baselines import fill_baselines
+from tracker.hypotheses.load import get_hypothesis, list_hypotheses
+from tracker.hypotheses.measure import run
+from tracker.hypotheses.measure.context import MeasureContext
+from tracker.hypotheses.models import Hypothesis, Status
+from tracker.learning.rules.history import learn
+
+_BATCH = 500  # Enough to share the loaded traffic, and few enough that other writers get their turn.
+
+
+@dataclass
+class Measured:
+    looked_at: list[Hypothesis] = field(default_factory=list)
+    """Every one that was due, whether or not its data had arrived."""
+    changed: list[int] = field(default_factory=list)
+    """The ids of those that got a result or a hold."""
+    failures: list[str] = field(default_factory=list)
+
+
+def measure_due(project: Project) -> Measured:
+    with project.reading() as tx:
+        hypotheses = list_hypotheses(tx)
+    if not hypotheses:
+        return Measured()
+    with project.writing() as tx:
+        fill_baselines(tx, MeasureContext(tx).traffic)
+        learn(tx)  # Evidence fades even when nothing is due.
+        ids = [each.id for each in run.due(tx, list_hypotheses(tx))]
+    done = Measured()
+    for first in range(0, len(ids), _BATCH):
+        _measure_batch(project, ids[first : first + _BATCH], done)
+    return done
+
+
+def measure_one(project: Project, hypothesis_id: int) -> Measured:
+    with project.reading() as tx:
+        hypothesis = get_hypothesis(tx, hypothesis_id)
+    if hypothesis.status in (Status.PLANNED, Status.CANCELLED):
+        raise StateError(
+            f"Hypothesis {hypothesis_id} is {hypothesis.status}, so there is nothing to measure."
+        )
+    with project.writing() as tx:
+        fill_baselines(tx, MeasureContext(tx).traffic, [hypothesis_id])
+    done = Measured()
+    _measure_batch(project, [hypothesis_id], done)
+    return done
+
+
+def _measure_batch(project: Project, ids: list[int], done: Measured) -> None:
+    with project.writing() as tx:
+        context = MeasureContext(tx)
+        changed = len(done.changed)
+        # Asked again under the write lock, since another run may have got there first.
+        for hypothesis in run.due(tx, list_hypotheses(tx, ids)):
+            try:
+                with tx.session.begin_nested():
+                    if run.measure(context, hypothesis):
+                        done.changed.append(hypothesis.id)
+            except DBAPIError:
+                raise
+            except Exception as error:  # One odd hypothesis must not keep the others from their verdicts.
+                done.failures.append(f"Hypothesis {hypothesis.id} could not be measured: {error!r}.")
+        if len(done.changed) > changed:
+            learn(tx)
+        done.looked_at += list_hypotheses(tx, ids)

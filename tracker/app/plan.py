@@ -1,0 +1,48 @@
+"""Questions to ask before a change is made. Nothing is stored."""
+
+from tracker.app.project import Project
+from tracker.errors import NotFoundError, StateError, did_you_mean
+from tracker.hypotheses.measure.context import MeasureContext
+from tracker.hypotheses.measure.readiness import no_data_advice
+from tracker.hypotheses.models import Frame
+from tracker.hypotheses.power import Outlook, outlook
+from tracker.hypotheses.request import HypothesisInput, NewHypothesis, validate
+from tracker.metrics import CLICKS
+from tracker.pages import SITE
+from tracker.stats.panel import Panel
+from tracker.store.series import page_ids
+
+
+def plan(project: Project, request: HypothesisInput) -> Outlook:
+    with project.reading() as tx:
+        context, proposal = MeasureContext(tx), validate(tx, request)
+        frame = frame_with_data(context, proposal)
+        known = page_ids(tx)
+        if SITE not in proposal.pages and known.keys().isdisjoint(proposal.pages):
+            page = proposal.pages[0]
+            raise NotFoundError(
+                f"There is no data for {page}.{did_you_mean(page, known) or ' Check its address.'}"
+            )
+        return outlook(context.traffic, proposal, frame, proposal.changed_on or tx.today, context.hypotheses)
+
+
+def frame_with_data(context: MeasureContext, proposal: NewHypothesis) -> Frame:
+    frame = _frame(context, proposal)
+    if context.traffic.of(frame, proposal.pages) is None:
+        raise StateError(no_data_advice(frame, context.info(frame)))
+    return frame
+
+
+def every_page(context: MeasureContext, proposal: NewHypothesis) -> tuple[Frame, Panel]:
+    """The whole site, page by page, as the proposal counts it. With only totals, they are its one page."""
+    frame = _frame(context, proposal)
+    panel = context.traffic.pages(frame) or context.traffic.site_totals(frame)
+    if panel is None:
+        raise StateError(no_data_advice(frame, context.info(frame)))
+    return frame, panel
+
+
+def _frame(context: MeasureContext, proposal: NewHypothesis) -> Frame:
+    source = next(iter(proposal.sources), None)
+    info = context.source_info.get(source or "")
+    return Frame(source, proposal.metric or (info and info.default_metric) or CLICKS, proposal.filters)

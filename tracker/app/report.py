@@ -1,0 +1,116 @@
+"""Reports on request, and the weekly one that is written once."""
+
+from dataclasses import fields
+from datetime import date, timedelta
+from pathlib import Path
+
+from sqlmodel import func, select
+
+from tracker.app.ingest.health import SourceHealth, source_health
+from tracker.app.project import Project
+from tracker.days import Span
+from tracker.errors import UsageError
+from tracker.learning.review import awaiting
+from tracker.learning.suggest.next_tests import suggest
+from tracker.reports.build import WEEK_DAYS, build_report, week_of
+from tracker.reports.hypothesis_page import HypothesisPage, build_case
+from tracker.reports.models import HEALTH_DAYS, Advice, DataHealth, Report, Standing
+from tracker.reports.outline import outline
+from tracker.reports.render.html import to_html
+from tracker.reports.render.markdown import to_markdown
+from tracker.reports.translate import Language
+from tracker.store.json_columns import decode, encode
+from tracker.store.tables.deliveries import WeeklyReportRow
+from tracker.store.tables.hypotheses import HypothesisRow
+from tracker.store.transaction import Transaction
+from tracker.writing import replacing
+
+_SUGGESTED = 3
+
+
+def recent_report(project: Project) -> Report:
+    """The last seven days, today included."""
+    with project.reading() as tx:
+        return build_report(tx, Span.ending(tx.today, WEEK_DAYS), _advice(tx))
+
+
+def weekly_report(project: Project, day: date) -> Report:
+    """The week from Monday to Sunday that holds the day, as it stood."""
+    week = week_of(day)
+    with project.reading() as tx:
+        if week.first > tx.today:
+            raise UsageError(f"The week of {day} has not begun. Give a day up to {tx.today}.")
+        if written := tx.session.get(WeeklyReportRow, week.first):
+            return build_report(tx, week, decode(Standing, written.standing))
+        return build_report(tx, week, _advice(tx) if tx.today in week else Advice())
+
+
+def whole_history(project: Project) -> Report:
+    with project.reading() as tx:
+        days = Span(_first_day(tx) or tx.today, tx.today)
+        return build_report(tx, days, _advice(tx), whole_history=True)
+
+
+def case_of(project: Project, hypothesis_id: int) -> HypothesisPage:
+    with project.reading() as tx:
+        return build_case(tx, hypothesis_id)
+
+
+def file_name(report: Report, suffix: str) -> str:
+    if report.whole_history:
+        return f"history.{suffix}"
+    return f"{report.first_day}_{report.last_day}.{suffix}"
+
+
+def write_due_reports(project: Project) -> list[Path]:
+    """Last week's report, and those of any missed weeks in which something was measured."""
+    with project.reading() as tx:
+        weeks = _unwritten_weeks(tx)
+        reports = [build_report(tx, week, _advice(tx) if week == weeks[-1] else Advice()) for week in weeks]
+    due = [report for report in reports if report.outcomes or report is reports[-1]]
+    return [path for report in due for path in _write(project, report)]
+
+
+def _unwritten_weeks(tx: Transaction) -> list[Span]:
+    began = _first_day(tx)
+    if began is None:
+        return []
+    last = week_of(tx.today).shifted(-WEEK_DAYS)
+    written = tx.session.exec(select(func.max(WeeklyReportRow.monday))).one()
+    first = written + timedelta(WEEK_DAYS) if written else min(week_of(began).first, last.first)
+    return [week_of(monday) for monday in list(Span(first, last.first))[::WEEK_DAYS]]
+
+
+def _write(project: Project, report: Report) -> list[Path]:
+    """The files come first, so that a week which fails half-way is written again by the next run."""
+    document, language = outline(report), Language(project.config.language)
+    for draft in project.config.reports_folder.glob(f".{file_name(report, '*')}.part"):
+        draft.unlink()  # Left by a run that was killed.
+    paths = []
+    for suffix, render in (("md", to_markdown), ("html", to_html)):
+        paths.append(project.config.reports_folder / file_name(report, suffix))
+        with replacing(paths[-1]) as file:
+            file.write(render(document, language))
+    standing = Standing(**{field.name: getattr(report, field.name) for field in fields(Standing)})
+    with project.writing() as tx:
+        tx.session.add(WeeklyReportRow(monday=report.first_day, standing=encode(standing)))
+        tx.log("reported", f"Wrote the report of {report.days}.")
+    return paths
+
+
+def _first_day(tx: Transaction) -> date | None:
+    return tx.session.exec(select(func.min(HypothesisRow.added_on))).one()
+
+
+def _advice(tx: Transaction) -> Advice:
+    return Advice(
+        decisions=tuple(matter for matter in awaiting(tx) if matter.kind != "held"),  # Listed as held.
+        suggestions=tuple(suggest(tx, _SUGGESTED)),
+        health=tuple(map(_data_health, source_health(tx))),
+    )
+
+
+def _data_health(source: SourceHealth) -> DataHealth:
+    recent = Span.ending(source.last_day, HEALTH_DAYS) if source.last_day else ()
+    missing = sum(day in gap for gap in source.gaps for day in recent)
+    return DataHealth(source.name, source.last_day, missing, source.problem)

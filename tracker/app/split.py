@@ -1,0 +1,115 @@
+"""Test and control groups for a change that is still to be made. Nothing is stored in the database."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from tracker.app.plan import every_page
+from tracker.app.project import Project
+from tracker.errors import FileError, UsageError, did_you_mean
+from tracker.hypotheses.measure.context import MeasureContext
+from tracker.hypotheses.models import Hypothesis, Status
+from tracker.hypotheses.request import HypothesisInput, pages_matching, validate
+from tracker.metrics import IMPRESSIONS
+from tracker.pages import section_of
+from tracker.stats.arrays import filled, mean
+from tracker.stats.panel import cut
+from tracker.stats.power import detectable_lift
+from tracker.stats.selection import mean_weeks
+from tracker.stats.splitting import balanced_halves
+from tracker.store.site import site_for
+from tracker.store.transaction import Transaction
+
+_WEEKS = 8
+_LEAST_PAGES = 4
+
+
+@dataclass(frozen=True)
+class Split:
+    test: list[str]
+    control: list[str]
+    seed: int
+    metric: str
+    balanced_on: str
+    test_per_day: float
+    control_per_day: float
+    window_days: int
+    detectable_lift: float | None
+    in_open_tests: list[str]
+    without_traffic: list[str]
+    test_file: Path | None = None
+    control_file: Path | None = None
+
+
+def split(
+    project: Project, request: HypothesisInput, sections: Sequence[str], seed: int, out: Path | None
+) -> Split:
+    if not sections and not request.pages:
+        raise UsageError("Name the pages to split: a section such as /blog, a * pattern, or --pages-file.")
+    with project.reading() as tx:
+        pages = [*request.pages, *(page for section in sections for page in _pages_in(tx, section))]
+        context, proposal = MeasureContext(tx), validate(tx, replace(request, pages=pages))
+        frame, site = every_page(context, proposal)
+        taken, today = _pages_in_open_tests(context.hypotheses), tx.today
+    panel = cut(site, sorted(proposal.pages))
+    weeks = np.maximum(mean_weeks(panel.volumes, panel.values.shape[1], _WEEKS), 0)
+    names, per_day = np.array(panel.pages), filled(mean(weeks))
+    is_taken = np.isin(names, list(taken))
+    is_free = ~is_taken & (per_day > 0)
+    if is_free.sum() < _LEAST_PAGES:
+        raise UsageError(
+            f"A split needs {_LEAST_PAGES} pages with recent traffic and no open test, and these have "
+            f"{is_free.sum()}. Choose a larger section."
+        )
+    is_tested = balanced_halves(weeks[:, is_free], seed)
+    test, control = np.flatnonzero(is_free)[is_tested], np.flatnonzero(is_free)[~is_tested]
+    groups = Split(
+        test=names[test].tolist(),
+        control=names[control].tolist(),
+        seed=seed,
+        metric=frame.metric,
+        balanced_on=frame.metric if panel.weights is None else IMPRESSIONS,
+        test_per_day=float(per_day[test].sum()),
+        control_per_day=float(per_day[control].sum()),
+        window_days=proposal.window_days,
+        detectable_lift=detectable_lift(
+            panel, names[test].tolist(), today, proposal.window_days, controls=names[control].tolist()
+        ),
+        in_open_tests=names[is_taken].tolist(),
+        without_traffic=names[~is_taken & ~is_free].tolist(),
+    )
+    return _written(groups, out) if out else groups
+
+
+def _pages_in(tx: Transaction, typed: str) -> list[str]:
+    """A pattern is left for the request to expand. A folder that is not a section stands for its pages."""
+    if "*" in typed:
+        return [typed]
+    key = site_for(tx, [typed]).key(typed)
+    sections = {page: section_of(page, tx.config.sections) for page in pages_matching(tx, "*")}
+    pages = [page for page, section in sections.items() if section in (typed, key)]
+    pages = pages or pages_matching(tx, f"{key}/*")
+    if not pages:
+        hint = did_you_mean(key, set(sections.values())) or " Check its name, or bring in data first."
+        raise UsageError(f"No known page is in the section {typed!r}.{hint}")
+    return pages
+
+
+def _pages_in_open_tests(hypotheses: Iterable[Hypothesis]) -> set[str]:
+    """Chosen controls too: changing one would spoil the test that relies on it."""
+    tests = (each for each in hypotheses if each.status in (Status.PLANNED, Status.RUNNING))
+    return {page for each in tests for page in (*each.touched_pages, *each.controls)}
+
+
+def _written(groups: Split, folder: Path) -> Split:
+    test, control = folder / "test.txt", folder / "control.txt"
+    texts = {test: "\n".join([*groups.test, ""]).encode(), control: "\n".join([*groups.control, ""]).encode()}
+    for file, text in texts.items():
+        if file.exists() and file.read_bytes() != text:
+            raise FileError(f"{file} holds another split. Give --out a new folder, or remove the file.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for file, text in texts.items():
+        file.write_bytes(text)
+    return replace(groups, test_file=test, control_file=control)

@@ -1,0 +1,182 @@
+"""The commands that show hypotheses and move them along."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from tracker.cli import options, output
+from tracker.cli.call import Call, command
+from tracker.days import parse_days
+from tracker.errors import SourceError, UsageError
+
+if TYPE_CHECKING:
+    from tracker.hypotheses.models import Hypothesis
+
+app = Typer()
+
+
+@command(app, "list")
+def list_all(
+    call: Call,
+    status: Annotated[str | None, Option(metavar="NAME", help="Only those with this status.")] = None,
+    page: Annotated[str | None, Option(metavar="PAGE", help="Only those on this page or * pattern.")] = None,
+) -> None:
+    """List the hypotheses."""
+    from tracker.cli.views.hypotheses import listing
+    from tracker.hypotheses.load import list_hypotheses
+    from tracker.hypotheses.models import Status
+    from tracker.pages import matches
+    from tracker.store.site import site_for
+
+    if status and status not in list(Status):
+        raise UsageError(f"{status!r} is not a status. Use one of {', '.join(Status)}.")
+    with call.project.reading() as tx:
+        found = [each for each in list_hypotheses(tx) if status in (None, each.status)]
+        if page:
+            key = site_for(tx).key(page)
+            found = [each for each in found if any(matches(touched, key) for touched in each.touched_pages)]
+    none = (
+        "No hypothesis matches." if status or page else "No hypotheses. Record a change with `tracker add`."
+    )
+    call.show(found, listing(found) if found else [none])
+
+
+@command(app)
+def journal(
+    call: Call,
+    hypothesis_id: Annotated[int | None, Argument(metavar="ID", help="Only this hypothesis.")] = None,
+    limit: Annotated[int | None, Option(min=1, max=10**9, metavar="N", help="Only the latest N.")] = None,
+) -> None:
+    """Show who did what, and when. Entries are never edited."""
+    from tracker.hypotheses.load import hypothesis_row
+    from tracker.store.journal import entries
+
+    with call.project.reading() as tx:
+        if hypothesis_id is not None:
+            hypothesis_row(tx, hypothesis_id)
+        found = entries(tx, hypothesis=hypothesis_id, latest=limit)
+    zone = call.project.config.zone
+    rows = [
+        (f"{each.at.astimezone(zone):%Y-%m-%d %H:%M}", each.who, each.hypothesis, each.action, each.message)
+        for each in found
+    ]
+    call.show(
+        found, output.table(("WHEN", "WHO", "ID", "ACTION", "WHAT"), rows) if rows else ["Nothing yet."]
+    )
+
+
+@command(app)
+def show(
+    call: Call,
+    hypothesis_id: options.Id,
+    html: Annotated[bool, Option("--html", help="As a page with a chart.")] = False,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write that page to a file.")] = None,
+) -> None:
+    """Show a hypothesis, its result, its chart and its notes.
+
+    Example: tracker show 7 --html --out test.html
+    """
+    from tracker.app.report import case_of
+    from tracker.cli.views.hypotheses import details
+    from tracker.cli.views.report import emit, render
+    from tracker.reports.hypothesis_page import case_outline
+    from tracker.reports.render.terminal_chart import sketch
+
+    case = case_of(call.project, hypothesis_id)
+    record = vars(case.hypothesis) | {"notes": case.notes}
+    if out or (html and not call.as_json):
+        page = render(case_outline(case), "html", call.project.config.language)
+        emit(call, record, page, out, f"test-{hypothesis_id}.html")
+        return
+    lines = list(details(case.hypothesis))
+    for outcome in case.outcomes:
+        lines += ["", *sketch(outcome), f"Recommendation: {outcome.recommendation.message}"]
+        lines += [f"Not evidence for the rules: {outcome.left_out}"] if outcome.left_out else []
+    lines += [f"Note by {note.who}, {note.day}: {note.message}" for note in case.notes]
+    call.show(record, lines)
+
+
+@command(app, acts=True)
+def start(call: Call, hypothesis_id: options.Id, on: options.On = None) -> None:
+    """Record that a planned change is now live."""
+    from tracker.app import lifecycle
+
+    started, warnings = lifecycle.start(call.project, hypothesis_id, on)
+    output.warn(warnings)
+    _done(call, started, f"started; re-measure on {started.remeasure_on}")
+
+
+@command(app, acts=True)
+def note(call: Call, hypothesis_id: options.Id, text: Annotated[str, Argument(metavar="TEXT")]) -> None:
+    """Add a note to a hypothesis."""
+    from tracker.app import lifecycle
+
+    _done(call, lifecycle.note(call.project, hypothesis_id, text), "noted")
+
+
+@command(app, acts=True)
+def extend(
+    call: Call,
+    hypothesis_id: options.Id,
+    window: Annotated[str, Option(metavar="DAYS", help="The window's new, whole length.")],
+) -> None:
+    """Lengthen a window that is still open."""
+    from tracker.app import lifecycle
+
+    extended = lifecycle.extend(call.project, hypothesis_id, parse_days(window))
+    _done(call, extended, f"the window is now {extended.window_days} days")
+
+
+@command(app, acts=True)
+def cancel(call: Call, hypothesis_id: options.Id, why: options.Why = None) -> None:
+    """Drop a hypothesis that has no result yet."""
+    from tracker.app import lifecycle
+
+    _done(call, lifecycle.cancel(call.project, hypothesis_id, why), "cancelled")
+
+
+@command(app, acts=True)
+def revert(call: Call, hypothesis_id: options.Id, on: options.On = None, why: options.Why = None) -> None:
+    """Record that a change was undone."""
+    from tracker.app import lifecycle
+
+    reverted = lifecycle.revert(call.project, hypothesis_id, on, why)
+    _done(call, reverted, f"reverted on {reverted.reverted_on}")
+
+
+@command(app, "follow-up", acts=True)
+def follow_up(
+    call: Call,
+    hypothesis_id: options.Id,
+    at: Annotated[str, Option(metavar="DAYS", help="How long after the change the new window ends.")] = "90d",
+    window: options.Window = None,
+) -> None:
+    """Look at a measured change again, to see whether it lasts. This is never evidence."""
+    from tracker.app import lifecycle
+
+    days = parse_days(at, "time after the change"), parse_days(window) if window else None
+    again = lifecycle.follow_up(call.project, hypothesis_id, *days)
+    _done(call, again, f"follows #{again.follows} over {again.frame.window}")
+
+
+def _done(call: Call, hypothesis: "Hypothesis", what: str) -> None:
+    from tracker.cli.views.hypotheses import headline
+
+    call.show(hypothesis, [f"{headline(hypothesis)}: {what}."])
+
+
+@command(app)
+def snapshot(call: Call, pages: Annotated[list[str], Argument(metavar="PAGE")]) -> None:
+    """Store what live pages show, before you edit them.
+
+    A later `tracker add` then knows the old text. Example: tracker snapshot /blog/x '/shop/*'
+    """
+    from tracker.app.live_pages import take_snapshots
+    from tracker.cli.views.hypotheses import live_page
+
+    done = take_snapshots(call.project, pages)
+    if not done.snapshots:
+        raise SourceError(" ".join(done.warnings))
+    output.warn(done.warnings)
+    call.show(done.snapshots, (line for each in done.snapshots for line in live_page(each)))

@@ -1,0 +1,96 @@
+"""``tracker measure``, ``resolve`` and ``verify``."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from tracker.cli import options, output
+from tracker.cli.call import Call, command
+from tracker.errors import UsageError
+
+if TYPE_CHECKING:
+    from tracker.hypotheses.measure.verify import Reproduction
+
+app = Typer()
+
+
+@command(app, acts=True)
+def measure(
+    call: Call,
+    hypothesis_id: Annotated[int | None, Argument(metavar="ID", help="Only this hypothesis.")] = None,
+) -> None:
+    """Measure what is due, from the stored data. A stored result is never computed again."""
+    from tracker.app.measure import measure_due, measure_one
+    from tracker.cli.views.hypotheses import summary
+
+    done = measure_due(call.project) if hypothesis_id is None else measure_one(call.project, hypothesis_id)
+    call.show(
+        done.looked_at, [line for each in done.looked_at for line in summary(each)] or ["Nothing is due."]
+    )
+    for failure in done.failures:
+        output.tell(f"Error: {failure}")
+    if done.failures:
+        raise Exit(1)
+
+
+@command(app, acts=True)
+def resolve(
+    call: Call,
+    hypothesis_id: options.Id,
+    why: Annotated[str, Option(metavar="TEXT", help="What you found.")],
+    accept: Annotated[bool, Option("--accept", help="The numbers are real: make them the result.")] = False,
+    discard: Annotated[bool, Option("--discard", help="The numbers are wrong: learn nothing.")] = False,
+) -> None:
+    """Decide on a held hypothesis, or on unconfirmed money.
+
+    Example: tracker resolve 7 --discard --why "The analytics tag was missing"
+    """
+    from tracker.app import lifecycle
+    from tracker.cli.views.hypotheses import summary
+
+    if accept == discard:
+        raise UsageError("Give --accept if the numbers are real, or --discard if they are wrong.")
+    resolved = lifecycle.resolve(call.project, hypothesis_id, accept=accept, why=why)
+    call.show(resolved, summary(resolved))
+
+
+@command(app)
+def verify(call: Call, hypothesis_id: options.Id) -> None:
+    """Repeat a result from its stored inputs.
+
+    It is also measured by any second source that sees the same visitors.
+    """
+    from tracker.hypotheses.measure import verify as verifying
+    from tracker.hypotheses.measure.context import MeasureContext
+
+    with call.project.reading() as tx:
+        done = verifying.verify(MeasureContext(tx), hypothesis_id)
+    call.show(done, (line for check in done.checks for line in _checked(check)))
+    if any(not each.reproduced and each.stored_method == each.current_method for each in done.checks):
+        raise Exit(1)
+
+
+def _checked(check: "Reproduction") -> Iterator[str]:
+    from tracker.hypotheses.wording import percent
+
+    stored, again = (
+        "no estimate" if effect.lift is None else percent(effect.lift)
+        for effect in (check.stored, check.recomputed)
+    )
+    name = f"{check.frame.metric} from {check.frame.source}"
+    if check.stored_method != check.current_method:
+        yield (
+            f"{name}: method {check.stored_method} gave {stored}. This version has method "
+            f"{check.current_method}, which gives {again} from the same inputs. The stored result stands."
+        )
+    elif check.reproduced:
+        yield f"{name}: reproduced {stored} from the stored inputs."
+    else:
+        yield f"{name}: NOT reproduced. The stored result is {stored}, and its inputs give {again}."
+    if check.data_revised:
+        yield "  The source has revised these pages' numbers since."
+    for witness in check.witnesses:
+        yield f"  {witness.message}, which {'agrees' if witness.agrees else 'does not agree'}."
+    if not check.witnesses:
+        yield "  No second source could measure it."

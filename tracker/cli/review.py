@@ -1,0 +1,57 @@
+"""``tracker review`` and ``tracker learning``."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option, Typer
+
+from tracker.cli.call import Call, command
+from tracker.days import parse_date
+
+if TYPE_CHECKING:
+    from tracker.learning.review import Awaiting
+
+app = Typer()
+
+
+@command(app)
+def review(call: Call) -> None:
+    """List everything that awaits a person.
+
+    Held tests, unconfirmed money, proposals to widen a rule, and lessons that are proposed, duplicate,
+    conflicting or stale.
+
+    Example: tracker review
+    """
+    from tracker.learning.review import awaiting
+
+    with call.project.reading() as tx:
+        items = awaiting(tx)
+    call.show(items, _awaiting(items) if items else ["Nothing awaits a person."])
+
+
+@command(app)
+def learning(
+    call: Call,
+    since: Annotated[
+        date | None, Option(metavar="DATE", parser=parse_date, help="Count from this day.")
+    ] = None,
+) -> None:
+    """Report from the journal whether the loop is learning.
+
+    Example: tracker learning --since 2026-01-01
+    """
+    from tracker.cli.views.learning import account_lines
+    from tracker.learning.progress.summary import summary
+
+    with call.project.reading() as tx:
+        found = summary(tx, since)
+    call.show(found, account_lines(found))
+
+
+def _awaiting(items: Sequence["Awaiting"]) -> Iterator[str]:
+    for number, item in enumerate(items, 1):
+        yield from (f"{number}. {item.message}", f"      {item.command}")
+        if item.alternative:
+            yield f"   or {item.alternative}"

@@ -1,0 +1,150 @@
+"""Hypotheses as lines of text."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from tracker.cli.output import fields, table
+from tracker.hypotheses.models import BeforeAfter, Counts, Frame, Hypothesis, Result
+from tracker.hypotheses.wording import amount, figure, metric_name, outcome, pages_named, percent, subject
+from tracker.metrics import POSITION
+
+if TYPE_CHECKING:
+    from tracker.hypotheses.live.snapshots import Snapshot
+
+_LISTED_PAGES = 10
+
+
+def listing(hypotheses: Iterable[Hypothesis]) -> Iterator[str]:
+    rows = [
+        (
+            each.id,
+            each.status,
+            each.changed_on,
+            each.remeasure_on,
+            each.change,
+            pages_named(each.pages),
+            _state(each),
+        )
+        for each in hypotheses
+    ]
+    return table(("ID", "STATUS", "CHANGED", "RE-MEASURE", "CHANGE", "PAGES", "RESULT"), rows)
+
+
+def headline(hypothesis: Hypothesis) -> str:
+    return f"#{hypothesis.id} {subject(hypothesis.pages, hypothesis.change)}"
+
+
+def summary(hypothesis: Hypothesis) -> Iterator[str]:
+    """Where it stands, in a line for each frame."""
+    for result in hypothesis.results:
+        source = f" [{result.frame.source}]" if hypothesis.other_frames else ""
+        yield f"{headline(hypothesis)}{source}: {outcome(result)}"
+    for hold in hypothesis.holds:
+        yield f"{headline(hypothesis)}: held. {hold.message}"
+    if not hypothesis.results and not hypothesis.holds:
+        state = hypothesis.waiting_for or _state(hypothesis)
+        yield f"{headline(hypothesis)}: {hypothesis.status}. {state}".rstrip()
+
+
+def details(hypothesis: Hypothesis) -> Iterator[str]:
+    each = hypothesis
+    yield f"{headline(each)} ({each.status})"
+    yield from fields(
+        [
+            ("Pages", _some(each.pages) if len(each.pages) > 1 else None),
+            ("Moved from", each.moved_from),
+            ("Controls", _some(each.controls)),
+            ("Follows", each.follows and f"#{each.follows}, and is not evidence"),
+            ("Tag", each.tag),
+            ("Before", each.before),
+            ("After", each.after),
+            ("Why", each.why),
+            ("Expected", None if each.expected_lift is None else percent(each.expected_lift)),
+            ("Author", each.author),
+            ("Changed", each.changed_on),
+            ("Reverted", each.reverted_on),
+            ("Counts", "; ".join(map(_counting, (each.frame, *each.other_frames)))),
+            ("Baseline", each.changed_on and _baseline(each.baseline, each.frame)),
+            ("Window", _days(each.window_days) + (f", {each.frame.window}" if each.frame.window else "")),
+            ("Re-measure", each.remeasure_on),
+            ("Progress", each.progress and f"{_state(each)}; no verdict until the window closes"),
+            ("Waiting", each.waiting_for),
+        ]
+    )
+    for hold in each.holds:
+        yield from ("", f"Held since {hold.since}: {hold.message}")
+        yield from fields([("Raw", _raw(hold.raw, hold.frame))])
+    for result in each.results:
+        yield from ("", *_result(result, named=bool(each.other_frames)))
+
+
+def live_page(snapshot: "Snapshot") -> Iterator[str]:
+    state = snapshot.state
+    yield f"{snapshot.page} on {snapshot.taken_on}: HTTP {state.status} at {state.url}"
+    yield from fields(
+        (name.title(), getattr(state, name)) for name in ("title", "description", "h1", "canonical", "robots")
+    )
+
+
+def _result(result: Result, *, named: bool) -> Iterator[str]:
+    frame = result.frame
+    yield f"Result{f' in {frame.source}' if named else ''}: {outcome(result)}"
+    gained = None
+    if result.gained is not None and result.expected is not None:
+        gained = f"{result.gained:+,.0f} against an expected {result.expected:,.0f}, in total over the window"
+    position = result.raw_position and _raw(result.raw_position, Frame(frame.source, POSITION))
+    yield from fields(
+        [
+            ("Gained", gained),
+            ("Raw", _raw(result.raw, frame)),
+            ("Position", position),
+            ("Controls", f"{result.control_pages:,}" if result.control_pages else None),
+            ("Measured", result.measured_on),
+            (
+                "Unconfirmed",
+                "Not evidence until a second source agrees, or `tracker resolve`."
+                if result.unconfirmed
+                else None,
+            ),
+            *(("Caveat", caveat.message) for caveat in result.caveats),
+        ]
+    )
+
+
+def _state(hypothesis: Hypothesis) -> str:
+    if result := hypothesis.result:
+        return result.verdict if result.lift is None else f"{result.verdict} {percent(result.lift)}"
+    if progress := hypothesis.progress:
+        return f"day {progress.days_passed} of {hypothesis.window_days}"
+    return "overdue" if hypothesis.overdue else ""
+
+
+def _counting(frame: Frame) -> str:
+    filters = "".join(f", {name} {value}" for name, value in frame.filters.items())
+    return f"{metric_name(frame.metric)} from {frame.source or 'the first source to arrive'}{filters}"
+
+
+def _baseline(counts: Counts | None, frame: Frame) -> str:
+    if counts is None:
+        return "unknown until its days arrive"
+    level = "unknown" if counts.average is None else amount(counts.average, frame.metric)
+    unit = "a day" if frame.adds_up else "on average"
+    return f"{level} {unit}, over {_days(counts.known_days)} to {counts.last}"
+
+
+def _raw(raw: BeforeAfter, frame: Frame) -> str:
+    change = "" if raw.change is None else f", {percent(raw.change)}"
+    days = raw.before.known_days, raw.after.known_days
+    known = "" if days[0] == days[1] else f" ({days[0]} and {days[1]} known days)"
+    return (
+        f"{figure(raw.before, frame)} before, {figure(raw.after, frame)} after{known}{change}; not adjusted"
+    )
+
+
+def _days(count: int) -> str:
+    return f"{count} day{'s' * (count != 1)}"
+
+
+def _some(pages: tuple[str, ...]) -> str:
+    more = len(pages) - _LISTED_PAGES
+    return ", ".join(pages[:_LISTED_PAGES]) + (f" and {more} more" if more > 0 else "")

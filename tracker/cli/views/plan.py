@@ -1,0 +1,70 @@
+"""A split and a calibration, for people."""
+
+import shlex
+from collections.abc import Iterator
+
+from tracker.app.calibrate import Calibration
+from tracker.app.split import Split
+from tracker.cli import output
+from tracker.hypotheses.request import HypothesisInput
+from tracker.hypotheses.wording import amount, metric_name
+
+_MOST_LISTED = 60
+
+
+def split_lines(split: Split, request: HypothesisInput) -> Iterator[str]:
+    yield from output.table(
+        ["Group", "Pages", f"{split.balanced_on.capitalize()} a day"],
+        [
+            ["Test", len(split.test), amount(split.test_per_day, split.balanced_on)],
+            ["Control", len(split.control), amount(split.control_per_day, split.balanced_on)],
+        ],
+    )
+    yield ""
+    if split.in_open_tests:
+        yield f"Pages left out because they are in open tests: {len(split.in_open_tests)}."
+    if split.without_traffic:
+        yield f"Pages left out because they have no recent traffic: {len(split.without_traffic)}."
+    if split.detectable_lift is not None:
+        yield (
+            f"Over {split.window_days} days, this test can detect a lift in {metric_name(split.metric)} "
+            f"of about {split.detectable_lift:.0%} or more."
+        )
+    if split.test_file and split.control_file:
+        words = ["--pages-file", str(split.test_file), "--controls-file", str(split.control_file)]
+    elif len(split.test) + len(split.control) <= _MOST_LISTED:
+        groups = (("--page", split.test), ("--control", split.control))
+        words = [word for option, pages in groups for page in pages for word in (option, page)]
+    else:
+        yield "Run the same command with --out FOLDER to write both lists, ready for `tracker add`."
+        return
+    words += ["--window", f"{split.window_days}d"]
+    words += ["--source", *request.sources] if request.sources else []
+    words += ["--metric", split.metric] if request.metric else []
+    yield "Change the test pages only, and then record it:"
+    yield f"  tracker add {shlex.join(words)} --change KIND"
+
+
+def calibration_lines(found: Calibration) -> Iterator[str]:
+    yield (
+        f"Pretended changes: {found.trials}, from {found.first_day} to {found.last_day}, each measured in "
+        f"{metric_name(found.metric)} over {found.window_days} days. Pages drawn: {found.pages}."
+    )
+    yield "Nothing was changed, so every win or loss is false."
+    yield ""
+    yield from output.table(
+        ["Method", "False verdicts"],
+        [
+            ["tracker", f"{found.false_verdict_rate:.1%}"],
+            ["plain before/after", f"{found.before_after_false_verdict_rate:.1%}"],
+        ],
+    )
+    yield ""
+    if found.false_verdict_rate <= found.most_by_chance:
+        yield f"The aim is 5%, and chance alone gives up to {found.most_by_chance:.0%} in this many trials."
+    else:
+        yield (
+            f"That is more than the {found.most_by_chance:.0%} that chance explains. Pages may have had "
+            "changes that were not recorded: add those. Until then, trust repeated tests "
+            "over one verdict."
+        )

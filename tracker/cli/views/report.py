@@ -1,0 +1,94 @@
+"""A report's document in the format asked for, and where it goes. The terminal's layout is here."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+
+from tracker.cli import output
+from tracker.cli.call import Call, writing_to
+from tracker.reports.document import Card, Document, Section
+from tracker.reports.outline import RECOMMENDATION
+from tracker.reports.render.html import to_html
+from tracker.reports.render.markdown import to_markdown
+from tracker.reports.translate import Language
+
+_WIDEST = 100
+
+
+def render(document: Document, form: str, language: str) -> str:
+    return {"text": _to_text, "md": to_markdown, "html": to_html}[form](document, Language(language))
+
+
+def emit(call: Call, record: object, text: str, out: Path | None, page: str | None) -> None:
+    """Nobody reads HTML in a terminal, so there a ``page`` goes to the reports' folder under that name."""
+    if page and not out and sys.stdout.isatty():
+        out = call.project.config.reports_folder / page
+    if out:
+        with writing_to(call, out) as file:
+            file.write(text)
+        call.show(record, [f"Wrote {out}"])
+        return
+    if not sys.stdout.isatty():
+        output.use_utf8()
+    print(text, end="")
+
+
+def _to_text(document: Document, say: Language) -> str:
+    return "".join(f"{line}\n" for line in _lines(document, say))
+
+
+def _lines(document: Document, say: Language) -> Iterator[str]:
+    yield say(document.heading)
+    if not document.sections:
+        yield " ".join(map(say, document.opening))
+        return
+    yield ""
+    for sentence in document.opening:
+        yield from _wrapped(say(sentence), "", "  ")
+    for section in document.sections:
+        yield from _section(section, say)
+
+
+def _section(section: Section, say: Language) -> Iterator[str]:
+    title = say(section.title)
+    yield from ("", title, "=" * len(title))
+    if section.rows:
+        yield from output.table(
+            list(map(say, section.header)), (list(map(say, row.cells)) for row in section.rows)
+        )
+    if section.note:
+        yield say(section.note)
+    for place, card in enumerate(section.cards):
+        if place or section.rows:
+            yield ""
+        yield from _card(card, say)
+
+
+def _card(card: Card, say: Language) -> Iterator[str]:
+    yield from _wrapped(say(card.title) + (f": {say(card.badge)}" if card.badge else ""), "", "  ")
+    lines = [
+        *([say(card.subtitle)] if card.subtitle else ()),
+        *(f"{say(each.label)}: {say(each.value)} ({say(each.note)})" for each in card.figures),
+        *map(say, card.paragraphs),
+        *([f"{say(RECOMMENDATION)}: {say(card.recommendation)}"] if card.recommendation else ()),
+        *(f"{say(label)}: {say(text)}" for label, text in card.details),
+    ]
+    for line in lines:
+        yield from _wrapped(line, "  ", "    ")
+    for caveat in card.caveats:
+        yield from _wrapped(say(caveat), "  ! ", "    ")
+    yield from (f"  $ {say(command)}" for command in card.commands)
+
+
+def _wrapped(text: str, first: str, rest: str) -> list[str]:
+    width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
+    return textwrap.wrap(
+        text,
+        width,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

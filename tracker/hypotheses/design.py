@@ -1,0 +1,171 @@
+"""A test's design for the estimator: the tested pages, their controls, and how those inputs are stored."""
+
+import io
+import json
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from enum import StrEnum
+from typing import Protocol
+
+import numpy as np
+
+from tracker.days import Span
+from tracker.hypotheses.models import Frame, Hypothesis, baseline_before, window_after
+from tracker.hypotheses.overlaps import disturbed_pages
+from tracker.hypotheses.traffic import Traffic
+from tracker.pages import SITE
+from tracker.stats.analysis import Analysis, analyse
+from tracker.stats.panel import Panel, Values, added_up, cut, days_of, known, stack
+from tracker.stats.power import detectable_lift
+
+REST_OF_SITE = "(rest of the site)"
+FEW_CONTROLS = 10
+
+
+class Design(Protocol):
+    """What a hypothesis and a proposal have in common."""
+
+    @property
+    def pages(self) -> tuple[str, ...]: ...
+    @property
+    def controls(self) -> tuple[str, ...]: ...
+    @property
+    def moved_from(self) -> str | None: ...
+    @property
+    def window_days(self) -> int: ...
+    @property
+    def settle_days(self) -> int: ...
+
+
+class Comparison(StrEnum):
+    UNTOUCHED_PAGES = "untouched_pages"
+    CHOSEN_PAGES = "chosen_pages"
+    REST_OF_SITE = "rest_of_site"
+    NOTHING = "nothing"
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """``panel`` holds the tested pages and their possible controls, and no others but the ``unfit``."""
+
+    panel: Panel
+    pages: Sequence[str]
+    comparison: Comparison
+    changed_on: date
+    window_days: int
+    settle_days: int
+    unfit: frozenset[str] = frozenset()
+
+    @property
+    def window(self) -> Span:
+        return window_after(self.changed_on, self.window_days, self.settle_days)
+
+    @property
+    def controls(self) -> list[str] | None:
+        """None leaves the choice to the estimator."""
+        if self.comparison == Comparison.UNTOUCHED_PAGES:
+            return None
+        tested = set(self.pages)
+        return [page for page in self.panel.pages if page not in tested]
+
+    def analyse(self) -> Analysis:
+        return analyse(
+            self.panel,
+            self.pages,
+            self.changed_on,
+            self.window_days,
+            controls=self.controls,
+            settle_days=self.settle_days,
+            unfit=self.unfit,
+        )
+
+    def detectable_lift(self) -> float | None:
+        return detectable_lift(
+            self.panel,
+            self.pages,
+            self.changed_on,
+            self.window_days,
+            controls=self.controls,
+            settle_days=self.settle_days,
+            unfit=self.unfit,
+        )
+
+
+def set_up(
+    traffic: Traffic, design: Design, frame: Frame, changed_on: date, hypotheses: Sequence[Hypothesis]
+) -> Trial | None:
+    """None if the source has no such data at all."""
+    tested = traffic.of(frame, design.pages, design.moved_from)
+    if tested is None:
+        return None
+
+    def trial(panel: Panel, comparison: Comparison) -> Trial:
+        return Trial(panel, design.pages, comparison, changed_on, design.window_days, design.settle_days)
+
+    whole = None if SITE in design.pages else traffic.pages(frame, design.controls)
+    if whole is None:
+        return trial(tested, Comparison.NOTHING)
+    window = window_after(changed_on, design.window_days, design.settle_days)
+    disturbed = frozenset(disturbed_pages(hypotheses, changed_on, window.last).difference(design.pages))
+    unfit = disturbed | {*design.pages, design.moved_from}
+
+    def controls() -> list[str]:
+        return [page for page in design.controls or whole.pages if page not in unfit]
+
+    totals = None if design.controls else traffic.site_totals(frame)
+    days = Span(baseline_before(changed_on).first, window.last)
+    if (
+        totals
+        and known(cut(totals, days=days)).any()
+        and known(cut(whole, controls(), days)).any(axis=1).sum() < FEW_CONTROLS
+    ):
+        with_totals = stack([cut(totals, days=days_of(tested)), added_up(tested, "")])
+        return trial(
+            stack([tested, added_up(with_totals, REST_OF_SITE, signs=[1, -1])]), Comparison.REST_OF_SITE
+        )
+    if not (design.moved_from or design.controls):
+        # The usual case shares the loaded panel: a copy of a large site would cost more than the estimate.
+        return replace(trial(whole, Comparison.UNTOUCHED_PAGES), unfit=disturbed)
+    if design.moved_from:
+        panel = stack([tested, cut(whole, controls())])
+    else:
+        panel = cut(whole, sorted([*design.pages, *controls()]))
+    return trial(panel, Comparison.CHOSEN_PAGES if design.controls else Comparison.UNTOUCHED_PAGES)
+
+
+def pack(trial: Trial) -> bytes:
+    """A line of JSON, then the values and any weights in NumPy's format, all compressed."""
+    panel = trial.panel
+    header = {name: value for name, value in vars(trial).items() if name not in ("panel", "unfit")}
+    header |= {"all_pages": list(panel.pages), "start": panel.start}
+    buffer = io.BytesIO()
+    buffer.write(json.dumps(header, default=str).encode() + b"\n")
+    np.save(
+        buffer,
+        _smallest(np.array([panel.values] if panel.weights is None else [panel.values, panel.weights])),
+    )
+    packer = zlib.compressobj(strategy=zlib.Z_RLE)  # Noisy counts repeat no phrases worth searching for.
+    return packer.compress(buffer.getvalue()) + packer.flush()
+
+
+def unpack(packed: bytes) -> Trial:
+    buffer = io.BytesIO(zlib.decompress(packed))
+    header = json.loads(buffer.readline())
+    values, *weights = np.load(buffer).astype(np.float64)
+    return Trial(
+        panel=Panel(header["all_pages"], date.fromisoformat(header["start"]), values, *weights),
+        pages=header["pages"],
+        comparison=Comparison(header["comparison"]),
+        changed_on=date.fromisoformat(header["changed_on"]),
+        window_days=header["window_days"],
+        settle_days=header["settle_days"],
+    )
+
+
+def _smallest(values: Values) -> np.ndarray:
+    """Counts fit narrower floats exactly, which compress several times faster."""
+    with np.errstate(over="ignore"):
+        narrower = (values.astype(kind) for kind in (np.float16, np.float32))
+        return next((each for each in narrower if np.array_equal(each, values, equal_nan=True)), values)

@@ -1,0 +1,1 @@
+"""What the live site shows of a change."""

@@ -1,0 +1,1 @@
+"""From a closed window to a verdict, with its gates and caveats."""

@@ -1,0 +1,46 @@
+"""What measuring needs at hand, loaded once for all the hypotheses of a transaction."""
+
+from functools import cached_property
+
+from tracker.hypotheses.design import Trial, set_up
+from tracker.hypotheses.load import list_hypotheses
+from tracker.hypotheses.measure.events import search_events
+from tracker.hypotheses.models import Frame, Hypothesis
+from tracker.hypotheses.source_info import SourceInfo, source_info
+from tracker.hypotheses.traffic import Traffic
+from tracker.sources.events import SearchEvent
+from tracker.stats.panel import Panel
+from tracker.store.series import revision
+from tracker.store.transaction import Transaction
+
+
+class MeasureContext:
+    def __init__(self, tx: Transaction) -> None:
+        self.tx = tx
+        self.traffic = Traffic(tx)
+
+    @cached_property
+    def source_info(self) -> dict[str, SourceInfo]:
+        return source_info(self.tx)
+
+    @cached_property
+    def hypotheses(self) -> list[Hypothesis]:
+        return list_hypotheses(self.tx)
+
+    @cached_property
+    def revision(self) -> int:
+        return revision(self.tx)
+
+    @cached_property
+    def search_events(self) -> list[SearchEvent]:
+        return search_events(self.tx)
+
+    def info(self, frame: Frame) -> SourceInfo | None:
+        return self.source_info.get(frame.source or "")
+
+    def tested(self, hypothesis: Hypothesis, frame: Frame) -> Panel | None:
+        return self.traffic.of(frame, hypothesis.pages, hypothesis.moved_from)
+
+    def trial(self, hypothesis: Hypothesis, frame: Frame) -> Trial | None:
+        assert hypothesis.changed_on
+        return set_up(self.traffic, hypothesis, frame, hypothesis.changed_on, self.hypotheses)

@@ -1,0 +1,124 @@
+"""From a closed window to a result, a hold, or a reason to wait. Nothing is stored here."""
+
+from dataclasses import dataclass, replace
+
+from tracker.hypotheses.design import Trial
+from tracker.hypotheses.live.status import live_findings
+from tracker.hypotheses.measure import cross_check
+from tracker.hypotheses.measure.caveats import caveats_for
+from tracker.hypotheses.measure.context import MeasureContext
+from tracker.hypotheses.measure.readiness import Gap, find_gap
+from tracker.hypotheses.measure.zero_gate import Zero, surprising_zero
+from tracker.hypotheses.models import Finding, Frame, Hold, Hypothesis, Result, Verdict
+from tracker.hypotheses.traffic import before_after
+from tracker.hypotheses.wording import metric_name, pages_named
+from tracker.metrics import CTR, POSITION, TRAFFIC
+from tracker.phrases import Phrase, phrase
+from tracker.stats.analysis import Analysis, Curve
+from tracker.stats.effect import METHOD_VERSION
+
+
+@dataclass(frozen=True)
+class Judgement:
+    result: Result
+    hold: Hold | None = None
+    inputs: Trial | None = None
+    curve: Curve | None = None
+
+
+def judge(context: MeasureContext, hypothesis: Hypothesis, frame: Frame) -> Judgement | Gap:
+    gap = find_gap(context, hypothesis, frame)
+    if gap and not gap.lasting:
+        return gap
+    result = _unmeasured(context, hypothesis, frame)
+    if gap:
+        return Judgement(replace(result, reason=gap.message))
+    trial = context.trial(hypothesis, frame)
+    assert trial
+    analysis = trial.analyse()
+    result = _with_effect(result, analysis)
+    if _never_seen(context, hypothesis, frame):
+        reason = phrase(
+            "{source} has no {metric} for {pages} on any day. If that is a typo, add the test again.",
+            metric=metric_name(frame.metric),
+            source=frame.source,
+            pages=pages_named(hypothesis.pages),
+        )
+        result = replace(result, reason=reason)
+    elif result.verdict != Verdict.UNMEASURABLE:
+        seen_live = live_findings(context.tx, hypothesis, trial.window.last)
+        result = replace(
+            result,
+            caveats=caveats_for(context, hypothesis, frame, trial, analysis, seen_live),
+            spoiled_by=seen_live[0].message if seen_live else None,
+            unconfirmed=lacks_confirmation(context, hypothesis, result),
+        )
+    judgement = Judgement(result, inputs=replace(trial, panel=analysis.inputs), curve=analysis.curve)
+    zero = surprising_zero(context, hypothesis, frame, analysis.signals.year_ago_page)
+    return _gated(context, hypothesis, judgement, zero) if zero else judgement
+
+
+def lacks_confirmation(context: MeasureContext, hypothesis: Hypothesis, result: Result) -> bool:
+    info = context.info(result.frame)
+    is_money = info is not None and result.frame.metric in info.money
+    return is_money and not cross_check.all_agree(cross_check.on_lift(context, hypothesis, result))
+
+
+def _never_seen(context: MeasureContext, hypothesis: Hypothesis, frame: Frame) -> bool:
+    """Not once in the whole history, which most often means a mistyped address."""
+    tested = context.tested(hypothesis, frame)
+    return frame.metric in TRAFFIC and not frame.filters and not (tested and (tested.values > 0).any())
+
+
+def _unmeasured(context: MeasureContext, hypothesis: Hypothesis, frame: Frame) -> Result:
+    assert hypothesis.changed_on
+    assert frame.window
+    position = context.tested(hypothesis, replace(frame, metric=POSITION)) if frame.metric == CTR else None
+    return Result(
+        verdict=Verdict.UNMEASURABLE,
+        raw=before_after(context.tested(hypothesis, frame), hypothesis.changed_on, frame.window),
+        raw_position=before_after(position, hypothesis.changed_on, frame.window) if position else None,
+        frame=frame,
+        measured_on=context.tx.today,
+        method_version=METHOD_VERSION,
+    )
+
+
+def _with_effect(result: Result, analysis: Analysis) -> Result:
+    effect, actual, expected = analysis.effect, result.raw.after.total, analysis.expected
+    return replace(
+        result,
+        verdict=Verdict.of(effect.low, effect.high, result.frame.metric),
+        expected=expected,
+        gained=None if actual is None or expected is None else actual - expected,
+        control_pages=len(analysis.controls),
+        **vars(effect),
+    )
+
+
+def _gated(context: MeasureContext, hypothesis: Hypothesis, judgement: Judgement, zero: Zero) -> Judgement:
+    result = judgement.result
+
+    def noted(code: str, message: Phrase) -> Judgement:
+        return replace(judgement, result=replace(result, caveats=(*result.caveats, Finding(code, message))))
+
+    if not zero.holds:
+        return noted("silent_pages", zero.message)
+    heard = cross_check.on_zero(context, hypothesis, zero)
+    said = [check.message for check in heard]
+    if cross_check.all_agree(heard):
+        return noted("confirmed_zero", phrase("The collapse is real: {witnesses}.", witnesses=said))
+    if heard:
+        doubt = phrase("But {witnesses}, so check the tracking.", witnesses=said)
+    else:
+        doubt = phrase(
+            "No other source can confirm it, so check that the page loads, is indexed, has not moved "
+            "and is still tracked."
+        )
+    message = phrase(
+        "{zero} {doubt} Repaired data releases the hold, or decide with `tracker resolve {id}`.",
+        zero=zero.message,
+        doubt=doubt,
+        id=hypothesis.id,
+    )
+    return replace(judgement, hold=Hold(zero.code, message, context.tx.today, result.frame, result.raw))

@@ -1,0 +1,77 @@
+"""Repeat a stored measurement from its stored inputs, and by a second source."""
+
+import math
+from dataclasses import dataclass
+
+from tracker.errors import StateError
+from tracker.hypotheses.design import unpack
+from tracker.hypotheses.load import frame_rows, get_hypothesis, latest_measurement
+from tracker.hypotheses.measure.context import MeasureContext
+from tracker.hypotheses.measure.cross_check import CrossCheck, on_lift
+from tracker.hypotheses.models import Frame, Hypothesis, Result
+from tracker.hypotheses.traffic import before_after
+from tracker.stats.effect import METHOD_VERSION, Effect
+from tracker.store.json_columns import decode
+from tracker.store.tables.hypotheses import InputsRow
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    frame: Frame
+    reproduced: bool
+    stored: Effect
+    recomputed: Effect
+    stored_method: int
+    current_method: int
+    data_revised: bool
+    """The source's numbers for these pages are no longer those that were measured."""
+    witnesses: tuple[CrossCheck, ...]
+
+
+@dataclass(frozen=True)
+class Verification:
+    id: int
+    reproduced: bool
+    checks: tuple[Reproduction, ...]
+
+
+def verify(context: MeasureContext, hypothesis_id: int) -> Verification:
+    tx = context.tx
+    hypothesis = get_hypothesis(tx, hypothesis_id)
+    latest = filter(None, (latest_measurement(tx, frame) for frame in frame_rows(tx, hypothesis_id)))
+    checks = tuple(
+        _check(
+            context, hypothesis, decode(Result, each.result), tx.session.get_one(InputsRow, each.inputs_id)
+        )
+        for each in latest
+        if each.inputs_id and not each.hold
+    )
+    if not checks:
+        raise StateError(f"Hypothesis {hypothesis_id} is {hypothesis.status}, with no estimate to verify.")
+    return Verification(hypothesis_id, all(check.reproduced for check in checks), checks)
+
+
+def _check(
+    context: MeasureContext, hypothesis: Hypothesis, result: Result, inputs: InputsRow
+) -> Reproduction:
+    trial = unpack(inputs.packed)
+    again = trial.analyse().effect
+    stored = Effect(result.lift, result.low, result.high, result.log_lift, result.log_se, result.reason)
+    now = before_after(context.tested(hypothesis, result.frame), trial.changed_on, trial.window)
+    return Reproduction(
+        frame=result.frame,
+        reproduced=all(
+            _same(getattr(stored, name), getattr(again, name)) for name in ("lift", "low", "high")
+        ),
+        stored=stored,
+        recomputed=again,
+        stored_method=result.method_version,
+        current_method=METHOD_VERSION,
+        data_revised=now != result.raw,
+        witnesses=tuple(on_lift(context, hypothesis, result)),
+    )
+
+
+def _same(one: float | None, other: float | None) -> bool:
+    """To rounding, which differs between machines."""
+    return one is other if one is None or other is None else math.isclose(one, other, abs_tol=1e-6)

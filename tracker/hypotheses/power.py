@@ -1,0 +1,102 @@
+"""What a test can detect, said before the change is made, and what would do better."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from tracker.hypotheses.design import Design, Trial, set_up
+from tracker.hypotheses.models import Frame, Hypothesis
+from tracker.hypotheses.traffic import Traffic
+from tracker.hypotheses.wording import metric_name
+from tracker.metrics import CLICKS, IMPRESSIONS
+from tracker.pages import SITE
+from tracker.phrases import Phrase, counted, phrase
+from tracker.stats.panel import cut, days_of
+from tracker.stats.power import similar_pages_needed
+
+REALISTIC_LIFT = 0.15  # Published tests of titles and the like mostly move traffic by 5 to 15%.
+_WORTH_SAYING = 0.9  # An alternative must cut the detectable lift by a tenth.
+_STALE_DAYS = 14
+_LONGER_WINDOWS = (42, 84)
+
+
+@dataclass(frozen=True)
+class Alternative:
+    code: str
+    message: Phrase
+    detectable_lift: float
+
+
+@dataclass(frozen=True)
+class Outlook:
+    detectable_lift: float | None
+    """The smallest lift that is found about 80% of the time."""
+    message: Phrase
+    alternatives: tuple[Alternative, ...] = ()
+
+
+def outlook(
+    traffic: Traffic, design: Design, frame: Frame, changed_on: date, hypotheses: Sequence[Hypothesis]
+) -> Outlook:
+    trial = set_up(traffic, design, frame, changed_on, hypotheses)
+    lift = trial.detectable_lift() if trial else None
+    if trial is None or lift is None:
+        return Outlook(
+            None,
+            phrase(
+                "There is too little recent data to say what this test can detect. "
+                "More history or more pages would help."
+            ),
+        )
+    message = counted(
+        "Over {n} day, this test can detect a lift in {metric} of about {lift:.0%} or more.",
+        "Over {n} days, this test can detect a lift in {metric} of about {lift:.0%} or more.",
+        design.window_days,
+        metric=metric_name(frame.metric),
+        lift=lift,
+    )
+    if (changed_on - (last := days_of(trial.panel).last)).days > _STALE_DAYS:
+        message = phrase(
+            "{outlook} That rests on old data, which ends on {last}.", outlook=message, last=last
+        )
+    if lift <= REALISTIC_LIFT:
+        return Outlook(lift, message)
+    by_impressions = frame.metric == CLICKS and set_up(
+        traffic, design, replace(frame, metric=IMPRESSIONS), changed_on, hypotheses
+    )
+    options = _alternatives(trial, by_impressions or None, _WORTH_SAYING * lift)
+    return Outlook(lift, message, tuple(sorted(options, key=lambda option: option.detectable_lift)))
+
+
+def _alternatives(trial: Trial, by_impressions: Trial | None, to_beat: float) -> Iterator[Alternative]:
+    for days in _LONGER_WINDOWS:
+        if (
+            days > trial.window_days
+            and (lift := replace(trial, window_days=days).detectable_lift())
+            and lift < to_beat
+        ):
+            yield Alternative(
+                "longer_window",
+                phrase("A window of {days} days would detect about {lift:.0%}.", days=days, lift=lift),
+                lift,
+            )
+            break
+    if by_impressions and (lift := by_impressions.detectable_lift()) and lift < to_beat:
+        yield Alternative(
+            "impressions",
+            phrase(
+                "If the change aims at rankings, --metric impressions would detect about {lift:.0%}.",
+                lift=lift,
+            ),
+            lift,
+        )
+    if SITE not in trial.pages and to_beat > REALISTIC_LIFT:
+        fit = cut(trial.panel, [page for page in trial.panel.pages if page not in trial.unfit])
+        pages = similar_pages_needed(fit, trial.pages, trial.changed_on, trial.window_days, REALISTIC_LIFT)
+        if pages and pages > len(trial.pages):
+            message = phrase(
+                "The same change on {pages} similar pages would detect about {lift:.0%}.",
+                pages=pages,
+                lift=REALISTIC_LIFT,
+            )
+            yield Alternative("more_pages", message, REALISTIC_LIFT)

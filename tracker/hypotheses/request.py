@@ -1,0 +1,211 @@
+"""Turn a change as someone typed it into one that is checked and spelled one way."""
+
+import hashlib
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from tracker.days import parse_days
+from tracker.errors import UsageError, did_you_mean
+from tracker.hypotheses.source_info import SourceInfo, default_sources, source_info
+from tracker.pages import SITE, Site, matches
+from tracker.store.series import page_ids
+from tracker.store.site import site_for
+from tracker.store.transaction import Transaction
+
+MAX_PAGES = 20_000
+DEVICES = ("desktop", "mobile", "tablet")
+
+
+@dataclass(frozen=True, kw_only=True)
+class HypothesisInput:
+    """A change as typed. ``pages`` may hold URLs, paths, ``*`` patterns, or ``pages.SITE`` alone."""
+
+    pages: Sequence[str]
+    changes: Sequence[str]
+    tag: str | None = None
+    window: str | int | None = None
+    settle: str | int = 0
+    on: date | None = None
+    planned: bool = False
+    sources: Sequence[str] = ()
+    metric: str | None = None
+    filters: Mapping[str, str | None] = field(default_factory=dict)
+    controls: Sequence[str] = ()
+    moved_from: str | None = None
+    before: str | None = None
+    after: str | None = None
+    why: str | None = None
+    expected: str | float | None = None
+    author: str | None = None
+
+    @property
+    def addresses(self) -> list[str]:
+        return [*self.pages, *self.controls, *filter(None, [self.moved_from])]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewHypothesis:
+    """A checked request. ``changed_on`` is None while it is only planned."""
+
+    pages: tuple[str, ...]
+    change: str
+    tag: str | None
+    changed_on: date | None
+    window_days: int
+    settle_days: int
+    sources: tuple[str, ...]
+    """Empty until a source arrives."""
+    metric: str | None
+    filters: dict[str, str]
+    controls: tuple[str, ...]
+    moved_from: str | None
+    before: str | None
+    after: str | None
+    why: str | None
+    expected_lift: float | None
+    fingerprint: str
+
+
+def validate(tx: Transaction, request: HypothesisInput, extra_kinds: Iterable[str] = ()) -> NewHypothesis:
+    site = site_for(tx, request.addresses)
+    pages, controls, moved_from = _design(tx, site, request)
+    sources = tuple(dict.fromkeys(request.sources)) or default_sources(tx)
+    metric = _tidy(request.metric and request.metric.lower())
+    filters = _filters(request.filters)
+    _check_sources(sources, metric, filters, source_info(tx))
+    window = tx.config.default_window if request.window is None else request.window
+    checked = {
+        "change": change_of(request.changes, (*tx.config.kinds, *extra_kinds)),
+        "tag": kind_spelled(request.tag or "") or None,
+        "changed_on": None if request.planned else past_day(tx, request.on),
+        "window_days": parse_days(window),
+        "settle_days": parse_days(request.settle, "settling time", least=0),
+        "metric": metric,
+        "filters": filters,
+        "moved_from": moved_from,
+        "before": _tidy(request.before),
+        "after": _tidy(request.after),
+        "why": _tidy(request.why),
+        "expected_lift": _lift(request.expected),
+    }
+    if request.planned and request.on:
+        raise UsageError("A planned change has no day yet. Leave out --on, and give it to `tracker start`.")
+    # Patterns and default sources are left as typed: what they stand for grows as data arrives.
+    typed = [sorted(set(map(site.key, each))) for each in (request.pages, request.controls)]
+    call = json.dumps([checked, typed, list(request.sources)], default=str, sort_keys=True)
+    fingerprint = hashlib.sha256(call.encode()).hexdigest()
+    return NewHypothesis(pages=pages, controls=controls, sources=sources, fingerprint=fingerprint, **checked)  # type: ignore[arg-type]
+
+
+def kind_spelled(text: str) -> str:
+    return re.sub(r"[\s_]+", "-", text.strip().lower())
+
+
+def kinds_in(typed: Iterable[str]) -> list[str]:
+    return sorted({kind_spelled(part) for text in typed for part in re.split("[,+;]", text)} - {""})
+
+
+def change_of(typed: Iterable[str], known: Sequence[str]) -> str:
+    """One kind of change, or a bundle of several joined by ``+``."""
+    kinds = kinds_in(typed)
+    if not kinds:
+        raise UsageError(f"Say what was changed with --change: one of {', '.join(known)}.")
+    for kind in kinds:
+        if kind not in known:
+            hint = did_you_mean(kind, known) or f" Use one of {', '.join(known)}."
+            raise UsageError(
+                f"{kind!r} is not a kind of change.{hint} New kinds go in the config's `change_kinds`."
+            )
+    return "+".join(kinds)
+
+
+def past_day(tx: Transaction, day: date | None) -> date:
+    if day and day > tx.today:
+        raise UsageError(f"{day} is in the future. Record what has happened, or use `tracker add --planned`.")
+    return day or tx.today
+
+
+def expand_pages(tx: Transaction, site: Site, typed: Iterable[str]) -> tuple[str, ...]:
+    """Keys for addresses, and every known page for a pattern."""
+    pages: dict[str, None] = {}
+    for key in map(site.key, typed):
+        found = pages_matching(tx, key) if "*" in key else [key]
+        if not found:
+            raise UsageError(f"No known page matches {key!r}. Check the pattern, or bring in data first.")
+        pages |= dict.fromkeys(found)
+    if len(pages) > MAX_PAGES:
+        raise UsageError(
+            f"That is {len(pages):,} pages; the limit is {MAX_PAGES:,}. For the whole site, use --site."
+        )
+    return tuple(pages)
+
+
+def pages_matching(tx: Transaction, pattern: str) -> list[str]:
+    return sorted(page for page in page_ids(tx) if page != SITE and matches(page, pattern))
+
+
+def _design(
+    tx: Transaction, site: Site, request: HypothesisInput
+) -> tuple[tuple[str, ...], tuple[str, ...], str | None]:
+    pages = expand_pages(tx, site, request.pages)
+    controls = expand_pages(tx, site, request.controls)
+    moved_from = site.key(request.moved_from) if request.moved_from else None
+    if not pages:
+        raise UsageError("Name the changed page with --page, or give --site for a change to every page.")
+    if SITE in pages and (len(pages) > 1 or controls or moved_from):
+        raise UsageError("A site-wide change leaves no page untouched. Give --site without other pages.")
+    if moved_from and (len(pages) > 1 or moved_from in pages):
+        raise UsageError("--moved-from needs exactly one --page, and a different address from it.")
+    # A pattern for controls may well cover the changed pages; naming one outright is a mistake.
+    changed = {*pages, moved_from}
+    if both := changed.intersection(map(site.key, request.controls)):
+        raise UsageError(f"{both.pop()} is both changed and a control. Leave it out of one of them.")
+    return pages, tuple(page for page in controls if page not in changed), moved_from
+
+
+def _check_sources(
+    names: Sequence[str], metric: str | None, filters: Mapping[str, str], known: Mapping[str, SourceInfo]
+) -> None:
+    for name in names:
+        info = known.get(name)
+        if info is None and (hint := did_you_mean(name, known)):
+            raise UsageError(f"There is no source {name!r}.{hint}")
+        if info and metric and info.metrics and metric not in info.metrics:
+            other = next((each.name for each in known.values() if metric in each.metrics), None)
+            hint = f"Give --source {other}" if other else f"It has {', '.join(info.metrics)}"
+            raise UsageError(f"Source {name!r} has no metric {metric!r}. {hint}.")
+        if info and (lacking := sorted(filters.keys() - info.filters)):
+            raise UsageError(f"Source {name!r} cannot be narrowed by {lacking[0]}. Leave out --{lacking[0]}.")
+
+
+def _filters(typed: Mapping[str, str | None]) -> dict[str, str]:
+    filters = {name: text.lower() for name, value in typed.items() if (text := _tidy(value))}
+    if filters.get("device", DEVICES[0]) not in DEVICES:
+        raise UsageError(f"{filters['device']!r} is not a device. Use one of {', '.join(DEVICES)}.")
+    if not re.fullmatch("[a-z]{3}", filters.get("country", "usa")):
+        raise UsageError(
+            f"Cannot read the country {filters['country']!r}. Give three letters, such as usa or deu."
+        )
+    return filters
+
+
+def _lift(typed: str | float | None) -> float | None:
+    """``10%`` or ``0.1``. A bare ``10`` could be either, so it is refused."""
+    if not isinstance(typed, str):
+        return typed
+    text = typed.strip().replace("−", "-").replace(",", ".")
+    try:
+        lift = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        lift = math.nan
+    if not -1 <= lift < (math.inf if text.endswith("%") else 1):
+        raise UsageError(f"Cannot read the expected lift {typed!r}. Give a percentage, such as 10% or -5%.")
+    return lift
+
+
+def _tidy(text: str | None) -> str | None:
+    return (text or "").strip() or None

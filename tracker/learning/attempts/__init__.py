@@ -1,0 +1,1 @@
+"""Quick attempts at any task, and which of them repeat a failure."""

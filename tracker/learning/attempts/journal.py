@@ -1,0 +1,206 @@
+"""The journal of attempts: what was tried on a task, how it went, and what that rules out."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from enum import StrEnum
+
+from sqlmodel import col, select
+
+from tracker.errors import NotFoundError, UsageError
+from tracker.learning.attempts.similarity import gist_of, task_key
+from tracker.store.journal import entries
+from tracker.store.tables.learning import AttemptRow
+from tracker.store.transaction import Transaction
+from tracker.text import printable
+
+MAX_TEXT_CHARS = 4000
+_REOPENED = "task_reopened"
+_SHOWN_RELATED = 3
+
+
+class AttemptOutcome(StrEnum):
+    FAILED = "failed"
+    PARTIAL = "partial"  # It helped, and the task is still open.
+    SOLVED = "solved"
+
+    @classmethod
+    def read(cls, typed: str) -> "AttemptOutcome":
+        word = typed.strip().lower()
+        if word in ("fail", "failure"):
+            return cls.FAILED
+        if word in ("pass", "passed", "success", "succeeded", "worked", "ok"):
+            return cls.SOLVED
+        if word not in list(cls):
+            raise UsageError(f"The result must be failed, partial or solved. Put {typed!r} in --observed.")
+        return cls(word)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AttemptInput:
+    """A finished attempt as typed."""
+
+    task: str
+    tried: str
+    outcome: str
+    lesson: str
+    observed: str | None = None
+    cost: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt:
+    id: int
+    at: datetime
+    day: date
+    who: str
+    task: str
+    tried: str
+    outcome: AttemptOutcome
+    observed: str | None
+    lesson: str
+    cost: float | None
+    """What the model cost, in US dollars."""
+    repeats: int | None
+    """The failed attempt that this one made again."""
+
+    def __str__(self) -> str:
+        observed = f" ({self.observed})" if self.observed else ""
+        return (
+            f"Attempt {self.id} on “{self.task}”, {self.day}: {self.tried} → {self.outcome}{observed}."
+            f" Lesson: {self.lesson}"
+        )
+
+
+@dataclass(frozen=True)
+class Objection:
+    code: str
+    message: str
+    attempts: tuple[Attempt, ...]
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """Whether a planned attempt may go ahead. ``related`` failures stop nothing, but are worth reading."""
+
+    allowed: bool
+    findings: tuple[Objection, ...]
+    related: tuple[Attempt, ...]
+    attempts_used: int
+    max_attempts: int
+
+
+def checked(account: AttemptInput) -> AttemptInput:
+    if account.cost is not None and not 0 <= account.cost < math.inf:
+        raise UsageError("The cost must be an amount of US dollars, such as 0.42.")
+    return AttemptInput(
+        task=required(account.task, "Name the task with --task."),
+        tried=required(account.tried, "Say what was tried with --tried."),
+        outcome=AttemptOutcome.read(account.outcome),
+        lesson=required(account.lesson, "An attempt needs a --lesson: what should the next one know?"),
+        observed=_one_line(account.observed or "") or None,
+        cost=account.cost,
+    )
+
+
+def required(text: str, advice: str) -> str:
+    if not (line := _one_line(text)):
+        raise UsageError(advice)
+    return line
+
+
+def record(tx: Transaction, account: AttemptInput) -> Attempt:
+    """Append a checked account. What has happened is never refused, even past the cap."""
+    repeated = _failure_repeated(list_attempts(tx, account.task), account.tried)
+    row = AttemptRow(
+        **vars(account), at=tx.now, day=tx.today, who=tx.who, repeats=repeated.id if repeated else None
+    )
+    tx.session.add(row)
+    tx.session.flush()
+    attempt = _attempt(row)
+    cost = {} if account.cost is None else {"cost": account.cost}
+    details = {"attempt": row.id, "task": row.task, "outcome": row.outcome, "repeat": bool(repeated), **cost}
+    tx.log("attempt", str(attempt), None, **details)
+    return attempt
+
+
+def list_attempts(tx: Transaction, task: str | None = None) -> list[Attempt]:
+    """Oldest first."""
+    rows = tx.session.exec(select(AttemptRow).order_by(col(AttemptRow.id)))
+    return [_attempt(row) for row in rows if task is None or task_key(row.task) == task_key(task)]
+
+
+def get_attempt(tx: Transaction, attempt_id: int) -> Attempt:
+    for attempt in list_attempts(tx):
+        if attempt.id == attempt_id:
+            return attempt
+    raise NotFoundError(f"There is no attempt {attempt_id}. `tracker attempt list` shows the ids.")
+
+
+def attempts_used(tx: Transaction, attempts: Sequence[Attempt]) -> Counter[str]:
+    """By task key, the attempts since the task was last solved or reopened."""
+    reopenings = (entry.details for entry in entries(tx, actions=[_REOPENED]))
+    reopened_after = {task_key(each["task"]): each["after"] for each in reopenings}
+    used: Counter[str] = Counter()
+    for attempt in attempts:
+        key = task_key(attempt.task)
+        if attempt.outcome == AttemptOutcome.SOLVED:
+            del used[key]
+        elif attempt.id > reopened_after.get(key, 0):
+            used[key] += 1
+    return used
+
+
+def last_attempt(tx: Transaction, task: str) -> Attempt:
+    if on_task := list_attempts(tx, task):
+        return on_task[-1]
+    raise NotFoundError(f"There is no attempt on {task!r}. `tracker attempt list` shows the tasks.")
+
+
+def reopen(tx: Transaction, task: str, why: str) -> None:
+    last = last_attempt(tx, task)
+    tx.log(_REOPENED, f"Reopened “{last.task}”: {why}", task=last.task, after=last.id)
+
+
+def clearance(tx: Transaction, task: str, plan: str) -> Clearance:
+    everything = list_attempts(tx)
+    on_task = [each for each in everything if task_key(each.task) == task_key(task)]
+    used, cap = attempts_used(tx, on_task)[task_key(task)], tx.config.agents.max_attempts
+    findings = []
+    if repeated := _failure_repeated(on_task, plan):
+        message = f"This repeats attempt {repeated.id}, which failed. Try something its lesson leaves open."
+        findings.append(Objection("repeat", message, (repeated,)))
+    if used >= cap:
+        message = (
+            f"The task is unsolved after {used} of {cap} allowed attempts. Stop, and tell a person what was"
+            " learned. They can allow more with `tracker attempt reopen`."
+        )
+        findings.append(Objection("cap", message, tuple(on_task[-used:])))
+    shown = {attempt.id for finding in findings for attempt in finding.attempts}
+    related = [
+        each
+        for each in everything
+        if each.outcome == AttemptOutcome.FAILED
+        and each.id not in shown
+        and gist_of(plan).related_to(gist_of(each.tried))
+    ]
+    return Clearance(not findings, tuple(findings), tuple(related[-_SHOWN_RELATED:]), used, cap)
+
+
+def _failure_repeated(on_task: Sequence[Attempt], tried: str) -> Attempt | None:
+    """The latest attempt at the same thing decides: one that has since worked is no longer ruled out."""
+    same = [each for each in on_task if gist_of(tried).same_as(gist_of(each.tried))]
+    return same[-1] if same and same[-1].outcome == AttemptOutcome.FAILED else None
+
+
+def _attempt(row: AttemptRow) -> Attempt:
+    return Attempt(**row.model_dump(exclude={"outcome"}), outcome=AttemptOutcome(row.outcome))
+
+
+def _one_line(text: str) -> str:
+    line = " ".join(printable(text).split())
+    if len(line) > MAX_TEXT_CHARS:
+        raise UsageError(f"{line[:40]!r}… is longer than {MAX_TEXT_CHARS:,} characters. Give its gist.")
+    return line

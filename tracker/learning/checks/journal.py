@@ -1,0 +1,104 @@
+"""The journal's record of each decision: what was known about a change, and whether it went ahead."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from enum import StrEnum
+
+from tracker.days import Span
+from tracker.hypotheses.wording import subject
+from tracker.learning.checks.models import HARMFUL_RULE, CheckFinding
+from tracker.learning.lessons.models import ProposedChange
+from tracker.store.journal import Entry, entries
+from tracker.store.transaction import Transaction
+
+_SAME_DECISION_DAYS = 30
+_APPLIED_RULES = (
+    HARMFUL_RULE,
+    "rule",
+)  # An observation, or a reason to retest, is shown but decides nothing.
+
+
+class Ruling(StrEnum):
+    """The journal's actions for a change that was examined."""
+
+    CHECKED = "checked"
+    BLOCKED = "blocked"
+    OVERRIDDEN = "overridden"
+
+
+@dataclass
+class Decision:
+    """One change, from its first check to its start, however many commands that took."""
+
+    day: date
+    last_entry: int = 0
+    hypothesis: int | None = None
+    rules: set[int] = field(default_factory=set)
+    lessons: set[int] = field(default_factory=set)
+    blocks: set[str] = field(default_factory=set)
+    overridden: bool = False
+    overridden_lessons: set[int] = field(default_factory=set)
+
+
+def log_decision(
+    tx: Transaction,
+    ruling: Ruling,
+    case: ProposedChange,
+    found: Sequence[CheckFinding],
+    hypothesis: int | None,
+    reason: str | None,
+) -> None:
+    reason = reason if ruling == Ruling.OVERRIDDEN else None
+    blocks = [known for known in found if known.blocks]
+    rules = [known.rule_id for known in found if known.code in _APPLIED_RULES]
+    lessons = [known.lesson_id for known in found if known.lesson_id]
+    applied = [*(f"rule {each}" for each in rules), *(f"lesson {each}" for each in lessons)]
+    told = [
+        f"{subject(case.pages, case.change)}.",
+        applied and f"Applied {', '.join(applied)}.",
+        reason and f"Reason: {reason.rstrip('.')}. It overrides:",
+        *(known.message for known in blocks),
+        not blocks and "No gate stood against it.",
+    ]
+    tx.log(
+        ruling,
+        " ".join(part for part in told if isinstance(part, str)),
+        hypothesis,
+        change=hashlib.sha256(repr((case.change, sorted(case.pages))).encode()).hexdigest()[:16],
+        rules=rules,
+        lessons=lessons,
+        blocks=[{"code": known.code, "rule": known.rule_id, "lesson": known.lesson_id} for known in blocks],
+        reason=reason,
+    )
+
+
+def list_decisions(tx: Transaction, days: Span | None = None) -> list[Decision]:
+    """Oldest first. Checking a change ten times and then making it is one decision."""
+    decisions: list[Decision] = []
+    undecided: dict[str, Decision] = {}
+    by_hypothesis: dict[int | None, Decision] = {}
+    for entry in entries(tx, actions=list(Ruling), days=days):
+        decision = by_hypothesis.get(entry.hypothesis)
+        if decision is None:
+            decision = undecided.pop(entry.details["change"], None)
+            if decision is None or (entry.day - decision.day).days > _SAME_DECISION_DAYS:
+                decisions.append(decision := Decision(entry.day))
+        if entry.hypothesis:
+            by_hypothesis[entry.hypothesis] = decision
+        else:
+            undecided[entry.details["change"]] = decision
+        _take_in(decision, entry)
+    return decisions
+
+
+def _take_in(decision: Decision, entry: Entry) -> None:
+    blocks = entry.details["blocks"]
+    decision.day, decision.last_entry, decision.hypothesis = entry.day, entry.id, entry.hypothesis
+    decision.rules.update(entry.details["rules"])
+    decision.lessons.update(entry.details["lessons"])
+    decision.blocks.update(block["code"] for block in blocks)
+    if entry.action == Ruling.OVERRIDDEN:
+        decision.overridden = True
+        decision.overridden_lessons.update(block["lesson"] for block in blocks if block["lesson"])

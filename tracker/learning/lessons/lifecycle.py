@@ -1,0 +1,145 @@
+"""The steps of a lesson. Each is appended to the journal, and its status is whatever they add up to."""
+
+from collections import defaultdict
+from dataclasses import fields
+
+from sqlmodel import col, select
+
+from tracker.errors import NotFoundError, StateError, UsageError
+from tracker.learning.lessons.models import ZERO_GATE, Lesson, LessonCard, LessonStatus, LessonStep
+from tracker.learning.rules.history import list_rules
+from tracker.learning.rules.models import RuleStatus
+from tracker.store.journal import Entry, entries
+from tracker.store.json_columns import decode, encode
+from tracker.store.tables.learning import LessonRow
+from tracker.store.transaction import Transaction
+
+_ENDINGS: dict[str, LessonStatus] = {
+    LessonStep.REJECTED: LessonStatus.REJECTED,
+    LessonStep.RETIRED: LessonStatus.RETIRED,
+    LessonStep.MERGED: LessonStatus.MERGED,
+}
+
+
+def list_lessons(tx: Transaction) -> list[Lesson]:
+    """Every lesson ever written, after the built-in one."""
+    histories = defaultdict(list)
+    for entry in entries(tx, actions=list(LessonStep)):
+        histories[entry.details["lesson"]].append(entry)
+        if entry.action == LessonStep.MERGED:
+            histories[entry.details["into"]] += histories[entry.details["lesson"]]
+    rows = tx.session.exec(select(LessonRow).order_by(col(LessonRow.id)))
+    return [ZERO_GATE, *(_lesson(row, histories[row.id]) for row in rows)]
+
+
+def active_lessons(tx: Transaction) -> list[Lesson]:
+    """The written lessons that act."""
+    return [each for each in list_lessons(tx) if each.status == LessonStatus.ACTIVE and not each.built_in]
+
+
+def get_lesson(tx: Transaction, lesson_id: int) -> Lesson:
+    for lesson in list_lessons(tx):
+        if lesson.id == lesson_id:
+            return lesson
+    raise NotFoundError(f"There is no lesson {lesson_id}. `tracker lessons` shows the ids.")
+
+
+def _lesson(row: LessonRow, history: list[Entry]) -> Lesson:
+    card = decode(LessonCard, row.card)
+    own = [entry for entry in history if entry.details["lesson"] == row.id]
+    accepted_by = next((entry.who for entry in own if entry.action == LessonStep.ACCEPTED), None)
+    waiting = card.needs_acceptance and accepted_by is None
+    return Lesson(
+        **vars(card),
+        id=row.id,
+        status=_ENDINGS.get(own[-1].action, LessonStatus.PROPOSED if waiting else LessonStatus.ACTIVE),
+        accepted_by=accepted_by,
+        merged_into=own[-1].details.get("into"),
+        history=tuple(sorted(history, key=lambda entry: entry.id)),
+    )
+
+
+def find_repeat(tx: Transaction, card: LessonCard) -> int | None:
+    """The live lesson that the very same call made, on whatever day."""
+    parts = [part.name for part in fields(LessonCard) if part.name != "date"]
+    for lesson in list_lessons(tx):
+        if lesson.live and all(getattr(lesson, part) == getattr(card, part) for part in parts):
+            return lesson.id
+    return None
+
+
+def propose(tx: Transaction, card: LessonCard) -> int:
+    row = LessonRow(card=encode(card))
+    tx.session.add(row)
+    tx.session.flush()
+    tx.log(LessonStep.PROPOSED, f"Lesson {row.id}: {card.rule}", lesson=row.id, asks=card.needs_acceptance)
+    return row.id
+
+
+def accept(tx: Transaction, lesson_id: int, why: str | None) -> None:
+    """Accepting a lesson that already acts says that it still holds, which settles its review."""
+    lesson = live_lesson(tx, lesson_id)
+    if lesson.needs_acceptance and not tx.config.people:
+        raise StateError(
+            f"Only a person listed in the config can accept lesson {lesson.id}, and it lists nobody. "
+            f'Put people = ["{tx.who}"] at the top of config.toml.'
+        )
+    if lesson.accepted_by is None:
+        _log(tx, LessonStep.ACCEPTED, lesson, "accepted", why)
+    if lesson.status == LessonStatus.ACTIVE:
+        confirmed = [rule.id for rule in list_rules(tx) if rule.status == RuleStatus.CONFIRMED]
+        _log(tx, LessonStep.KEPT, lesson, "reviewed and kept", why, confirmed_rules=confirmed)
+
+
+def reject(tx: Transaction, lesson_id: int, why: str | None) -> None:
+    lesson = live_lesson(tx, lesson_id)
+    if lesson.status == LessonStatus.ACTIVE:
+        raise StateError(
+            f"Lesson {lesson.id} already acts. End it with `tracker lessons retire {lesson.id}`."
+        )
+    _log(tx, LessonStep.REJECTED, lesson, "rejected", why)
+
+
+def retire(tx: Transaction, lesson_id: int, why: str | None) -> None:
+    _log(tx, LessonStep.RETIRED, live_lesson(tx, lesson_id), "retired", why)
+
+
+def merge(tx: Transaction, lesson_id: int, into_id: int, why: str | None) -> None:
+    """The lesson stops acting, and the other takes on its history."""
+    if lesson_id == into_id:
+        raise UsageError("A lesson cannot be merged into itself. Give another id to --into.")
+    lesson, into = live_lesson(tx, lesson_id), live_lesson(tx, into_id)
+    if not can_replace(tx, into, lesson):
+        raise StateError(
+            f"Lesson {into.id} does not do all that lesson {lesson.id} does. Merge both into an active "
+            f"lesson that does, or give that up with `tracker lessons retire {lesson.id}`."
+        )
+    _log(tx, LessonStep.MERGED, lesson, f"merged into lesson {into.id}", why, into=into.id)
+
+
+def can_replace(tx: Transaction, into: Lesson, lesson: Lesson) -> bool:
+    """Whether all that is stopped today would still be stopped after a merge."""
+    if lesson.status != LessonStatus.ACTIVE:
+        return True
+    if into.status != LessonStatus.ACTIVE:
+        return False
+    return lesson.condition is None or (
+        into.condition is not None
+        and into.blocks >= lesson.blocks
+        and into.scope.includes(lesson.scope, tx.config.sections)
+    )
+
+
+def live_lesson(tx: Transaction, lesson_id: int) -> Lesson:
+    lesson = get_lesson(tx, lesson_id)
+    if lesson.built_in:
+        raise StateError(f"Lesson {lesson.id} is built in and stays as it is. `tracker resolve` ends a hold.")
+    if not lesson.live:
+        raise StateError(f"Lesson {lesson.id} is already {lesson.status}. To bring it back, add it anew.")
+    return lesson
+
+
+def _log(
+    tx: Transaction, step: LessonStep, lesson: Lesson, done: str, why: str | None, **details: object
+) -> None:
+    tx.log(step, f"Lesson {lesson.id} {done}. {why or ''}".strip(), None, lesson=lesson.id, **details)

@@ -1,0 +1,127 @@
+"""What one measured test has to teach, how much it counts, and how strong a pool of them must be."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from math import prod
+
+from tracker.days import Span
+from tracker.pages import SITE, section_of
+from tracker.phrases import Phrase
+from tracker.stats.pooling import Estimate, Pool
+
+# Sections that are no folder. The third is SITE, for changes made to the whole site at once.
+MIXED = "(mixed)"  # Tests whose pages span sections: they cannot tell in which one the change worked.
+EVERYWHERE = "*"  # A rule that a person widened to every section.
+
+MAIN_SECTION_SHARE = 0.8
+FRESH_DAYS = 365
+HALF_LIFE_DAYS = 730
+
+# The share of its weight that a test keeps under each caveat. Thin traffic is absent because the standard
+# error holds it already. A spike or a shift in impressions goes with the result, and would tilt the pool.
+CAVEAT_WEIGHTS = {
+    "data_break": 0.5,
+    "not_recrawled": 0.5,
+    "not_shipped": 0.5,
+    "overlapping_change": 0.7,
+    "prior_trend": 0.8,
+    "site_event": 0.8,
+    "search_update": 0.8,
+    "site_wide_shift": 0.8,
+    "missing_days": 0.9,
+    "seasonal": 0.9,
+}
+# In standard deviations. STRONG is above the usual 1.96 because a rule is judged again after every outcome.
+STRONG = 2.3
+LEANING = 1.28
+LEAST_PAGES = 4
+FADED = 0.5  # A rule whose newest test keeps less of its weight than this must be confirmed anew.
+DETECTABLE = 2.8  # Standard errors that a lift needs to be found four times in five.
+USUAL_ERROR = 0.2  # The standard error assumed for a page whose history is too short to tell.
+
+
+@dataclass(frozen=True)
+class RuleScope:
+    """What a rule is about. Without a tag it covers every variant of its kind of change."""
+
+    change: str
+    tag: str | None
+    section: str
+    source: str
+    metric: str
+
+    @property
+    def widened(self) -> "RuleScope":
+        return replace(self, section=EVERYWHERE)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One hypothesis, measured in one frame.
+
+    ``left_out`` says why it does not teach; only then may the estimate be missing. ``stopped_early`` marks
+    a left-out test that was reverted or cancelled inside its window. ``idle_days`` lie between the end of
+    the site's data and the measurement, and do not age it: an archive is judged as of its own last day.
+    ``interval`` is the one that gave the verdict. It is only shown: pooling reads the standard error.
+    """
+
+    hypothesis_id: int
+    change: str
+    tag: str | None
+    section: str
+    source: str
+    metric: str
+    pages: tuple[str, ...]
+    window: Span
+    log_lift: float | None = None
+    log_se: float | None = None
+    interval: tuple[float, float] | None = None
+    caveats: tuple[str, ...] = ()
+    left_out: Phrase | None = None
+    stopped_early: bool = False
+    idle_days: int = 0
+
+    @property
+    def scopes(self) -> list[RuleScope]:
+        """The rule of its kind, and that of its tag if it has one."""
+        kind = RuleScope(self.change, None, self.section, self.source, self.metric)
+        return [kind, replace(kind, tag=self.tag)] if self.tag else [kind]
+
+    @property
+    def months(self) -> set[int]:
+        first, last = (day.year * 12 + day.month - 1 for day in (self.window.first, self.window.last))
+        return {month % 12 + 1 for month in range(first, last + 1)}
+
+    def freshness(self, today: date) -> float:
+        """Full weight until every season has come round again, then half as much every two years."""
+        age = (today - self.window.last).days - self.idle_days
+        return float(0.5 ** (max(0, age - FRESH_DAYS) / HALF_LIFE_DAYS))
+
+    def trust(self, today: date) -> float:
+        """The share of its precision that counts. It never depends on the result."""
+        return self.freshness(today) * prod(CAVEAT_WEIGHTS.get(code, 1.0) for code in set(self.caveats))
+
+
+def section_of_pages(pages: Iterable[str], sections: Mapping[str, str] | None = None) -> str:
+    """The section that a test speaks for: the one that holds nearly all of its pages, or MIXED."""
+    counts = Counter(SITE if page == SITE else section_of(page, sections) for page in pages)
+    [(section, count)] = counts.most_common(1)
+    return section if count >= MAIN_SECTION_SHARE * counts.total() else MIXED
+
+
+def estimates_of(tests: Iterable[Evidence], today: date) -> list[Estimate]:
+    return [
+        Estimate(test.log_lift, test.log_se, test.window, test.pages, test.trust(today))
+        for test in tests
+        if test.log_lift is not None and test.log_se is not None
+    ]
+
+
+def has_faded(tests: Iterable[Evidence], today: date) -> bool:
+    return all(test.freshness(today) < FADED for test in tests)
+
+
+def pool_of(tests: Iterable[Evidence], today: date) -> Pool:
+    return Pool(estimates_of(tests, today))

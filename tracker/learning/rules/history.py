@@ -1,0 +1,154 @@
+"""A project's rules: as they stand, as they stood, and how they changed."""
+
+from dataclasses import asdict, dataclass
+from datetime import date, timedelta
+from enum import StrEnum
+
+from sqlmodel import col, func, select
+
+from tracker.days import Span
+from tracker.errors import NotFoundError
+from tracker.learning.rules.evidence import RuleScope
+from tracker.learning.rules.inference import infer_rules
+from tracker.learning.rules.load_evidence import gather_evidence
+from tracker.learning.rules.models import Decisions, Rule, RuleStatus, without_twins
+from tracker.store.journal import entries
+from tracker.store.json_columns import decode, encode
+from tracker.store.tables.learning import RuleDecisionRow, RuleRow, RuleVersionRow
+from tracker.store.transaction import Transaction
+
+RULE_CHANGED = "rule_changed"
+
+
+class Action(StrEnum):
+    """What a person can decide about a rule."""
+
+    WIDENED = "widened"
+    REJECTED = "rejected"
+    RETIRED = "retired"
+    RESTORED = "restored"
+
+    @property
+    def journalled_as(self) -> str:
+        return f"rule_{self}"
+
+    @property
+    def told(self) -> str:
+        return {
+            Action.WIDENED: "Accepted widening it to every section",
+            Action.REJECTED: "Rejected widening it to every section",
+            Action.RETIRED: "Retired it",
+            Action.RESTORED: "Restored it",
+        }[self]
+
+
+@dataclass(frozen=True)
+class RuleChange:
+    """A rule at the end of some days. ``was`` is its status before them, or None if it is new."""
+
+    rule: Rule
+    was: RuleStatus | None
+
+
+def list_rules(tx: Transaction, as_of: date | None = None) -> list[Rule]:
+    """By id. Today's rules are judged afresh, since evidence fades; a past day's are read as recorded."""
+    if as_of is not None and as_of < tx.today:
+        return list(_recorded(tx, as_of).values())
+    return infer_rules(gather_evidence(tx), tx.today, decisions(tx), _ids(tx))
+
+
+def get_rule(tx: Transaction, rule_id: int) -> Rule:
+    for rule in list_rules(tx):
+        if rule.id == rule_id:
+            return rule
+    raise NotFoundError(f"There is no rule {rule_id}. `tracker rules` shows the ids.")
+
+
+def learn(tx: Transaction) -> None:
+    """Record each rule that now says something else. Call it whenever a transaction changes the evidence."""
+    recorded = _recorded(tx)
+    for rule in list_rules(tx):
+        before = recorded.get(rule.id)
+        if before and _gist(before) == _gist(rule):
+            continue
+        if before is None:
+            tx.session.add(RuleRow(id=rule.id, **asdict(rule.scope)))
+            tx.session.flush()
+        tx.session.add(RuleVersionRow(rule_id=rule.id, day=tx.today, rule=encode(rule)))
+        tx.log(
+            RULE_CHANGED,
+            f"Rule {rule.id}: {rule.statement}",
+            rule=rule.id,
+            status=rule.status,
+            previous_status=before.status if before else None,
+        )
+
+
+def rule_changes(tx: Transaction, days: Span) -> list[RuleChange]:
+    """What was learned on those days. Rules whose status changed come first."""
+    before = _recorded(tx, days.first - timedelta(1))
+    changes = []
+    for rule in without_twins(list(_recorded(tx, days.last).values())):
+        old = before.get(rule.id)
+        if old is None and rule.evidence:
+            changes.append(RuleChange(rule, None))
+        elif old and (rule.evidence or old.evidence) and _gist(rule) != _gist(old):
+            changes.append(RuleChange(rule, old.status))
+    return sorted(changes, key=lambda each: each.rule.status == (each.was or RuleStatus.OBSERVATION))
+
+
+def decisions(tx: Transaction) -> Decisions:
+    scopes = {rule_id: scope for scope, rule_id in _ids(tx).items()}
+    decided: dict[str, set[RuleScope]] = {action: set() for action in Action}
+    for row in tx.session.exec(select(RuleDecisionRow).order_by(col(RuleDecisionRow.id))):
+        decided[row.action].add(scopes[row.rule_id])
+        if row.action == Action.RESTORED:
+            decided[Action.RETIRED].discard(scopes[row.rule_id])
+    return Decisions(
+        retired=frozenset(decided[Action.RETIRED]),
+        widened=frozenset(scope.widened for scope in decided[Action.WIDENED]),
+        rejected=frozenset(decided[Action.REJECTED]),
+    )
+
+
+def _ids(tx: Transaction) -> dict[RuleScope, int]:
+    rows = tx.session.exec(select(RuleRow))
+    return {RuleScope(row.change, row.tag, row.section, row.source, row.metric): row.id for row in rows}
+
+
+def _recorded(tx: Transaction, through: date = date.max) -> dict[int, Rule]:
+    latest = select(func.max(RuleVersionRow.id)).where(RuleVersionRow.day <= through)
+    rows = select(RuleVersionRow).where(
+        col(RuleVersionRow.id).in_(latest.group_by(col(RuleVersionRow.rule_id)))
+    )
+    in_order = tx.session.exec(rows.order_by(col(RuleVersionRow.rule_id)))
+    return {row.rule_id: decode(Rule, row.rule) for row in in_order}
+
+
+def _gist(rule: Rule) -> object:
+    """What a reader would notice. Fading moves the exact figures a little every day."""
+    results = [(test.hypothesis_id, test.lift) for test in rule.tests]
+    return rule.status, results, rule.left_out, [caveat.code for caveat in rule.caveats]
+
+
+@dataclass(frozen=True)
+class RuleEvent:
+    """New evidence, or a person's decision. Only the first has a ``status``, the one that it led to."""
+
+    day: date
+    who: str
+    action: str
+    status: str | None
+    message: str
+
+
+def rule_history(tx: Transaction, rule_id: int) -> list[RuleEvent]:
+    """Oldest first."""
+    about_rules = entries(tx, actions=[RULE_CHANGED, *(action.journalled_as for action in Action)])
+    return [
+        RuleEvent(
+            each.day, each.who, each.action, each.details.get("status"), each.message.partition(": ")[2]
+        )
+        for each in about_rules
+        if each.details["rule"] == rule_id
+    ]

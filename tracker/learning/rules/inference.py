@@ -1,0 +1,127 @@
+"""Rules from evidence. The same evidence, day and decisions always give the same rules."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from datetime import date
+from itertools import count
+
+from tracker.hypotheses.wording import pages_named
+from tracker.learning.rules import wording
+from tracker.learning.rules.evidence import (
+    LEANING,
+    LEAST_PAGES,
+    STRONG,
+    Evidence,
+    RuleScope,
+    estimates_of,
+    has_faded,
+)
+from tracker.learning.rules.models import Decisions, LeftOut, PooledTest, Rule, RuleStatus, by_family, is_harm
+from tracker.learning.rules.subgroups import separating_condition
+from tracker.pages import SITE
+from tracker.phrases import phrase
+from tracker.stats.pooling import Estimate, Pool, Pooled
+
+UNDECIDED = Decisions()
+
+
+def infer_rules(
+    evidence: Iterable[Evidence],
+    today: date,
+    decisions: Decisions = UNDECIDED,
+    ids: Mapping[RuleScope, int] | None = None,
+) -> list[Rule]:
+    """A rule for every scope that ever had evidence. It keeps its id from ``ids``, or gets the next one."""
+    known = ids or {}
+    new_ids = count(max(known.values(), default=0) + 1)
+    scopes: dict[RuleScope, list[Evidence]] = {scope: [] for scope in known}
+    scopes |= _by_scope(evidence, decisions.widened)
+    rules = [
+        _infer_rule(known.get(scope) or next(new_ids), scope, tests, today, scope in decisions.retired)
+        for scope, tests in scopes.items()
+    ]
+    return sorted(_beside_other_sections(rules), key=lambda rule: rule.id)
+
+
+def _beside_other_sections(rules: Sequence[Rule]) -> Iterator[Rule]:
+    families = by_family(rules)
+    for rule in rules:
+        caveats = tuple(wording.other_section_caveats(rule, families.get(rule.scope.widened, ())))
+        yield replace(rule, caveats=(*rule.caveats, *caveats)) if caveats else rule
+
+
+def _by_scope(evidence: Iterable[Evidence], widened: frozenset[RuleScope]) -> dict[RuleScope, list[Evidence]]:
+    scopes = defaultdict(list)
+    for test in evidence:
+        for scope in test.scopes:
+            scopes[scope].append(test)
+            if scope.widened in widened and scope.section != SITE:
+                scopes[scope.widened].append(test)
+    return scopes
+
+
+def _infer_rule(
+    rule_id: int, scope: RuleScope, evidence: Sequence[Evidence], today: date, retired: bool
+) -> Rule:
+    in_order = sorted(evidence, key=lambda test: (test.window, test.hypothesis_id))
+    tests = [test for test in in_order if test.left_out is None]
+    rule = Rule(
+        id=rule_id,
+        **asdict(scope),
+        status=RuleStatus.RETIRED if retired else RuleStatus.OBSERVATION,
+        statement=wording.state_nothing(scope),
+        left_out=tuple(LeftOut(test.hypothesis_id, test.left_out) for test in in_order if test.left_out),
+        caveats=tuple(wording.stopped_early_caveats(in_order, today)),
+    )
+    return _taught(rule, tests, today) if tests else rule
+
+
+def _taught(rule: Rule, tests: Sequence[Evidence], today: date) -> Rule:
+    estimates = estimates_of(tests, today)
+    pool = Pool(estimates)
+    pooled = pool.overall
+    condition = separating_condition(tests, pool, today)
+    retired = rule.status == RuleStatus.RETIRED
+    status = rule.status if retired else _status(tests, pool, condition is not None, today)
+    rows = tuple(_row(*row) for row in zip(tests, estimates, pool.shares, strict=True))
+    lift, low, high = pooled.lifts
+    return replace(
+        rule,
+        status=status,
+        statement=wording.state(rule.scope, status, pooled, len(tests)),
+        lift=lift,
+        low=low,
+        high=high,
+        log_lift=pooled.log_lift,
+        log_se=pooled.log_se,
+        harmful=status.strong and is_harm(lift, rule.metric),
+        months=tuple(sorted({month for test in tests for month in test.months})),
+        evidence=tuple(sorted(row.hypothesis_id for row in rows)),
+        supporting=tuple(sorted(row.hypothesis_id for row in rows if row.lift * lift > 0)),
+        contradicting=tuple(sorted(row.hypothesis_id for row in rows if row.lift * lift <= 0)),
+        tests=rows,
+        condition=condition,
+        caveats=(
+            *wording.status_caveats(status, tests, condition, today),
+            *rule.caveats,
+            *wording.scope_caveats(rule.scope, tests, today),
+        ),
+    )
+
+
+def _status(tests: Sequence[Evidence], pool: Pool, separated: bool, today: date) -> RuleStatus:
+    if separated or pool.pulls_both_ways:
+        return RuleStatus.CONTESTED
+    if abs(pool.overall.strength) < STRONG:
+        return RuleStatus.OBSERVATION
+    several_pages = len({page for test in tests for page in test.pages}) >= LEAST_PAGES
+    replicated = several_pages and pool.replication >= LEANING
+    return RuleStatus.CONFIRMED if replicated and not has_faded(tests, today) else RuleStatus.TENTATIVE
+
+
+def _row(test: Evidence, estimate: Estimate, weight: float) -> PooledTest:
+    lift, low, high = Pooled(estimate.log_lift, estimate.log_se).lifts
+    low, high = test.interval or (low, high)
+    label = phrase("#{id} {pages}", id=test.hypothesis_id, pages=pages_named(test.pages))
+    return PooledTest(test.hypothesis_id, label, test.section, test.tag, test.window, lift, low, high, weight)

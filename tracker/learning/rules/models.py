@@ -1,0 +1,199 @@
+"""A rule: what the tests of one kind of change say together, and where and when that holds."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Literal
+
+from tracker.days import Span
+from tracker.hypotheses.models import Finding
+from tracker.hypotheses.wording import percent
+from tracker.learning.months import in_season, name_months
+from tracker.learning.rules.evidence import EVERYWHERE, MIXED, RuleScope
+from tracker.metrics import POSITION
+from tracker.pages import SITE
+from tracker.phrases import Phrase, phrase
+
+
+class RuleStatus(StrEnum):
+    OBSERVATION = "observation"  # Too little to act on.
+    TENTATIVE = "tentative"  # Strong, not yet replicated.
+    CONFIRMED = "confirmed"
+    CONTESTED = "contested"
+    RETIRED = "retired"
+
+    @property
+    def strong(self) -> bool:
+        return self in (RuleStatus.TENTATIVE, RuleStatus.CONFIRMED)
+
+
+@dataclass(frozen=True)
+class PooledTest:
+    """One row of a rule's forest plot. ``weight`` is its share of the pooled lift."""
+
+    hypothesis_id: int
+    label: Phrase
+    section: str
+    tag: str | None
+    window: Span
+    lift: float
+    low: float
+    high: float
+    weight: float
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    hypothesis_id: int
+    reason: Phrase
+
+
+@dataclass(frozen=True)
+class Side:
+    """The tests on one side of a condition. ``values`` are their sections, months or tags."""
+
+    label: Phrase
+    values: tuple[str | int | None, ...]
+    evidence: tuple[int, ...]
+    lift: float
+    low: float
+    high: float
+    log_lift: float
+    log_se: float
+
+
+@dataclass(frozen=True)
+class Condition:
+    """What separates tests that disagree. The side with the clearer effect comes first."""
+
+    by: Literal["section", "season", "tag"]
+    sides: tuple[Side, Side]
+    message: Phrase
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The lift and its 95% interval come from the tests alone, and are None while none of them teaches.
+
+    ``evidence`` lists the hypotheses that teach. Those whose estimate has the pooled lift's sign are
+    ``supporting``, and the rest ``contradicting``. Only a tentative or confirmed rule can be ``harmful``.
+    """
+
+    id: int
+    change: str
+    tag: str | None
+    section: str
+    source: str
+    metric: str
+    status: RuleStatus
+    statement: Phrase
+    lift: float | None = None
+    low: float | None = None
+    high: float | None = None
+    log_lift: float | None = None
+    log_se: float | None = None
+    harmful: bool = False
+    months: tuple[int, ...] = ()
+    evidence: tuple[int, ...] = ()
+    supporting: tuple[int, ...] = ()
+    contradicting: tuple[int, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
+    tests: tuple[PooledTest, ...] = ()
+    condition: Condition | None = None
+    caveats: tuple[Finding, ...] = ()
+
+    @property
+    def scope(self) -> RuleScope:
+        return RuleScope(self.change, self.tag, self.section, self.source, self.metric)
+
+    @property
+    def strong(self) -> bool:
+        return self.status.strong
+
+    def covers(self, section: str) -> bool:
+        return self.section == EVERYWHERE or self.section == section != MIXED
+
+    def applies(self, section: str, month: int) -> bool:
+        """Whether it speaks for this section and month. Anywhere else it is only a reason to retest."""
+        return self.status != RuleStatus.RETIRED and self.covers(section) and in_season(month, self.months)
+
+    def forbids(self, section: str, month: int) -> bool:
+        return self.status == RuleStatus.CONFIRMED and self.harmful and self.applies(section, month)
+
+    def advice(self, section: str, month: int) -> Phrase:
+        """The rule, worded for someone about to make its change in this section and month."""
+        stated = phrase("Rule {id}: {statement}", id=self.id, statement=self.statement)
+        if self.lift is None or self.status == RuleStatus.RETIRED or self.applies(section, month):
+            return stated
+        if not self.covers(section):
+            return phrase(
+                "{rule} It was not learned {where}, so it is only a reason to retest there.",
+                rule=stated,
+                where=name_section(section),
+            )
+        return phrase(
+            "{rule} It was seen only in {months}, so in this season it is only a reason to retest.",
+            rule=stated,
+            months=name_months(self.months),
+        )
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """What people have decided. ``rejected`` holds the rules that a refused widening rested on."""
+
+    retired: frozenset[RuleScope] = frozenset()
+    widened: frozenset[RuleScope] = frozenset()
+    rejected: frozenset[RuleScope] = frozenset()
+
+
+def rules_about(rules: Iterable[Rule], change: str, tag: str | None = None) -> list[Rule]:
+    """The live rules, of any section, on a change: those of its tag first, then those of its kind."""
+    about = [
+        rule
+        for rule in rules
+        if rule.change == change
+        and rule.tag in (None, tag)
+        and rule.lift is not None
+        and rule.status != RuleStatus.RETIRED
+    ]
+    return sorted(about, key=lambda rule: rule.tag is None)
+
+
+def without_twins(rules: Sequence[Rule]) -> list[Rule]:
+    """Leave out a tag's rule that says just what its kind's does. That one names the variant in a caveat."""
+    kinds = {(rule.scope, rule.evidence, rule.status) for rule in rules if not rule.tag}
+    return [
+        rule
+        for rule in rules
+        if not rule.tag or (replace(rule.scope, tag=None), rule.evidence, rule.status) not in kinds
+    ]
+
+
+def by_family(rules: Iterable[Rule]) -> dict[RuleScope, list[Rule]]:
+    """The sections' own rules, gathered under the scope that would widen them."""
+    families = defaultdict(list)
+    for rule in rules:
+        if rule.section not in (EVERYWHERE, SITE):
+            families[rule.scope.widened].append(rule)
+    return families
+
+
+def name_lift(lift: float, low: float, high: float) -> Phrase:
+    return phrase("{lift} ({low} to {high})", lift=percent(lift), low=percent(low), high=percent(high))
+
+
+def is_harm(log_lift: float, metric: str) -> bool:
+    return log_lift > 0 if metric == POSITION else log_lift < 0
+
+
+def name_section(section: str) -> Phrase:
+    """Where a rule holds, to follow a verb or a noun."""
+    special = {
+        EVERYWHERE: phrase("in every section"),
+        MIXED: phrase("on pages from several sections"),
+        SITE: phrase("made to the whole site at once"),
+        "/": phrase("on top-level pages"),
+    }
+    return special.get(section) or phrase("in {section}", section=section)

@@ -1,0 +1,137 @@
+"""A rule in words: its one-sentence statement and its caveats."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+
+from tracker.hypotheses.models import NEGLIGIBLE_LIFT, Finding
+from tracker.hypotheses.wording import metric_name
+from tracker.learning.months import YEAR, in_season, name_months
+from tracker.learning.rules.evidence import (
+    EVERYWHERE,
+    FRESH_DAYS,
+    LEAST_PAGES,
+    MIXED,
+    Evidence,
+    RuleScope,
+    estimates_of,
+    has_faded,
+)
+from tracker.learning.rules.models import Condition, Rule, RuleStatus, is_harm, name_lift, name_section
+from tracker.metrics import POSITION
+from tracker.pages import SITE
+from tracker.phrases import Phrase, counted, phrase
+from tracker.stats.pooling import Pool, Pooled
+
+STOPPED_LEAN = 1.64
+
+
+def name_subject(scope: RuleScope) -> Phrase:
+    where = name_section(scope.section)
+    if scope.tag:
+        return phrase(
+            "{change} changes tagged {tag} {where}", change=scope.change, tag=scope.tag, where=where
+        )
+    return phrase("{change} changes {where}", change=scope.change, where=where)
+
+
+def state_nothing(scope: RuleScope) -> Phrase:
+    return phrase("No test of {subject} counts as evidence yet.", subject=name_subject(scope))
+
+
+def state(scope: RuleScope, status: RuleStatus, pooled: Pooled, tests: int) -> Phrase:
+    lift, low, high = pooled.lifts
+    figures = counted("{lift} in {n} test", "{lift} over {n} tests", tests, lift=name_lift(lift, low, high))
+    if scope.metric == POSITION:
+        figures = phrase("{figures}, where lower is better", figures=figures)
+    parts = {"subject": name_subject(scope), "metric": metric_name(scope.metric), "figures": figures}
+    harmful = is_harm(lift, scope.metric)
+    match status:
+        case RuleStatus.CONFIRMED if harmful:
+            return phrase("Confirmed: {subject} harm {metric}, {figures}.", **parts)
+        case RuleStatus.CONFIRMED:
+            return phrase("Confirmed: {subject} improve {metric}, {figures}.", **parts)
+        case RuleStatus.TENTATIVE if harmful:
+            return phrase("Not yet replicated: {subject} seem to harm {metric}, {figures}.", **parts)
+        case RuleStatus.TENTATIVE:
+            return phrase("Not yet replicated: {subject} seem to improve {metric}, {figures}.", **parts)
+        case RuleStatus.CONTESTED:
+            return phrase("Tests disagree on what {subject} do to {metric}: on average {figures}.", **parts)
+        case RuleStatus.RETIRED:
+            return phrase("Retired: {subject} moved {metric} by {figures}.", **parts)
+        case _ if low > -NEGLIGIBLE_LIFT and high < NEGLIGIBLE_LIFT:
+            return phrase("So far {subject} make little difference to {metric}: {figures}.", **parts)
+        case _:
+            return phrase("Too little to act on: {subject} moved {metric} by {figures}.", **parts)
+
+
+def status_caveats(
+    status: RuleStatus, tests: Sequence[Evidence], condition: Condition | None, today: date
+) -> Iterator[Finding]:
+    """Why a rule with strong evidence is not confirmed."""
+    if condition:
+        yield Finding("seasonal" if condition.by == "season" else "disagreement", condition.message)
+    elif status == RuleStatus.CONTESTED:
+        message = phrase("Some tests clearly rose and others fell; no section, season or tag separates them.")
+        yield Finding("disagreement", message)
+    elif status == RuleStatus.TENTATIVE and tests[0].section != SITE and not has_faded(tests, today):
+        missing = LEAST_PAGES - len({page for test in tests for page in test.pages})
+        more_pages = counted(
+            "To confirm it, repeat the test in a separate window, on at least {n} more page.",
+            "To confirm it, repeat the test in a separate window, on at least {n} more pages.",
+            missing,
+        )
+        again = phrase("It rests on one window or page. To confirm it, repeat the test later on other pages.")
+        yield Finding("not_replicated", more_pages if missing > 0 else again)
+
+
+def scope_caveats(scope: RuleScope, tests: Sequence[Evidence], today: date) -> Iterator[Finding]:
+    """The limits of what the tests that teach can speak for."""
+    months = {month for test in tests for month in test.months}
+    if not all(in_season(month, months) for month in YEAR):
+        message = phrase(
+            "Seen only in {months}: in another season it is only a reason to retest.",
+            months=name_months(months),
+        )
+        yield Finding("seasonal", message)
+    if scope.section == MIXED:
+        message = phrase("Its tests span sections, so for any one section it is only a reason to retest.")
+        yield Finding("mixed_sections", message)
+    if scope.section == SITE:
+        message = phrase("A site-wide change has no control pages: test it on some pages to get a rule.")
+        yield Finding("few_controls", message)
+    if scope.section == EVERYWHERE:
+        sections = sorted({test.section for test in tests})
+        yield Finding("widened", phrase("A person widened it from tests in {sections}.", sections=sections))
+    if "+" in scope.change:
+        yield Finding("bundle", phrase("These changes were made together: any of them may be the cause."))
+    if not scope.tag and tests[0].tag and len({test.tag for test in tests}) == 1:
+        message = phrase("Only the variant {tag} was tested; another may differ.", tag=tests[0].tag)
+        yield Finding("one_variant", message)
+    if has_faded(tests, today) or all(test.idle_days > FRESH_DAYS for test in tests):
+        last = max(test.window.last for test in tests)
+        yield Finding("old_evidence", phrase("Its newest test ended on {last}: test it again.", last=last))
+
+
+def other_section_caveats(rule: Rule, siblings: Iterable[Rule]) -> Iterator[Finding]:
+    """Each section has its own rule, so a change that helps here and harms there contests neither."""
+    for other in siblings:
+        if rule.strong and other.strong and rule.harmful != other.harmful:
+            message = phrase(
+                "The section separates the results: {where}, rule {id} found the opposite.",
+                where=name_section(other.section),
+                id=other.id,
+            )
+            yield Finding("differs_by_section", message)
+
+
+def stopped_early_caveats(left_out: Sequence[Evidence], today: date) -> Iterator[Finding]:
+    """People stop the tests that look bad, so those that ran their course can flatter a change."""
+    stopped = estimates_of((test for test in left_out if test.stopped_early), today)
+    if stopped and abs((pooled := Pool(stopped).overall).z) >= STOPPED_LEAN:
+        message = counted(
+            "{n} test that was stopped early stood at {lift:+.0%}; leaving it out may bias this rule.",
+            "{n} tests stopped early lean one way ({lift:+.0%}); leaving them out may bias this rule.",
+            len(stopped),
+            lift=pooled.lifts[0],
+        )
+        yield Finding("stopped_early", message)

@@ -1,0 +1,116 @@
+"""Suggest the next tests from a project's traffic, hypotheses and rules."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import timedelta
+
+from tracker.days import Span
+from tracker.errors import UsageError, did_you_mean
+from tracker.hypotheses.load import list_hypotheses
+from tracker.hypotheses.models import Hypothesis, Status, Verdict
+from tracker.hypotheses.request import change_of, kinds_in
+from tracker.hypotheses.source_info import SourceInfo, default_sources, source_info
+from tracker.learning.lessons.lifecycle import active_lessons
+from tracker.learning.lessons.models import ProposedChange
+from tracker.learning.rules.evidence import section_of_pages
+from tracker.learning.rules.history import list_rules
+from tracker.learning.rules.models import Rule
+from tracker.learning.suggest.candidates import HISTORY_DAYS, find_candidates
+from tracker.learning.suggest.constraints import KnownTest, Situation
+from tracker.learning.suggest.explain import Suggestion, best_tests
+from tracker.learning.suggest.opportunities import RECENT_DAYS
+from tracker.metrics import CLICKS, IMPRESSIONS, POSITION
+from tracker.stats.panel import Panel, cut, days_of
+from tracker.store.daily import load_panel
+from tracker.store.series import Series, days_with_data
+from tracker.store.transaction import Transaction
+
+DEFAULT_LIMIT = 5
+# Cheap to make and to undo on any page. Other kinds are suggested once the site has tried them.
+EXPLORED_KINDS = ("title", "description", "h1", "content", "internal-links", "schema")
+NEVER_SUGGESTED = ("new-page", "url", "redirect", "other")
+
+
+def suggest(
+    tx: Transaction, limit: int = DEFAULT_LIMIT, *, source: str | None = None, changes: Sequence[str] = ()
+) -> list[Suggestion]:
+    """The best first, and all can run at once. Empty while no page has traffic."""
+    if limit < 1:
+        raise UsageError(f"The limit must be at least 1, not {limit}.")
+    kinds = [change_of([kind], tx.config.kinds) for kind in kinds_in(changes)]
+    info = _offer(tx, source)
+    series = Series(info.name, info.traffic_metric) if info and info.traffic_metric else None
+    if series is None or (traffic := _traffic(tx, series)) is None:
+        return []
+    rules = list_rules(tx)
+    situation = Situation(
+        today=tx.today,
+        data_ends=days_of(traffic).last,
+        kinds=kinds or _kinds(tx, rules),
+        source=series.source,
+        metric=series.metric,
+        window_days=tx.config.default_window,
+        tests=[_known(tx, each) for each in list_hypotheses(tx) if each.status != Status.CANCELLED],
+        forbidden=_blocked_by_lessons(tx, series.metric),
+    )
+    position = _position(tx, series.source, traffic) if series.metric == CLICKS else None
+    candidates = find_candidates(traffic, tx.today, situation.window_days, position, tx.config.sections)
+    return best_tests(candidates, rules, situation, limit, ("--source", source) if source else ())
+
+
+def _offer(tx: Transaction, source: str | None) -> SourceInfo | None:
+    known = source_info(tx)
+    if source and source not in known:
+        raise UsageError(f"There is no source {source!r}.{did_you_mean(source, known)}")
+    return known.get(source or next(iter(default_sources(tx)), ""))
+
+
+def _traffic(tx: Transaction, series: Series) -> Panel | None:
+    days = days_with_data(tx, series)
+    return load_panel(tx, series, since=max(days) - timedelta(HISTORY_DAYS)) if days else None
+
+
+def _position(tx: Transaction, source: str, clicks: Panel) -> Panel | None:
+    """The last weeks' positions, weighted by their impressions."""
+    days = Span.ending(days_of(clicks).last, RECENT_DAYS)
+    position, shown = (
+        load_panel(tx, Series(source, each), since=days.first) for each in (POSITION, IMPRESSIONS)
+    )
+    if position is None or shown is None:
+        return None
+    return replace(cut(position, clicks.pages, days), weights=cut(shown, clicks.pages, days).values)
+
+
+def _kinds(tx: Transaction, rules: Sequence[Rule]) -> list[str]:
+    tested = {rule.change for rule in rules}.difference(NEVER_SUGGESTED)
+    wanted = tested.union(EXPLORED_KINDS, tx.config.change_kinds)
+    return [kind for kind in tx.config.kinds if kind in wanted]
+
+
+def _blocked_by_lessons(tx: Transaction, metric: str) -> Callable[[str, str, str | None], bool]:
+    scopes = [lesson.scope for lesson in active_lessons(tx) if lesson.blocks]
+    today, config = tx.today, tx.config
+
+    def blocked(page: str, change: str, tag: str | None) -> bool:
+        return any(
+            scope.fits(
+                ProposedChange((page,), change, today, tag, metric, config.default_window), config.sections
+            )
+            for scope in scopes
+        )
+
+    return blocked
+
+
+def _known(tx: Transaction, hypothesis: Hypothesis) -> KnownTest:
+    verdicts = {result.verdict for result in hypothesis.results}
+    return KnownTest(
+        change=hypothesis.change,
+        section=section_of_pages(hypothesis.pages, tx.config.sections),
+        pages=tuple(hypothesis.touched_pages),
+        last_touched=hypothesis.reverted_on or hypothesis.changed_on,
+        open=hypothesis.status != Status.MEASURED,
+        failed=not verdicts.isdisjoint((Verdict.WORSENED, Verdict.NO_EFFECT)),
+        won=Verdict.IMPROVED in verdicts and not hypothesis.reverted_on,
+        controls=hypothesis.controls,
+    )

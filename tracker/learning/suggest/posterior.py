@@ -1,0 +1,97 @@
+"""What to expect of a change in one section and month, from the rules that bear on it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from tracker.learning.months import in_season
+from tracker.learning.rules.evidence import EVERYWHERE
+from tracker.learning.rules.models import Rule, RuleStatus, Side, rules_about
+from tracker.pages import SITE
+from tracker.stats.pooling import LEAST_SPREAD, PRIOR_SD
+
+# How far, as a log lift, a result is taken to drift when it is carried to another section or season.
+SECTION_DRIFT = 0.04
+SEASON_DRIFT = 0.03
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A test that has no result yet. It will narrow the doubt, so there is less left to learn."""
+
+    change: str
+    section: str
+    log_se: float
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """The expected log lift, the doubt about it now, and the doubt left once pending tests are in."""
+
+    mean: float
+    sd: float
+    sd_after_pending: float
+    tag: str | None
+    rules: tuple[Rule, ...]
+
+
+@dataclass(frozen=True)
+class _Reading:
+    section: str
+    log_lift: float
+    variance: float
+
+
+def believe(
+    change: str, section: str, month: int, rules: Sequence[Rule], pending: Iterable[Pending]
+) -> Posterior:
+    """``rules`` are all of one source and metric."""
+    tag = _winning_tag(change, section, rules)
+    about = rules_about(rules, change, tag)
+    # A widened rule holds the tests of the sections' own rules, and no test may count twice.
+    used = [rule for rule in about if rule.tag == tag and rule.section not in (EVERYWHERE, SITE)]
+    readings = [reading for rule in used if (reading := _reading(rule, month))]
+    awaited = [
+        _Reading(test.section, 0.0, test.log_se**2 + LEAST_SPREAD**2)
+        for test in pending
+        if test.change == change
+    ]
+    drift = 0.0 if any(rule.section == EVERYWHERE for rule in about) else SECTION_DRIFT
+    mean, sd = _posterior(readings, section, drift)
+    cited = [rule for rule in about if rule.covers(section)] + [
+        rule for rule in used if not rule.covers(section)
+    ]
+    return Posterior(mean, sd, _posterior(readings + awaited, section, drift)[1], tag, tuple(cited))
+
+
+def _winning_tag(change: str, section: str, rules: Sequence[Rule]) -> str | None:
+    """The variant that surely does as well here as its kind of change does in general, if there is one."""
+    winners = [
+        rule
+        for rule in rules
+        if rule.change == change and rule.strong and not rule.harmful and rule.covers(section)
+    ]
+    return max(winners, key=lambda rule: (rule.low, bool(rule.tag))).tag if winners else None
+
+
+def _reading(rule: Rule, month: int) -> _Reading | None:
+    measured: Rule | Side = rule
+    if rule.status == RuleStatus.CONTESTED and rule.condition and rule.condition.by == "season":
+        measured = next((side for side in rule.condition.sides if month in side.values), rule)
+    if measured.log_lift is None or measured.log_se is None:
+        return None
+    drift = 0.0 if in_season(month, rule.months) else SEASON_DRIFT
+    return _Reading(rule.section, measured.log_lift, measured.log_se**2 + drift**2)
+
+
+def _posterior(readings: Sequence[_Reading], section: str, drift: float) -> tuple[float, float]:
+    """Other sections tell what the change does in general; this section's own tests then correct that."""
+    elsewhere = [(each.log_lift, each.variance + drift**2) for each in readings if each.section != section]
+    mean, variance = _combined([(0.0, PRIOR_SD**2 - drift**2), *elsewhere])
+    here = [(each.log_lift, each.variance) for each in readings if each.section == section]
+    mean, variance = _combined([(mean, variance + drift**2), *here])
+    return mean, variance**0.5
+
+
+def _combined(normals: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    precision = sum(1 / variance for _, variance in normals)
+    return sum(mean / variance for mean, variance in normals) / precision, 1 / precision

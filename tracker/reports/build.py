@@ -1,0 +1,204 @@
+"""Put the record of a week, or of the whole history, together: its outcomes, totals and open tests."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+from math import hypot
+
+from sqlmodel import col, func, select
+
+from tracker.days import Span
+from tracker.hypotheses.load import list_hypotheses
+from tracker.hypotheses.measure.events import search_events
+from tracker.hypotheses.models import Hypothesis, Result, Status, Verdict
+from tracker.hypotheses.overlaps import why_left_out
+from tracker.hypotheses.source_info import source_info
+from tracker.learning.rules.history import rule_changes
+from tracker.learning.rules.models import Rule, RuleStatus
+from tracker.pages import SITE
+from tracker.phrases import Phrase
+from tracker.reports.models import Advice, OpenTest, Outcome, Report, Standing, Total
+from tracker.reports.recommendation import explain, recommend
+from tracker.reports.summary import summarise
+from tracker.sources.events import BREAKS, SearchEvent
+from tracker.stats.analysis import Curve
+from tracker.stats.pooling import Z_95
+from tracker.store.json_columns import decode_optional
+from tracker.store.site import site_for
+from tracker.store.tables.hypotheses import FrameRow, InputsRow, MeasurementRow
+from tracker.store.transaction import Transaction
+
+WEEK_DAYS = 7
+
+_NEWS_FIRST = (
+    Verdict.IMPROVED,
+    Verdict.WORSENED,
+    Verdict.NO_EFFECT,
+    Verdict.INCONCLUSIVE,
+    Verdict.UNMEASURABLE,
+)
+
+
+def week_of(day: date) -> Span:
+    """Monday to Sunday."""
+    return Span.starting(day - timedelta(day.weekday()), WEEK_DAYS)
+
+
+def build_report(tx: Transaction, days: Span, advice: Advice, *, whole_history: bool = False) -> Report:
+    """``advice`` may be a whole ``Standing`` that was kept. What it lacks is rebuilt from the history."""
+    hypotheses = list_hypotheses(tx, as_of=min(days.last, tx.today))
+    learned = rule_changes(tx, days)
+    rules = [each.rule for each in learned]
+    outcomes = sorted(outcomes_of(tx, hypotheses, hypotheses, rules, days), key=_place)
+    report = Report(
+        **vars(advice if isinstance(advice, Standing) else _standing(hypotheses, advice)),
+        site=site_for(tx).host,
+        first_day=days.first,
+        last_day=days.last,
+        whole_history=whole_history,
+        simulated=tx.config.simulated_today is not None,
+        outcomes=tuple(outcomes),
+        totals=tuple(totals_of(outcomes)),
+        rules=tuple(learned),
+    )
+    return replace(report, summary=tuple(summarise(report)))
+
+
+def _place(outcome: Outcome) -> tuple[int, int]:
+    return _NEWS_FIRST.index(outcome.result.verdict), outcome.id
+
+
+def _standing(hypotheses: Sequence[Hypothesis], advice: Advice) -> Standing:
+    live = [each for each in hypotheses if each.status != Status.CANCELLED]
+    pending = [each for each in live if each.status in (Status.RUNNING, Status.WAITING)]
+    running = [_open_test(each, None) for each in pending if not each.overdue]
+    return Standing(
+        **vars(advice),
+        held=tuple(_open_test(each, hold.message) for each in live for hold in each.holds),
+        overdue=tuple(_open_test(each, each.waiting_for) for each in pending if each.overdue),
+        running=tuple(sorted(running, key=lambda test: test.remeasure_on)),
+    )
+
+
+def _open_test(hypothesis: Hypothesis, reason: Phrase | None) -> OpenTest:
+    assert hypothesis.remeasure_on
+    return OpenTest(
+        id=hypothesis.id,
+        pages=hypothesis.pages,
+        change=hypothesis.change,
+        status=hypothesis.status,
+        added_on=hypothesis.added_on,
+        remeasure_on=hypothesis.remeasure_on,
+        detectable_lift=hypothesis.detectable_lift,
+        reason=reason,
+    )
+
+
+def outcomes_of(
+    tx: Transaction,
+    chosen: Iterable[Hypothesis],
+    hypotheses: list[Hypothesis],
+    rules: Sequence[Rule],
+    days: Span,
+) -> list[Outcome]:
+    """The results that were measured on those days, as they stood on the last."""
+    found = [
+        (hypothesis, result)
+        for hypothesis in chosen
+        if hypothesis.status != Status.CANCELLED
+        for result in hypothesis.results
+        if result.measured_on in days
+    ]
+    curves = _curves(tx, {hypothesis.id for hypothesis, _ in found}, days.last)
+    updates = [event for event in search_events(tx) if event.kind not in BREAKS]
+    engines = {name: info.engine for name, info in source_info(tx).items()}
+    confirmed: dict[tuple[int, str | None], Rule] = {
+        (test, rule.source): rule
+        for rule in rules
+        if rule.status == RuleStatus.CONFIRMED
+        for test in rule.evidence
+    }
+    outcomes = []
+    for hypothesis, result in found:
+        assert hypothesis.changed_on
+        curve = curves.get((hypothesis.id, result.frame.source))
+        reverted = hypothesis.reverted_on is not None and hypothesis.reverted_on <= days.last
+        outcomes.append(
+            Outcome(
+                id=hypothesis.id,
+                pages=hypothesis.pages,
+                change=hypothesis.change,
+                tag=hypothesis.tag,
+                changed_on=hypothesis.changed_on,
+                before=hypothesis.before,
+                after=hypothesis.after,
+                why=hypothesis.why,
+                result=result,
+                explanation=explain(result),
+                recommendation=recommend(
+                    result,
+                    confirmed.get((hypothesis.id, result.frame.source)),
+                    reverted=reverted,
+                    site_wide=SITE in hypothesis.pages,
+                ),
+                left_out=why_left_out(hypothesis, result, hypotheses),
+                curve=curve,
+                search_updates=tuple(_during(curve, updates, engines.get(result.frame.source or ""))),
+            )
+        )
+    return outcomes
+
+
+def totals_of(outcomes: Sequence[Outcome]) -> list[Total]:
+    """Every test counts, whatever its verdict: the winners alone would add up to a gain by luck."""
+    groups: dict[tuple[str | None, str], list[Outcome]] = defaultdict(list)
+    for outcome in outcomes:
+        if outcome.left_out is None and outcome.result.gained is not None:
+            groups[outcome.result.frame.source, outcome.result.frame.metric].append(outcome)
+    return [_total(source, metric, group) for (source, metric), group in groups.items()]
+
+
+def _total(source: str | None, metric: str, group: Sequence[Outcome]) -> Total:
+    site_wide = [each.id for each in group if SITE in each.pages]
+    left_out = site_wide if len(site_wide) < len(group) else []
+    results = [each.result for each in group if each.id not in left_out]
+    return Total(
+        source,
+        metric,
+        tests=len(results),
+        gained=sum(result.gained or 0 for result in results),
+        margin=hypot(*map(_margin, results)),
+        left_out=tuple(left_out),
+    )
+
+
+def _margin(result: Result) -> float:
+    """The interval speaks of a typical day. Whatever unusual days added to the total is doubtful as well."""
+    assert result.gained is not None
+    expected = result.expected or 0
+    return hypot(Z_95 * expected * (result.log_se or 0), result.gained - expected * (result.lift or 0))
+
+
+def _curves(tx: Transaction, ids: set[int], as_of: date) -> dict[tuple[int, str | None], Curve | None]:
+    latest = (
+        select(func.max(MeasurementRow.id))
+        .where(MeasurementRow.recorded_on <= as_of)
+        .group_by(col(MeasurementRow.frame_id))
+    )
+    query = (
+        select(FrameRow.hypothesis_id, col(FrameRow.source), InputsRow.curve)
+        .select_from(MeasurementRow)
+        .join(FrameRow)
+        .join(InputsRow)
+        .where(col(MeasurementRow.id).in_(latest), col(FrameRow.hypothesis_id).in_(ids))
+    )
+    return {
+        (number, source): decode_optional(Curve, curve) for number, source, curve in tx.session.exec(query)
+    }
+
+
+def _during(curve: Curve | None, updates: list[SearchEvent], engine: str | None) -> Iterator[SearchEvent]:
+    if curve:
+        drawn = Span.starting(curve.start, len(curve.actual))
+        yield from (each for each in updates if engine in (None, each.engine) and each.days.overlaps(drawn))

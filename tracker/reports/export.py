@@ -1,0 +1,102 @@
+"""Hypotheses, results and daily numbers as plain rows, and rows as CSV or JSON."""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TextIO
+
+from tracker.hypotheses.models import Hypothesis, Result
+
+# A spreadsheet runs a cell that starts with one of these, even after blanks.
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+_IDENTITY = ("id", "pages", "change", "tag", "changed_on")
+_PLAN = (
+    "status",
+    "window_days",
+    "remeasure_on",
+    "before",
+    "after",
+    "why",
+    "expected_lift",
+    "detectable_lift",
+    "author",
+    "added_on",
+    "follows",
+    "reverted_on",
+    "cancelled_on",
+)
+_EFFECT = ("verdict", "lift", "low", "high")
+_MEASUREMENT = (
+    "gained",
+    "expected",
+    "control_pages",
+    "unconfirmed",
+    "reason",
+    "measured_on",
+    "method_version",
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[str]
+    rows: Iterable[Sequence[Any]]
+
+
+def hypotheses_table(hypotheses: Iterable[Hypothesis]) -> Table:
+    rows = (
+        (
+            *_values(each, (*_IDENTITY, *_PLAN)),
+            each.frame.source,
+            each.frame.metric,
+            *_values(each.result, _EFFECT),
+        )
+        for each in hypotheses
+    )
+    return Table((*_IDENTITY, *_PLAN, "source", "metric", *_EFFECT), rows)
+
+
+def results_table(results: Iterable[tuple[Hypothesis, Result]]) -> Table:
+    def row(hypothesis: Hypothesis, result: Result) -> Iterator[object]:
+        yield from _values(hypothesis, _IDENTITY)
+        yield from _values(result.frame, ("source", "metric"))
+        yield from _values(result.frame.window, ("first", "last"))
+        yield from _values(result, (*_EFFECT, *_MEASUREMENT))
+        yield from (
+            side.total if result.frame.adds_up else side.average
+            for side in (result.raw.before, result.raw.after)
+        )
+        yield tuple(caveat.code for caveat in result.caveats)
+
+    frame = ("source", "metric", "window_first", "window_last")
+    columns = (*_IDENTITY, *frame, *_EFFECT, *_MEASUREMENT, "raw_before", "raw_after", "caveats")
+    return Table(columns, (list(row(*each)) for each in results))
+
+
+def write_csv(table: Table, file: TextIO) -> None:
+    """What is unknown is blank. A list's items are separated by spaces."""
+    writer = csv.writer(file)
+    writer.writerow(map(_cell, table.columns))
+    writer.writerows(
+        [_cell(value) if isinstance(value, str | tuple) else value for value in row] for row in table.rows
+    )
+
+
+def write_json(table: Table, file: TextIO) -> None:
+    """A list of objects, written a row at a time: there can be millions."""
+    encode = json.JSONEncoder(default=str).encode
+    file.write("[")
+    for place, row in enumerate(table.rows):
+        file.write(f"{',' if place else ''}\n{encode(dict(zip(table.columns, row, strict=True)))}")
+    file.write("\n]\n")
+
+
+def _values(record: object | None, names: Iterable[str]) -> list[object]:
+    return [None if record is None else getattr(record, name) for name in names]
+
+
+def _cell(value: str | tuple[str, ...]) -> str:
+    text = " ".join(item.replace(" ", "%20") for item in value) if isinstance(value, tuple) else value
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

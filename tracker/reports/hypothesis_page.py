@@ -1,0 +1,84 @@
+"""One hypothesis on a page of its own."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from tracker.days import Span
+from tracker.hypotheses.load import hypothesis_row, list_hypotheses
+from tracker.hypotheses.models import Hypothesis, Status
+from tracker.learning.rules.history import list_rules
+from tracker.phrases import Phrase, phrase
+from tracker.reports.build import outcomes_of
+from tracker.reports.cards import outcome_card, what_changed
+from tracker.reports.document import Card, Document, Section
+from tracker.reports.models import Outcome
+from tracker.reports.outline import HOW_TO_READ, SIMULATED, with_site
+from tracker.reports.summary import name
+from tracker.store.journal import Entry, entries
+from tracker.store.site import site_for
+from tracker.store.transaction import Transaction
+
+
+@dataclass(frozen=True)
+class HypothesisPage:
+    hypothesis: Hypothesis
+    outcomes: list[Outcome]
+    notes: list[Entry]
+    site: str | None
+    simulated: bool
+
+
+def build_case(tx: Transaction, hypothesis_id: int) -> HypothesisPage:
+    hypothesis_row(tx, hypothesis_id)
+    hypotheses = list_hypotheses(tx)
+    hypothesis = next(each for each in hypotheses if each.id == hypothesis_id)
+    return HypothesisPage(
+        hypothesis,
+        outcomes_of(tx, [hypothesis], hypotheses, list_rules(tx), Span(date.min, date.max)),
+        entries(tx, hypothesis=hypothesis_id, actions=["note", "live", "overridden"]),
+        site_for(tx).host,
+        tx.config.simulated_today is not None,
+    )
+
+
+def case_outline(case: HypothesisPage) -> Document:
+    test = case.hypothesis
+    cards = [outcome_card(each, f"outcome-{place}") for place, each in enumerate(case.outcomes, 1)]
+    cards += [
+        Card(
+            title=name(test),
+            badge=phrase("held"),
+            tone="warning",
+            paragraphs=[hold.message],
+            details=what_changed(test),
+        )
+        for hold in test.holds
+    ]
+    pending = Card(title=name(test), paragraphs=[_state(test)], details=what_changed(test))
+    sections = [Section(title=phrase("Outcome"), anchor="outcomes", cards=cards or [pending])]
+    if case.notes:
+        notes = [
+            Card(title=phrase("{who}, {day}", who=note.who, day=note.day), paragraphs=[note.message])
+            for note in case.notes
+        ]
+        sections.append(Section(title=phrase("Notes"), anchor="notes", cards=notes))
+    return Document(
+        title=phrase("SEO test {id}", id=test.id),
+        subtitle=with_site(
+            phrase("Recorded by {who} on {day}", who=test.author, day=test.added_on), case.site
+        ),
+        notice=SIMULATED if case.simulated else None,
+        opening=(),
+        sections=sections,
+        footnote=HOW_TO_READ if case.outcomes else None,
+    )
+
+
+def _state(test: Hypothesis) -> Phrase:
+    if test.status == Status.CANCELLED:
+        return phrase("It was cancelled on {day}.", day=test.cancelled_on)
+    if test.status == Status.PLANNED:
+        return phrase("It is planned, and its window has not begun.")
+    return test.waiting_for or phrase(
+        "There is no verdict until the data reaches {day}, the last day of its window.", day=test.remeasure_on
+    )

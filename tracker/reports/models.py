@@ -1,0 +1,118 @@
+"""The report as data. The terminal, Markdown, HTML, JSON and chat messages all render this one record."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from tracker.days import Span
+from tracker.hypotheses.models import Finding, Result, Status
+from tracker.learning.review import Awaiting
+from tracker.learning.rules.history import RuleChange
+from tracker.learning.suggest.explain import Suggestion
+from tracker.phrases import Phrase
+from tracker.sources.events import SearchEvent
+from tracker.stats.analysis import Curve
+
+HEALTH_DAYS = 56
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """One result of a hypothesis. A hypothesis that is counted in two sources has two."""
+
+    id: int
+    pages: tuple[str, ...]
+    change: str
+    tag: str | None
+    changed_on: date
+    before: str | None
+    after: str | None
+    why: str | None
+    result: Result
+    explanation: Phrase
+    recommendation: Finding
+    left_out: Phrase | None
+    """Why it counts toward neither the rules nor the totals."""
+    curve: Curve | None
+    search_updates: tuple[SearchEvent, ...]
+
+
+@dataclass(frozen=True)
+class Total:
+    """What tests gained together, whatever their verdicts. ``margin`` is a rough 95% half-width."""
+
+    source: str | None
+    metric: str
+    tests: int
+    gained: float
+    margin: float
+    left_out: tuple[int, ...]
+    """Site-wide tests, whose gain holds that of the pages which are counted already."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpenTest:
+    id: int
+    pages: tuple[str, ...]
+    change: str
+    status: Status
+    added_on: date
+    remeasure_on: date
+    detectable_lift: float | None
+    reason: Phrase | None
+    """Why it is held, or what it waits for."""
+
+
+@dataclass(frozen=True)
+class DataHealth:
+    source: str
+    last_day: date | None
+    missing_days: int
+    """Unknown days in the ``HEALTH_DAYS`` up to ``last_day``."""
+    problem: Phrase | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Advice:
+    """What can be known only on the day. A report that ``tracker run`` writes keeps it."""
+
+    decisions: tuple[Awaiting, ...] = ()
+    suggestions: tuple[Suggestion, ...] = ()
+    health: tuple[DataHealth, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing(Advice):
+    """Where things stood on the report's last day."""
+
+    held: tuple[OpenTest, ...] = ()
+    overdue: tuple[OpenTest, ...] = ()
+    running: tuple[OpenTest, ...] = ()
+    """Soonest first, with those whose closed window waits out the source's usual lag."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report(Standing):
+    site: str | None
+    first_day: date
+    last_day: date
+    whole_history: bool
+    simulated: bool
+    summary: tuple[Phrase, ...] = ()
+    outcomes: tuple[Outcome, ...]
+    totals: tuple[Total, ...]
+    rules: tuple[RuleChange, ...]
+
+    @property
+    def days(self) -> Span:
+        return Span(self.first_day, self.last_day)
+
+    @property
+    def ailing(self) -> list[DataHealth]:
+        return [source for source in self.health if source.problem]
+
+    @property
+    def empty(self) -> bool:
+        """Nothing began, ended or changed, and nothing needs a person."""
+        begun = any(test.added_on in self.days for test in self.running)
+        trouble = self.held or self.overdue or self.decisions or self.ailing
+        return not (self.outcomes or self.rules or begun or trouble)

@@ -1,0 +1,153 @@
+"""Mail and chat: a report's digest, alerts, and sending them. No error ever holds an address."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tracker.config.settings import Destination
+from tracker.errors import DeliveryError, SourceError
+from tracker.hypotheses.load import list_hypotheses
+from tracker.hypotheses.models import Hypothesis
+from tracker.hypotheses.wording import outcome
+from tracker.phrases import Phrase, counted, phrase
+from tracker.reports.document import Card, Document, Section
+from tracker.reports.outline import SIMULATED, with_site
+from tracker.reports.summary import name
+from tracker.reports.translate import Language
+from tracker.sources.secrets import read_secret
+from tracker.store.journal import Entry
+from tracker.store.series import source_rows
+from tracker.store.site import site_for
+from tracker.store.transaction import Transaction
+
+ALERTING = ("measured", "held", "source_failing")
+"""The journal's actions that people hear of at once."""
+
+_LINES_A_SECTION = 5
+_LINES_AN_ALERT = 10
+# Some chats ring everyone for these even in plain text. An invisible space disarms them.
+_CALL_TO_ALL = re.compile(r"@(?=(everyone|here|channel|all|room)\b)")
+_HTTP_STATUS = re.compile(r"\berror=(\d{3})\b")
+
+
+@dataclass(frozen=True)
+class Message:
+    title: str
+    body: str
+    attachment: tuple[str, str] | None = None
+    """A file's name and text."""
+
+
+def digest(document: Document, say: Language) -> Message:
+    parts = ["\n".join(map(say, document.opening))]
+    for section in document.sections:
+        lines = _bullets(list(_briefly(section)), _LINES_A_SECTION, say)
+        parts.append(f"{say(section.title)}\n{lines}")
+    return Message(say(document.heading), "\n\n".join(parts))
+
+
+def alert(tx: Transaction, news: Sequence[Entry], say: Language) -> Message | None:
+    """One message for all the news. None if it is no longer true, as when a source has recovered."""
+    tests = {
+        each.id: each for each in list_hypotheses(tx, {each.hypothesis for each in news if each.hypothesis})
+    }
+    subjects = dict.fromkeys((entry.hypothesis, entry.details["source"]) for entry in news)
+    counts = [(tests[number], source) for number, source in subjects if number]
+    lines = [
+        *_failures(tx, [source for number, source in subjects if not number]),
+        *(line for test, source in counts for line in _holds(test, source)),
+        *(line for test, source in counts for line in _verdicts(test, source)),
+    ]
+    if not lines:
+        return None
+    title = with_site(phrase("News of your SEO tests"), site_for(tx).host)
+    if tx.config.simulated_today:
+        title = phrase("{line} ({notice})", line=title, notice=SIMULATED)
+    return Message(say(title), _bullets(lines, _LINES_AN_ALERT, say))
+
+
+def _failures(tx: Transaction, sources: Sequence[str]) -> Iterator[Phrase]:
+    for source, row in source_rows(tx).items():
+        if source in sources and row.failing_since:
+            yield phrase(
+                "{source} has been failing since {day}: {failure}",
+                source=source,
+                day=row.failing_since.astimezone(tx.config.zone).date(),
+                failure=row.failure,
+            )
+
+
+def _holds(test: Hypothesis, source: str) -> Iterator[Phrase]:
+    for hold in test.holds:
+        if hold.frame.source == source:
+            yield phrase("{test} is held. {why}", test=name(test), why=hold.message)
+
+
+def _verdicts(test: Hypothesis, source: str) -> Iterator[Phrase]:
+    for result in test.results:
+        if result.frame.source == source:
+            named = (
+                phrase("{name} ({source})", name=name(test), source=source)
+                if test.other_frames
+                else name(test)
+            )
+            line = _labelled(named, outcome(result))
+            yield phrase("{line}; the amounts are not confirmed", line=line) if result.unconfirmed else line
+
+
+def _briefly(section: Section) -> Iterator[str]:
+    if section.cards:
+        yield from map(_in_a_line, section.cards)
+        return
+    for row in section.rows:
+        yield phrase(
+            "{name} ({detail})", name=row.cells[0], detail=_labelled(section.header[1], row.cells[1])
+        )
+
+
+def _in_a_line(card: Card) -> str:
+    return _labelled(card.title, card.gist) if card.gist else card.title
+
+
+def _labelled(label: str, text: str) -> Phrase:
+    return phrase("{label}: {text}", label=label, text=text)
+
+
+def _bullets(lines: Sequence[str], most: int, say: Language) -> str:
+    more = len(lines) - most
+    rest = [counted("and {n} more", "and {n} more", more)] if more > 0 else []
+    return "\n".join(f"• {say(line)}" for line in (*lines[:most], *rest))
+
+
+def send(destination: Destination, message: Message) -> None:
+    from apprise import Apprise, NotifyFormat, OverflowMode
+    from apprise.attachment.memory import AttachMemory
+
+    logging.getLogger("apprise").propagate = False  # Its log lines can hold parts of the address.
+    service = Apprise.instantiate(_address(destination))
+    if service is None:
+        raise DeliveryError("its address is not a valid Apprise URL. docs/reports.md has examples.")
+    service.overflow_mode = OverflowMode.TRUNCATE  # A split message that failed half-way would be repeated.
+    attachment = None
+    if message.attachment and service.attachment_support:
+        name, text = message.attachment
+        attachment = AttachMemory(text.encode(), name, "text/html")  # type: ignore[no-untyped-call]
+    body = _CALL_TO_ALL.sub("@\u200b", message.body)
+    with Apprise(service).notify(
+        body, message.title, body_format=NotifyFormat.TEXT, attach=attachment
+    ) as sent:
+        if not sent:
+            status = _HTTP_STATUS.search(" ".join(entry.message for entry in sent.logs()))
+            why = f"answered {status[1]}" if status else "was not reached, or refused the message"
+            raise DeliveryError(f"the service {why}. Check its address and sign-in.")
+
+
+def _address(destination: Destination) -> str:
+    try:
+        address = read_secret(destination.url_file, destination.url_env, "url").strip()
+    except SourceError as error:
+        raise DeliveryError(str(error)) from None
+    if len(re.findall(r"(?:^|[\s,])\w+://", address)) > 1:
+        raise DeliveryError("it has several addresses. Give each a destination of its own.")
+    return address

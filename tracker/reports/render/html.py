@@ -1,0 +1,100 @@
+"""A document as one HTML file that needs no network and no script."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from markupsafe import Markup, escape
+
+from tracker.hypotheses.wording import metric_name
+from tracker.learning.rules.models import Rule
+from tracker.phrases import Phrase, phrase
+from tracker.reports.document import Document, around_commands
+from tracker.reports.models import Outcome
+from tracker.reports.outline import CAVEATS, RECOMMENDATION
+from tracker.reports.translate import Language
+
+MOST_TIMELINES = 60  # Each takes a tenth of a second to draw, and a long change log brings hundreds at once.
+_LEAD_IN_WORDS = 4
+
+
+@dataclass(frozen=True)
+class Picture:
+    svg: Markup
+    title: Phrase
+    legend: list[tuple[str, Phrase]]
+    """Each key's class in the style sheet, and its meaning."""
+
+
+def to_html(document: Document, language: Language) -> str:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("tracker.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"say": partial(_marked_up, language), "plain": language, "lead_in": _lead_in}
+    return environment.get_template("report.html").render(
+        document=document,
+        language=language.code,
+        draw=partial(_picture, language),
+        undrawn=_undrawn(document),
+        words={"caveats": CAVEATS, "recommendation": RECOMMENDATION, "contents": phrase("Contents")},
+    )
+
+
+def _undrawn(document: Document) -> dict[str | None, Phrase]:
+    """By anchor, the outcomes too far down the page to get a picture, and what stands in its place."""
+    hints = [
+        (card.anchor, phrase("For its picture, run `tracker show {id} --html`.", id=card.pictured.id))
+        for section in document.sections
+        for card in section.cards
+        if isinstance(card.pictured, Outcome)
+    ]
+    return dict(hints[MOST_TIMELINES:])
+
+
+def _marked_up(language: Language, text: str) -> Markup:
+    parts = around_commands(text, language)
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if place % 2 else escape(part)
+        for place, part in enumerate(parts)
+    )
+
+
+def _lead_in(sentence: Markup) -> Markup:
+    """A few words before a colon stand out, so that the opening can be skimmed."""
+    words, colon, rest = sentence.partition(": ")
+    return (
+        Markup("<b>{}:</b> {}").format(words, rest)
+        if colon and len(words.split()) <= _LEAD_IN_WORDS
+        else sentence
+    )
+
+
+def _picture(language: Language, subject: Outcome | Rule, name: str) -> Picture:
+    from tracker.reports.render.charts import forest, timeline
+
+    if isinstance(subject, Outcome):
+        title = phrase("Day by day: {metric}", metric=metric_name(subject.result.frame.metric))
+        return Picture(Markup(timeline(subject, language, name)), title, list(_timeline_keys(subject)))
+    keys = [
+        ("test", phrase("a test and its 95% interval")),
+        ("pooled", phrase("all together, allowing for differences between pages")),
+    ]
+    return Picture(Markup(forest(subject, language, name)), phrase("The lift in each test"), keys)
+
+
+def _timeline_keys(outcome: Outcome) -> Iterator[tuple[str, Phrase]]:
+    assert outcome.curve
+    yield "actual", phrase("actual")
+    yield "expected", phrase("expected without the change, and its range")
+    if any(value is not None for value in outcome.curve.year_ago):
+        yield "year-ago", phrase("a year earlier")
+    yield "window", phrase("the window")
+    for update in outcome.search_updates:
+        yield "update", phrase("{name} ({days})", name=update.name, days=update.days)

@@ -1,0 +1,65 @@
+"""A document as Markdown."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from tracker.reports.document import Card, Document, Section, around_commands
+from tracker.reports.outline import CAVEATS, RECOMMENDATION
+from tracker.reports.translate import Language
+
+Write = Callable[[str], str]
+
+# An underscore inside a word is not markup, and many addresses have one.
+_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|#(?!\d)|&(?=#?\w+;)")
+
+
+def to_markdown(document: Document, language: Language) -> str:
+    def write(text: str) -> str:
+        parts = around_commands(text, language)
+        return "".join(f"`{part}`" if place % 2 else escaped(part) for place, part in enumerate(parts))
+
+    title = f"# {write(document.heading)}"
+    if not document.sections:
+        return f"{title}\n{' '.join(map(write, document.opening))}\n"
+    blocks = [title, _bullets(map(write, document.opening))]
+    blocks += [block for section in document.sections for block in _section(section, write, language)]
+    if document.footnote:
+        blocks += ["---", write(document.footnote)]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def escaped(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text).replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _section(section: Section, write: Write, language: Language) -> Iterator[str]:
+    yield f"## {write(section.title)}"
+    if section.rows:
+        lines = [section.header, ["---"] * len(section.header), *(row.cells for row in section.rows)]
+        yield "\n".join(f"| {' | '.join(map(write, cells))} |" for cells in lines)
+    if section.note:
+        yield write(section.note)
+    for card in section.cards:
+        yield from _card(card, write)
+        if card.commands:  # Each is one line that starts with `tracker`, so none can end the fence.
+            yield "\n".join(("```sh", *map(language, card.commands), "```"))
+
+
+def _card(card: Card, write: Write) -> Iterator[str]:
+    yield f"### {write(card.title)}" + (f": {write(card.badge)}" if card.badge else "")
+    if card.subtitle:
+        yield write(card.subtitle)
+    yield _bullets(
+        f"{write(each.label)}: **{write(each.value)}** ({write(each.note)})" for each in card.figures
+    )
+    yield from map(write, card.paragraphs)
+    if card.recommendation:
+        yield f"**{write(RECOMMENDATION)}:** {write(card.recommendation)}"
+    yield _bullets(f"{write(label)}: {write(text)}" for label, text in card.details)
+    if card.caveats:
+        yield f"{write(CAVEATS)}:"
+        yield _bullets(map(write, card.caveats))
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)

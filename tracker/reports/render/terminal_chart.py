@@ -1,0 +1,49 @@
+"""A result's days as a small chart of characters, for the terminal."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from math import ceil
+from statistics import fmean
+
+from tracker.hypotheses.wording import amount, metric_name
+from tracker.reports.models import Outcome
+
+_ROWS, _COLUMNS = 8, 72
+_ACTUAL, _EXPECTED, _CHANGE = "●", "·", "│"
+
+
+def sketch(outcome: Outcome) -> Iterator[str]:
+    curve, metric = outcome.curve, outcome.result.frame.metric
+    if curve is None:
+        return
+    assert outcome.result.frame.baseline
+    first = max(curve.start, outcome.result.frame.baseline.first)
+    skipped = (first - curve.start).days
+    length = len(curve.actual) - skipped
+    days = 1 if length <= _COLUMNS else 7 * ceil(length / 7 / _COLUMNS)  # Whole weeks hide the weekly rhythm.
+    actual, expected = (_averaged(line[skipped:], days) for line in (curve.actual, curve.expected))
+    known = [value for value in (*actual, *expected) if value is not None]
+    if not known:
+        return
+    low, high = min(known), max(known)
+    change = (outcome.changed_on - first).days // days
+    grid = [[_CHANGE if column == change else " " for column in range(len(actual))] for _ in range(_ROWS)]
+    for line, mark in ((expected, _EXPECTED), (actual, _ACTUAL)):
+        for column, value in enumerate(line):
+            if value is not None:
+                grid[round((high - value) / (high - low or 1) * (_ROWS - 1))][column] = mark
+    labels = [amount(high, metric), *[""] * (_ROWS - 2), amount(low, metric)]
+    margin = 2 + max(map(len, labels))
+    yield from (
+        f"{label:>{margin}} ┤{''.join(row)}".rstrip() for label, row in zip(labels, grid, strict=True)
+    )
+    yield f"{'':{margin}}  {first} {first + timedelta(length - 1)!s:>{max(0, len(actual) - 11)}}"
+    key = f"{_ACTUAL} {metric_name(metric)}   {_EXPECTED} expected   {_CHANGE} the change"
+    yield f"{'':{margin}}  {key}" + (f"   (averages of {days} days)" if days > 1 else "")
+
+
+def _averaged(line: Sequence[float | None], days: int) -> list[float | None]:
+    groups = (
+        [value for value in line[at : at + days] if value is not None] for at in range(0, len(line), days)
+    )
+    return [fmean(group) if group else None for group in groups]

@@ -1,0 +1,146 @@
+"""The few plain sentences that a report opens with: what worked, what did not, and what needs a decision."""
+
+from collections.abc import Iterator, Sequence
+
+from tracker.hypotheses.models import Hypothesis, Verdict
+from tracker.hypotheses.wording import metric_name, percent, subject
+from tracker.learning.rules.models import RuleStatus
+from tracker.phrases import Phrase, counted, phrase
+from tracker.reports.models import OpenTest, Outcome, Report
+from tracker.reports.recommendation import REVERT
+
+_NAMED = 3
+_ONE_FLUKE_IN = 20  # What a 95% interval allows.
+
+
+def summarise(report: Report) -> Iterator[Phrase]:
+    if report.outcomes:
+        yield from _verdicts(report.outcomes)
+        yield from _totals(report)
+    else:
+        yield _no_outcomes(report.running)
+    yield from _confirmed_rules(report)
+    if needs := list(_needs(report)):
+        yield phrase("Needs a decision: {matters}.", matters=_joined(needs))
+    elif report.outcomes and not (report.overdue or report.ailing):
+        yield phrase("Nothing needs a decision.")
+    if report.overdue:
+        yield counted("{n} test is overdue.", "{n} tests are overdue.", len(report.overdue))
+    if report.ailing:
+        yield phrase("The data needs attention: {sources}.", sources=[each.source for each in report.ailing])
+
+
+def name(test: Outcome | OpenTest | Hypothesis) -> Phrase:
+    return phrase("#{id} {subject}", id=test.id, subject=subject(test.pages, test.change))
+
+
+def some(items: Sequence[str], most: int = _NAMED) -> Phrase:
+    """The first few, and how many more there are."""
+    if len(items) <= most:
+        return phrase("{items}", items=items)
+    return counted("{items} and {n} more", "{items} and {n} more", len(items) - most, items=items[:most])
+
+
+def _verdicts(outcomes: Sequence[Outcome]) -> Iterator[Phrase]:
+    def having(verdict: Verdict) -> list[Outcome]:
+        return [each for each in outcomes if each.result.verdict == verdict]
+
+    several_sources = len({each.result.frame.source for each in outcomes}) > 1
+    for verdict in (Verdict.IMPROVED, Verdict.WORSENED, Verdict.NO_EFFECT):
+        if found := having(verdict):
+            yield _decided(verdict, some([_with_lift(each, several_sources) for each in found]))
+    if by_chance := sum(each.result.lift is not None for each in outcomes) // _ONE_FLUKE_IN:
+        yield phrase(
+            "With this many tests, chance alone makes about {count} of them look like winners or losers.",
+            count=by_chance,
+        )
+    if unclear := having(Verdict.INCONCLUSIVE):
+        yield counted(
+            "{n} test was inconclusive: the data cannot tell whether it helped or hurt.",
+            "{n} tests were inconclusive: the data cannot tell whether they helped or hurt.",
+            len(unclear),
+        )
+    if lost := having(Verdict.UNMEASURABLE):
+        yield counted("{n} test could not be measured.", "{n} tests could not be measured.", len(lost))
+
+
+def _decided(verdict: Verdict, tests: Phrase) -> Phrase:
+    if verdict == Verdict.IMPROVED:
+        return phrase("Worked: {tests}.", tests=tests)
+    if verdict == Verdict.WORSENED:
+        return phrase("Did harm: {tests}.", tests=tests)
+    return phrase("Made no difference: {tests}.", tests=tests)
+
+
+def _with_lift(outcome: Outcome, name_source: bool) -> Phrase:
+    result = outcome.result
+    assert result.lift is not None
+    metric = counted_in(result.frame.metric, result.frame.source if name_source else None)
+    lift = phrase("{metric} {lift}", metric=metric, lift=percent(result.lift))
+    if result.unconfirmed:
+        lift = phrase("{line}; the amounts are not confirmed", line=lift)
+    elif outcome.left_out:
+        lift = phrase("{lift}; not counted: {reason}", lift=lift, reason=outcome.left_out)
+    return phrase("{name} ({detail})", name=name(outcome), detail=lift)
+
+
+def counted_in(metric: str, source: str | None) -> str:
+    return (
+        phrase("{metric} in {source}", metric=metric_name(metric), source=source)
+        if source
+        else metric_name(metric)
+    )
+
+
+def _totals(report: Report) -> Iterator[Phrase]:
+    several_sources = len({total.source for total in report.totals}) > 1
+    for total in report.totals:
+        if total.tests == 1:
+            continue
+        line = phrase(
+            "In total: {metric} {gained:+,.0f} over {tests}, winners and losers alike, give or take "
+            "{margin:,.0f}.",
+            tests=counted("{n} test", "{n} tests", total.tests),
+            metric=counted_in(total.metric, total.source if several_sources else None),
+            gained=total.gained,
+            margin=total.margin,
+        )
+        if total.left_out:
+            line = phrase(
+                "{total} Site-wide tests ({tests}) are left out, or pages would count twice.",
+                total=line,
+                tests=some([f"#{test}" for test in total.left_out]),
+            )
+        yield line
+
+
+def _no_outcomes(running: Sequence[OpenTest]) -> Phrase:
+    if not running:
+        return phrase("Nothing was measured, and no test is running.")
+    closing = [phrase("{test} ({day})", test=name(test), day=test.remeasure_on) for test in running]
+    return phrase("Nothing was measured. Closing next: {tests}.", tests=some(closing))
+
+
+def _confirmed_rules(report: Report) -> list[Phrase]:
+    fresh = [each.rule for each in report.rules if each.rule.status == RuleStatus.CONFIRMED != each.was]
+    return [rule.statement for rule in fresh[:_NAMED]]
+
+
+def _needs(report: Report) -> Iterator[Phrase]:
+    if reverts := [each for each in report.outcomes if each.recommendation.code == REVERT]:
+        yield phrase("whether to revert {tests}", tests=some(_numbers(reverts)))
+    if report.held:
+        yield phrase("whether to trust the data of {tests}", tests=some(_numbers(report.held)))
+    if report.decisions:
+        yield counted(
+            "{n} matter in `tracker review`", "{n} matters in `tracker review`", len(report.decisions)
+        )
+
+
+def _numbers(tests: Sequence[Outcome | OpenTest]) -> list[str]:
+    return list(dict.fromkeys(f"#{test.id}" for test in tests))
+
+
+def _joined(parts: Sequence[Phrase]) -> Phrase:
+    first, *rest = parts
+    return phrase("{first}; {rest}", first=first, rest=_joined(rest)) if rest else first

@@ -1,0 +1,47 @@
+"""Change a database's schema, with Alembic."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.script import ScriptDirectory
+from sqlalchemy import URL, Connection
+
+from tracker.errors import StorageError
+from tracker.store.connections import connect, stored_revision, transaction
+from tracker.store.errors import name_of
+
+SCRIPTS = Path(__file__).with_name("migrations")
+
+
+@contextmanager
+def reshaping(url: URL) -> Iterator[Connection]:
+    """A transaction in which tables may be dropped and rebuilt."""
+    # With foreign keys on, SQLite's way of altering a table deletes the rows that point to it.
+    engine = connect(url, foreign_keys=False)
+    with transaction(engine, writing=True) as connection:
+        yield connection
+        if engine.name == "sqlite" and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+            raise StorageError("Links between rows would be broken, so nothing was changed. Report this.")
+
+
+def known_revision(connection: Connection) -> str | None:
+    """The stored revision, or None for a new database. One that this version does not know is refused."""
+    scripts = ScriptDirectory.from_config(alembic_config(connection)).walk_revisions()
+    revision = stored_revision(connection)
+    if revision not in {None, *(script.revision for script in scripts)}:
+        name = name_of(connection.engine.url)
+        raise StorageError(f"{name} was written by a newer version of the tracker. Upgrade to open it.")
+    return revision
+
+
+def upgrade(connection: Connection, revision: str = "head") -> None:
+    command.upgrade(alembic_config(connection), revision)
+
+
+def alembic_config(connection: Connection) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
+    return config
