@@ -4,6 +4,7 @@ uv run python tests/tools/translations.py
 """
 
 import ast
+import json
 import re
 from pathlib import Path
 
@@ -16,6 +17,10 @@ CATALOGUES = sorted((PACKAGE / "reports" / "locales").glob("*.po"))
 # Their phrases are printed by a command, in English, and never reach a report.
 ENGLISH_ONLY = ("agents/", "app/add.py", "hypotheses/power.py", "learning/checks/")
 
+# Templates that a released version stored in databases. They keep their translations when the source
+# has dropped them. One with a plural is a list of its two forms.
+RELEASED = json.loads(Path(__file__).with_name("released_phrases.json").read_text(encoding="utf-8"))
+
 
 def phrases():
     found = Catalog()
@@ -25,6 +30,8 @@ def phrases():
             for template in templates(path):
                 if re.search(r"[A-Za-z]", re.sub(r"{.*?}", "", forms(template)[0])):  # Else it has no words.
                     found.add(template, locations=[(name, None)])
+    for template in RELEASED:
+        found.add(template if isinstance(template, str) else tuple(template))
     return found
 
 
