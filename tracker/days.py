@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from tracker.errors import UsageError
 
 BASELINE_DAYS = 28
+YEAR_DAYS = 364  # Whole weeks, so that weekdays line up.
 MAX_WINDOW_DAYS = 730
 PLAUSIBLE_YEARS = range(1990, 2200)
 

@@ -15,15 +15,14 @@ from numpy.random import RandomState  # Unlike a Generator's, its streams are th
 
 from tests.support.traffic import on, panel_of, rates, scaled, walk
 from tracker.days import Span
-from tracker.stats.analysis import analyse
-from tracker.stats.effect import METHOD_VERSION
+from tracker.stats.effect import METHOD_VERSION, analyse
 from tracker.stats.pooling import Estimate, Pool
 from tracker.stats.power import detectable_lift, log_se_by_page, similar_pages_needed
 
 RECORD = Path(__file__).parent / "pinned" / f"method_{METHOD_VERSION}.json"
 WINDOW = slice(-21, None)
 EVERY = slice(None)
-SIGNALS = (
+DIAGNOSTICS = (
     "site_shift",
     "year_ago_page",
     "year_ago_controls",
@@ -77,7 +76,7 @@ def verdict(panel, tested=1, window_days=21, settle_days=0, controls=None):
     analysis = analyse(*test, controls=controls, settle_days=settle_days)
     figures = {
         **vars(analysis.effect),
-        **{name: getattr(analysis.signals, name) for name in SIGNALS},
+        **{name: getattr(analysis.diagnostics, name) for name in DIAGNOSTICS},
         "detectable_lift": detectable_lift(*test, controls=controls, settle_days=settle_days),
         "expected": analysis.expected,
         "calibration": analysis.calibration,

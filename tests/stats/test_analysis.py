@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.support.traffic import clicks, on, panel_of, scaled
-from tracker.stats.analysis import analyse
+from tracker.stats.effect import analyse
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -22,7 +22,7 @@ def test_the_stored_inputs_are_small_and_give_the_same_answer():
     again = analyse(first.inputs, pages, on(1200), 21, settle_days=7)
 
     assert first.inputs.values.size < site.values.size / 10
-    assert (again.effect, again.curve, again.signals) == (first.effect, first.curve, first.signals)
+    assert (again.effect, again.curve, again.diagnostics) == (first.effect, first.curve, first.diagnostics)
     assert again.controls == first.controls
 
 
@@ -69,36 +69,37 @@ def test_the_curve_follows_the_weekly_rhythm_and_its_band_holds_most_days():
 
 
 def test_an_ordinary_test_raises_no_signal():
-    signals = analysed(SITE).signals
+    analysis = analysed(SITE)
+    diagnostics = analysis.diagnostics
 
-    assert signals.spike_day is None
-    assert abs(signals.prior_trend_z) < 2.5
-    assert max(map(abs, (signals.site_shift, signals.year_ago_page, signals.season_adjustment))) < 0.15
-    assert signals.history_days == DAY
+    assert diagnostics.spike_day is None
+    assert abs(diagnostics.prior_trend_z) < 2.5
+    assert max(map(abs, (diagnostics.site_shift, diagnostics.year_ago_page, analysis.effect.lift))) < 0.15
 
 
 def test_a_site_wide_shift_a_spike_and_a_trend_are_signalled():
     site = scaled(scaled(SITE, slice(None), WINDOW, 0.5), 0, DAY + 3, 12)
     site = scaled(site, 0, slice(DAY - 60, DAY), np.geomspace(0.25, 1, 60))
 
-    signals = analysed(site).signals
+    diagnostics = analysed(site).diagnostics
 
-    assert signals.site_shift == pytest.approx(-0.5, abs=0.06)
-    assert (signals.spike_day, signals.spike_ratio > 8) == (on(DAY + 3), True)
-    assert signals.prior_trend > 0.5
-    assert signals.prior_trend_z > 2.5
+    assert diagnostics.site_shift == pytest.approx(-0.5, abs=0.06)
+    assert (diagnostics.spike_day, diagnostics.spike_ratio > 8) == (on(DAY + 3), True)
+    assert diagnostics.prior_trend > 0.5
+    assert diagnostics.prior_trend_z > 2.5
 
 
 def test_last_years_move_is_signalled_and_allowed_for():
-    signals = analysed(scaled(SITE, 0, np.r_[DAY + 1 - 364 : 500 - 364, DAY + 1 : 500], 3)).signals
+    analysis = analysed(scaled(SITE, 0, np.r_[DAY + 1 - 364 : 500 - 364, DAY + 1 : 500], 3))
+    diagnostics = analysis.diagnostics
 
-    assert signals.year_ago_page == pytest.approx(2, abs=0.5)
-    assert abs(signals.year_ago_controls) < 0.15
-    assert signals.season_adjustment > 1.3
+    assert diagnostics.year_ago_page == pytest.approx(2, abs=0.5)
+    assert abs(diagnostics.year_ago_controls) < 0.15
+    assert analysis.expected > 2.3 * SITE.values[0, WINDOW].sum()
 
 
 def test_without_a_year_of_history_the_year_ago_is_unknown():
     analysis = analysed(scaled(SITE, slice(None), slice(200), np.nan))
 
-    assert (analysis.signals.year_ago_page, analysis.signals.season_adjustment) == (None, None)
+    assert analysis.diagnostics.year_ago_page is None
     assert set(analysis.curve.year_ago) == {None}

@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 
 from tracker.days import Span
-from tracker.stats.pooling import LEAST_SPREAD, Estimate, Pool
+from tracker.stats.pooling import MIN_TAU, Estimate, Pool
 
 
-def estimate(number, log_lift, se=0.1, day=None, pages=None, trust=1.0):
+def estimate(number, log_lift, se=0.1, day=None, pages=None, weight=1.0):
     first = date(2025, 1, 1) + timedelta(30 * number if day is None else day)
-    return Estimate(log_lift, se, Span.starting(first, 21), pages or [f"/{number}"], trust)
+    return Estimate(log_lift, se, Span.starting(first, 21), pages or [f"/{number}"], weight)
 
 
 def test_independent_tests_are_weighted_by_precision():
     pool = Pool([estimate(1, 0.10, se=0.05), estimate(2, 0.20, se=0.20)])
-    precisions = 1 / (np.array([0.05, 0.20]) ** 2 + LEAST_SPREAD**2)
+    precisions = 1 / (np.array([0.05, 0.20]) ** 2 + MIN_TAU**2)
     assert pool.shares == pytest.approx(precisions / precisions.sum())
     assert pool.overall.log_lift == pytest.approx(np.average([0.10, 0.20], weights=precisions))
     assert pool.overall.log_se == pytest.approx(precisions.sum() ** -0.5)
@@ -38,8 +38,8 @@ def test_a_crowded_window_does_not_outvote_the_others():
     assert pool.shares[-1] > 1.4 * pool.shares[0] > 0
 
 
-def test_less_trust_means_less_weight_and_a_wider_interval():
-    full, half = (Pool([estimate(1, 0.1), estimate(2, 0.1, trust=trust)]) for trust in (1, 0.5))
+def test_less_weight_means_a_smaller_share_and_a_wider_interval():
+    full, half = (Pool([estimate(1, 0.1), estimate(2, 0.1, weight=weight)]) for weight in (1, 0.5))
     assert half.shares == pytest.approx([2 / 3, 1 / 3])
     assert half.overall.log_se > full.overall.log_se
 

@@ -16,7 +16,7 @@ from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.overlaps import UNSETTLED_DAYS
 from tracker.hypotheses.request import HypothesisInput, validate
 from tracker.pages import SITE
-from tracker.stats.placebos import placebos
+from tracker.stats.aa_test import placebos
 
 _AIM = 0.05
 

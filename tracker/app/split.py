@@ -15,10 +15,10 @@ from tracker.hypotheses.request import HypothesisInput, pages_matching, validate
 from tracker.metrics import IMPRESSIONS
 from tracker.pages import section_of
 from tracker.stats.arrays import filled, mean
+from tracker.stats.model.controls import mean_weeks
 from tracker.stats.panel import cut
 from tracker.stats.power import detectable_lift
-from tracker.stats.selection import mean_weeks
-from tracker.stats.splitting import balanced_halves
+from tracker.stats.randomization import balanced_halves
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction
 

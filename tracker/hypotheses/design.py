@@ -16,8 +16,9 @@ from tracker.hypotheses.models import Frame, Hypothesis, baseline_before, window
 from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.traffic import Traffic
 from tracker.pages import SITE
-from tracker.stats.analysis import Analysis, analyse
-from tracker.stats.panel import Panel, Values, added_up, cut, days_of, known, stack
+from tracker.stats.arrays import Floats
+from tracker.stats.effect import Analysis, analyse
+from tracker.stats.panel import Panel, added_up, cut, days_of, known, stack
 from tracker.stats.power import detectable_lift
 
 REST_OF_SITE = "(rest of the site)"
@@ -164,7 +165,7 @@ def unpack(packed: bytes) -> Trial:
     )
 
 
-def _smallest(values: Values) -> np.ndarray:
+def _smallest(values: Floats) -> np.ndarray:
     """Counts fit narrower floats exactly, which compress several times faster."""
     with np.errstate(over="ignore"):
         narrower = (values.astype(kind) for kind in (np.float16, np.float32))

@@ -11,8 +11,8 @@ from tracker.days import Span
 from tracker.hypotheses.models import BeforeAfter, Counts, Frame
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 from tracker.pages import SITE
-from tracker.stats.arrays import mean
-from tracker.stats.panel import Panel, added_up, cut, days_of, known, ratio
+from tracker.stats.arrays import divided, mean
+from tracker.stats.panel import Panel, added_up, cut, days_of, known
 from tracker.store.daily import load_panel
 from tracker.store.series import Coverage, Series, coverage, segment_of
 from tracker.store.transaction import Transaction
@@ -94,7 +94,7 @@ class Traffic:
         if impressions is None:
             return replace(panel, weights=np.where(np.isnan(panel.values), np.nan, 1.0))
         weights = cut(impressions, panel.pages, days_of(panel)).values
-        values = ratio(panel.values, weights) if series.metric == CTR else panel.values
+        values = divided(panel.values, weights) if series.metric == CTR else panel.values
         return replace(
             panel, values=values, weights=np.where(np.isnan(values) & (weights > 0), np.nan, weights)
         )

@@ -22,7 +22,7 @@ from tracker.reports.models import Advice, OpenTest, Outcome, Report, Standing, 
 from tracker.reports.recommendation import explain, recommend
 from tracker.reports.summary import summarise
 from tracker.sources.events import BREAKS, SearchEvent
-from tracker.stats.analysis import Curve
+from tracker.stats.curve import Curve
 from tracker.stats.pooling import Z_95
 from tracker.store.json_columns import decode_optional
 from tracker.store.site import site_for

@@ -10,7 +10,7 @@ from tracker.learning.rules.history import RuleChange
 from tracker.learning.suggest.explain import Suggestion
 from tracker.phrases import Phrase
 from tracker.sources.events import SearchEvent
-from tracker.stats.analysis import Curve
+from tracker.stats.curve import Curve
 
 HEALTH_DAYS = 56
 

@@ -7,13 +7,10 @@ from datetime import date, datetime, timedelta
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tracker.days import Span
 from tracker.errors import ArgumentError
-from tracker.stats.arrays import Floats
-
-Values = NDArray[np.float64]
+from tracker.stats.arrays import Floats, Mask, divided
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +86,7 @@ def cut(panel: Panel, pages: Sequence[str] | None = None, days: Span | None = No
     pages = panel.pages if pages is None else pages
     rows = np.array([panel.row_of.get(page, -1) for page in pages], np.int64)
 
-    def part(values: Values) -> Values:
+    def part(values: Floats) -> Floats:
         grid = np.full((len(rows), len(days)), np.nan)
         if len(shared):
             grid[rows >= 0, target : target + len(shared)] = values[
@@ -114,9 +111,9 @@ def stack(panels: Iterable[Panel]) -> Panel:
     )
 
 
-def known(panel: Panel) -> NDArray[np.bool_]:
+def known(panel: Panel) -> Mask:
     """A day without impressions has no CTR or position, but that is known."""
-    return ~np.isnan(panel.values if panel.weights is None else panel.weights)
+    return ~np.isnan(panel.volumes)
 
 
 def added_up(
@@ -126,17 +123,11 @@ def added_up(
     unknown = ~(known(panel).any(axis=0) if partial else known(panel).all(axis=0))
     sign = np.ones(len(panel.pages)) if signs is None else np.array(signs)
 
-    def total(values: Values) -> Values:
+    def total(values: Floats) -> Floats:
         summed = sign @ np.nan_to_num(values)
         return np.where(unknown, np.nan, summed if signs is None else np.maximum(summed, 0))[None]
 
     if panel.weights is None:
         return Panel([name], panel.start, total(panel.values))
     weights = total(np.where(np.isnan(panel.values), 0, panel.weights))
-    return Panel([name], panel.start, ratio(total(panel.values * panel.weights), weights), weights)
-
-
-def ratio(numerator: Values, denominator: Values) -> Values:
-    quotient = np.full(numerator.shape, np.nan)
-    np.divide(numerator, denominator, out=quotient, where=denominator > 0)
-    return quotient
+    return Panel([name], panel.start, divided(total(panel.values * panel.weights), weights), weights)

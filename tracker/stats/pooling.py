@@ -1,4 +1,4 @@
-"""One lift from many noisy tests, allowing for the windows and pages that they share."""
+"""Random-effects meta-analysis: one lift from many noisy tests, which may share windows and pages."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,32 +6,31 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tracker.days import Span
-
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from tracker.stats.arrays import Floats, Ints, Mask
 
 Z_95 = 1.96
 PRIOR_SD = 0.10  # Before any test, a kind of change is believed to do about this much, either way.
-LEAST_SPREAD = 0.05  # The true lift of one kind of change differs by at least this much from test to test.
+MIN_TAU = 0.05  # The true lift of one kind of change differs by at least this much from test to test.
 SAME_WINDOW = 0.15  # The correlation of the errors of two tests over the very same days.
-SAME_PAGES = 0.15  # The same, for two tests on the very same pages.
-LOUDEST_Z = 3.0  # Errors have heavy tails, so one test counts for no more surprise than this.
+_SAME_PAGES = 0.15  # The same, for two tests on the very same pages.
+_MAX_Z = 3.0  # Errors have heavy tails, so one test counts as no further out than this.
+_INTERACTION_Z = 2.3
+_HALF_SQUARE_VARIANCE = 1.25  # Of max(z, 0)² for a standard normal z, whose mean is a half.
 
-_SPREADS = LEAST_SPREAD * np.geomspace(1, 16, 25)
+_TAUS = MIN_TAU * np.geomspace(1, 16, 25)
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """One test's result. ``trust``, at most 1, is the share of its precision that counts."""
+    """One test's result. ``weight``, at most 1, is the share of its precision that counts."""
 
     log_lift: float
     log_se: float
     window: Span
     pages: Sequence[str]
-    trust: float = 1.0
+    weight: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -63,25 +62,25 @@ class Pool:
     def __init__(self, estimates: Sequence[Estimate]) -> None:
         self._lifts = np.array([each.log_lift for each in estimates])
         self._errors = np.array([each.log_se for each in estimates])
-        self._trust = np.array([each.trust for each in estimates])
+        self._test_weights = np.array([each.weight for each in estimates])
         self._first = np.array([each.window.first.toordinal() for each in estimates])
         self._last = np.array([each.window.last.toordinal() for each in estimates])
         self._pages = [each.pages for each in estimates]
         self._shared_pages = _shared_pages(self._pages)
         shared_days = _shared_days(self._first, self._last)
-        correlation = SAME_WINDOW * shared_days + SAME_PAGES * self._shared_pages
+        correlation = SAME_WINDOW * shared_days + _SAME_PAGES * self._shared_pages
         np.fill_diagonal(correlation, 1)
         self._noise: Floats = correlation * np.outer(self._errors, self._errors)
 
     @cached_property
     def overall(self) -> Pooled:
-        lifts, errors = self._means(np.ones((1, len(self._lifts)), dtype=bool), self._spread)
+        lifts, errors = self._means(np.ones((1, len(self._lifts)), dtype=bool), self._tau)
         return Pooled(float(lifts[0]), float(errors[0]))
 
     @property
     def shares(self) -> list[float]:
         """Each test's part in the overall lift. They add up to 1."""
-        weights = _weights(self._covariance(self._spread))
+        weights = _weights(self._covariance(self._tau))
         shares: list[float] = (weights / weights.sum()).tolist()
         return shares
 
@@ -94,7 +93,7 @@ class Pool:
         rests = np.vstack([without_a_window, self._shared_pages[lone_pages] == 0])
         if not rests.any(axis=1).all():
             return 0.0
-        lifts, errors = self._means(rests, self._spread)
+        lifts, errors = self._means(rests, self._tau)
         return float(np.min(np.sign(self.overall.log_lift) * lifts / errors))
 
     @property
@@ -103,15 +102,15 @@ class Pool:
 
         This is Gail and Simon's test for qualitative interaction, with a normal critical value.
         """
-        z = self._lifts / np.sqrt(np.diag(self._covariance(LEAST_SPREAD)))
-        surprise = np.minimum(np.abs(z), LOUDEST_Z) ** 2
-        count = self._trust.sum()
-        by_chance = count / 2 + 2.3 * np.sqrt(1.25 * max(count, 2))
-        return bool(min(surprise[z > 0].sum(), surprise[z < 0].sum()) > by_chance)
+        z = self._lifts / np.sqrt(np.diag(self._covariance(MIN_TAU)))
+        squares = np.minimum(np.abs(z), _MAX_Z) ** 2
+        count = self._test_weights.sum()
+        by_chance = count / 2 + _INTERACTION_Z * np.sqrt(_HALF_SQUARE_VARIANCE * max(count, 2))
+        return bool(min(squares[z > 0].sum(), squares[z < 0].sum()) > by_chance)
 
     def contrasts(self, insides: Mask) -> Floats:
         """For each row, which parts the tests in two: the gap between the sides, in standard errors."""
-        covariance = self._covariance(LEAST_SPREAD)
+        covariance = self._covariance(MIN_TAU)
         inside, outside = (_normalised(side * _weights(covariance)) for side in (insides, ~insides))
         fitted = np.where(insides, (inside @ self._lifts)[:, None], (outside @ self._lifts)[:, None])
         misfit = ((self._lifts - fitted) ** 2 / np.diag(covariance)).sum(axis=1)
@@ -121,20 +120,20 @@ class Pool:
         return contrasts
 
     @cached_property
-    def _spread(self) -> float:
-        """How much the true lift differs from test to test: the least that explains the scatter."""
-        weights = self._trust / (self._errors**2 + _SPREADS[:, None] ** 2)
+    def _tau(self) -> float:
+        """The least spread of the true lifts that explains their scatter, after Paule and Mandel."""
+        weights = self._test_weights / (self._errors**2 + _TAUS[:, None] ** 2)
         misfit = weights * (self._lifts - (_normalised(weights) @ self._lifts)[:, None]) ** 2
-        explained = np.minimum(misfit, LOUDEST_Z**2).sum(axis=1) <= len(self._lifts)
-        return float(_SPREADS[explained.argmax() if explained.any() else -1])
+        explained = np.minimum(misfit, _MAX_Z**2).sum(axis=1) <= len(self._lifts)
+        return float(_TAUS[explained.argmax() if explained.any() else -1])
 
-    def _covariance(self, spread: float) -> Floats:
-        doubt = self._trust**-0.5
-        covariance: Floats = (self._noise + spread**2 * self._shared_pages) * np.outer(doubt, doubt)
+    def _covariance(self, tau: float) -> Floats:
+        inflation = self._test_weights**-0.5
+        covariance: Floats = (self._noise + tau**2 * self._shared_pages) * np.outer(inflation, inflation)
         return covariance
 
-    def _means(self, subsets: Mask, spread: float) -> tuple[Floats, Floats]:
-        covariance = self._covariance(spread)
+    def _means(self, subsets: Mask, tau: float) -> tuple[Floats, Floats]:
+        covariance = self._covariance(tau)
         weights = _normalised(subsets * _weights(covariance))
         return weights @ self._lifts, np.sqrt(((weights @ covariance) * weights).sum(axis=1))
 
@@ -151,7 +150,7 @@ def _normalised(weights: Floats) -> Floats:
     return shares
 
 
-def _shared_days(first: NDArray[np.int64], last: NDArray[np.int64]) -> Floats:
+def _shared_days(first: Ints, last: Ints) -> Floats:
     common = np.minimum.outer(last, last) - np.maximum.outer(first, first) + 1
     return _as_shares(np.maximum(common, 0).astype(float))
 

@@ -7,16 +7,20 @@ from datetime import date
 import numpy as np
 
 from tracker.stats.arrays import Floats, divided, filled, mean, median
-from tracker.stats.daily import daily_series
-from tracker.stats.model import fit
+from tracker.stats.model.controls import mean_weeks, select
+from tracker.stats.model.fit import fit
+from tracker.stats.model.series import ENOUGH_CONTROLS, DailySeries, daily_series
+from tracker.stats.model.timing import timing_in
 from tracker.stats.panel import Panel
-from tracker.stats.refusals import Refusal
-from tracker.stats.selection import mean_weeks, select, timing_in
 
 _SPARE = 1.1  # Standard errors by which a lift must clear the interval's reach to be found 80% of the time.
-_LEAST_WEEKS = 4
-_MOST_WEEKS = 26
-_MOST_PAGES = 1000
+_MIN_WEEKS = 4
+_MAX_WEEKS = 26
+_MAX_PAGES = 1000
+_MIN_GROWTH, _MAX_GROWTH = 1.15, 4  # Of the group, from one try to the next.
+_LEVEL_WEEKS = 8
+_OFFSET = 0.1  # Of the usual week, so that an empty one has a log.
+_MIN_SE = 0.005
 
 
 def detectable_lift(
@@ -30,11 +34,11 @@ def detectable_lift(
     unfit: Collection[str] = (),
 ) -> float | None:
     """The smallest lift that is found about 80% of the time. None if there is too little data to say."""
-    selection = select(panel, pages, changed_on, window_days, controls, settle_days, ahead=True, unfit=unfit)
-    daily = daily_series(selection)
-    if isinstance(daily, Refusal):
+    sample = select(panel, pages, changed_on, window_days, controls, settle_days, ahead=True, unfit=unfit)
+    series = daily_series(sample)
+    if not isinstance(series, DailySeries):
         return None
-    fitted = fit(daily)
+    fitted = fit(series)
     return math.expm1(fitted.log_lift - fitted.low + _SPARE * fitted.log_se)
 
 
@@ -46,19 +50,19 @@ def similar_pages_needed(
     None if the site lacks that many, given that as many again must stay untouched.
     """
     day = timing_in(panel, changed_on, window_days, 0, ahead=True).day
-    sizes = filled(mean(mean_weeks(panel.volumes, day, _LEAST_WEEKS)))
+    sizes = filled(mean(mean_weeks(panel.volumes, day, _MIN_WEEKS)))
     is_tested = np.isin(panel.pages, pages)
     others = np.flatnonzero(~is_tested & (sizes > 0))
     gaps = np.abs(np.log(sizes[others]) - np.log(np.fmax(mean(sizes[is_tested]), 1e-9)))
     nearest = [*pages, *(panel.pages[row] for row in others[np.argsort(gaps, kind="stable")])]
-    count, most = len(pages), min(len(nearest) // 2, _MOST_PAGES)
+    count, most = len(pages), min(len(nearest) // 2, _MAX_PAGES)
     while (lift := detectable_lift(panel, nearest[:count], changed_on, window_days)) is not None:
         if lift <= target_lift:
             return count
         if count >= most:
             break
         shortfall = (math.log1p(lift) / math.log1p(target_lift)) ** 2
-        count = min(math.ceil(count * min(max(shortfall, 1.15), 4)), most)
+        count = min(math.ceil(count * min(max(shortfall, _MIN_GROWTH), _MAX_GROWTH)), most)
     return None
 
 
@@ -68,16 +72,16 @@ def log_se_by_page(panel: Panel, changed_on: date, window_days: int) -> Floats:
     It is for ranking a whole site at once, so it reads only the size of each page's weekly moves.
     """
     timing = timing_in(panel, changed_on, window_days, 0, ahead=True)
-    weeks = np.maximum(mean_weeks(panel.values, timing.day, _MOST_WEEKS), 0)
-    usual = mean(weeks[-8:])
-    logs = np.log(divided(weeks, usual) + 0.1)
+    weeks = np.maximum(mean_weeks(panel.values, timing.day, _MAX_WEEKS), 0)
+    usual = mean(weeks[-_LEVEL_WEEKS:])
+    logs = np.log(divided(weeks, usual) + _OFFSET)
     errors = []
     for lag in (1, 4):
         moves = logs[lag:] - logs[:-lag]
         errors.append(mean(np.abs(moves - filled(_site_moves(moves))[:, None])))
-    se = np.maximum(np.sqrt(errors[0] * filled(errors[1], errors[0])), 0.005) * timing.noise_factor
-    return np.where((weeks > 0).sum(axis=0) >= _LEAST_WEEKS, se, np.nan)
+    se = np.maximum(np.sqrt(errors[0] * filled(errors[1], errors[0])), _MIN_SE) * timing.noise_factor
+    return np.where((weeks > 0).sum(axis=0) >= _MIN_WEEKS, se, np.nan)
 
 
 def _site_moves(moves: Floats) -> Floats:
-    return median(moves, axis=1) if moves.shape[1] > 5 else np.zeros(len(moves))
+    return median(moves, axis=1) if moves.shape[1] > ENOUGH_CONTROLS else np.zeros(len(moves))

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlmodel import col, delete, insert, select
 
 from tracker.days import Span
 from tracker.metrics import POSITION
+from tracker.stats.arrays import Floats, Ints, Mask
 from tracker.stats.panel import Panel
 from tracker.store.series import (
     Coverage,
@@ -25,9 +25,6 @@ from tracker.store.series import (
 from tracker.store.tables.daily import CoverageRow, MonthRow
 from tracker.store.transaction import Transaction
 
-Values = NDArray[np.float64]
-Ids = NDArray[np.int64]
-
 _PACKED = np.dtype("<f8")
 
 
@@ -36,16 +33,16 @@ class Delivery:
     """What a source or a file says about one month of one metric."""
 
     month: Span
-    pages: Ids
+    pages: Ints
     """The pages that have rows in the month."""
-    values: Values
+    values: Floats
     """Pages × days of the month. NaN where the row is absent or its value blank."""
-    has_row: NDArray[np.bool_]
+    has_row: Mask
     days: Mapping[date, Coverage]
     """The days that it speaks of."""
-    complete: NDArray[np.bool_]
+    complete: Mask
     """Per day, whether an absent row means no traffic."""
-    speaks_for: Ids | None
+    speaks_for: Ints | None
     """The pages whose stored values an absent row replaces. None is all of them."""
 
 
@@ -120,7 +117,7 @@ def narrow_coverage(tx: Transaction, series: Series) -> None:
     _write_coverage(tx, stored_id, dict.fromkeys(whole_site, Coverage.PAGES))
 
 
-def _merged(before: Values, ids: Ids, delivery: Delivery, nothing: float) -> Values:
+def _merged(before: Floats, ids: Ints, delivery: Delivery, nothing: float) -> Floats:
     rows = np.searchsorted(ids, delivery.pages)
     absent = np.ones(before.shape, bool)
     absent[rows] = ~delivery.has_row
@@ -137,7 +134,7 @@ def _nothing(series: Series) -> float:
     return np.nan if series.metric == POSITION else 0.0
 
 
-def _absent_page(series: Series, days: Span, scopes: Mapping[date, Coverage]) -> Values:
+def _absent_page(series: Series, days: Span, scopes: Mapping[date, Coverage]) -> Floats:
     return np.array([_nothing(series) if scopes.get(day) == Coverage.SITE else np.nan for day in days])
 
 
@@ -145,14 +142,14 @@ def _number(month: Span) -> int:
     return month.first.year * 100 + month.first.month
 
 
-def _read_month(tx: Transaction, stored_id: int | None, month: Span) -> tuple[Ids, Values]:
+def _read_month(tx: Transaction, stored_id: int | None, month: Span) -> tuple[Ints, Floats]:
     query = select(MonthRow.page_id, MonthRow.packed).filter_by(series_id=stored_id, month=_number(month))
     rows = tx.session.connection().execute(query).all()
     ids, packed = zip(*rows, strict=True) if rows else ((), ())
     return np.array(ids, np.int64), np.frombuffer(b"".join(packed), _PACKED).reshape(len(rows), len(month))
 
 
-def _write_month(tx: Transaction, stored_id: int, month: Span, ids: Ids, values: Values) -> None:
+def _write_month(tx: Transaction, stored_id: int, month: Span, ids: Ints, values: Floats) -> None:
     place = f"{stored_id:d}, {_number(month):d}"
     connection = tx.session.connection()
     # Straight to the driver: a large import writes half a million of these.

@@ -14,7 +14,8 @@ from tracker.hypotheses.wording import metric_name, pages_named, percent
 from tracker.metrics import IMPRESSIONS, POSITION
 from tracker.pages import SITE
 from tracker.phrases import counted, phrase
-from tracker.stats.analysis import Analysis, Signals
+from tracker.stats.diagnostics import Diagnostics
+from tracker.stats.effect import Analysis
 from tracker.store.series import Coverage
 
 _GRAVEST_FIRST = (
@@ -55,14 +56,14 @@ def caveats_for(
 ) -> tuple[Finding, ...]:
     info = context.info(frame)
     found = [
-        *_season(analysis.signals),
+        *_season(analysis.diagnostics),
         *_own_changes(context, hypothesis, frame),
         *seen_live,
         *(late_recrawl(context.tx, hypothesis) if info and info.engine == "google" else ()),
         *search_caveats(context.search_events, frame, info.engine if info else None),
         *site_events(context.tx, hypothesis, frame),
         *holidays_in(context.tx.config.country, frame),
-        *_movements(analysis.signals),
+        *_movements(analysis.diagnostics),
         *_impressions_shift(context, hypothesis, frame),
         *_thin_data(context, hypothesis, frame, analysis),
         *(_partial_data(context, frame) if info and info.fetched else ()),
@@ -77,8 +78,8 @@ def _exceeds(move: float | None, factor: float) -> bool:
     return move is not None and not 1 / factor < 1 + move < factor
 
 
-def _season(signals: Signals) -> Iterator[Finding]:
-    page, controls = signals.year_ago_page, signals.year_ago_controls
+def _season(diagnostics: Diagnostics) -> Iterator[Finding]:
+    page, controls = diagnostics.year_ago_page, diagnostics.year_ago_controls
     if page is None:
         message = phrase(
             "There is no data for the same weeks a year ago, so a yearly rise or fall cannot be ruled out."
@@ -116,16 +117,16 @@ def _own_changes(context: MeasureContext, hypothesis: Hypothesis, frame: Frame) 
         yield Finding("overlapping_change", message)
 
 
-def _movements(signals: Signals) -> Iterator[Finding]:
-    if signals.site_shift is not None and _exceeds(signals.site_shift, _SITE_SHIFT):
+def _movements(diagnostics: Diagnostics) -> Iterator[Finding]:
+    if diagnostics.site_shift is not None and _exceeds(diagnostics.site_shift, _SITE_SHIFT):
         message = phrase(
             "Untouched pages moved {shift} over the same days, and the lift is measured net of that.",
-            shift=percent(signals.site_shift),
+            shift=percent(diagnostics.site_shift),
         )
         yield Finding("site_wide_shift", message)
-    trend = signals.prior_trend
-    if trend is not None and _exceeds(trend, _TREND) and abs(signals.prior_trend_z or 0) >= _TREND_Z:
-        if signals.site_shift is None:
+    trend = diagnostics.prior_trend
+    if trend is not None and _exceeds(trend, _TREND) and abs(diagnostics.prior_trend_z or 0) >= _TREND_Z:
+        if diagnostics.site_shift is None:
             message = phrase(
                 "The tested pages had already moved {trend} before the change.", trend=percent(trend)
             )
@@ -135,11 +136,11 @@ def _movements(signals: Signals) -> Iterator[Finding]:
                 trend=percent(trend),
             )
         yield Finding("prior_trend", message)
-    if signals.spike_day and signals.spike_ratio:
+    if diagnostics.spike_day and diagnostics.spike_ratio:
         message = phrase(
             "On {day}, traffic was {ratio:.0f} times its usual level, which sways totals more than the lift.",
-            day=signals.spike_day,
-            ratio=signals.spike_ratio,
+            day=diagnostics.spike_day,
+            ratio=diagnostics.spike_ratio,
         )
         yield Finding("spike", message)
 

@@ -14,8 +14,8 @@ from tracker.hypotheses.traffic import before_after
 from tracker.hypotheses.wording import metric_name, pages_named
 from tracker.metrics import CTR, POSITION, TRAFFIC
 from tracker.phrases import Phrase, phrase
-from tracker.stats.analysis import Analysis, Curve
-from tracker.stats.effect import METHOD_VERSION
+from tracker.stats.curve import Curve
+from tracker.stats.effect import METHOD_VERSION, Analysis
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def judge(context: MeasureContext, hypothesis: Hypothesis, frame: Frame) -> Judg
             unconfirmed=lacks_confirmation(context, hypothesis, result),
         )
     judgement = Judgement(result, inputs=replace(trial, panel=analysis.inputs), curve=analysis.curve)
-    zero = surprising_zero(context, hypothesis, frame, analysis.signals.year_ago_page)
+    zero = surprising_zero(context, hypothesis, frame, analysis.diagnostics.year_ago_page)
     return _gated(context, hypothesis, judgement, zero) if zero else judgement
 
 

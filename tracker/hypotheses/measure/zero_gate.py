@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tracker.days import Span, spans_of
+from tracker.days import YEAR_DAYS, Span, spans_of
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.models import SPOILING_SHARE, Frame, Hypothesis
 from tracker.hypotheses.traffic import count
@@ -89,7 +89,7 @@ def _is_back_to_normal(tested: Panel, baseline: Span, per_day: float) -> bool:
     """The end of a burst of news is a steep fall too, but only to the page's level in quiet weeks."""
     if per_day < _PLAINLY_ALIVE_PER_DAY:
         return False
-    levels = [level for level in _weekly_levels(tested, Span.ending(baseline.last, 364)) if level]
+    levels = [level for level in _weekly_levels(tested, Span.ending(baseline.last, YEAR_DAYS)) if level]
     return per_day >= levels[len(levels) // 4] / 2
 
 

@@ -12,7 +12,8 @@ from tracker.learning.months import YEAR, name_months
 from tracker.learning.rules.evidence import Evidence, pool_of
 from tracker.learning.rules.models import Condition, Side, name_lift, name_section
 from tracker.phrases import Phrase, phrase
-from tracker.stats.pooling import Z_95, Mask, Pool
+from tracker.stats.arrays import Mask
+from tracker.stats.pooling import Z_95, Pool
 
 FALSE_SPLITS = 0.02  # The chance, at one look, of a condition where there is none, over all that are tried.
 LEAST_TESTS_A_SIDE = 2

@@ -7,17 +7,17 @@ from math import ceil
 
 import numpy as np
 
+from tracker.days import YEAR_DAYS
 from tracker.learning.rules.evidence import USUAL_ERROR
 from tracker.learning.suggest.opportunities import (
     RECENT_DAYS,
-    YEAR_DAYS,
-    Floats,
     Opportunity,
     daily_means,
     decay_opportunities,
     search_opportunities,
 )
 from tracker.pages import section_of
+from tracker.stats.arrays import Floats
 from tracker.stats.panel import Panel
 from tracker.stats.power import log_se_by_page
 

@@ -4,15 +4,13 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tracker.days import YEAR_DAYS
 from tracker.phrases import Phrase, phrase
+from tracker.stats.arrays import Floats
 from tracker.stats.panel import Panel
 
-Floats = NDArray[np.float64]
-
 RECENT_DAYS = 28
-YEAR_DAYS = 364  # Whole weeks, so that weekdays line up.
 CLEAR_SHORTFALL = 3.0  # In standard deviations of a count.
 
 CURVE_PAGES = 25

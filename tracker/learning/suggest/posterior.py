@@ -7,7 +7,7 @@ from tracker.learning.months import in_season
 from tracker.learning.rules.evidence import EVERYWHERE
 from tracker.learning.rules.models import Rule, RuleStatus, Side, rules_about
 from tracker.pages import SITE
-from tracker.stats.pooling import LEAST_SPREAD, PRIOR_SD
+from tracker.stats.pooling import MIN_TAU, PRIOR_SD
 
 # How far, as a log lift, a result is taken to drift when it is carried to another section or season.
 SECTION_DRIFT = 0.04
@@ -51,9 +51,7 @@ def believe(
     used = [rule for rule in about if rule.tag == tag and rule.section not in (EVERYWHERE, SITE)]
     readings = [reading for rule in used if (reading := _reading(rule, month))]
     awaited = [
-        _Reading(test.section, 0.0, test.log_se**2 + LEAST_SPREAD**2)
-        for test in pending
-        if test.change == change
+        _Reading(test.section, 0.0, test.log_se**2 + MIN_TAU**2) for test in pending if test.change == change
     ]
     drift = 0.0 if any(rule.section == EVERYWHERE for rule in about) else SECTION_DRIFT
     mean, sd = _posterior(readings, section, drift)

@@ -12,7 +12,7 @@ from tracker.learning.rules.models import Rule, rules_about
 from tracker.learning.suggest.candidates import Candidate
 from tracker.learning.suggest.constraints import Situation
 from tracker.learning.suggest.posterior import Pending, Posterior, believe
-from tracker.stats.pooling import LEAST_SPREAD, PRIOR_SD, SAME_WINDOW
+from tracker.stats.pooling import MIN_TAU, PRIOR_SD, SAME_WINDOW
 
 ENOUGH_PRECISION = 0.15  # A standard error up to which one test is worth pooling.
 GROUPS_TRIED = 5  # Later groups hold ever quieter pages.
@@ -111,7 +111,7 @@ class Option:
     def teaches(self) -> float:
         """How far its result is likely to move the belief."""
         doubt = self.belief.sd_after_pending**2
-        return doubt / sqrt(doubt + self.target.log_se**2 + LEAST_SPREAD**2)
+        return doubt / sqrt(doubt + self.target.log_se**2 + MIN_TAU**2)
 
     def worth(self) -> float:
         gain = self.expected * self.target.daily**TRAFFIC_POWER

@@ -4,22 +4,32 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracker.stats import refusals
+from tracker.phrases import Phrase, phrase
 from tracker.stats.arrays import Floats, Ints, Mask, divided, filled, span
-from tracker.stats.refusals import Refusal
-from tracker.stats.selection import Selection, has_baseline
-from tracker.stats.timing import Timing
+from tracker.stats.model.controls import Sample, has_baseline
+from tracker.stats.model.timing import Timing
 
-ENOUGH_CONTROLS = 5
+ENOUGH_CONTROLS = 5  # With fewer, the tested pages are added up and calibrated on their own past.
 _QUIET = 0.5  # A page is quiet if fewer than this share of its days have anything to count.
 _BUNDLE = 2.0  # Quiet pages are added up until this many of them have something on an average day.
-_LEAST_ACTIVE_DAYS = 4
-_LEAST_AGE = 14
+_MIN_ACTIVE_DAYS = 4
+_MIN_AGE_DAYS = 14
 _LAUNCH = 12  # Silence means "not there yet" if the page would since have filled this many days of it.
+
+_SHORT_HISTORY = phrase("Fewer than 7 of the 28 days before the change have data. Import earlier days.")
+_EMPTY_WINDOW = phrase("Fewer than half of the window's days have data. Wait for them, or import them.")
+_NEW_PAGE = phrase(
+    "The page had traffic for less than two weeks before the change, so it has no level to compare with. "
+    "Test it once it has four weeks of traffic."
+)
+_LOW_TRAFFIC = phrase(
+    "There was almost nothing to count before the change. "
+    "Test several pages as a group, or count something more frequent, such as impressions."
+)
 
 
 @dataclass(frozen=True, eq=False)
-class Daily:
+class DailySeries:
     """Days × series, the tested ones first. A day with no weight is unknown, and its value is 0."""
 
     values: Floats
@@ -34,41 +44,47 @@ class Daily:
     def controls(self) -> int:
         return int(self.values.shape[1]) - self.tested
 
+    @property
+    def has_enough_controls(self) -> bool:
+        return self.controls >= ENOUGH_CONTROLS
 
-def daily_series(selection: Selection) -> Daily | Refusal:
-    timing, is_ratio = selection.timing, selection.panel.weights is not None
-    if not selection.tested.size:
-        began = has_baseline(selection.panel, timing)[selection.skipped].any()
-        return refusals.EMPTY_WINDOW if began else refusals.SHORT_HISTORY
-    values, weights = _grids(selection)
-    known_days = (~np.isnan(selection.panel.volumes[:, timing.recent])).sum(axis=1)
-    activity = (values[timing.recent] > 0).sum(axis=0) / np.maximum(known_days, 1)
-    controls = _bundles(selection.controls, activity)
+
+def daily_series(sample: Sample) -> DailySeries | Phrase:
+    """The series, or why there can be no estimate and what would help."""
+    timing, is_ratio = sample.timing, sample.panel.weights is not None
+    if not sample.tested.size:
+        began = has_baseline(sample.panel, timing)[sample.skipped].any()
+        return _EMPTY_WINDOW if began else _SHORT_HISTORY
+    values, weights = _grids(sample)
+    known_days = (~np.isnan(sample.panel.volumes[:, timing.lookback])).sum(axis=1)
+    activity = (values[timing.lookback] > 0).sum(axis=0) / np.maximum(known_days, 1)
+    controls = _bundles(sample.controls, activity)
     # Without controls to learn from, only the group's own past can tell how its pages move together.
-    tested = _bundles(selection.tested, activity) if len(controls) >= ENOUGH_CONTROLS else [selection.tested]
+    tested = _bundles(sample.tested, activity) if len(controls) >= ENOUGH_CONTROLS else [sample.tested]
     bundles = [*tested, *controls]
     values, weights = _added_up(values, weights, bundles, timing, is_ratio)
 
     is_new = _forget_days_before_launch(values[: timing.day], weights[: timing.day])
-    is_active = (values[timing.recent] > 0).sum(axis=0) >= _LEAST_ACTIVE_DAYS
-    is_seen = weights[timing.baseline].any(axis=0) & (selection.ahead | weights[timing.first :].any(axis=0))
+    is_active = (values[timing.lookback] > 0).sum(axis=0) >= _MIN_ACTIVE_DAYS
+    is_seen = weights[timing.baseline].any(axis=0) & (sample.ahead | weights[timing.first :].any(axis=0))
     kept = np.flatnonzero(is_active & is_seen & ~is_new)
     if not (count := int((kept < len(tested)).sum())):
-        return refusals.NEW_PAGE if is_new[: len(tested)].any() else refusals.LOW_TRAFFIC
+        return _NEW_PAGE if is_new[: len(tested)].any() else _LOW_TRAFFIC
     if len(kept) < len(bundles):
         values, weights = values.take(kept, axis=1), weights.take(kept, axis=1)
-    return Daily(values, weights, count, is_ratio, timing, np.concatenate([bundles[each] for each in kept]))
+    rows = np.concatenate([bundles[each] for each in kept])
+    return DailySeries(values, weights, count, is_ratio, timing, rows)
 
 
-def _grids(selection: Selection) -> tuple[Floats, Floats]:
+def _grids(sample: Sample) -> tuple[Floats, Floats]:
     """Values and weights as days × pages, through the window. A negative amount, a refund, counts as 0."""
-    panel, timing = selection.panel, selection.timing
+    panel, timing = sample.panel, sample.timing
     values = span(panel.values.T, 0, timing.end)
     weights = 1.0 * ~np.isnan(values)
     if panel.weights is not None:
         weights *= np.fmax(span(panel.weights.T, 0, timing.end), 0)
     # Controls are read on the same days as the tested pages, or a site-wide dip would look like an effect.
-    weights[np.flatnonzero(np.isnan(panel.volumes[selection.tested]).all(axis=0))] = 0
+    weights[np.flatnonzero(np.isnan(panel.volumes[sample.tested]).all(axis=0))] = 0
     weights[timing.day : timing.first] = 0
     np.fmax(values, 0, out=values)
     values[weights == 0] = 0
@@ -90,7 +106,7 @@ def _added_up(
     """When some of a bundle's pages are unknown, the rest stand for it, with their share as the weight."""
     firsts = [bundle[0] for bundle in bundles]
     summed, shares = values.take(firsts, axis=1), weights.take(firsts, axis=1)
-    sizes = filled(divided(values[timing.recent].sum(axis=0), weights[timing.recent].sum(axis=0)))
+    sizes = filled(divided(values[timing.lookback].sum(axis=0), weights[timing.lookback].sum(axis=0)))
     for column, rows in enumerate(bundles):
         if len(rows) > 1:
             parts = np.ones(len(rows)) if is_ratio else filled(divided(sizes[rows], sizes[rows].sum()))
@@ -110,5 +126,5 @@ def _forget_days_before_launch(values: Floats, weights: Floats) -> Mask:
     is_new = np.zeros(values.shape[1], dtype=bool)
     for column, launch in zip(columns[is_launch], launches[is_launch], strict=True):
         weights[:launch, column] = 0
-        is_new[column] = len(seen) - launch < _LEAST_AGE
+        is_new[column] = len(seen) - launch < _MIN_AGE_DAYS
     return is_new

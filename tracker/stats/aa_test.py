@@ -1,4 +1,4 @@
-"""The no-change experiment: ask for the effect of changes that were never made."""
+"""The A/A test: ask for the effect of changes that were never made."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,9 +11,10 @@ from tracker.days import BASELINE_DAYS, Span
 from tracker.stats.arrays import Floats, Mask
 from tracker.stats.effect import estimate_effect
 from tracker.stats.panel import Panel
+from tracker.stats.pooling import Z_95
 
 _BUSY = 0.8  # The share of a baseline's days on which a page worth testing has something to count.
-_LEAST_KNOWN = 0.8
+_MIN_KNOWN = 0.8
 _LATEST_DAYS = 730
 _ATTEMPTS = 20
 
@@ -64,7 +65,7 @@ def means_differ(before: Floats, after: Floats) -> bool:
     if not before.size or not after.size or freedom < 1:
         return False
     variance = (len(before) * before.var() + len(after) * after.var()) / freedom
-    critical = 1.96 + 2.4 / freedom + 3 / freedom**2  # The 97.5% point of t, to within 1% from 4 days up.
+    critical = Z_95 + 2.4 / freedom + 3 / freedom**2  # The 97.5% point of t, to within 1% from 4 days up.
     return bool(
         abs(after.mean() - before.mean()) > critical * sqrt(variance * (1 / len(before) + 1 / len(after)))
     )
@@ -74,7 +75,7 @@ def _worth_testing(panel: Panel, day: int, window_days: int) -> Mask:
     """The busy pages, or on a site that has none, those with any traffic."""
     baseline = panel.values[:, day - BASELINE_DAYS : day]
     known = ~np.isnan(panel.volumes[:, day - BASELINE_DAYS : day + 1 + window_days])
-    activity = (known.mean(axis=1) >= _LEAST_KNOWN) * (baseline > 0).mean(axis=1)
+    activity = (known.mean(axis=1) >= _MIN_KNOWN) * (baseline > 0).mean(axis=1)
     worth: Mask = activity >= _BUSY if activity.max() >= _BUSY else activity > 0
     return worth
 

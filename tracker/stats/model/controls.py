@@ -3,25 +3,25 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from numbers import Integral
 
 import numpy as np
 
-from tracker.days import BASELINE_DAYS, MAX_WINDOW_DAYS
+from tracker.days import BASELINE_DAYS
 from tracker.errors import ArgumentError, did_you_mean
 from tracker.stats.arrays import Floats, Ints, Mask, divided, filled, mean, span
-from tracker.stats.panel import Panel, as_day, as_names
-from tracker.stats.timing import RECENT_DAYS, Timing
+from tracker.stats.model.timing import LOOKBACK_DAYS, MIN_BASELINE_DAYS, Timing, timing_in
+from tracker.stats.panel import Panel, as_names
 
-LEAST_BASELINE_DAYS = 7
 _SIMILAR_IN_SIZE = 44
-_MOVING_ALIKE = 12
-_WIDER_CIRCLE = 500
-_MOST_CONTROLS = 2000
+_CONTROLS_PER_PAGE = 3  # For a group that is too large for that many.
+_MAX_CONTROLS = 2000
+_SMALLER_PENALTY = 3  # A busier page is a steadier control, so being larger counts against it less.
+_MOST_CORRELATED = 12
+_CANDIDATES = 500  # The most correlated pages are sought among this many more that are near in size.
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class Sample:
     """A small panel, and which of its rows are tested, are left out for lack of data, and are controls."""
 
     panel: Panel
@@ -45,7 +45,7 @@ def select(
     *,
     ahead: bool = False,
     unfit: Collection[str] = (),
-) -> Selection:
+) -> Sample:
     """With ``ahead``, the window is still to come: only the days before the change are kept.
 
     No page in ``unfit`` is a control. Naming them is far cheaper than cutting them out of a large panel.
@@ -67,7 +67,7 @@ def select(
         panel.values[rows, days],
         None if panel.weights is None else panel.weights[rows, days],
     )
-    return Selection(
+    return Sample(
         part,
         replace(timing, day=timing.day - first),
         tested=np.searchsorted(rows, tested[usable[tested]]),
@@ -77,26 +77,11 @@ def select(
     )
 
 
-def timing_in(panel: Panel, changed_on: date, window_days: int, settle_days: int, *, ahead: bool) -> Timing:
-    if not isinstance(panel, Panel):
-        raise ArgumentError(f"`panel` must be a tracker.Panel, not {type(panel).__name__}.")
-    for name, days, least in (("window_days", window_days, 1), ("settle_days", settle_days, 0)):
-        if not isinstance(days, Integral) or not least <= days <= MAX_WINDOW_DAYS:
-            raise ArgumentError(
-                f"`{name}` must be a whole number from {least} to {MAX_WINDOW_DAYS}, not {days!r}."
-            )
-    day = (as_day("changed_on", changed_on) - panel.start).days
-    held = panel.values.shape[1]
-    if ahead and day > held:
-        day = held
-    return Timing(day, int(window_days), int(settle_days))
-
-
 def has_baseline(panel: Panel, timing: Timing) -> Mask:
-    return _known_days(panel, timing.day - BASELINE_DAYS, timing.day) >= LEAST_BASELINE_DAYS
+    return _known_days(panel, timing.day - BASELINE_DAYS, timing.day) >= MIN_BASELINE_DAYS
 
 
-def mean_weeks(grid: Floats, day: int, count: int = RECENT_DAYS // 7) -> Floats:
+def mean_weeks(grid: Floats, day: int, count: int = LOOKBACK_DAYS // 7) -> Floats:
     """Weeks × pages: the mean day of each of the ``count`` weeks before ``day``, oldest first."""
     days = grid[:, max(day - 7 * count, 0) : max(day, 0)]
     if days.shape[1] < 7 * count:
@@ -139,23 +124,25 @@ def _has_window(panel: Panel, timing: Timing) -> Mask:
 
 
 def _best_controls(panel: Panel, timing: Timing, tested: Ints, others: Ints) -> Ints:
-    """Active pages near the tested ones in size, and of a wider circle those that move most like them."""
+    """Active pages near the tested ones in size, and those whose weeks correlate best with theirs."""
     if not tested.size:
         return others[:0]
     sizes = _row_means(panel.volumes[:, max(timing.day - 2 * BASELINE_DAYS, 0) : timing.day])
     others = others[sizes[others] > 0]
-    wanted = min(max(_SIMILAR_IN_SIZE, 3 * len(tested)), _MOST_CONTROLS)
+    wanted = min(max(_SIMILAR_IN_SIZE, _CONTROLS_PER_PAGE * len(tested)), _MAX_CONTROLS)
     if len(others) <= wanted:
         return others
-    gaps = np.log(sizes[others]) - np.log(max(np.sort(sizes[tested])[3 * len(tested) // 4], 1e-12))
-    # A busier page is a steadier control, so being larger counts against it less than being smaller.
-    nearest = others[_best(-np.maximum(gaps, -3 * gaps), wanted + _WIDER_CIRCLE)]
-    circle = np.sort(nearest)
-    weeks = mean_weeks(panel.values[np.append(tested, circle), timing.recent], min(timing.day, RECENT_DAYS))
+    upper_quartile = np.sort(sizes[tested])[3 * len(tested) // 4]
+    gaps = np.log(sizes[others]) - np.log(max(upper_quartile, 1e-12))
+    nearest = others[_best(-np.maximum(gaps, -_SMALLER_PENALTY * gaps), wanted + _CANDIDATES)]
+    candidates = np.sort(nearest)
+    weeks = mean_weeks(
+        panel.values[np.append(tested, candidates), timing.lookback], min(timing.day, LOOKBACK_DAYS)
+    )
     paths = np.sqrt(np.maximum(divided(weeks, mean(weeks)), 0))
     own, theirs = np.hsplit(filled(paths - mean(paths)), [len(tested)])
-    likeness = filled(divided(own.sum(axis=1) @ theirs, np.linalg.norm(theirs, axis=0)), -np.inf)
-    return np.union1d(nearest[:wanted], circle[_best(likeness, _MOVING_ALIKE)])
+    correlations = filled(divided(own.sum(axis=1) @ theirs, np.linalg.norm(theirs, axis=0)), -np.inf)
+    return np.union1d(nearest[:wanted], candidates[_best(correlations, _MOST_CORRELATED)])
 
 
 def _row_means(days: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""The steps of an estimate, in order: controls, series, levels, features, forecast, season, fit."""
