@@ -1,15 +1,27 @@
 """Sentences that are written once, stored, and shown later in the reader's language."""
 
+import re
+from contextlib import suppress
+from datetime import date
 from typing import Any, Self
 
+from tracker.days import Span
 from tracker.next_steps import Field, Step
+
+_NUMERAL = re.compile(r"[+-]?\d[\d,]*(\.\d+)?%?")
+_DAYS = re.compile(r"(?:(?P<name>.+) \()?(?P<first>\d{4}-\d\d-\d\d)(?: – (?P<last>[\d-]{10}))?(?(name)\))")
+
+
+class Numeral(str):
+    """A number written out in English, such as ``+1,234.5%``. A report gives it the reader's separators."""
 
 
 class Phrase(str):
     """English text that remembers its ``str.format`` template, so that a report can translate it.
 
-    A value is text, a number, a date, a field, a step, another phrase, or a list of those (shown with
-    commas between). With a ``plural`` template, the value ``n`` chooses the form.
+    A value is text, a number, a numeral, a date, a span, a field, a step, another phrase, or a list of those
+    (shown with commas between). With a ``plural`` template, the value ``n`` chooses the form. What the
+    template puts between backticks is code, to be shown as it is typed.
     """
 
     template: str
@@ -44,6 +56,11 @@ def counted(singular: str, plural: str, n: int, /, **values: Any) -> Phrase:
     return Phrase(singular, plural, {"n": n, **values})
 
 
+def headed(lead_in: Phrase, text: Phrase) -> Phrase:
+    """A sentence whose first words may stand out, so that a list of them can be skimmed."""
+    return phrase("{lead_in}: {text}", lead_in=lead_in, text=text)
+
+
 def _in_english(template: str, values: dict[str, Any]) -> str:
     def shown(value: Any) -> Any:
         return ", ".join(str(shown(item)) for item in value) if isinstance(value, list) else value
@@ -56,26 +73,58 @@ def _storable(value: Any) -> Any:
         return [_storable(item) for item in value]
     if isinstance(value, float):
         return float(value)  # NumPy's subclass is not JSON.
-    return value if isinstance(value, str | int) else str(value)
+    return value if isinstance(value, str | int | date | Span) else str(value)
 
 
 def _to_json(value: Any) -> Any:
-    if isinstance(value, Phrase):
-        values = {name: _to_json(item) for name, item in value.values.items()}
-        return {"template": value.template, "plural": value.plural, "values": values}
-    if isinstance(value, Step):
-        return {"step": value.action, "subjects": value.subjects, "inputs": value.inputs}
-    if isinstance(value, Field):
-        return {"field": value.name, "value": value.value}
-    return [_to_json(item) for item in value] if isinstance(value, list) else value
-
-
-def _from_json(value: Any) -> Any:
     match value:
-        case {"template": template, "plural": plural, "values": values}:
+        case Phrase():
+            values = {name: _to_json(item) for name, item in value.values.items()}
+            return {"template": value.template, "plural": value.plural, "typed_values": values}
+        case Step():
+            return {"step": value.action, "subjects": value.subjects, "inputs": value.inputs}
+        case Field():
+            return {"field": value.name, "value": value.value}
+        case Numeral():
+            return {"numeral": str(value)}
+        case date():
+            return {"day": str(value)}
+        case Span():
+            return {"first": str(value.first), "last": str(value.last)}
+        case list():
+            return list(map(_to_json, value))
+    return value
+
+
+def _from_json(stored: Any) -> Any:
+    match stored:
+        case {"template": template, "plural": plural, "typed_values": values}:
             return Phrase(template, plural, {name: _from_json(item) for name, item in values.items()})
+        case {"template": template, "plural": plural, "values": values}:
+            return Phrase(template, plural, {name: _from_text(item) for name, item in values.items()})
         case {"step": action, "subjects": subjects, "inputs": inputs}:
             return Step(action, *subjects, **inputs)
         case {"field": name, "value": given}:
             return Field(name, given)
-    return [_from_json(item) for item in value] if isinstance(value, list) else value
+        case {"numeral": text}:
+            return Numeral(text)
+        case {"day": day}:
+            return date.fromisoformat(day)
+        case {"first": first, "last": last}:
+            return Span(date.fromisoformat(first), date.fromisoformat(last))
+        case list():
+            return list(map(_from_json, stored))
+    return stored
+
+
+def _from_text(stored: Any) -> Any:
+    """Version 0.1 stored numerals, days and names with their days in brackets as plain text."""
+    if isinstance(stored, list):
+        return list(map(_from_text, stored))
+    if not isinstance(stored, str):
+        return _from_json(stored)
+    if match := _DAYS.fullmatch(stored):
+        with suppress(ValueError):
+            days = Span(*map(date.fromisoformat, (match["first"], match["last"] or match["first"])))
+            return phrase("{name} ({days})", name=match["name"], days=days) if match["name"] else days
+    return Numeral(stored) if _NUMERAL.fullmatch(stored) else stored

@@ -8,8 +8,9 @@ import pytest
 from tests.support.reports import busy_week
 from tests.tools.translations import CATALOGUES, forms, phrases, read
 from tracker.days import Span
-from tracker.phrases import counted, phrase
+from tracker.phrases import Numeral, Phrase, counted, phrase
 from tracker.reports.translate import Language
+from tracker.store.json_columns import decode, encode
 
 REFRESH = "Run `python tests/tools/translations.py`, and translate the empty entries."
 
@@ -45,7 +46,7 @@ def test_dates_and_figures_are_local_but_pages_and_commands_are_not():
     text = phrase(
         "{days}; {lift}; {clicks:,.1f}; {page}; `tracker collect --since {day}`",
         days=days,
-        lift="+1.5%",
+        lift=Numeral("+1.5%"),
         clicks=1234.5,
         page="/2026-04-28/v1.5",
         day=days.first,
@@ -53,6 +54,29 @@ def test_dates_and_figures_are_local_but_pages_and_commands_are_not():
     unchanged = "/2026-04-28/v1.5; `tracker collect --since 2026-04-28`"
     assert Language("ru")(text) == f"28 апр – 3 мая 2026; +1,5%; 1\xa0234,5; {unchanged}"
     assert Language("en")(text) == f"28 Apr – 3 May 2026; +1.5%; 1,234.5; {unchanged}"
+
+
+def test_users_text_is_never_taken_for_a_date_a_figure_or_a_command():
+    stored = encode(phrase("{tags}", tags=["1.5", "2026-04-28", "`tracker drop`"]))
+    assert list(Language("ru").pieces(decode(Phrase, stored))) == ["1.5, 2026-04-28, `tracker drop`"]
+
+
+def test_a_phrase_stored_with_its_dates_and_figures_as_text_reads_like_a_new_one():
+    template = "{day}; {days}; {lift}; {events}; {page}"
+    values = {
+        "day": "2026-04-28",
+        "days": "2026-04-28 – 2026-05-03",
+        "lift": "+1.5%",
+        "events": ["Sale (new) (2026-05-01 – 2026-05-03)", "Typo (2026-13-01)"],
+        "page": "/2026-04-28",
+    }
+    old = decode(Phrase, {"template": template, "plural": None, "values": values})
+    assert old == template.format_map(values | {"events": ", ".join(values["events"])})
+    for text in (old, decode(Phrase, encode(old))):
+        assert Language("ru")(text) == (
+            "28 апр 2026; 28 апр – 3 мая 2026; +1,5%; "
+            "Sale (new) (1–3 мая 2026), Typo (2026-13-01); /2026-04-28"
+        )
 
 
 def test_what_was_measured_in_english_is_reported_in_russian(tracker, clock):

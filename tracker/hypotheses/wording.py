@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tracker.hypotheses.models import Counts, Frame, Result, Verdict
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 from tracker.pages import SITE
-from tracker.phrases import Phrase, counted, phrase
+from tracker.phrases import Numeral, Phrase, counted, phrase
 
 _METRICS = {
     CLICKS: phrase("clicks"),
@@ -42,19 +42,16 @@ def subject(pages: Sequence[str], change: str) -> Phrase:
     return phrase("{change} on {pages}", change=change, pages=pages_named(pages))
 
 
-def percent(lift: float) -> str:
+def percent(lift: float) -> Numeral:
     """Signed, with a decimal where whole percents would hide the sign."""
-    return f"{lift:+.1%}" if abs(lift) < 0.0995 else f"{lift:+,.0%}"
+    return Numeral(f"{lift:+.1%}" if abs(lift) < 0.0995 else f"{lift:+,.0%}")
 
 
-def amount(value: float, metric: str) -> str:
+def amount(value: float, metric: str) -> Numeral:
     if metric == CTR:
-        return f"{value:.2%}"
-    return (
-        f"{value:,.0f}"
-        if metric != POSITION and (abs(value) >= 100 or value == round(value))
-        else f"{value:.1f}"
-    )
+        return Numeral(f"{value:.2%}")
+    whole = metric != POSITION and (abs(value) >= 100 or value == round(value))
+    return Numeral(f"{value:,.0f}" if whole else f"{value:.1f}")
 
 
 def figure(counts: Counts, frame: Frame) -> str:

@@ -12,6 +12,7 @@ from tracker.learning.rules.models import RuleStatus, name_section
 from tracker.learning.rules.wording import name_subject
 from tracker.learning.suggest.explain import Suggestion
 from tracker.metrics import POSITION
+from tracker.next_steps import Step
 from tracker.phrases import Phrase, phrase
 from tracker.reports.document import Card, Figure
 from tracker.reports.models import OpenTest, Outcome
@@ -32,6 +33,10 @@ _RULE_STATUSES = {
 def local(value: object) -> Phrase:
     """A date, a figure or a list on its own, to be written as the reader's language writes it."""
     return phrase("{value}", value=value)
+
+
+def gain(gained: float) -> Phrase:
+    return phrase("{gained:+,}", gained=round(gained))
 
 
 def interval(low: float, high: float) -> Phrase:
@@ -92,7 +97,7 @@ def _figures(result: Result) -> Iterator[Figure]:
     if result.gained is not None and result.expected is not None:
         yield Figure(
             phrase("Gained or lost"),
-            local(f"{round(result.gained):+,}"),
+            gain(result.gained),
             phrase("{metric}, against an expected {expected:,.0f}", metric=metric, expected=result.expected),
         )
     yield _plain(phrase("Plain before and after"), result.raw, result.frame)
@@ -155,7 +160,7 @@ def rule_card(learned: RuleChange, *, as_news: bool) -> Card:
 
 def stalled_card(test: OpenTest, *, held: bool) -> Card:
     unexplained = phrase(
-        "It has not been measured. Check that `tracker run` is running and data is arriving."
+        "It has not been measured. Check that `{step}` is running and data is arriving.", step=Step("run")
     )
     return Card(
         title=name(test),

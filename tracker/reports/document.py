@@ -1,20 +1,11 @@
 """The parts of a document. They hold phrases and no markup, so each format only has to lay them out."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tracker.learning.rules.models import Rule
 from tracker.phrases import Phrase, phrase
 from tracker.reports.models import Outcome
-from tracker.reports.translate import Language
-
-_COMMAND = re.compile(r"`(tracker [^`|]+)`")
-
-
-def around_commands(text: str, say: Language) -> list[str]:
-    """A sentence in parts, of which every second is a command. A user's own text stays in one piece."""
-    return _COMMAND.split(say(text)) if isinstance(text, Phrase) else [say(text)]
 
 
 @dataclass(frozen=True)
@@ -69,7 +60,7 @@ class Document:
     title: str
     subtitle: str
     notice: str | None
-    opening: Sequence[str]
+    opening: Sequence[Phrase]
     sections: Sequence[Section] = ()
     footnote: str | None = None
 

@@ -11,6 +11,7 @@ from tracker.phrases import Phrase, counted, phrase
 from tracker.reports.build import week_of
 from tracker.reports.cards import (
     decision_card,
+    gain,
     interval,
     local,
     outcome_card,
@@ -118,7 +119,7 @@ def _overview_row(outcome: Outcome, card: Card, name_source: bool) -> Row:
         figures = [
             phrase("{metric} {lift}", metric=metric, lift=percent(result.lift)),
             interval(result.low, result.high),
-            _UNKNOWN if result.gained is None else local(f"{round(result.gained):+,}"),
+            _UNKNOWN if result.gained is None else gain(result.gained),
         ]
     return Row([card.title, card.badge, *figures], card.anchor, card.tone)
 
@@ -136,7 +137,9 @@ def _closing(running: Sequence[OpenTest], most: int) -> Section:
                     phrase("{day}, awaiting data", day=test.remeasure_on)
                     if test.status == Status.WAITING
                     else local(test.remeasure_on),
-                    _UNKNOWN if test.detectable_lift is None else local(f"{test.detectable_lift:.0%}"),
+                    _UNKNOWN
+                    if test.detectable_lift is None
+                    else phrase("{lift:.0%}", lift=test.detectable_lift),
                 ]
             )
             for test in running[:most]

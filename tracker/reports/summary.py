@@ -5,12 +5,18 @@ from collections.abc import Iterator, Sequence
 from tracker.hypotheses.models import Hypothesis, Verdict
 from tracker.hypotheses.wording import metric_name, percent, subject
 from tracker.learning.rules.models import RuleStatus
-from tracker.phrases import Phrase, counted, phrase
+from tracker.next_steps import Step
+from tracker.phrases import Phrase, counted, headed, phrase
 from tracker.reports.models import OpenTest, Outcome, Report
 from tracker.reports.recommendation import REVERT
 
 _NAMED = 3
 _ONE_FLUKE_IN = 20  # What a 95% interval allows.
+_DECIDED = {
+    Verdict.IMPROVED: phrase("Worked"),
+    Verdict.WORSENED: phrase("Did harm"),
+    Verdict.NO_EFFECT: phrase("Made no difference"),
+}
 
 
 def summarise(report: Report) -> Iterator[Phrase]:
@@ -21,13 +27,13 @@ def summarise(report: Report) -> Iterator[Phrase]:
         yield _no_outcomes(report.running)
     yield from _confirmed_rules(report)
     if needs := list(_needs(report)):
-        yield phrase("Needs a decision: {matters}.", matters=_joined(needs))
+        yield _listed(phrase("Needs a decision"), _joined(needs))
     elif report.outcomes and not (report.overdue or report.ailing):
         yield phrase("Nothing needs a decision.")
     if report.overdue:
         yield counted("{n} test is overdue.", "{n} tests are overdue.", len(report.overdue))
     if report.ailing:
-        yield phrase("The data needs attention: {sources}.", sources=[each.source for each in report.ailing])
+        yield _listed(phrase("The data needs attention"), [health.source for health in report.ailing])
 
 
 def name(test: Outcome | OpenTest | Hypothesis) -> Phrase:
@@ -46,30 +52,29 @@ def _verdicts(outcomes: Sequence[Outcome]) -> Iterator[Phrase]:
         return [each for each in outcomes if each.result.verdict == verdict]
 
     several_sources = len({each.result.frame.source for each in outcomes}) > 1
-    for verdict in (Verdict.IMPROVED, Verdict.WORSENED, Verdict.NO_EFFECT):
+    for verdict, lead_in in _DECIDED.items():
         if found := having(verdict):
-            yield _decided(verdict, some([_with_lift(each, several_sources) for each in found]))
+            yield _listed(lead_in, some([_with_lift(outcome, several_sources) for outcome in found]))
     if by_chance := sum(each.result.lift is not None for each in outcomes) // _ONE_FLUKE_IN:
         yield phrase(
             "With this many tests, chance alone makes about {count} of them look like winners or losers.",
             count=by_chance,
         )
     if unclear := having(Verdict.INCONCLUSIVE):
-        yield counted(
-            "{n} test was inconclusive: the data cannot tell whether it helped or hurt.",
-            "{n} tests were inconclusive: the data cannot tell whether they helped or hurt.",
-            len(unclear),
+        yield headed(
+            counted("{n} test was inconclusive", "{n} tests were inconclusive", len(unclear)),
+            counted(
+                "the data cannot tell whether it helped or hurt.",
+                "the data cannot tell whether they helped or hurt.",
+                len(unclear),
+            ),
         )
     if lost := having(Verdict.UNMEASURABLE):
         yield counted("{n} test could not be measured.", "{n} tests could not be measured.", len(lost))
 
 
-def _decided(verdict: Verdict, tests: Phrase) -> Phrase:
-    if verdict == Verdict.IMPROVED:
-        return phrase("Worked: {tests}.", tests=tests)
-    if verdict == Verdict.WORSENED:
-        return phrase("Did harm: {tests}.", tests=tests)
-    return phrase("Made no difference: {tests}.", tests=tests)
+def _listed(lead_in: Phrase, items: object) -> Phrase:
+    return headed(lead_in, phrase("{items}.", items=items))
 
 
 def _with_lift(outcome: Outcome, name_source: bool) -> Phrase:
@@ -98,8 +103,7 @@ def _totals(report: Report) -> Iterator[Phrase]:
         if total.tests == 1:
             continue
         line = phrase(
-            "In total: {metric} {gained:+,.0f} over {tests}, winners and losers alike, give or take "
-            "{margin:,.0f}.",
+            "{metric} {gained:+,.0f} over {tests}, winners and losers alike, give or take {margin:,.0f}.",
             tests=counted("{n} test", "{n} tests", total.tests),
             metric=counted_in(total.metric, total.source if several_sources else None),
             gained=total.gained,
@@ -111,7 +115,7 @@ def _totals(report: Report) -> Iterator[Phrase]:
                 total=line,
                 tests=some([f"#{test}" for test in total.left_out]),
             )
-        yield line
+        yield headed(phrase("In total"), line)
 
 
 def _no_outcomes(running: Sequence[OpenTest]) -> Phrase:
@@ -133,7 +137,7 @@ def _needs(report: Report) -> Iterator[Phrase]:
         yield phrase("whether to trust the data of {tests}", tests=some(_numbers(report.held)))
     if report.decisions:
         yield counted(
-            "{n} matter in `tracker review`", "{n} matters in `tracker review`", len(report.decisions)
+            "{n} matter in `{step}`", "{n} matters in `{step}`", len(report.decisions), step=Step("review")
         )
 
 

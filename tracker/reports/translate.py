@@ -1,30 +1,31 @@
 """Phrases in the reader's language, with that language's dates and numbers."""
 
-import re
+from collections.abc import Iterator
 from datetime import date
 from functools import cache
 from gettext import GNUTranslations, NullTranslations
 from importlib.resources import files
 from io import BytesIO
+from itertools import groupby
 from string import Formatter
-from typing import Any
 
 from babel import Locale
 from babel.dates import format_date
 from babel.numbers import get_decimal_symbol, get_group_symbol
 
+from tracker.days import Span
 from tracker.hypotheses.wording import metric_name
-from tracker.phrases import Phrase
+from tracker.phrases import Numeral, Phrase
 from tracker.text import printable
 
 SOURCE_LANGUAGE = "en"
 
-# A stored phrase holds its dates and figures as text. Only a whole value, or a bracketed end, is one.
-_DAYS = re.compile(r"(?:^|(?<= \())(\d{4}-\d\d-\d\d)(?: – (\d{4}-\d\d-\d\d))?(?=\)?$)")
-_FIGURE = re.compile(r"[+-]?\d[\d,]*(\.\d+)?%?")
+
+class Code(str):
+    """A piece of a sentence that is to be typed, such as a command."""
 
 
-class Language(Formatter):
+class Language:
     """Call it on any text. A phrase is translated; users' text loses only its control characters."""
 
     def __init__(self, code: str) -> None:
@@ -36,29 +37,14 @@ class Language(Formatter):
         )
 
     def __call__(self, text: str) -> str:
-        if not isinstance(text, Phrase):
-            return printable(text)
-        if text.plural:
-            template = self._catalogue.ngettext(text.template, text.plural, text.values["n"])
-        else:
-            template = self._catalogue.gettext(text.template)
-        values = text.values | (
-            {"metric": metric_name(text.values["metric"])} if "metric" in text.values else {}
-        )
-        parts = template.split("`")  # Every second part is a command, which must stay as it is typed.
-        filled = (
-            part.format_map(text.values) if place % 2 else self.vformat(part, (), values)
-            for place, part in enumerate(parts)
-        )
-        return printable("`".join(filled))
+        return "".join(f"`{piece}`" if isinstance(piece, Code) else piece for piece in self.pieces(text))
 
-    def format_field(self, value: Any, format_spec: str) -> str:
-        if isinstance(value, list):
-            return ", ".join(self.format_field(item, format_spec) for item in value)
-        if isinstance(value, Phrase):
-            return self(value)
-        text = format(value, format_spec)
-        return self.figure(text) if _FIGURE.fullmatch(text) else _DAYS.sub(self._days, text)
+    def pieces(self, text: str) -> Iterator[str]:
+        """Prose and code in turn. Only a template makes code, so users' text is always prose."""
+        for kind, run in groupby(
+            self._value(text), key=lambda piece: Code if isinstance(piece, Code) else str
+        ):
+            yield kind(printable("".join(run)))
 
     def figure(self, english: str) -> str:
         return english.translate(self._separators)
@@ -66,14 +52,41 @@ class Language(Formatter):
     def day(self, day: date, pattern: str = "d MMM y") -> str:
         return format_date(day, pattern, self._locale).replace(".", "")
 
-    def _days(self, match: re.Match[str]) -> str:
-        try:
-            first, last = (date.fromisoformat(day) for day in (match[1], match[2] or match[1]))
-        except ValueError:
-            return match[0]
-        return self.day(first) if first == last else self._span(first, last)
+    def _phrase(self, text: Phrase) -> Iterator[str]:
+        if text.plural:
+            template = self._catalogue.ngettext(text.template, text.plural, text.values["n"])
+        else:
+            template = self._catalogue.gettext(text.template)
+        for place, part in enumerate(template.split("`")):
+            if place % 2:
+                yield Code(part.format_map(text.values))
+                continue
+            for literal, name, spec, _ in Formatter().parse(part):
+                yield literal
+                if name:
+                    value = text.values[name]
+                    yield from self._value(metric_name(value) if name == "metric" else value, spec or "")
+
+    def _value(self, value: object, spec: str = "") -> Iterator[str]:
+        match value:
+            case Phrase():
+                yield from self._phrase(value)
+            case list():
+                for place, item in enumerate(value):
+                    yield ", " if place else ""
+                    yield from self._value(item, spec)
+            case Numeral() | int() | float():
+                yield self.figure(format(value, spec))
+            case date():
+                yield self.day(value)
+            case Span(first, last):
+                yield self._span(first, last)
+            case _:
+                yield str(value)
 
     def _span(self, first: date, last: date) -> str:
+        if first == last:
+            return self.day(first)
         if first.year != last.year:
             return f"{self.day(first)} – {self.day(last)}"
         if first.month != last.month:

@@ -112,7 +112,10 @@ def _own_changes(context: MeasureContext, hypothesis: Hypothesis, frame: Frame) 
     if others := other_changes(hypothesis, context.hypotheses, frame.compared):
         message = phrase(
             "The same pages had other changes on the days compared: {changes}.",
-            changes=[f"#{other.id} {other.change} ({other.changed_on})" for other in others[:5]],
+            changes=[
+                phrase("#{id} {change} ({day})", id=other.id, change=other.change, day=other.changed_on)
+                for other in others[:5]
+            ],
         )
         yield Finding("overlapping_change", message)
 

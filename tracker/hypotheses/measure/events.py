@@ -41,7 +41,7 @@ def search_caveats(events: Sequence[SearchEvent], frame: Frame, engine: str | No
         message = phrase(
             "Search Console changed how it counts {metric} between the baseline and the window: {events}.",
             metric=metric_name(frame.metric),
-            events=[f"{event.name} ({event.days})" for event in breaks],
+            events=[phrase("{name} ({days})", name=event.name, days=event.days) for event in breaks],
         )
         yield Finding("data_break", message)
     since_change = Span(frame.baseline.last, frame.window.last)
@@ -49,14 +49,14 @@ def search_caveats(events: Sequence[SearchEvent], frame: Frame, engine: str | No
         message = phrase(
             "Google was changing its results during the test: {events}; controls absorb only what that did "
             "to the whole site.",
-            events=[f"{event.name} ({event.days})" for event in updates],
+            events=[phrase("{name} ({days})", name=event.name, days=event.days) for event in updates],
         )
         yield Finding("search_update", message)
 
 
 def site_events(tx: Transaction, hypothesis: Hypothesis, frame: Frame) -> Iterator[Finding]:
     events = [
-        f"{event.name} ({event.days})"
+        phrase("{name} ({days})", name=event.name, days=event.days)
         for event in tx.config.events
         if event.days.overlaps(frame.compared)
         and any(page == SITE or matches(page, event.pages) for page in hypothesis.touched_pages)

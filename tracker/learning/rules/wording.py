@@ -19,7 +19,7 @@ from tracker.learning.rules.evidence import (
 from tracker.learning.rules.models import Condition, Rule, RuleStatus, is_harm, name_lift, name_section
 from tracker.metrics import POSITION
 from tracker.pages import SITE
-from tracker.phrases import Phrase, counted, phrase
+from tracker.phrases import Phrase, counted, headed, phrase
 from tracker.stats.pooling import Pool, Pooled
 
 STOPPED_LEAN = 1.64
@@ -47,9 +47,9 @@ def state(scope: RuleScope, status: RuleStatus, pooled: Pooled, tests: int) -> P
     harmful = is_harm(lift, scope.metric)
     match status:
         case RuleStatus.CONFIRMED if harmful:
-            return phrase("Confirmed: {subject} harm {metric}, {figures}.", **parts)
+            return headed(phrase("Confirmed"), phrase("{subject} harm {metric}, {figures}.", **parts))
         case RuleStatus.CONFIRMED:
-            return phrase("Confirmed: {subject} improve {metric}, {figures}.", **parts)
+            return headed(phrase("Confirmed"), phrase("{subject} improve {metric}, {figures}.", **parts))
         case RuleStatus.TENTATIVE if harmful:
             return phrase("Not yet replicated: {subject} seem to harm {metric}, {figures}.", **parts)
         case RuleStatus.TENTATIVE:

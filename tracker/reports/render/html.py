@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from tracker.hypotheses.wording import metric_name
 from tracker.learning.rules.models import Rule
+from tracker.next_steps import Step
 from tracker.phrases import Phrase, phrase
-from tracker.reports.document import Document, around_commands
+from tracker.reports.document import Document
 from tracker.reports.models import Outcome
 from tracker.reports.outline import CAVEATS, RECOMMENDATION
-from tracker.reports.translate import Language
+from tracker.reports.translate import Code, Language
 
 MOST_TIMELINES = 60  # Each takes a tenth of a second to draw, and a long change log brings hundreds at once.
-_LEAD_IN_WORDS = 4
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,11 @@ def to_html(document: Document, language: Language) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"say": partial(_marked_up, language), "plain": language, "lead_in": _lead_in}
+    environment.filters |= {
+        "say": partial(_marked_up, language),
+        "plain": language,
+        "headed": partial(_headed, language),
+    }
     return environment.get_template("report.html").render(
         document=document,
         language=language.code,
@@ -50,7 +54,10 @@ def to_html(document: Document, language: Language) -> str:
 def _undrawn(document: Document) -> dict[str | None, Phrase]:
     """By anchor, the outcomes too far down the page to get a picture, and what stands in its place."""
     hints = [
-        (card.anchor, phrase("For its picture, run `tracker show {id} --html`.", id=card.pictured.id))
+        (
+            card.anchor,
+            phrase("For its picture, run `{step}`.", step=Step("show", card.pictured.id, html=True)),
+        )
         for section in document.sections
         for card in section.cards
         if isinstance(card.pictured, Outcome)
@@ -59,20 +66,17 @@ def _undrawn(document: Document) -> dict[str | None, Phrase]:
 
 
 def _marked_up(language: Language, text: str) -> Markup:
-    parts = around_commands(text, language)
     return Markup().join(
-        Markup("<code>{}</code>").format(part) if place % 2 else escape(part)
-        for place, part in enumerate(parts)
+        Markup("<code>{}</code>").format(piece) if isinstance(piece, Code) else piece
+        for piece in language.pieces(text)
     )
 
 
-def _lead_in(sentence: Markup) -> Markup:
-    """A few words before a colon stand out, so that the opening can be skimmed."""
-    words, colon, rest = sentence.partition(": ")
-    return (
-        Markup("<b>{}:</b> {}").format(words, rest)
-        if colon and len(words.split()) <= _LEAD_IN_WORDS
-        else sentence
+def _headed(language: Language, sentence: Phrase) -> Markup:
+    if "lead_in" not in sentence.values:
+        return _marked_up(language, sentence)
+    return Markup("<b>{}:</b> {}").format(
+        language(sentence.values["lead_in"]), _marked_up(language, sentence.values["text"])
     )
 
 

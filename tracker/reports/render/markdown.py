@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from tracker.reports.document import Card, Document, Section, around_commands
+from tracker.reports.document import Card, Document, Section
 from tracker.reports.outline import CAVEATS, RECOMMENDATION
-from tracker.reports.translate import Language
+from tracker.reports.translate import Code, Language
 
 Write = Callable[[str], str]
 
@@ -15,8 +15,7 @@ _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|#(?!\d)|&(?=#?\w+;
 
 def to_markdown(document: Document, language: Language) -> str:
     def write(text: str) -> str:
-        parts = around_commands(text, language)
-        return "".join(f"`{part}`" if place % 2 else escaped(part) for place, part in enumerate(parts))
+        return "".join(map(_piece, language.pieces(text)))
 
     title = f"# {write(document.heading)}"
     if not document.sections:
@@ -32,6 +31,13 @@ def escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text).replace("<", "&lt;").replace(">", "&gt;")
 
 
+def _piece(piece: str) -> str:
+    if not isinstance(piece, Code):
+        return escaped(piece)
+    # A backtick would end the code early, and a bar the table's cell.
+    return escaped(f"`{piece}`") if "`" in piece or "|" in piece else f"`{piece}`"
+
+
 def _section(section: Section, write: Write, language: Language) -> Iterator[str]:
     yield f"## {write(section.title)}"
     if section.rows:
@@ -41,7 +47,7 @@ def _section(section: Section, write: Write, language: Language) -> Iterator[str
         yield write(section.note)
     for card in section.cards:
         yield from _card(card, write)
-        if card.commands:  # Each is one line that starts with `tracker`, so none can end the fence.
+        if card.commands:  # Each is one line that starts with the program's name, so none ends the fence.
             yield "\n".join(("```sh", *map(language, card.commands), "```"))
 
 
