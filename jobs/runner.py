@@ -14,6 +14,7 @@ from tracker.app.live_pages import watch_all
 from tracker.app.measure import measure_due
 from tracker.app.project import SCHEDULER, Project
 from tracker.app.report import write_due_reports
+from tracker.app.transactions import reading, writing
 from tracker.errors import TrackerError
 from tracker.hypotheses.models import Hypothesis
 from tracker.store.locks import run_lock
@@ -102,7 +103,7 @@ def _attempt(job: Job, project: Project, summary: Summary) -> str | None:
 
 
 def _record(project: Project, summary: Summary, started: float) -> None:
-    with project.writing() as tx:
+    with writing(project) as tx:
         tx.remember("last_run", tx.now.isoformat())
         tx.log(
             "run",
@@ -115,7 +116,7 @@ def _record(project: Project, summary: Summary, started: float) -> None:
 
 def _skipped(project: Project) -> Summary:
     summary = Summary(skipped=True)
-    with project.reading() as tx:
+    with reading(project) as tx:
         last = tx.fact("last_run")
     if last and project.now() - datetime.fromisoformat(last) > _STUCK_AFTER:
         summary.warnings.append(

@@ -8,6 +8,7 @@ from tracker.app import add as adding
 from tracker.app import measure as measuring
 from tracker.app import rules as suggesting
 from tracker.app.project import Project
+from tracker.app.transactions import reading
 from tracker.errors import TrackerError
 from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.request import HypothesisInput
@@ -62,7 +63,7 @@ class Tracker:
 
     def rules(self) -> list[Rule]:
         """What the outcomes have taught, as it stands today."""
-        with self._project.reading() as tx:
+        with reading(self._project) as tx:
             return list_rules(tx)
 
     def suggest(self, limit: int = DEFAULT_LIMIT) -> list[Suggestion]:

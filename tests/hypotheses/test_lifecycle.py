@@ -7,6 +7,7 @@ from sqlalchemy import text
 from tests.support.site import FakeSite
 from tracker import Tracker, TrackerError
 from tracker.app.project import Project
+from tracker.app.transactions import writing
 
 pytestmark = pytest.mark.usefixtures("clock")
 
@@ -66,7 +67,7 @@ def test_the_journal_says_who_did_what_and_refuses_edits(tracker):
     ]
     assert "Deployed at noon" in tracker("show 1").out
     for edit in ("UPDATE journal SET who = 'x'", "DELETE FROM journal"):
-        with pytest.raises(TrackerError, match="only appended"), Project.open().writing() as tx:
+        with pytest.raises(TrackerError, match="only appended"), writing(Project.open()) as tx:
             tx.session.execute(text(edit))
 
 

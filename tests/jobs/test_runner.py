@@ -8,6 +8,7 @@ from tests.support.service import Answer, FakeService
 from tests.support.site import FakeSite
 from tests.support.small_project import add_due_changes, small_site, stored_rows
 from tracker.app.project import Project
+from tracker.app.transactions import reading
 from tracker.store.locks import run_lock
 
 
@@ -34,7 +35,7 @@ def test_a_run_with_nothing_to_say_is_quiet_and_leaves_its_mark(tracker, clock):
     assert (ran.out, ran.err) == ("", "")
     [entry] = passes(tracker)
     assert (entry["who"], entry["details"]) == ("scheduler", {"seconds": 0, "api_calls": 0, "failures": []})
-    with Project.open().reading() as tx:
+    with reading(Project.open()) as tx:
         assert tx.fact("last_run") == "2026-03-02T12:00:00+00:00"
 
 

@@ -5,6 +5,7 @@ import pytest
 from tests.support.service import Answer, FakeService, configure
 from tracker.app.ingest.search_updates import GOOGLE_FEED, feed_address
 from tracker.app.project import Project
+from tracker.app.transactions import reading
 from tracker.config.load import load_config
 from tracker.hypotheses.measure.events import search_events
 
@@ -43,7 +44,7 @@ def test_the_feed_is_read_daily_once_there_is_a_test(tracker, feed, clock):
         clock.tick(timedelta(hours=hours))
         tracker("collect")
     assert len(feed.requests) == 2
-    with Project.open().reading() as tx:
+    with reading(Project.open()) as tx:
         [event] = [event for event in search_events(tx) if event.name.startswith("Test")]
     assert (event.first, event.last) == (date(2026, 2, 9), date(2026, 2, 20))
 

@@ -5,6 +5,7 @@ from sqlalchemy import text
 
 from tests.support.small_project import fill_project, sql, stored_rows
 from tracker.app.project import Project
+from tracker.app.transactions import writing
 from tracker.store.locks import run_lock
 
 VIEWS = ("list", "show 1", "journal", "rules", "suggest", "attempt list")
@@ -55,7 +56,7 @@ def test_a_restore_replaces_data_only_when_forced_and_keeps_a_copy(tracker, cloc
 
 
 def test_a_restore_leaves_other_tables_alone(tracker):
-    with Project.open().writing() as tx:
+    with writing(Project.open()) as tx:
         tx.session.exec(text("CREATE TABLE orders AS SELECT 7 AS amount"))
     assert "orders" not in tracker.json("backup site.db")["rows"]
 

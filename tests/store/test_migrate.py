@@ -10,6 +10,7 @@ from sqlalchemy import text
 
 from tests.support.small_project import fill_project, release_a_migration, sql, stored_rows
 from tracker.app.project import Project
+from tracker.app.transactions import writing
 from tracker.errors import StorageError
 from tracker.store import migrate
 from tracker.store.database import REVISION
@@ -109,5 +110,5 @@ def test_a_database_from_a_newer_version_is_refused_untouched(tracker, folder, l
 @pytest.mark.parametrize("edit", ["UPDATE journal SET who = 'someone'", "DELETE FROM journal"])
 def test_the_database_itself_refuses_to_edit_history(tracker, edit):
     tracker("add --page /a --change title")
-    with pytest.raises(StorageError, match="only appended to"), Project.open().writing() as tx:
+    with pytest.raises(StorageError, match="only appended to"), writing(Project.open()) as tx:
         tx.session.exec(text(edit))

@@ -10,6 +10,7 @@ import numpy as np
 from openpyxl import Workbook
 
 from tracker.app.project import Project
+from tracker.app.transactions import reading
 from tracker.pages import SITE
 from tracker.store.daily import load_panel
 from tracker.store.series import Series
@@ -42,7 +43,7 @@ def save_workbook(sheets, name="book.xlsx"):
 
 def stored(metric="clicks", source="import", site=False):
     """``{(page, "YYYY-MM-DD"): value}``. What is unknown is left out."""
-    with Project.open().reading() as tx:
+    with reading(Project.open()) as tx:
         panel = load_panel(tx, Series(source, metric, SITE if site else ""))
     if panel is None:
         return {}

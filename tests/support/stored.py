@@ -3,6 +3,7 @@
 import numpy as np
 
 from tracker.app.project import Project
+from tracker.app.transactions import reading
 from tracker.store.daily import load_panel
 from tracker.store.journal import entries
 from tracker.store.series import Series
@@ -10,7 +11,7 @@ from tracker.store.series import Series
 
 def stored(source, metric, segment=""):
     """``{(page, day): value}`` for every value that is known."""
-    with Project.open().reading() as tx:
+    with reading(Project.open()) as tx:
         panel = load_panel(tx, Series(source, metric, segment))
     if panel is None:
         return {}
@@ -22,5 +23,5 @@ def stored(source, metric, segment=""):
 
 
 def journalled(*actions):
-    with Project.open().reading() as tx:
+    with reading(Project.open()) as tx:
         return [entry.action for entry in entries(tx, actions=actions)]

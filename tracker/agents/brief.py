@@ -9,6 +9,7 @@ from enum import IntEnum
 from tracker.agents import notes
 from tracker.agents.repository import repository_of
 from tracker.app.project import Project
+from tracker.app.transactions import reading
 from tracker.config.settings import LEAST_BRIEF_CHARS
 from tracker.errors import UsageError
 from tracker.hypotheses.load import list_hypotheses
@@ -163,7 +164,7 @@ def brief(
     if budget < LEAST_BRIEF_CHARS:
         raise UsageError(f"The budget counts characters, and must be at least {LEAST_BRIEF_CHARS}.")
     repository = repository_of(project.config.folder)
-    with project.reading() as tx:
+    with reading(project) as tx:
         key = None if page is None else site_for(tx, [page]).key(page)
         attempts = list_attempts(tx)
         failures, solutions = attempt_items(tx, attempts, task)

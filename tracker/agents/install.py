@@ -17,6 +17,7 @@ from tracker.agents import notes
 from tracker.agents.hooks import EDITING_TOOLS, Hook
 from tracker.agents.repository import PROGRAM, Installation, Repository, read, write
 from tracker.app.project import Project
+from tracker.app.transactions import reading
 from tracker.config.load import FILE_NAME
 from tracker.errors import FileError
 from tracker.learning.attempts.journal import list_attempts
@@ -109,7 +110,7 @@ def install(root: Path, config_path: Path | None) -> Changes:
     project = Project.open(config_path or repository.installation().config)
     # Everything that can be refused is read before anything is written.
     settings, skill_is_ours = read_settings(repository.settings), _owns_skill(repository)
-    with project.reading() as tx:
+    with reading(project) as tx:
         list_attempts(tx)
     before = _contents(repository)
 

@@ -21,6 +21,7 @@ from tracker.app import check as checking
 from tracker.app.lessons import propose_lesson, read_draft
 from tracker.app.project import Project
 from tracker.app.rules import next_tests
+from tracker.app.transactions import reading
 from tracker.errors import BlockedError, TrackerError, UsageError
 from tracker.hypotheses.load import get_hypothesis
 from tracker.hypotheses.request import HypothesisInput
@@ -130,12 +131,12 @@ class _Tools:
 
     def show(self, id: int) -> Record:
         """A hypothesis with its notes. Its `result` is null until its window has been measured."""
-        with self._project().reading() as tx:
+        with reading(self._project()) as tx:
             return vars(get_hypothesis(tx, id)) | {"notes": entries(tx, hypothesis=id, actions=["note"])}
 
     def rules(self) -> Record:
         """What the measured changes say together, each rule with its scope, season and status."""
-        with self._project().reading() as tx:
+        with reading(self._project()) as tx:
             return {"rules": list_rules(tx)}
 
     def attempt(

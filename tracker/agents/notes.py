@@ -7,6 +7,7 @@ from filelock import FileLock
 
 from tracker.agents.repository import Repository, read, repository_of, write
 from tracker.app.project import Project
+from tracker.app.transactions import reading
 from tracker.errors import FileError
 from tracker.learning.attempts.journal import Attempt, list_attempts
 from tracker.learning.lessons.lifecycle import active_lessons
@@ -40,7 +41,7 @@ def refresh(project: Project) -> list[str]:
 
 def bring_up_to_date(repository: Repository, project: Project) -> None:
     with FileLock(repository.lock):
-        with project.reading() as tx:
+        with reading(project) as tx:
             attempts, lessons = list_attempts(tx), active_lessons(tx)
         _append_attempts(repository, attempts)
         text, ours = read(repository.lessons), _lessons_part(lessons)

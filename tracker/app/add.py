@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import partial
 from itertools import compress
+from typing import NamedTuple
 
 from tracker.app import live_pages
-from tracker.app.check import admit, deciding
+from tracker.app.check import admit
 from tracker.app.project import Project
+from tracker.app.transactions import reading, write_and_read
 from tracker.hypotheses import lifecycle
-from tracker.hypotheses.baselines import fill_baselines
 from tracker.hypotheses.live.status import first_impressions, is_watched
 from tracker.hypotheses.load import get_hypothesis
 from tracker.hypotheses.measure.context import MeasureContext
@@ -21,11 +23,11 @@ from tracker.hypotheses.power import Outlook, outlook
 from tracker.hypotheses.request import HypothesisInput, validate
 from tracker.hypotheses.wording import pages_named
 from tracker.learning.checks.models import CheckFinding
-from tracker.learning.rules.history import learn
 from tracker.pages import SITE
 from tracker.phrases import Phrase, counted, phrase
 from tracker.stats.panel import Panel, cut
 from tracker.store.site import adopt_site
+from tracker.store.transaction import Transaction
 
 _NAMED_PAGES = 5
 
@@ -40,24 +42,34 @@ class Added:
     outlook: Outlook | None
 
 
+class _Admitted(NamedTuple):
+    id: int
+    findings: list[CheckFinding]
+    is_new: bool
+
+
 def add(project: Project, request: HypothesisInput, override: str | None = None) -> Added:
-    with project.reading() as tx:
-        validate(tx, request)  # Bad input must not even create the database.
-    with deciding(project) as tx:
+    def record(tx: Transaction) -> _Admitted:
         adopt_site(tx, request.addresses)
         proposal = validate(tx, request)
-        repeat = lifecycle.find_repeat(tx, proposal)
-        hypothesis_id, known = (repeat, []) if repeat else admit(tx, proposal, request.author, override)
-        context = MeasureContext(tx)
-        fill_baselines(tx, context.traffic, [hypothesis_id])
-        learn(tx)  # A change recorded late may overlap a test that was already evidence.
-        hypothesis = get_hypothesis(tx, hypothesis_id)
-        notes = tuple(each for each in known if not each.warns)
-        findings: list[Finding] = [each for each in known if each.warns]
-        findings += [*data_warnings(context, hypothesis), *_choice_of_source(context, request, hypothesis)]
-        findings += [*_changed_controls(context, hypothesis), *unknown_country(tx.config.country)]
-        added = Added(hypothesis, not repeat, tuple(findings), notes, _outlook(context, hypothesis))
-    return _with_live_page(project, added)
+        if repeat := lifecycle.find_repeat(tx, proposal):
+            return _Admitted(repeat, [], is_new=False)
+        return _Admitted(*admit(tx, proposal, request.author, override), is_new=True)
+
+    return _with_live_page(project, write_and_read(project, record, partial(_added, request)))
+
+
+def _added(request: HypothesisInput, context: MeasureContext, admitted: _Admitted) -> Added:
+    hypothesis = get_hypothesis(context.tx, admitted.id)
+    warnings = (
+        *(finding for finding in admitted.findings if finding.warns),
+        *data_warnings(context, hypothesis),
+        *_choice_of_source(context, request, hypothesis),
+        *_changed_controls(context, hypothesis),
+        *unknown_country(context.tx.config.country),
+    )
+    notes = tuple(finding for finding in admitted.findings if not finding.warns)
+    return Added(hypothesis, admitted.is_new, warnings, notes, _outlook(context, hypothesis, admitted.is_new))
 
 
 def data_warnings(context: MeasureContext, hypothesis: Hypothesis) -> Iterator[Finding]:
@@ -107,7 +119,7 @@ def _with_live_page(project: Project, added: Added) -> Added:
     if not live_pages.is_on(project.config) or not is_watched(hypothesis, project.today()):
         return added
     seen = live_pages.watch(project, [hypothesis], hypothesis.pages[: live_pages.PAGES_WHILE_WAITING])
-    with project.reading() as tx:
+    with reading(project) as tx:
         hypothesis = get_hypothesis(tx, hypothesis.id)
     told = seen.warnings or first_impressions(hypothesis, seen.snapshots)
     warnings = (Finding("live_page", phrase("{text}", text=each)) for each in told)
@@ -137,10 +149,11 @@ def _changed_controls(context: MeasureContext, hypothesis: Hypothesis) -> Iterat
         yield Finding("changed_control", message)
 
 
-def _outlook(context: MeasureContext, hypothesis: Hypothesis) -> Outlook | None:
+def _outlook(context: MeasureContext, hypothesis: Hypothesis, is_new: bool) -> Outlook | None:
     if hypothesis.status not in (Status.PLANNED, Status.RUNNING, Status.WAITING):
         return None
     if context.tested(hypothesis, hypothesis.frame) is None:
         return None
     day = hypothesis.changed_on or context.tx.today
-    return outlook(context.traffic, hypothesis, hypothesis.frame, day, context.hypotheses)
+    fresh_lift = hypothesis.detectable_lift if is_new else None
+    return outlook(context.traffic, hypothesis, hypothesis.frame, day, context.hypotheses, fresh_lift)

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from tracker.app.lessons import Proposed, propose_lesson
 from tracker.app.project import Project
+from tracker.app.transactions import reading, write, writing
 from tracker.learning.attempts import journal
 from tracker.learning.attempts.journal import Attempt, AttemptInput, AttemptOutcome, Clearance, required
 from tracker.learning.lessons.drafts import Draft
+from tracker.store.transaction import Transaction
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,11 @@ class Recorded:
 
 
 def record(project: Project, account: AttemptInput) -> Recorded:
-    account = journal.checked(account)  # Bad input must not even create the database.
-    with project.writing() as tx:
-        attempt = journal.record(tx, account)
-        used = journal.attempts_used(tx, journal.list_attempts(tx, attempt.task)).total()
+    def append(tx: Transaction) -> tuple[Attempt, int]:
+        attempt = journal.record(tx, journal.checked(account))
+        return attempt, journal.attempts_used(tx, journal.list_attempts(tx, attempt.task)).total()
+
+    attempt, used = write(project, append)
     cap = project.config.agents.max_attempts
     warnings = []
     if attempt.repeats and attempt.outcome == AttemptOutcome.FAILED:
@@ -40,11 +43,11 @@ def check(project: Project, task: str, plan: str) -> Clearance:
     """Only a stop is journalled, so checking in an empty folder leaves it empty."""
     task = required(task, "Name the task with --task.")
     plan = required(plan, "Say what you plan to try with --tried.")
-    with project.reading() as tx:
+    with reading(project) as tx:
         clearance = journal.clearance(tx, task, plan)
     if not clearance.allowed:
         codes = [finding.code for finding in clearance.findings]
-        with project.writing() as tx:
+        with writing(project) as tx:
             tx.log("attempt_blocked", f"Stopped on “{task}”: {plan}", task=task, codes=codes)
     return clearance
 
@@ -53,7 +56,7 @@ def promote(
     project: Project, attempt_id: int, *, rule: str | None, pages: Sequence[str], changes: Sequence[str]
 ) -> Proposed:
     """Propose an attempt's lesson as a lasting one, about its task unless pages or changes are given."""
-    with project.reading() as tx:
+    with reading(project) as tx:
         attempt = journal.get_attempt(tx, attempt_id)
     draft = Draft(
         rule=rule or attempt.lesson,
@@ -72,7 +75,4 @@ def reopen(project: Project, task: str, why: str) -> None:
     """Give a task a new round of attempts. Its failures still rule out repeats."""
     project.require_person()
     why = required(why, "Say with --why what makes more attempts worthwhile.")
-    with project.reading() as tx:
-        journal.last_attempt(tx, task)  # A wrong name must not even create the database.
-    with project.writing() as tx:
-        journal.reopen(tx, task, why)
+    write(project, lambda tx: journal.reopen(tx, task, why))

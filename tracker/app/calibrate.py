@@ -9,6 +9,7 @@ from statistics import fmean
 
 from tracker.app.plan import every_page
 from tracker.app.project import Project
+from tracker.app.transactions import reading
 from tracker.days import BASELINE_DAYS, Span
 from tracker.errors import StateError
 from tracker.hypotheses.measure.context import MeasureContext
@@ -37,7 +38,7 @@ class Calibration:
 
 
 def calibrate(project: Project, request: HypothesisInput, trials: int, seed: int) -> Calibration:
-    with project.reading() as tx:
+    with reading(project) as tx:
         context, proposal = MeasureContext(tx), validate(tx, request)
         frame, panel = every_page(context, proposal)
         disturbed = _disturbed_days(context.hypotheses)

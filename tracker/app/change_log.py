@@ -7,14 +7,13 @@ from pathlib import Path
 
 from tracker.app.add import data_warnings
 from tracker.app.project import Project
+from tracker.app.transactions import write_and_read
 from tracker.errors import FileError, UsageError
 from tracker.hypotheses import lifecycle
-from tracker.hypotheses.baselines import fill_baselines
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.request import HypothesisInput, NewHypothesis, kinds_in, pages_matching, validate
-from tracker.learning.rules.history import learn
 from tracker.sources.files.changelog import LoggedChange, read_changes
 from tracker.sources.files.options import ReadOptions
 from tracker.store.site import adopt_site, site_for
@@ -45,25 +44,24 @@ def add_from(
     if extra_kinds:
         warnings.append(f"To use {', '.join(extra_kinds)} in `tracker add`, list them in `change_kinds`.")
 
-    def proposals(tx: Transaction) -> list[tuple[NewHypothesis, str | None]]:
-        changes = _without_empty_patterns(tx, log.changes, warnings) if skip_non_pages else log.changes
-        return [(_propose(tx, path, each, defaults, extra_kinds), each.author) for each in changes]
-
-    with project.reading() as tx:
-        proposals(tx)  # A bad row must not even create the database.
-    with project.writing() as tx:
+    def record(tx: Transaction) -> tuple[list[int], int]:
         adopt_site(tx, (page for change in log.changes for page in change.pages))
+        changes = _without_empty_patterns(tx, log.changes, warnings) if skip_non_pages else log.changes
         ids, new = [], 0
-        for proposal, author in proposals(tx):
+        for change in changes:
+            proposal = _propose(tx, path, change, defaults, extra_kinds)
             repeat = lifecycle.find_repeat(tx, proposal, even_if_cancelled=True)
-            ids.append(repeat or lifecycle.record(tx, proposal, author))
+            ids.append(repeat or lifecycle.record(tx, proposal, change.author))
             new += not repeat
-        context = MeasureContext(tx)
-        fill_baselines(tx, context.traffic, ids)
-        learn(tx)
-        hypotheses = list_hypotheses(tx, ids)
-        warnings += [found.message for each in hypotheses for found in data_warnings(context, each)]
-        return Loaded(hypotheses, new, list(dict.fromkeys(warnings)))
+        return ids, new
+
+    def loaded(context: MeasureContext, recorded: tuple[list[int], int]) -> Loaded:
+        ids, new = recorded
+        hypotheses = list_hypotheses(context.tx, ids)
+        about_data = [found.message for test in hypotheses for found in data_warnings(context, test)]
+        return Loaded(hypotheses, new, list(dict.fromkeys([*warnings, *about_data])))
+
+    return write_and_read(project, record, loaded, bulk=True)
 
 
 def _own_kinds(changes: Iterable[LoggedChange], known: Sequence[str]) -> list[str]:

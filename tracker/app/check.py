@@ -1,10 +1,10 @@
 """Read what is known before a change is made, and journal what was then decided."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tracker.app.project import Project
+from tracker.app.transactions import reading, writing
 from tracker.errors import BlockedError, UsageError
 from tracker.hypotheses import lifecycle
 from tracker.hypotheses.load import get_hypothesis
@@ -25,27 +25,15 @@ class Checked:
 
 def check(project: Project, request: HypothesisInput, override: str | None = None) -> Checked:
     """Judge a change as if it were made today, or on ``request.on``, which may lie ahead."""
-    with project.reading() as tx:
+    with reading(project) as tx:
         proposal = validate(tx, replace(request, on=None, planned=True))
         case = ProposedChange.of(proposal, request.on or tx.today)
         found = examine(tx, case)
     ruling = _ruling(found, override, can_stop=True)
-    if project.database.file is None or project.database.file.exists():  # An empty folder stays empty.
-        with project.writing() as tx:
+    if project.database.exists:  # An empty folder stays empty.
+        with writing(project) as tx:
             log_decision(tx, ruling, case, found, None, override)
     return Checked(ruling != Ruling.BLOCKED, tuple(found), ruling == Ruling.OVERRIDDEN)
-
-
-@contextmanager
-def deciding(project: Project) -> Iterator[Transaction]:
-    """A writing transaction that a block does not roll back, so that the journal keeps the refusal."""
-    with project.writing() as tx:
-        try:
-            yield tx
-            return
-        except BlockedError as error:
-            refusal = error
-    raise refusal
 
 
 def admit(

@@ -9,6 +9,7 @@ from sqlmodel import col, func, select
 
 from tracker.app.project import Project
 from tracker.app.report import file_name, weekly_report
+from tracker.app.transactions import reading, writing
 from tracker.errors import ConfigError, DeliveryError
 from tracker.reports.models import Report
 from tracker.reports.notify import ALERTING, Message, alert, digest, send
@@ -33,7 +34,7 @@ def deliver_due(project: Project) -> Delivered:
     delivered = Delivered()
     weekly = cache(lambda monday: _message(project, weekly_report(project, monday)))
     for name, destination in project.config.reports.destinations.items():
-        with project.writing() as tx:
+        with writing(project) as tx:
             alerted, reported = _cursors(tx, name)
         steps = [
             *([partial(_send_alert, project, name, alerted)] if destination.alerts else ()),
@@ -80,7 +81,7 @@ def _cursors(tx: Transaction, name: str) -> tuple[int, date]:
 
 
 def _send_alert(project: Project, name: str, after: int, delivered: Delivered) -> None:
-    with project.reading() as tx:
+    with reading(project) as tx:
         news = entries(tx, actions=ALERTING, after_id=after)
         message = alert(tx, news, Language(tx.config.language)) if news else None
     if message:
@@ -91,7 +92,7 @@ def _send_alert(project: Project, name: str, after: int, delivered: Delivered) -
 def _send_reports(
     project: Project, name: str, after: date, message_of: Callable[[date], Message], delivered: Delivered
 ) -> None:
-    with project.reading() as tx:
+    with reading(project) as tx:
         unsent = [monday for monday in _written_weeks(tx) if monday > after]
     for monday in unsent[-_MOST_WEEKS:]:
         send(project.config.reports.destinations[name], message_of(monday))
@@ -100,7 +101,7 @@ def _send_reports(
 
 def _record(project: Project, name: str, what: str, delivered: Delivered, **cursor: int | date) -> None:
     line = f"Sent {what} to {name}."
-    with project.writing() as tx:
+    with writing(project) as tx:
         tx.session.get_one(DestinationRow, name).sqlmodel_update(cursor)
         tx.log("delivered", line, destination=name)
     delivered.sent.append(line)

@@ -10,6 +10,7 @@ from tracker.app.ingest.collect import fetched_sources
 from tracker.app.ingest.health import SourceHealth, source_health
 from tracker.app.ingest.search_updates import feed_failure
 from tracker.app.project import Project
+from tracker.app.transactions import reading
 from tracker.errors import QuotaError, SourceError, TrackerError
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Status
@@ -61,7 +62,7 @@ def _checks(config: Path | None) -> Iterator[Check]:
     for source in fetched_sources(project.config):
         yield check_credentials(project, source)
     try:
-        with project.reading() as tx:
+        with reading(project) as tx:
             yield from _stored(tx)
     except TrackerError as error:
         yield Check("database", "problem", str(error))

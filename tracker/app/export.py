@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tracker.app.project import Project
+from tracker.app.transactions import reading
 from tracker.days import Span
 from tracker.errors import UsageError, did_you_mean
 from tracker.hypotheses.load import list_hypotheses
@@ -31,7 +32,7 @@ class ExportFilter:
 
 
 def export_hypotheses(project: Project, chosen: ExportFilter) -> Table:
-    with project.reading() as tx:
+    with reading(project) as tx:
         return hypotheses_table(
             each
             for each in _hypotheses(tx, chosen)
@@ -40,7 +41,7 @@ def export_hypotheses(project: Project, chosen: ExportFilter) -> Table:
 
 
 def export_results(project: Project, chosen: ExportFilter) -> Table:
-    with project.reading() as tx:
+    with reading(project) as tx:
         return results_table(
             (each, result)
             for each in _hypotheses(tx, chosen)
@@ -51,7 +52,7 @@ def export_results(project: Project, chosen: ExportFilter) -> Table:
 
 def export_daily(project: Project, chosen: ExportFilter) -> Table:
     """A row for each source, page and day, with a column for each metric. Zero is zero; unknown is None."""
-    with project.reading() as tx:
+    with reading(project) as tx:
         stored = stored_metrics(tx)
         _require_known("source", chosen.source, list(stored))
         _require_known(

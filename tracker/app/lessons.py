@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from tracker.app.project import Project
+from tracker.app.transactions import reading, reads, write
 from tracker.errors import FileError, UsageError, did_you_mean
 from tracker.hypotheses.load import list_hypotheses
 from tracker.learning.lessons import lifecycle
@@ -29,25 +30,23 @@ class Proposed:
 
 def propose_lesson(project: Project, draft: Draft) -> Proposed:
     """Anyone may. One that blocks, or touches money or access, then waits for a listed person."""
-    with project.reading() as tx:
-        card_from(tx, draft)  # Bad input must not even create the database.
-    with project.writing() as tx:
+
+    def propose(tx: Transaction) -> tuple[Lesson, bool, list[str]]:
         adopt_site(tx, draft.pages)
         card = card_from(tx, draft)
         repeat = lifecycle.find_repeat(tx, card)
         lesson = get_lesson(tx, repeat or lifecycle.propose(tx, card))
-        clashes = [
-            item.message
-            for item in lessons_awaiting(tx)
-            if lesson.id in item.ids and item.kind != "proposed_lesson"
-        ]
+        awaiting = (item for item in lessons_awaiting(tx) if item.kind != "proposed_lesson")
+        return lesson, not repeat, [item.message for item in awaiting if lesson.id in item.ids]
+
+    lesson, is_new, clashes = write(project, propose)
     blanks = [part for part in draft.blanks if not getattr(lesson, part)]
     thin = (
         [f"The card gives no {', '.join(blanks)}, which will make it harder to judge later."]
         if blanks
         else []
     )
-    return Proposed(lesson, not repeat, (*clashes, *thin))
+    return Proposed(lesson, is_new, (*clashes, *thin))
 
 
 def read_draft(file: Path | None, given: Mapping[str, object]) -> Draft:
@@ -70,16 +69,13 @@ def read_draft(file: Path | None, given: Mapping[str, object]) -> Draft:
 def decide(project: Project, lesson_id: int, step: Callable[[Transaction], None]) -> Lesson:
     """Take one of ``learning.lessons.steps``. Each can set or lift a block, so it needs a person."""
     project.require_person()
-    with project.reading() as tx:
-        lifecycle.live_lesson(tx, lesson_id)  # A wrong id must not even create the database.
-    with project.writing() as tx:
-        step(tx)
-        return get_lesson(tx, lesson_id)
+    write(project, step)
+    return reads(get_lesson)(project, lesson_id)
 
 
 def replay_lessons(project: Project, lesson_id: int | None) -> list[Replay]:
     """One lesson, or all that act or wait."""
-    with project.reading() as tx:
+    with reading(project) as tx:
         history = list_hypotheses(tx)
         if lesson_id is not None:
             return [replay(tx, get_lesson(tx, lesson_id), history)]

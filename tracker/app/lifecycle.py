@@ -6,15 +6,14 @@ from datetime import date
 
 from tracker.app.check import recheck
 from tracker.app.project import Project
+from tracker.app.transactions import write_and_read
 from tracker.days import Span
 from tracker.errors import UsageError
 from tracker.hypotheses import lifecycle
-from tracker.hypotheses.baselines import fill_baselines
 from tracker.hypotheses.load import get_hypothesis, hypothesis_row
 from tracker.hypotheses.measure import run
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.models import Hypothesis
-from tracker.learning.rules.history import learn
 from tracker.stats.panel import days_of
 from tracker.store.transaction import Transaction
 
@@ -22,13 +21,13 @@ _LEAST_INTERIM_DAYS = 3
 
 
 def start(project: Project, hypothesis_id: int, on: date | None) -> tuple[Hypothesis, list[str]]:
-    warnings: list[str] = []
-
-    def step(tx: Transaction) -> None:
+    def step(tx: Transaction) -> list[str]:
         lifecycle.start(tx, hypothesis_id, on)
-        warnings.extend(known.message for known in recheck(tx, hypothesis_id))
+        return [finding.message for finding in recheck(tx, hypothesis_id)]
 
-    return _step(project, hypothesis_id, step), warnings
+    return write_and_read(
+        project, step, lambda context, warnings: (get_hypothesis(context.tx, hypothesis_id), warnings)
+    )
 
 
 def cancel(project: Project, hypothesis_id: int, why: str | None) -> Hypothesis:
@@ -68,13 +67,10 @@ def follow_up(project: Project, hypothesis_id: int, at_days: int, window_days: i
 
 
 def _step(project: Project, hypothesis_id: int, step: Callable[[Transaction], int | None]) -> Hypothesis:
-    with project.reading() as tx:
-        hypothesis_row(tx, hypothesis_id)  # A wrong id must not even create the database.
-    with project.writing() as tx:
-        affected = step(tx) or hypothesis_id
-        fill_baselines(tx, MeasureContext(tx).traffic, [affected])
-        learn(tx)
-        return get_hypothesis(tx, affected)
+    """A step returns an id if it made another hypothesis."""
+    return write_and_read(
+        project, step, lambda context, made: get_hypothesis(context.tx, made or hypothesis_id)
+    )
 
 
 def _log_lift_so_far(tx: Transaction, hypothesis_id: int) -> float | None:

@@ -7,6 +7,7 @@ from datetime import date
 
 from tracker.app.check import recheck
 from tracker.app.project import Project
+from tracker.app.transactions import reading, writing
 from tracker.config.settings import Config
 from tracker.errors import ConfigError, SourceError
 from tracker.hypotheses.live import status
@@ -37,7 +38,7 @@ def watch_all(project: Project) -> Watched:
     """The daily look at every page that is planned, under test or just measured."""
     if not is_on(project.config):
         return Watched()
-    with project.reading() as tx:
+    with reading(project) as tx:
         watched = [each for each in list_hypotheses(tx) if status.is_watched(each, tx.today)]
         pages = list(dict.fromkeys(page for each in watched for page in each.pages))
         last_seen = {page: each[-1].taken_on for page, each in snapshots_of(tx, pages).items()}
@@ -52,7 +53,7 @@ def take_snapshots(project: Project, typed: Sequence[str]) -> Watched:
         raise ConfigError(
             'Name the site in the config, as in site = "https://example.com", with `live` enabled.'
         )
-    with project.reading() as tx:
+    with reading(project) as tx:
         pages = expand_pages(tx, site_for(tx), typed)
     return watch(project, [], pages[: project.config.live.max_pages])
 
@@ -61,7 +62,7 @@ def watch(project: Project, hypotheses: Sequence[Hypothesis], pages: Sequence[st
     states, warnings = _fetch(project.config, pages)
     if not states:
         return Watched([], warnings)
-    with project.writing() as tx:
+    with writing(project) as tx:
         store_snapshots(tx, states)
         for each in list_hypotheses(tx, [each.id for each in hypotheses]):
             if status.is_watched(each, tx.today):
@@ -103,7 +104,7 @@ def _ask_about_recrawls(project: Project, hypotheses: Sequence[Hypothesis]) -> l
 
     config = project.config
     settings = next((each for each in config.sources.values() if each.kind == "search-console"), None)
-    with project.reading() as tx:
+    with reading(project) as tx:
         pages = list({page: None for each in hypotheses for page in status.awaiting_recrawl(tx, each)})
         seen = snapshots_of(tx, pages[:_INSPECTIONS])
     if settings is None or not pages:
@@ -118,7 +119,7 @@ def _ask_about_recrawls(project: Project, hypotheses: Sequence[Hypothesis]) -> l
                 crawled[page] = at.astimezone(config.zone).date() if at else None
     except SourceError as error:
         warnings.append(f"Could not ask Google about recrawls. {error}")
-    with project.writing() as tx:
+    with writing(project) as tx:
         store_crawls(tx, crawled)
         for each in hypotheses:
             status.note_recrawls(tx, each, crawled)

@@ -1,17 +1,16 @@
-"""Measure what is due, and learn from it in the same transaction."""
+"""Measure what is due, from the stored data."""
 
 from dataclasses import dataclass, field
 
 from sqlalchemy.exc import DBAPIError
 
 from tracker.app.project import Project
+from tracker.app.transactions import catch_up, reading, reads, writing
 from tracker.errors import StateError
-from tracker.hypotheses.baselines import fill_baselines
-from tracker.hypotheses.load import get_hypothesis, list_hypotheses
+from tracker.hypotheses.load import get_hypothesis, has_hypotheses, list_hypotheses
 from tracker.hypotheses.measure import run
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.models import Hypothesis, Status
-from tracker.learning.rules.history import learn
 
 _BATCH = 500  # Enough to share the loaded traffic, and few enough that other writers get their turn.
 
@@ -26,13 +25,10 @@ class Measured:
 
 
 def measure_due(project: Project) -> Measured:
-    with project.reading() as tx:
-        hypotheses = list_hypotheses(tx)
-    if not hypotheses:
+    if not reads(has_hypotheses)(project):
         return Measured()
-    with project.writing() as tx:
-        fill_baselines(tx, MeasureContext(tx).traffic)
-        learn(tx)  # Evidence fades even when nothing is due.
+    catch_up(project)
+    with reading(project) as tx:
         ids = [each.id for each in run.due(tx, list_hypotheses(tx))]
     done = Measured()
     for first in range(0, len(ids), _BATCH):
@@ -41,23 +37,21 @@ def measure_due(project: Project) -> Measured:
 
 
 def measure_one(project: Project, hypothesis_id: int) -> Measured:
-    with project.reading() as tx:
+    with reading(project) as tx:
         hypothesis = get_hypothesis(tx, hypothesis_id)
     if hypothesis.status in (Status.PLANNED, Status.CANCELLED):
         raise StateError(
             f"Hypothesis {hypothesis_id} is {hypothesis.status}, so there is nothing to measure."
         )
-    with project.writing() as tx:
-        fill_baselines(tx, MeasureContext(tx).traffic, [hypothesis_id])
+    catch_up(project, [hypothesis_id])
     done = Measured()
     _measure_batch(project, [hypothesis_id], done)
     return done
 
 
 def _measure_batch(project: Project, ids: list[int], done: Measured) -> None:
-    with project.writing() as tx:
+    with writing(project) as tx:
         context = MeasureContext(tx)
-        changed = len(done.changed)
         # Asked again under the write lock, since another run may have got there first.
         for hypothesis in run.due(tx, list_hypotheses(tx, ids)):
             try:
@@ -68,6 +62,4 @@ def _measure_batch(project: Project, ids: list[int], done: Measured) -> None:
                 raise
             except Exception as error:  # One odd hypothesis must not keep the others from their verdicts.
                 done.failures.append(f"Hypothesis {hypothesis.id} could not be measured: {error!r}.")
-        if len(done.changed) > changed:
-            learn(tx)
         done.looked_at += list_hypotheses(tx, ids)

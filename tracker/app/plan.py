@@ -1,6 +1,7 @@
 """Questions to ask before a change is made. Nothing is stored."""
 
 from tracker.app.project import Project
+from tracker.app.transactions import reading
 from tracker.errors import NotFoundError, StateError, did_you_mean
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.readiness import no_data_advice
@@ -14,7 +15,7 @@ from tracker.store.series import page_ids
 
 
 def plan(project: Project, request: HypothesisInput) -> Outlook:
-    with project.reading() as tx:
+    with reading(project) as tx:
         context, proposal = MeasureContext(tx), validate(tx, request)
         frame = frame_with_data(context, proposal)
         known = page_ids(tx)

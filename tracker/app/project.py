@@ -2,8 +2,6 @@
 
 import getpass
 import os
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -12,7 +10,6 @@ from tracker.config.load import load_config
 from tracker.config.settings import Config
 from tracker.errors import UsageError, did_you_mean
 from tracker.store.database import Database
-from tracker.store.transaction import Transaction
 
 SCHEDULER = "scheduler"
 
@@ -42,24 +39,12 @@ class Project:
     def today(self) -> date:
         return self.now().astimezone(self.config.zone).date()
 
-    def reading(self) -> AbstractContextManager[Transaction]:
-        return self._transaction(writing=False)
-
-    def writing(self) -> AbstractContextManager[Transaction]:
-        """Other writers wait meanwhile, so never call the network inside."""
-        return self._transaction(writing=True)
-
     def require_person(self) -> None:
         """Where the config lists people, only they decide. It is an audit trail, not authentication."""
         people = self.config.people
         if people and self.who not in people:
             hint = did_you_mean(self.who, people) or f" Give --by with one of: {', '.join(people)}."
             raise UsageError(f"{self.who!r} is not among the config's `people`.{hint}")
-
-    @contextmanager
-    def _transaction(self, *, writing: bool) -> Iterator[Transaction]:
-        with self.database.session(writing=writing) as session:
-            yield Transaction(session, self.config, self.now(), self.who)
 
 
 def _login_name() -> str:

@@ -8,6 +8,7 @@ from sqlmodel import func, select
 
 from tracker.app.ingest.health import SourceHealth, source_health
 from tracker.app.project import Project
+from tracker.app.transactions import reading, writing
 from tracker.days import Span
 from tracker.errors import UsageError
 from tracker.learning.review import awaiting
@@ -30,14 +31,14 @@ _SUGGESTED = 3
 
 def recent_report(project: Project) -> Report:
     """The last seven days, today included."""
-    with project.reading() as tx:
+    with reading(project) as tx:
         return build_report(tx, Span.ending(tx.today, WEEK_DAYS), _advice(tx))
 
 
 def weekly_report(project: Project, day: date) -> Report:
     """The week from Monday to Sunday that holds the day, as it stood."""
     week = week_of(day)
-    with project.reading() as tx:
+    with reading(project) as tx:
         if week.first > tx.today:
             raise UsageError(f"The week of {day} has not begun. Give a day up to {tx.today}.")
         if written := tx.session.get(WeeklyReportRow, week.first):
@@ -46,13 +47,13 @@ def weekly_report(project: Project, day: date) -> Report:
 
 
 def whole_history(project: Project) -> Report:
-    with project.reading() as tx:
+    with reading(project) as tx:
         days = Span(_first_day(tx) or tx.today, tx.today)
         return build_report(tx, days, _advice(tx), whole_history=True)
 
 
 def case_of(project: Project, hypothesis_id: int) -> HypothesisPage:
-    with project.reading() as tx:
+    with reading(project) as tx:
         return build_case(tx, hypothesis_id)
 
 
@@ -64,7 +65,7 @@ def file_name(report: Report, suffix: str) -> str:
 
 def write_due_reports(project: Project) -> list[Path]:
     """Last week's report, and those of any missed weeks in which something was measured."""
-    with project.reading() as tx:
+    with reading(project) as tx:
         weeks = _unwritten_weeks(tx)
         reports = [build_report(tx, week, _advice(tx) if week == weeks[-1] else Advice()) for week in weeks]
     due = [report for report in reports if report.outcomes or report is reports[-1]]
@@ -92,7 +93,7 @@ def _write(project: Project, report: Report) -> list[Path]:
         with replacing(paths[-1]) as file:
             file.write(render(document, language))
     standing = Standing(**{field.name: getattr(report, field.name) for field in fields(Standing)})
-    with project.writing() as tx:
+    with writing(project) as tx:
         tx.session.add(WeeklyReportRow(monday=report.first_day, standing=encode(standing)))
         tx.log("reported", f"Wrote the report of {report.days}.")
     return paths

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from tracker.app.project import Project
+from tracker.app.transactions import reading, write
 from tracker.learning.rules.decisions import Widening, pending_proposals, proposal_about
 from tracker.learning.rules.history import RuleEvent, get_rule, list_rules, rule_history
 from tracker.learning.rules.models import Rule
@@ -12,12 +13,12 @@ from tracker.store.transaction import Transaction
 
 
 def current_rules(project: Project) -> tuple[list[Rule], list[Widening]]:
-    with project.reading() as tx:
+    with reading(project) as tx:
         return list_rules(tx), pending_proposals(tx)
 
 
 def rule_in_full(project: Project, rule_id: int) -> tuple[Rule, Widening | None, list[RuleEvent]]:
-    with project.reading() as tx:
+    with reading(project) as tx:
         rule = get_rule(tx, rule_id)
         return rule, proposal_about(tx, rule), rule_history(tx, rule_id)
 
@@ -27,14 +28,11 @@ def decide(
 ) -> Rule:
     """Take a decision of ``learning.deciding``. Each can set or lift a block, so it needs a person."""
     project.require_person()
-    with project.reading() as tx:
-        get_rule(tx, rule_id)  # A wrong id must not even create the database.
-    with project.writing() as tx:
-        return decision(tx, rule_id, why)
+    return write(project, lambda tx: decision(tx, rule_id, why))
 
 
 def next_tests(
     project: Project, limit: int, *, source: str | None = None, changes: Sequence[str] = ()
 ) -> list[Suggestion]:
-    with project.reading() as tx:
+    with reading(project) as tx:
         return suggest(tx, limit, source=source, changes=changes)

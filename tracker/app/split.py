@@ -8,6 +8,7 @@ import numpy as np
 
 from tracker.app.plan import every_page
 from tracker.app.project import Project
+from tracker.app.transactions import reading
 from tracker.errors import FileError, UsageError, did_you_mean
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.models import Hypothesis, Status
@@ -48,7 +49,7 @@ def split(
 ) -> Split:
     if not sections and not request.pages:
         raise UsageError("Name the pages to split: a section such as /blog, a * pattern, or --pages-file.")
-    with project.reading() as tx:
+    with reading(project) as tx:
         pages = [*request.pages, *(page for section in sections for page in _pages_in(tx, section))]
         context, proposal = MeasureContext(tx), validate(tx, replace(request, pages=pages))
         frame, site = every_page(context, proposal)

@@ -83,9 +83,10 @@ def list_all(
 
     Example: tracker attempt list --task "fix the sitemap"
     """
+    from tracker.app.transactions import reading
     from tracker.learning.attempts.journal import list_attempts
 
-    with call.project.reading() as tx:
+    with reading(call.project) as tx:
         found = list_attempts(tx, task)
     call.show(found, map(str, found) if found else ["No attempts. Record one with `tracker attempt add`."])
 

@@ -157,7 +157,9 @@ class _Demo:
         from tracker.hypotheses.load import list_hypotheses
 
         path = self.folder / "simulated-traffic.csv"
-        with self.project.reading() as tx:
+        from tracker.app.transactions import reading
+
+        with reading(self.project) as tx:
             write_traffic(path, Span.ending(today - timedelta(_LAG_DAYS), days), list_hypotheses(tx))
         self.run(f"import {shlex.quote(str(path))} --source simulated", shown=shown)
 

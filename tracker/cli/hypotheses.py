@@ -31,7 +31,9 @@ def list_all(
 
     if status and status not in list(Status):
         raise UsageError(f"{status!r} is not a status. Use one of {', '.join(Status)}.")
-    with call.project.reading() as tx:
+    from tracker.app.transactions import reading
+
+    with reading(call.project) as tx:
         found = [each for each in list_hypotheses(tx) if status in (None, each.status)]
         if page:
             key = site_for(tx).key(page)
@@ -49,10 +51,11 @@ def journal(
     limit: Annotated[int | None, Option(min=1, max=10**9, metavar="N", help="Only the latest N.")] = None,
 ) -> None:
     """Show who did what, and when. Entries are never edited."""
+    from tracker.app.transactions import reading
     from tracker.hypotheses.load import hypothesis_row
     from tracker.store.journal import entries
 
-    with call.project.reading() as tx:
+    with reading(call.project) as tx:
         if hypothesis_id is not None:
             hypothesis_row(tx, hypothesis_id)
         found = entries(tx, hypothesis=hypothesis_id, latest=limit)

@@ -28,10 +28,11 @@ def list_all(call: Call) -> None:
 
     Example: tracker lessons
     """
+    from tracker.app.transactions import reading
     from tracker.cli.views.lessons import listing
     from tracker.learning.lessons.lifecycle import list_lessons
 
-    with call.project.reading() as tx:
+    with reading(call.project) as tx:
         found = list_lessons(tx)
     call.show(found, listing(found))
 
@@ -42,10 +43,11 @@ def show(call: Call, lesson_id: LessonId) -> None:
 
     Example: tracker lessons show 1
     """
+    from tracker.app.transactions import reading
     from tracker.cli.views.lessons import details
     from tracker.learning.lessons.lifecycle import get_lesson
 
-    with call.project.reading() as tx:
+    with reading(call.project) as tx:
         lesson = get_lesson(tx, lesson_id)
     call.show(lesson, details(lesson))
 

@@ -61,10 +61,11 @@ def verify(call: Call, hypothesis_id: options.Id) -> None:
 
     It is also measured by any second source that sees the same visitors.
     """
+    from tracker.app.transactions import reading
     from tracker.hypotheses.measure import verify as verifying
     from tracker.hypotheses.measure.context import MeasureContext
 
-    with call.project.reading() as tx:
+    with reading(call.project) as tx:
         done = verifying.verify(MeasureContext(tx), hypothesis_id)
     call.show(done, (line for check in done.checks for line in _checked(check)))
     if any(not each.reproduced and each.stored_method == each.current_method for each in done.checks):

@@ -24,9 +24,10 @@ def review(call: Call) -> None:
 
     Example: tracker review
     """
+    from tracker.app.transactions import reading
     from tracker.learning.review import awaiting
 
-    with call.project.reading() as tx:
+    with reading(call.project) as tx:
         items = awaiting(tx)
     call.show(items, _awaiting(items) if items else ["Nothing awaits a person."])
 
@@ -42,10 +43,11 @@ def learning(
 
     Example: tracker learning --since 2026-01-01
     """
+    from tracker.app.transactions import reading
     from tracker.cli.views.learning import account_lines
     from tracker.learning.progress.summary import summary
 
-    with call.project.reading() as tx:
+    with reading(call.project) as tx:
         found = summary(tx, since)
     call.show(found, account_lines(found))
 

@@ -28,8 +28,9 @@ def sources(call: Call) -> None:
     Example: tracker sources
     """
     from tracker.app.ingest.health import source_health
+    from tracker.app.transactions import reading
 
-    with call.project.reading() as tx:
+    with reading(call.project) as tx:
         healths = source_health(tx)
     call.show(healths, _holdings(healths))
     output.warn(health.problem for health in healths if health.problem)

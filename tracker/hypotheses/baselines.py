@@ -14,8 +14,11 @@ from tracker.store.tables.hypotheses import FrameRow, HypothesisRow, Measurement
 from tracker.store.transaction import Transaction
 
 
-def fill_baselines(tx: Transaction, traffic: Traffic, ids: Collection[int] | None = None) -> None:
-    """Sources lag, so a baseline is taken again until it has all its days. After that it stays as it is."""
+def fill_baselines(tx: Transaction, traffic: Traffic, ids: Collection[int] | None, *, bulk: bool) -> None:
+    """Sources lag, so a baseline is taken again until it has all its days. After that it stays as it is.
+
+    In ``bulk``, only running tests get a detectable lift: a closed window's interval will say as much.
+    """
     unmeasured = (
         select(HypothesisRow, FrameRow)
         .join(FrameRow)
@@ -29,7 +32,7 @@ def fill_baselines(tx: Transaction, traffic: Traffic, ids: Collection[int] | Non
     hypotheses = {each.id: each for each in list_hypotheses(tx)} if pending else {}
     for row, frame in pending:
         if frame.source and frame.metric:
-            _fill(tx, traffic, row, frame, hypotheses, with_power=len(ids or ()) == 1)
+            _fill(tx, traffic, row, frame, hypotheses, bulk)
 
 
 def _bind(tx: Transaction, frames: list[FrameRow]) -> None:
@@ -48,7 +51,7 @@ def _fill(
     row: HypothesisRow,
     stored: FrameRow,
     hypotheses: dict[int, Hypothesis],
-    with_power: bool,
+    bulk: bool,
 ) -> None:
     hypothesis, frame = hypotheses[row.id], frame_of(row, stored)
     old = decode_optional(Counts, stored.baseline)
@@ -56,7 +59,6 @@ def _fill(
         new = count(traffic.of(frame, hypothesis.pages, row.moved_from), baseline_before(row.changed_on))
         if new.known_days > (old.known_days if old else 0):
             stored.baseline = encode(new)
-    # In bulk, skip closed windows: their results' own intervals will say what could be seen.
-    if stored.detectable_lift is None and (with_power or hypothesis.status == Status.RUNNING):
+    if stored.detectable_lift is None and (not bulk or hypothesis.status == Status.RUNNING):
         trial = set_up(traffic, hypothesis, frame, row.changed_on or tx.today, list(hypotheses.values()))
         stored.detectable_lift = trial.detectable_lift() if trial else None

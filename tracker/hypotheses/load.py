@@ -45,6 +45,10 @@ def latest_measurement(tx: Transaction, frame: FrameRow) -> MeasurementRow | Non
     return tx.session.exec(measurements.order_by(col(MeasurementRow.id).desc()).limit(1)).first()
 
 
+def has_hypotheses(tx: Transaction) -> bool:
+    return tx.session.exec(select(HypothesisRow.id).limit(1)).first() is not None
+
+
 def get_hypothesis(tx: Transaction, hypothesis_id: int) -> Hypothesis:
     return list_hypotheses(tx, [hypothesis_row(tx, hypothesis_id).id])[0]
 

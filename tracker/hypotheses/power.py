@@ -36,10 +36,15 @@ class Outlook:
 
 
 def outlook(
-    traffic: Traffic, design: Design, frame: Frame, changed_on: date, hypotheses: Sequence[Hypothesis]
+    traffic: Traffic,
+    design: Design,
+    frame: Frame,
+    changed_on: date,
+    hypotheses: Sequence[Hypothesis],
+    known_lift: float | None = None,
 ) -> Outlook:
     trial = set_up(traffic, design, frame, changed_on, hypotheses)
-    lift = trial.detectable_lift() if trial else None
+    lift = known_lift or (trial.detectable_lift() if trial else None)
     if trial is None or lift is None:
         return Outlook(
             None,

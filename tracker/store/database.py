@@ -25,6 +25,10 @@ class Database:
     def file(self) -> Path | None:
         return Path(self.url.database or "") if self.engine.name == "sqlite" else None
 
+    @property
+    def exists(self) -> bool:
+        return self.file is None or self.file.exists()
+
     @contextmanager
     def session(self, *, writing: bool) -> Iterator[Session]:
         """A transaction that commits whole or not at all."""
@@ -34,10 +38,8 @@ class Database:
 
     @contextmanager
     def connection(self, *, writing: bool) -> Iterator[Connection]:
-        if not writing and self.file and not self.file.exists():
-            # Looking at an empty folder leaves it empty.
-            with transaction(connect(make_url("sqlite://")), writing=False) as connection:
-                all_tables().create_all(connection, checkfirst=False)
+        if not writing and not self.exists:
+            with empty_database() as connection:  # Looking at an empty folder leaves it empty.
                 yield connection
             return
         self.bring_up_to_date()
@@ -64,6 +66,14 @@ class Database:
             if old not in (None, REVISION):
                 write_backup(connection, self.backups / f"before-upgrade-from-{old}.db")
             upgrade(connection)
+
+
+@contextmanager
+def empty_database() -> Iterator[Connection]:
+    """In memory, and gone afterwards."""
+    with transaction(connect(make_url("sqlite://")), writing=False) as connection:
+        all_tables().create_all(connection, checkfirst=False)
+        yield connection
 
 
 def _count_on_from_the_last_ids(connection: Connection) -> None:

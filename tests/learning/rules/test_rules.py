@@ -6,6 +6,7 @@ import pytest
 from tests.support.programme import WINTER, Programme
 from tracker import Tracker
 from tracker.app.project import Project
+from tracker.app.transactions import reading
 from tracker.days import Span
 from tracker.learning.rules.advice import rules_for
 from tracker.learning.rules.history import list_rules, rule_changes
@@ -143,7 +144,7 @@ def test_a_rule_fades_and_a_past_day_still_shows_it_as_it_stood(tracker, program
     assert "old_evidence" in codes(rule)
 
     tracker("measure")
-    with Project.open().reading() as tx:
+    with reading(Project.open()) as tx:
         assert list_rules(tx, as_of=date(2026, 3, 1)) == []
         assert [each.status for each in list_rules(tx, as_of=date(2026, 3, 2))] == ["confirmed"]
         assert rule_changes(tx, Span(date(2026, 3, 3), date(2029, 5, 31))) == []
@@ -160,7 +161,7 @@ def test_a_rule_keeps_its_id_when_the_config_redraws_the_sections(tracker, progr
 
 def test_advice_blocks_only_in_the_rules_own_section_and_season(programme):
     programme.replicate(0.6).run()
-    with Project.open().reading() as tx:
+    with reading(Project.open()) as tx:
 
         def blocks(pages, change="title", month=3):
             [advice] = rules_for(tx, pages, change, None, date(2026, month, 1))

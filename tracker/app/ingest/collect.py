@@ -7,10 +7,9 @@ from tracker.app.ingest.fetch import Collected, Fetcher, OnProgress
 from tracker.app.ingest.health import source_health
 from tracker.app.ingest.search_updates import refresh_updates
 from tracker.app.project import Project
+from tracker.app.transactions import Writing, in_parts, reading, writing
 from tracker.config.settings import Config
 from tracker.errors import QuotaError, SourceError, TrackerError, UsageError, did_you_mean
-from tracker.hypotheses.baselines import fill_baselines
-from tracker.hypotheses.traffic import Traffic
 from tracker.sources.registry import open_source, traits_of
 from tracker.store.series import ensure_source
 from tracker.store.transaction import Transaction
@@ -28,12 +27,9 @@ def collect(
     """Fetch what is owed, and with ``since`` every day from then on. One failure never stops the rest."""
     if since and since > project.today():
         raise UsageError(f"--since {since} is in the future. Give a day that has passed.")
-    collected = [
-        _collect(project, name, since, on_progress) for name in fetched_sources(project.config, sources)
-    ]
-    if any(each.days for each in collected):
-        with project.writing() as tx:
-            fill_baselines(tx, Traffic(tx))
+    names = fetched_sources(project.config, sources)
+    with in_parts(project) as writing_part:
+        collected = [_collect(project, writing_part, name, since, on_progress) for name in names]
     refresh_updates(project)
     return collected
 
@@ -48,14 +44,16 @@ def fetched_sources(config: Config, chosen: Sequence[str] = ()) -> list[str]:
     return list(dict.fromkeys(chosen)) or names
 
 
-def _collect(project: Project, name: str, since: date | None, on_progress: OnProgress | None) -> Collected:
+def _collect(
+    project: Project, writing_part: Writing, name: str, since: date | None, on_progress: OnProgress | None
+) -> Collected:
     done = Collected(name)
-    with project.reading() as tx:
+    with reading(project) as tx:
         [before] = source_health(tx, name)
     try:
         with open_source(project.config.sources[name]) as source:
             try:
-                Fetcher(project, source, done).fetch(since, on_progress)
+                Fetcher(project, writing_part, source, done).fetch(since, on_progress)
             finally:
                 done.calls = source.calls
     except QuotaError as error:
@@ -68,7 +66,7 @@ def _collect(project: Project, name: str, since: date | None, on_progress: OnPro
         done.failure = (
             f"It sent something that the tracker cannot handle ({type(error).__name__}). Report this."
         )
-    with project.writing() as tx:
+    with writing(project) as tx:
         _record_state(tx, done)
         _warn(tx, done, before.last_day)
     return done

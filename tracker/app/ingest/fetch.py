@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from tracker.app.ingest import sync_state
 from tracker.app.ingest.write import store_rows
 from tracker.app.project import Project
+from tracker.app.transactions import Writing
 from tracker.days import Span, spans_of
 from tracker.errors import SourceError
 from tracker.hypotheses.load import list_hypotheses
@@ -45,7 +46,8 @@ class Collected:
 class Fetcher:
     """One pass over one source. It writes what it achieves into ``done`` as it goes."""
 
-    def __init__(self, project: Project, source: Source, done: Collected) -> None:
+    def __init__(self, project: Project, writing: Writing, source: Source, done: Collected) -> None:
+        self._writing = writing
         self._project, self._source, self._done, self._name = project, source, done, done.source
         settings = project.config.sources[done.source]
         self._traits, self._definition = traits_of(settings), definition_of(settings)
@@ -54,14 +56,14 @@ class Fetcher:
         last = self._source.last_day(self._project.today())
         if last is None:
             return
-        with self._project.writing() as tx:
+        with self._writing() as tx:
             plan = self._plan(tx, last, since)
         asked, total = 0, sum(len(span) for _, span in plan)
         for filters, span in plan:
             if on_progress:
                 on_progress(self._name, asked, total)
             rows = self._rows(span, filters)
-            with self._project.writing() as tx:
+            with self._writing() as tx:
                 self._store(tx, rows, span, filters)
             asked += len(span)
         if on_progress and plan:

@@ -10,11 +10,10 @@ import numpy as np
 from tracker.app.ingest.reconcile import fit_to_stored
 from tracker.app.ingest.write import store_rows
 from tracker.app.project import Project
+from tracker.app.transactions import reading, writing
 from tracker.config.sources import ImportSettings, SqlSettings
 from tracker.errors import FileError, UsageError, did_you_mean
-from tracker.hypotheses.baselines import fill_baselines
 from tracker.hypotheses.source_info import IMPORT, source_info
-from tracker.hypotheses.traffic import Traffic
 from tracker.metrics import POSITION
 from tracker.pages import SITE, host_of
 from tracker.sources.files.options import ReadOptions
@@ -59,14 +58,14 @@ def import_files(
     if not source.strip():
         raise UsageError("--source is empty. Give a name such as bing, or leave it out.")
     accounts, tables = _read(paths, options)
-    with project.reading() as tx:  # A refusal must not even create the database.
+    with reading(project) as tx:  # A refusal must not even create the database.
         imported = _summary(tx, source, accounts, tables)
         if dry_run:
             imported.warnings.extend(
                 line for rows in tables for line in fit_to_stored(tx, source, rows).warnings
             )
             return imported
-    with project.writing() as tx:
+    with writing(project) as tx:
         row = ensure_source(tx, source)
         row.engine = _engine(tx, source, accounts) or row.engine
         adopt_site(tx, _addresses(tables))
@@ -75,7 +74,6 @@ def import_files(
             what = imported.page or (f"{imported.pages} pages" if imported.pages else "Site totals")
             message = f"{what} into {source}, {imported.first_day} to {imported.last_day}."
             tx.log("imported", message, files=[path.name for path in paths], totals=imported.totals)
-            fill_baselines(tx, Traffic(tx))
         return replace(imported, changed=any(changes))
 
 

@@ -1,10 +1,11 @@
 """Keep the list of Google's updates current, without a call that the user did not ask for."""
 
 from tracker.app.project import Project
+from tracker.app.transactions import reading, writing
 from tracker.config.settings import Config
 from tracker.config.sources import SearchConsoleSettings
 from tracker.errors import SourceError
-from tracker.hypotheses.load import list_hypotheses
+from tracker.hypotheses.load import has_hypotheses
 from tracker.hypotheses.measure.events import remember_events
 from tracker.store.transaction import Transaction
 
@@ -18,8 +19,8 @@ def refresh_updates(project: Project) -> None:
     url = feed_address(project.config)
     if not url:
         return
-    with project.reading() as tx:
-        if tx.fact(_TRIED_ON) == str(tx.today) or not list_hypotheses(tx):
+    with reading(project) as tx:
+        if tx.fact(_TRIED_ON) == str(tx.today) or not has_hypotheses(tx):
             return
     from tracker.sources.updates_feed import read_updates
 
@@ -27,7 +28,7 @@ def refresh_updates(project: Project) -> None:
         events, failure = read_updates(url), None
     except SourceError as error:
         events, failure = [], str(error)
-    with project.writing() as tx:
+    with writing(project) as tx:
         remember_events(tx, events)
         tx.remember(_TRIED_ON, tx.today)
         tx.remember(_FAILURE, failure)

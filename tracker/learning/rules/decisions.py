@@ -109,4 +109,3 @@ def _decide(tx: Transaction, rule_ids: Iterable[int], action: Action, why: str |
         tx.session.add(RuleDecisionRow(rule_id=rule_id, day=tx.today, who=tx.who, action=action, why=why))
         told = f"{action.told}: {why}" if why else f"{action.told}."
         tx.log(action.journalled_as, f"Rule {rule_id}: {told}", rule=rule_id)
-    learn(tx)
