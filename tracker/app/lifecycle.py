@@ -13,7 +13,7 @@ from tracker.hypotheses import lifecycle
 from tracker.hypotheses.load import get_hypothesis, hypothesis_row
 from tracker.hypotheses.measure import run
 from tracker.hypotheses.measure.context import MeasureContext
-from tracker.hypotheses.models import Hypothesis
+from tracker.hypotheses.models import Hypothesis, StartedHypothesis
 from tracker.stats.panel import days_of
 from tracker.store.transaction import Transaction
 
@@ -76,7 +76,11 @@ def _step(project: Project, hypothesis_id: int, step: Callable[[Transaction], in
 def _log_lift_so_far(tx: Transaction, hypothesis_id: int) -> float | None:
     """Never shown. It lets a rule warn when the tests that people stop early lean one way."""
     hypothesis = get_hypothesis(tx, hypothesis_id)
-    trial = MeasureContext(tx).trial(hypothesis, hypothesis.frame) if hypothesis.changed_on else None
+    trial = (
+        MeasureContext(tx).trial(hypothesis, hypothesis.frame)
+        if isinstance(hypothesis, StartedHypothesis)
+        else None
+    )
     if trial is None:
         return None
     last = min(trial.window.last, days_of(trial.panel).last, tx.today)

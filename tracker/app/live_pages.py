@@ -13,7 +13,7 @@ from tracker.errors import ConfigError, SourceError
 from tracker.hypotheses.live import status
 from tracker.hypotheses.live.snapshots import Snapshot, snapshots_of, store_crawls, store_snapshots
 from tracker.hypotheses.load import get_hypothesis, list_hypotheses
-from tracker.hypotheses.models import Hypothesis
+from tracker.hypotheses.models import Hypothesis, StartedHypothesis
 from tracker.hypotheses.request import expand_pages
 from tracker.sources.page_state import PageState
 from tracker.store.site import site_for
@@ -71,13 +71,13 @@ def watch(project: Project, hypotheses: Sequence[Hypothesis], pages: Sequence[st
 
 
 def _follow(tx: Transaction, hypothesis: Hypothesis) -> list[str]:
-    if hypothesis.changed_on:
+    if isinstance(hypothesis, StartedHypothesis):
         return status.follow(tx, hypothesis)
     started = status.start_if_live(tx, hypothesis)
     if started is None:
         return []
     warnings = [known.message for known in recheck(tx, hypothesis.id)]
-    return [started, *warnings, *status.follow(tx, get_hypothesis(tx, hypothesis.id))]
+    return [started, *warnings, *_follow(tx, get_hypothesis(tx, hypothesis.id))]
 
 
 def _fetch(config: Config, pages: Iterable[str]) -> tuple[dict[str, PageState], list[str]]:

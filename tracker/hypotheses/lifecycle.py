@@ -7,9 +7,10 @@ from sqlmodel import select
 
 from tracker.errors import StateError, UsageError
 from tracker.hypotheses.load import frame_rows, get_hypothesis, hypothesis_row
-from tracker.hypotheses.models import Hypothesis, Status, window_after
+from tracker.hypotheses.models import Hypothesis, Status
 from tracker.hypotheses.request import NewHypothesis, past_day
 from tracker.hypotheses.wording import subject
+from tracker.next_steps import Step
 from tracker.store.tables.hypotheses import FrameRow, HypothesisRow
 from tracker.store.transaction import Transaction
 
@@ -53,7 +54,7 @@ def cancel(tx: Transaction, hypothesis_id: int, why: str | None, log_lift_so_far
 
 def note(tx: Transaction, hypothesis_id: int, text: str) -> None:
     if not text.strip():
-        raise UsageError("The note is empty. Give its text after the id.")
+        raise UsageError("The note is empty. Give its text after the id.", field="text")
     tx.log("note", text.strip(), hypothesis_row(tx, hypothesis_id).id)
 
 
@@ -63,11 +64,14 @@ def extend(tx: Transaction, hypothesis_id: int, window_days: int) -> None:
     if hypothesis.results or hypothesis.status in (Status.WAITING, Status.HELD):
         raise StateError(
             f"The window of hypothesis {hypothesis_id} closed on {hypothesis.remeasure_on}. "
-            f"Once it is measured, look again with `tracker follow-up {hypothesis_id}`."
+            f"Once it is measured, look again with `{Step('follow-up', hypothesis_id)}`."
         )
     _require(hypothesis, "extended", Status.PLANNED, Status.RUNNING)
     if window_days <= hypothesis.window_days:
-        raise UsageError(f"The window is already {hypothesis.window_days} days. Give its new, longer length.")
+        raise UsageError(
+            f"The window is already {hypothesis.window_days} days. Give its new, longer length.",
+            field="window",
+        )
     hypothesis_row(tx, hypothesis_id).window_days = window_days
     for frame in frame_rows(tx, hypothesis_id):
         frame.detectable_lift = None
@@ -82,11 +86,13 @@ def revert(tx: Transaction, hypothesis_id: int, on: date | None = None, why: str
             f"Hypothesis {row.id} is a follow-up. Record the revert on hypothesis {row.follows}."
         )
     if row.changed_on is None:
-        raise StateError(f"Hypothesis {row.id} never started. To drop the plan, use `tracker cancel`.")
+        raise StateError(f"Hypothesis {row.id} never started. To drop the plan, use `{Step('cancel')}`.")
     if row.reverted_on:
         raise StateError(f"Hypothesis {row.id} was already reverted on {row.reverted_on}.")
     if day < row.changed_on:
-        raise UsageError(f"The change was made on {row.changed_on}, so it cannot be reverted on {day}.")
+        raise UsageError(
+            f"The change was made on {row.changed_on}, so it cannot be reverted on {day}.", field="on"
+        )
     for each in (row, *tx.session.exec(select(HypothesisRow).filter_by(follows=row.id))):
         each.reverted_on = day
     tx.log("reverted", f"Reverted on {day}. {why or ''}".strip(), row.id)
@@ -96,7 +102,6 @@ def follow_up(tx: Transaction, hypothesis_id: int, window_days: int, settle_days
     """Look at a measured change again, over another window."""
     first = hypothesis_row(tx, hypothesis_row(tx, hypothesis_id).follows or hypothesis_id)
     _require(get_hypothesis(tx, first.id), "followed up", Status.MEASURED)
-    assert first.changed_on
     again = {"follows": first.id, "window_days": window_days, "settle_days": settle_days}
     same = select(HypothesisRow.id).filter_by(**again, cancelled_on=None)
     if (repeat := tx.session.exec(same).first()) is not None:
@@ -108,7 +113,7 @@ def follow_up(tx: Transaction, hypothesis_id: int, window_days: int, settle_days
     _insert(
         tx, row, [FrameRow(source=each.source, metric=each.metric, filters=each.filters) for each in frames]
     )
-    window = window_after(first.changed_on, window_days, settle_days)
+    window = get_hypothesis(tx, row.id).frame.window
     tx.log("follow_up", f"A second look at hypothesis {first.id}, over {window}.", row.id)
     return row.id
 

@@ -9,16 +9,19 @@ from sqlmodel import col, select
 from tracker.errors import NotFoundError
 from tracker.hypotheses.models import (
     Counts,
+    DatedFrame,
     Frame,
     Hold,
     Hypothesis,
     Progress,
     Result,
+    StartedHypothesis,
     Status,
     baseline_before,
     window_after,
 )
 from tracker.metrics import CLICKS
+from tracker.next_steps import Step
 from tracker.phrases import Phrase
 from tracker.store.json_columns import decode, decode_optional
 from tracker.store.tables.hypotheses import FrameRow, HypothesisRow, MeasurementRow
@@ -31,7 +34,9 @@ _MAX_ID = 2**31 - 1
 def hypothesis_row(tx: Transaction, hypothesis_id: int) -> HypothesisRow:
     row = tx.session.get(HypothesisRow, hypothesis_id) if 0 < hypothesis_id <= _MAX_ID else None
     if row is None:
-        raise NotFoundError(f"There is no hypothesis {hypothesis_id}. `tracker list` shows the ids.")
+        raise NotFoundError(
+            f"There is no hypothesis {hypothesis_id}. `{Step('list')}` shows the ids.", field="id"
+        )
     return row
 
 
@@ -47,6 +52,11 @@ def latest_measurement(tx: Transaction, frame: FrameRow) -> MeasurementRow | Non
 
 def has_hypotheses(tx: Transaction) -> bool:
     return tx.session.exec(select(HypothesisRow.id).limit(1)).first() is not None
+
+
+def latest_measurements(tx: Transaction, hypothesis_id: int) -> list[MeasurementRow]:
+    """Of each frame that has one."""
+    return [row for frame in frame_rows(tx, hypothesis_id) if (row := latest_measurement(tx, frame))]
 
 
 def get_hypothesis(tx: Transaction, hypothesis_id: int) -> Hypothesis:
@@ -76,14 +86,11 @@ def list_hypotheses(
 
 
 def frame_of(row: HypothesisRow, frame: FrameRow) -> Frame:
-    day = row.changed_on
-    return Frame(
-        source=frame.source,
-        metric=frame.metric or CLICKS,
-        filters=frame.filters,
-        baseline=baseline_before(day) if day else None,
-        window=window_after(day, row.window_days, row.settle_days) if day else None,
-    )
+    counted = frame.source, frame.metric or CLICKS, frame.filters
+    if row.changed_on is None:
+        return Frame(*counted)
+    window = window_after(row.changed_on, row.window_days, row.settle_days)
+    return DatedFrame(*counted, baseline=baseline_before(row.changed_on), window=window)
 
 
 def _record(
@@ -95,7 +102,8 @@ def _record(
     results = {each.frame_id: decode(Result, each.result) for each in measured if each.hold is None}
     status = _status(row, frame, latest.get(first.id), day)
     days_left = (frame.window.last - day).days if frame.window else 0
-    return Hypothesis(
+    record: type[Hypothesis] = StartedHypothesis if row.changed_on else Hypothesis
+    return record(
         id=row.id,
         pages=tuple(row.pages),
         change=row.change,

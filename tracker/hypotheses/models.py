@@ -1,8 +1,10 @@
 """A hypothesis and its results, as programs, JSON and reports see them."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from enum import StrEnum
+from typing import Self
 
 from tracker.days import BASELINE_DAYS, Span
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
@@ -62,16 +64,27 @@ class Frame:
         return self.metric not in (CTR, POSITION)
 
     @property
-    def volume(self) -> "Frame":
+    def volume(self) -> Self:
         """The count behind it: clicks for CTR, impressions for position, or else itself."""
         return replace(self, metric={CTR: CLICKS, POSITION: IMPRESSIONS}.get(self.metric, self.metric))
+
+
+@dataclass(frozen=True)
+class DatedFrame(Frame):
+    """The frame of a change that has been made."""
+
+    baseline: Span = field(kw_only=True)
+    window: Span = field(kw_only=True)
 
     @property
     def compared(self) -> Span:
         """From the baseline's first day to the window's last."""
-        assert self.baseline
-        assert self.window
         return Span(self.baseline.first, self.window.last)
+
+    @property
+    def since_change(self) -> Span:
+        """From the day of the change to the window's last."""
+        return Span(self.baseline.last + timedelta(1), self.window.last)
 
 
 @dataclass(frozen=True)
@@ -116,7 +129,7 @@ class Result:
     """What the live page showed that keeps this from being evidence."""
     unconfirmed: bool = False
     """Money that neither a second source nor a person has confirmed. It is not yet evidence."""
-    frame: Frame
+    frame: DatedFrame
     measured_on: date
     method_version: int
 
@@ -128,8 +141,10 @@ class Hold:
     code: str
     message: Phrase
     since: date
-    frame: Frame
+    frame: DatedFrame
     raw: BeforeAfter
+    disputed_by: tuple[str, ...] = ()
+    """The other sources that were asked, of which at least one disagrees."""
 
 
 @dataclass(frozen=True)
@@ -174,12 +189,43 @@ class Hypothesis:
     cancelled_on: date | None
 
     @property
+    def kinds(self) -> list[str]:
+        return kinds_of(self.change)
+
+    @property
+    def frames(self) -> Sequence[Frame]:
+        return (self.frame, *self.other_frames)
+
+    @property
     def results(self) -> tuple[Result, ...]:
         return (self.result, *self.other_results) if self.result else self.other_results
 
     @property
     def touched_pages(self) -> frozenset[str]:
         return frozenset((*self.pages, self.moved_from) if self.moved_from else self.pages)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StartedHypothesis(Hypothesis):
+    """One whose change has been made, so that it has its dates."""
+
+    changed_on: date
+    remeasure_on: date
+    frame: DatedFrame
+    other_frames: tuple[DatedFrame, ...]
+
+    @property
+    def frames(self) -> Sequence[DatedFrame]:
+        return (self.frame, *self.other_frames)
+
+
+def started(hypotheses: Iterable[Hypothesis]) -> list[StartedHypothesis]:
+    return [hypothesis for hypothesis in hypotheses if isinstance(hypothesis, StartedHypothesis)]
+
+
+def kinds_of(change: str) -> list[str]:
+    """The parts of a bundle, or the one kind."""
+    return change.split("+")
 
 
 def baseline_before(changed_on: date) -> Span:

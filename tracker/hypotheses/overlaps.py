@@ -39,9 +39,7 @@ def other_changes(hypothesis: Hypothesis, hypotheses: Iterable[Hypothesis], days
 
 def why_left_out(hypothesis: Hypothesis, result: Result, hypotheses: list[Hypothesis]) -> Phrase | None:
     """Why a result must not teach, or None. It is judged afresh, since changes can be recorded late."""
-    assert hypothesis.changed_on
-    assert result.frame.window
-    tested = Span(hypothesis.changed_on, result.frame.window.last)
+    tested = result.frame.since_change
     if hypothesis.follows:
         return phrase("a follow-up of test {id}", id=hypothesis.follows)
     if result.verdict == Verdict.UNMEASURABLE:
@@ -63,7 +61,7 @@ def _first_look(hypothesis: Hypothesis, result: Result, hypotheses: list[Hypothe
     """An earlier record of the same change by the same count. Adding it again must not add evidence."""
     for other in hypotheses:
         if other.id < hypothesis.id and _is_a_change(other) and _same_change(hypothesis, other):
-            counts = {(frame.source, frame.metric) for frame in (other.frame, *other.other_frames)}
+            counts = {(frame.source, frame.metric) for frame in other.frames}
             if (result.frame.source, result.frame.metric) in counts:
                 return other
     return None

@@ -9,6 +9,7 @@ from tracker.hypotheses.models import Frame, Hypothesis
 from tracker.hypotheses.traffic import Traffic
 from tracker.hypotheses.wording import metric_name
 from tracker.metrics import CLICKS, IMPRESSIONS
+from tracker.next_steps import Field
 from tracker.pages import SITE
 from tracker.phrases import Phrase, counted, phrase
 from tracker.stats.panel import cut, days_of
@@ -90,7 +91,8 @@ def _alternatives(trial: Trial, by_impressions: Trial | None, to_beat: float) ->
         yield Alternative(
             "impressions",
             phrase(
-                "If the change aims at rankings, --metric impressions would detect about {lift:.0%}.",
+                "If the change aims at rankings, {field} would detect about {lift:.0%}.",
+                field=Field("metric", IMPRESSIONS),
                 lift=lift,
             ),
             lift,

@@ -11,6 +11,7 @@ from datetime import date
 from tracker.days import parse_days
 from tracker.errors import UsageError, did_you_mean
 from tracker.hypotheses.source_info import SourceInfo, default_sources, source_info
+from tracker.next_steps import Field, Step
 from tracker.pages import SITE, Site, matches
 from tracker.store.series import page_ids
 from tracker.store.site import site_for
@@ -93,7 +94,10 @@ def validate(tx: Transaction, request: HypothesisInput, extra_kinds: Iterable[st
         "expected_lift": _lift(request.expected),
     }
     if request.planned and request.on:
-        raise UsageError("A planned change has no day yet. Leave out --on, and give it to `tracker start`.")
+        raise UsageError(
+            f"A planned change has no day yet. Leave out {Field('on')}, and give it to `{Step('start')}`.",
+            field="on",
+        )
     # Patterns and default sources are left as typed: what they stand for grows as data arrives.
     typed = [sorted(set(map(site.key, each))) for each in (request.pages, request.controls)]
     call = json.dumps([checked, typed, list(request.sources)], default=str, sort_keys=True)
@@ -113,19 +117,25 @@ def change_of(typed: Iterable[str], known: Sequence[str]) -> str:
     """One kind of change, or a bundle of several joined by ``+``."""
     kinds = kinds_in(typed)
     if not kinds:
-        raise UsageError(f"Say what was changed with --change: one of {', '.join(known)}.")
+        raise UsageError(
+            f"Say what was changed with {Field('change')}: one of {', '.join(known)}.", field="change"
+        )
     for kind in kinds:
         if kind not in known:
             hint = did_you_mean(kind, known) or f" Use one of {', '.join(known)}."
             raise UsageError(
-                f"{kind!r} is not a kind of change.{hint} New kinds go in the config's `change_kinds`."
+                f"{kind!r} is not a kind of change.{hint} New kinds go in the config's `change_kinds`.",
+                field="change",
             )
     return "+".join(kinds)
 
 
 def past_day(tx: Transaction, day: date | None) -> date:
     if day and day > tx.today:
-        raise UsageError(f"{day} is in the future. Record what has happened, or use `tracker add --planned`.")
+        raise UsageError(
+            f"{day} is in the future. Record what has happened, or use `{Step('add', planned=True)}`.",
+            field="on",
+        )
     return day or tx.today
 
 
@@ -135,11 +145,15 @@ def expand_pages(tx: Transaction, site: Site, typed: Iterable[str]) -> tuple[str
     for key in map(site.key, typed):
         found = pages_matching(tx, key) if "*" in key else [key]
         if not found:
-            raise UsageError(f"No known page matches {key!r}. Check the pattern, or bring in data first.")
+            raise UsageError(
+                f"No known page matches {key!r}. Check the pattern, or bring in data first.", field="page"
+            )
         pages |= dict.fromkeys(found)
     if len(pages) > MAX_PAGES:
         raise UsageError(
-            f"That is {len(pages):,} pages; the limit is {MAX_PAGES:,}. For the whole site, use --site."
+            f"That is {len(pages):,} pages; the limit is {MAX_PAGES:,}. For the whole site, "
+            f"use {Field('site')}.",
+            field="page",
         )
     return tuple(pages)
 
@@ -155,15 +169,27 @@ def _design(
     controls = expand_pages(tx, site, request.controls)
     moved_from = site.key(request.moved_from) if request.moved_from else None
     if not pages:
-        raise UsageError("Name the changed page with --page, or give --site for a change to every page.")
+        raise UsageError(
+            f"Name the changed page with {Field('page')}, or give {Field('site')} for a change to "
+            "every page.",
+            field="page",
+        )
     if SITE in pages and (len(pages) > 1 or controls or moved_from):
-        raise UsageError("A site-wide change leaves no page untouched. Give --site without other pages.")
+        raise UsageError(
+            f"A site-wide change leaves no page untouched. Give {Field('site')} without other pages.",
+            field="site",
+        )
     if moved_from and (len(pages) > 1 or moved_from in pages):
-        raise UsageError("--moved-from needs exactly one --page, and a different address from it.")
+        raise UsageError(
+            f"{Field('moved_from')} needs exactly one {Field('page')}, and a different address.",
+            field="moved_from",
+        )
     # A pattern for controls may well cover the changed pages; naming one outright is a mistake.
     changed = {*pages, moved_from}
     if both := changed.intersection(map(site.key, request.controls)):
-        raise UsageError(f"{both.pop()} is both changed and a control. Leave it out of one of them.")
+        raise UsageError(
+            f"{both.pop()} is both changed and a control. Leave it out of one of them.", field="control"
+        )
     return pages, tuple(page for page in controls if page not in changed), moved_from
 
 
@@ -173,22 +199,28 @@ def _check_sources(
     for name in names:
         info = known.get(name)
         if info is None and (hint := did_you_mean(name, known)):
-            raise UsageError(f"There is no source {name!r}.{hint}")
+            raise UsageError(f"There is no source {name!r}.{hint}", field="source")
         if info and metric and info.metrics and metric not in info.metrics:
             other = next((each.name for each in known.values() if metric in each.metrics), None)
-            hint = f"Give --source {other}" if other else f"It has {', '.join(info.metrics)}"
-            raise UsageError(f"Source {name!r} has no metric {metric!r}. {hint}.")
+            hint = f"Give {Field('source', other)}" if other else f"It has {', '.join(info.metrics)}"
+            raise UsageError(f"Source {name!r} has no metric {metric!r}. {hint}.", field="metric")
         if info and (lacking := sorted(filters.keys() - info.filters)):
-            raise UsageError(f"Source {name!r} cannot be narrowed by {lacking[0]}. Leave out --{lacking[0]}.")
+            raise UsageError(
+                f"Source {name!r} cannot be narrowed by {lacking[0]}. Leave out {Field(lacking[0])}.",
+                field=lacking[0],
+            )
 
 
 def _filters(typed: Mapping[str, str | None]) -> dict[str, str]:
     filters = {name: text.lower() for name, value in typed.items() if (text := _tidy(value))}
     if filters.get("device", DEVICES[0]) not in DEVICES:
-        raise UsageError(f"{filters['device']!r} is not a device. Use one of {', '.join(DEVICES)}.")
+        raise UsageError(
+            f"{filters['device']!r} is not a device. Use one of {', '.join(DEVICES)}.", field="device"
+        )
     if not re.fullmatch("[a-z]{3}", filters.get("country", "usa")):
         raise UsageError(
-            f"Cannot read the country {filters['country']!r}. Give three letters, such as usa or deu."
+            f"Cannot read the country {filters['country']!r}. Give three letters, such as usa or deu.",
+            field="country",
         )
     return filters
 
@@ -203,7 +235,10 @@ def _lift(typed: str | float | None) -> float | None:
     except ValueError:
         lift = math.nan
     if not -1 <= lift < (math.inf if text.endswith("%") else 1):
-        raise UsageError(f"Cannot read the expected lift {typed!r}. Give a percentage, such as 10% or -5%.")
+        raise UsageError(
+            f"Cannot read the expected lift {typed!r}. Give a percentage, such as 10% or -5%.",
+            field="expected",
+        )
     return lift
 
 

@@ -1,4 +1,4 @@
-"""What each source offers, going by the config and by the data that has arrived."""
+"""What each source can count, going by the config and by the data that has arrived."""
 
 import re
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from tracker.store.transaction import Transaction
 
 IMPORT = "import"  # The source of files that are given no other.
 
-# For imports whose files do not say: `--source yandex` is plain enough.
+# For imports whose files do not say: a source named yandex is plain enough.
 _ENGINE_BY_NAME = {
     "google": re.compile(r"google(?!.*analytics)|gsc|search.?console", re.IGNORECASE),
     "yandex": re.compile(r"yandex(?!.*metri)|яндекс(?!.*метри)|ywm|webmaster|вебмастер", re.IGNORECASE),
@@ -27,7 +27,7 @@ class SourceInfo:
     money: tuple[str, ...]
     filters: frozenset[str]
     fetched: bool
-    """False if it is fed by ``tracker import``."""
+    """False if it is fed by imported files."""
     has_data: bool
 
     @property

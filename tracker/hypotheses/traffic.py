@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from tracker.days import Span
-from tracker.hypotheses.models import BeforeAfter, Counts, Frame
+from tracker.hypotheses.models import BeforeAfter, Counts, DatedFrame, Frame
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 from tracker.pages import SITE
 from tracker.stats.arrays import divided, mean
@@ -37,7 +37,7 @@ class Traffic:
         if by_page is None or totals is None:
             return by_page or totals
         # The two are never spliced, because sources count a site and its pages differently.
-        days = frame.compared if frame.window else None
+        days = frame.compared if isinstance(frame, DatedFrame) else None
         return max(totals, by_page, key=lambda panel: int(known(cut(panel, days=days)).sum()))
 
     def site_totals(self, frame: Frame) -> Panel | None:

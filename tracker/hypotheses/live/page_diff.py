@@ -9,10 +9,10 @@ from itertools import pairwise, takewhile
 
 from tracker.days import Span
 from tracker.hypotheses.live.snapshots import Snapshot
-from tracker.hypotheses.models import Hypothesis
+from tracker.hypotheses.models import Hypothesis, StartedHypothesis
 
 TEXT_FIELDS = ("title", "description", "h1", "canonical")
-"""Both kinds of change and fields of a snapshot. Only these can be typed as --before and --after."""
+"""Both kinds of change and fields of a snapshot. Only these can be typed as `before` and `after`."""
 
 _FIELD_OF_KIND = {
     **{name: name for name in TEXT_FIELDS},
@@ -44,7 +44,7 @@ class _Observation:
 
 def fields_of(hypothesis: Hypothesis) -> list[str]:
     """Where a snapshot would show the change. Speed or schema, say, show nowhere."""
-    return [_FIELD_OF_KIND[kind] for kind in hypothesis.change.split("+") if kind in _FIELD_OF_KIND]
+    return [_FIELD_OF_KIND[kind] for kind in hypothesis.kinds if kind in _FIELD_OF_KIND]
 
 
 def before_and_after(hypothesis: Hypothesis, snapshots: Sequence[Snapshot]) -> tuple[str | None, str | None]:
@@ -74,7 +74,7 @@ def went_live(plan: Hypothesis, snapshots: Sequence[Snapshot]) -> bool:
 
 
 def shows_new_text(hypothesis: Hypothesis, value: object) -> bool | None:
-    """Whether a page's text holds what was typed as --after. None if nothing was."""
+    """Whether a page's text holds the typed `after` text. None if nothing was."""
     before, after = (_typed(hypothesis, text) for text in (hypothesis.before, hypothesis.after))
     if not after:
         return None
@@ -82,8 +82,7 @@ def shows_new_text(hypothesis: Hypothesis, value: object) -> bool | None:
     return _words(after) in _words(value) and not (is_text(value, before) and not is_text(value, after))
 
 
-def page_changes(hypothesis: Hypothesis, snapshots: Sequence[Snapshot]) -> Iterator[PageChange]:
-    assert hypothesis.changed_on
+def page_changes(hypothesis: StartedHypothesis, snapshots: Sequence[Snapshot]) -> Iterator[PageChange]:
     own = fields_of(hypothesis)
     for field in own:
         if found := _shipping_status(hypothesis, _looks(snapshots, field), field):
@@ -97,9 +96,9 @@ def page_changes(hypothesis: Hypothesis, snapshots: Sequence[Snapshot]) -> Itera
                 yield PageChange(CHANGED_AGAIN, day, field)
 
 
-def _shipping_status(hypothesis: Hypothesis, looks: list[_Observation], field: str) -> PageChange | None:
-    assert hypothesis.changed_on
-    assert hypothesis.frame.window
+def _shipping_status(
+    hypothesis: StartedHypothesis, looks: list[_Observation], field: str
+) -> PageChange | None:
     old, since = _split(looks, hypothesis.changed_on)
     if not since or _is_restless(looks, field):
         return None

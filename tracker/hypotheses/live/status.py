@@ -21,8 +21,9 @@ from tracker.hypotheses.live.page_diff import (
 )
 from tracker.hypotheses.live.snapshots import Snapshot, crawls_of, snapshots_of
 from tracker.hypotheses.load import hypothesis_row
-from tracker.hypotheses.models import SPOILING_SHARE, Finding, Hypothesis, Status
+from tracker.hypotheses.models import SPOILING_SHARE, Finding, Hypothesis, StartedHypothesis, Status
 from tracker.hypotheses.wording import pages_named
+from tracker.next_steps import Step
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
 from tracker.store.journal import entries
@@ -51,7 +52,7 @@ def start_if_live(tx: Transaction, plan: Hypothesis) -> str | None:
     return news
 
 
-def follow(tx: Transaction, hypothesis: Hypothesis) -> list[str]:
+def follow(tx: Transaction, hypothesis: StartedHypothesis) -> list[str]:
     """Act on the latest snapshots of a change that is made. Returns what is news, and journals it."""
     if len(hypothesis.pages) == 1:
         [page] = hypothesis.pages
@@ -75,14 +76,13 @@ def first_impressions(hypothesis: Hypothesis, snapshots: Sequence[Snapshot]) -> 
     elif len(snapshots) == 1 and kind in TEXT_FIELDS:
         text = getattr(snapshots[0].state, kind) or ""
         if planned and is_text(text, hypothesis.after):
-            yield f"The live {kind} is {text!r}. If that is the change, run `tracker start {hypothesis.id}`."
+            yield f"The live {kind} is {text!r}. If that is the change, run `{Step('start', hypothesis.id)}`."
         elif not planned and shows_new_text(hypothesis, text) is False:
             yield f"The live {kind} is {text!r}, so the change may not have shipped yet."
 
 
-def live_findings(tx: Transaction, hypothesis: Hypothesis, through: date) -> list[Finding]:
+def live_findings(tx: Transaction, hypothesis: StartedHypothesis, through: date) -> list[Finding]:
     """Each of these spoils the test as evidence."""
-    assert hypothesis.changed_on
     seen: dict[str, dict[str, PageChange]] = defaultdict(dict)
     watched = 0
     for page, snapshots in snapshots_of(tx, hypothesis.pages).items():
@@ -123,11 +123,9 @@ def note_recrawls(tx: Transaction, hypothesis: Hypothesis, crawled: Mapping[str,
         )
 
 
-def late_recrawl(tx: Transaction, hypothesis: Hypothesis) -> Iterator[Finding]:
+def late_recrawl(tx: Transaction, hypothesis: StartedHypothesis) -> Phrase | None:
     """Only an answer from inside the window proves it: a late crawl may not have been the first."""
     window, changed_on = hypothesis.frame.window, hypothesis.changed_on
-    assert window
-    assert changed_on
     crawls = crawls_of(tx, hypothesis.pages)
     stale = {
         page: row.asked_on
@@ -136,12 +134,12 @@ def late_recrawl(tx: Transaction, hypothesis: Hypothesis) -> Iterator[Finding]:
         if row.asked_on >= late_in(window) and (row.crawled_on or date.min) < changed_on
     }
     if stale and len(stale) >= SPOILING_SHARE * len(crawls):
-        message = phrase(
+        return phrase(
             "By {day}, Google had not recrawled {pages}, so the lift understates the change.",
             day=min(stale.values()),
             pages=pages_named(list(stale)),
         )
-        yield Finding("not_recrawled", message)
+    return None
 
 
 def _worded(change: PageChange, pages: list[str]) -> Phrase:

@@ -1,76 +1,323 @@
-"""What could change the reading of a result. No caveat depends on the result's sign."""
+"""Every caveat, gravest first: its code, its weight in a rule, when it applies and what it says.
 
-from collections.abc import Iterator
-from dataclasses import replace
+A caveat could change the reading of a result. None depends on the result's sign.
+"""
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from tracker.days import Span
 from tracker.hypotheses.design import FEW_CONTROLS, Comparison, Trial
+from tracker.hypotheses.live.page_diff import CHANGED_AGAIN, NOT_SHIPPED, REVERTED
 from tracker.hypotheses.live.status import late_recrawl
 from tracker.hypotheses.measure.context import MeasureContext
-from tracker.hypotheses.measure.events import holidays_in, search_caveats, site_events
-from tracker.hypotheses.models import Finding, Frame, Hypothesis
+from tracker.hypotheses.measure.events import unknown_country, working_days_off
+from tracker.hypotheses.models import DatedFrame, Finding, StartedHypothesis
 from tracker.hypotheses.overlaps import other_changes
 from tracker.hypotheses.traffic import before_after, count, with_data
 from tracker.hypotheses.wording import metric_name, pages_named, percent
-from tracker.metrics import IMPRESSIONS, POSITION
-from tracker.pages import SITE
-from tracker.phrases import counted, phrase
-from tracker.stats.diagnostics import Diagnostics
+from tracker.metrics import CTR, IMPRESSIONS, POSITION
+from tracker.pages import SITE, matches
+from tracker.phrases import Phrase, counted, phrase
+from tracker.sources.events import BREAKS, SearchEvent
 from tracker.stats.effect import Analysis
 from tracker.store.series import Coverage
 
-_GRAVEST_FIRST = (
-    "seasonal",
-    "no_year_ago_data",
-    "not_shipped",
-    "reverted",
-    "overlapping_change",
-    "not_recrawled",
-    "data_break",
-    "impressions_shift",
-    "site_wide_shift",
-    "site_event",
-    "search_update",
-    "prior_trend",
-    "spike",
-    "partial_data",
-    "missing_days",
-    "low_traffic",
-    "few_controls",
-    "holiday",
-    "updates_not_tracked",
-)
+# These three come last, and record what became of a surprising zero or of unconfirmed money.
+CONFIRMED_ZERO = "confirmed_zero"  # A second source agrees.
+SILENT_PAGES = "silent_pages"  # It hit too little of a group to matter.
+RESOLVED = "resolved"  # A person decided.
+
 _SEASONAL_MOVE = 1.3
 _SITE_SHIFT = 1.2
 _IMPRESSIONS_SHIFT = 1.25
 _TREND, _TREND_Z = 1.1, 2.5
 _THIN_PER_DAY = 3
+_HOLIDAY_IMBALANCE = 0.045  # One day in three weeks.
 
 
-def caveats_for(
-    context: MeasureContext,
-    hypothesis: Hypothesis,
-    frame: Frame,
-    trial: Trial,
-    analysis: Analysis,
-    seen_live: list[Finding],
-) -> tuple[Finding, ...]:
-    info = context.info(frame)
-    found = [
-        *_season(analysis.diagnostics),
-        *_own_changes(context, hypothesis, frame),
-        *seen_live,
-        *(late_recrawl(context.tx, hypothesis) if info and info.engine == "google" else ()),
-        *search_caveats(context.search_events, frame, info.engine if info else None),
-        *site_events(context.tx, hypothesis, frame),
-        *holidays_in(context.tx.config.country, frame),
-        *_movements(analysis.diagnostics),
-        *_impressions_shift(context, hypothesis, frame),
-        *_thin_data(context, hypothesis, frame, analysis),
-        *(_partial_data(context, frame) if info and info.fetched else ()),
-        *_comparison(trial, analysis),
-    ]
-    first_of_each = {caveat.code: caveat for caveat in reversed(found)}
-    return tuple(first_of_each[code] for code in _GRAVEST_FIRST if code in first_of_each)
+@dataclass(frozen=True)
+class Measurement:
+    """All that a caveat may look at."""
+
+    context: MeasureContext
+    hypothesis: StartedHypothesis
+    frame: DatedFrame
+    trial: Trial
+    analysis: Analysis
+    live_findings: list[Finding]
+
+    @property
+    def engine(self) -> str | None:
+        info = self.context.info(self.frame)
+        return info.engine if info else None
+
+    def seen_live(self, code: str) -> Phrase | None:
+        return next((finding.message for finding in self.live_findings if finding.code == code), None)
+
+    def google_events(self, days: Span) -> list[SearchEvent]:
+        events = self.context.search_events if self.engine in (None, "google") else []
+        return [event for event in events if event.touches(days)]
+
+
+Check = Callable[[Measurement], Phrase | None]
+
+
+@dataclass(frozen=True)
+class Caveat:
+    check: Check
+    weight: float
+    """The share of its weight that a test keeps in a rule.
+
+    Thin traffic costs none, since the standard error holds it already. Nor does what goes with the result,
+    such as a spike, because that would tilt the pool.
+    """
+
+
+CAVEATS: dict[str, Caveat] = {}
+
+
+def caveats_for(test: Measurement) -> tuple[Finding, ...]:
+    return tuple(Finding(code, said) for code, caveat in CAVEATS.items() if (said := caveat.check(test)))
+
+
+def _caveat(code: str, weight: float = 1.0) -> Callable[[Check], Check]:
+    return lambda check: CAVEATS.setdefault(code, Caveat(check, weight)).check
+
+
+@_caveat("seasonal", weight=0.9)
+def _seasonal(test: Measurement) -> Phrase | None:
+    page, controls = test.analysis.diagnostics.year_ago_page, test.analysis.diagnostics.year_ago_controls
+    if page is None or not (_exceeds(page, _SEASONAL_MOVE) or _exceeds(controls, _SEASONAL_MOVE)):
+        return None
+    if controls is None:
+        return phrase("Over the same weeks a year ago, the tested pages moved {page}.", page=percent(page))
+    return phrase(
+        "Over the same weeks a year ago, the tested pages moved {page} and their controls {controls}.",
+        page=percent(page),
+        controls=percent(controls),
+    )
+
+
+@_caveat("no_year_ago_data")
+def _no_year_ago_data(test: Measurement) -> Phrase | None:
+    if test.analysis.diagnostics.year_ago_page is not None:
+        return None
+    return phrase(
+        "There is no data for the same weeks a year ago, so a yearly rise or fall cannot be ruled out."
+    )
+
+
+@_caveat(NOT_SHIPPED, weight=0.5)
+def _not_shipped(test: Measurement) -> Phrase | None:
+    return test.seen_live(NOT_SHIPPED)
+
+
+@_caveat(REVERTED)
+def _reverted(test: Measurement) -> Phrase | None:
+    day, last = test.hypothesis.reverted_on, test.frame.window.last
+    if day is None or day > last:
+        return test.seen_live(REVERTED)
+    return phrase("The change was reverted on {day}, before the window closed on {last}.", day=day, last=last)
+
+
+@_caveat(CHANGED_AGAIN, weight=0.7)
+def _overlapping_change(test: Measurement) -> Phrase | None:
+    if not (others := other_changes(test.hypothesis, test.context.hypotheses, test.frame.compared)):
+        return test.seen_live(CHANGED_AGAIN)
+    return phrase(
+        "The same pages had other changes on the days compared: {changes}.",
+        changes=[f"#{other.id} {other.change} ({other.changed_on})" for other in others[:5]],
+    )
+
+
+@_caveat("not_recrawled", weight=0.5)
+def _not_recrawled(test: Measurement) -> Phrase | None:
+    return late_recrawl(test.context.tx, test.hypothesis) if test.engine == "google" else None
+
+
+@_caveat("data_break", weight=0.5)
+def _data_break(test: Measurement) -> Phrase | None:
+    breaks = [event for event in test.google_events(test.frame.compared) if event.kind in BREAKS]
+    if not breaks or test.frame.metric not in (IMPRESSIONS, CTR, POSITION):
+        return None
+    return phrase(
+        "Search Console changed how it counts {metric} between the baseline and the window: {events}.",
+        metric=metric_name(test.frame.metric),
+        events=_dated((event.name, event.days) for event in breaks),
+    )
+
+
+@_caveat("impressions_shift")
+def _impressions_shift(test: Measurement) -> Phrase | None:
+    if test.frame.metric != POSITION:
+        return None
+    impressions = test.context.tested(test.hypothesis, replace(test.frame, metric=IMPRESSIONS))
+    shift = before_after(impressions, test.hypothesis.changed_on, test.frame.window).change
+    if shift is None or not _exceeds(shift, _IMPRESSIONS_SHIFT):
+        return None
+    return phrase(
+        "Impressions moved {shift}, so the average position may reflect new queries, not rankings.",
+        shift=percent(shift),
+    )
+
+
+@_caveat("site_wide_shift", weight=0.8)
+def _site_wide_shift(test: Measurement) -> Phrase | None:
+    shift = test.analysis.diagnostics.site_shift
+    if shift is None or not _exceeds(shift, _SITE_SHIFT):
+        return None
+    return phrase(
+        "Untouched pages moved {shift} over the same days, and the lift is measured net of that.",
+        shift=percent(shift),
+    )
+
+
+@_caveat("site_event", weight=0.8)
+def _site_event(test: Measurement) -> Phrase | None:
+    events = _dated(
+        (event.name, event.days)
+        for event in test.context.tx.config.events
+        if event.days.overlaps(test.frame.compared)
+        and any(page == SITE or matches(page, event.pages) for page in test.hypothesis.touched_pages)
+    )
+    return phrase("Events of yours fell on the days compared: {events}.", events=events) if events else None
+
+
+@_caveat("search_update", weight=0.8)
+def _search_update(test: Measurement) -> Phrase | None:
+    days = Span(test.frame.baseline.last, test.frame.window.last)
+    if not (updates := [event for event in test.google_events(days) if event.kind not in BREAKS]):
+        return None
+    return phrase(
+        "Google was changing its results during the test: {events}; controls absorb only what that did "
+        "to the whole site.",
+        events=_dated((event.name, event.days) for event in updates),
+    )
+
+
+@_caveat("prior_trend", weight=0.8)
+def _prior_trend(test: Measurement) -> Phrase | None:
+    diagnostics = test.analysis.diagnostics
+    trend = diagnostics.prior_trend
+    if trend is None or not _exceeds(trend, _TREND) or abs(diagnostics.prior_trend_z or 0) < _TREND_Z:
+        return None
+    if diagnostics.site_shift is None:
+        return phrase("The tested pages had already moved {trend} before the change.", trend=percent(trend))
+    return phrase(
+        "The tested pages had already moved {trend} against their controls before the change.",
+        trend=percent(trend),
+    )
+
+
+@_caveat("spike")
+def _spike(test: Measurement) -> Phrase | None:
+    diagnostics = test.analysis.diagnostics
+    if not (diagnostics.spike_day and diagnostics.spike_ratio):
+        return None
+    return phrase(
+        "On {day}, traffic was {ratio:.0f} times its usual level, which sways totals more than the lift.",
+        day=diagnostics.spike_day,
+        ratio=diagnostics.spike_ratio,
+    )
+
+
+@_caveat("partial_data")
+def _partial_data(test: Measurement) -> Phrase | None:
+    """A service's day speaks for only some pages if it was sampled, thresholded or cut at a row limit."""
+    frame, info = test.frame, test.context.info(test.frame)
+    coverage = test.context.traffic.coverage(frame) if info and info.fetched else {}
+    if not (days := sum(coverage.get(day) == Coverage.PAGES for day in (*frame.baseline, *frame.window))):
+        return None
+    return phrase(
+        "{source} sampled or withheld rows on {days} of the days compared.", source=frame.source, days=days
+    )
+
+
+@_caveat("missing_days", weight=0.9)
+def _missing_days(test: Measurement) -> Phrase | None:
+    frame = test.frame
+    tested = with_data(test.context.tested(test.hypothesis, frame), frame.baseline, frame.window)
+    window, baseline = (len(days) - count(tested, days).known_days for days in (frame.window, frame.baseline))
+    if not (window or baseline):
+        return None
+    return phrase(
+        "Days without data were left out: {window} in the window and {baseline} in the baseline.",
+        window=window,
+        baseline=baseline,
+    )
+
+
+@_caveat("low_traffic")
+def _low_traffic(test: Measurement) -> Phrase | None:
+    volume, skipped = test.frame.volume, test.analysis.skipped_pages
+    per_day = count(test.context.tested(test.hypothesis, volume), volume.baseline).average
+    if per_day is not None and per_day < _THIN_PER_DAY:
+        return phrase(
+            "The baseline averaged {per_day:.1f} {metric} a day, so only a large effect can show.",
+            per_day=per_day,
+            metric=metric_name(volume.metric),
+        )
+    return (
+        phrase("The lift leaves out {pages}, for lack of data.", pages=pages_named(skipped))
+        if skipped
+        else None
+    )
+
+
+@_caveat("few_controls")
+def _few_controls(test: Measurement) -> Phrase | None:
+    controls = len(test.analysis.controls)
+    if SITE in test.trial.pages:
+        return phrase(
+            "A site-wide change has no control pages, so the site is compared only with its own past."
+        )
+    if test.trial.comparison == Comparison.REST_OF_SITE:
+        return phrase(
+            "The only control is the rest of the site, so the interval comes from the page's own past."
+        )
+    if not controls:
+        return phrase("There are no control pages, so the page is compared only with its own past.")
+    if test.analysis.calibration == "own_past":
+        return counted(
+            "There is only {n} control page, so the interval rests on the tested pages' own past.",
+            "There are only {n} control pages, so the interval rests on the tested pages' own past.",
+            controls,
+        )
+    if controls < FEW_CONTROLS:
+        return phrase(
+            "Only {count} control pages calibrate the interval, so it is less sure.", count=controls
+        )
+    return None
+
+
+@_caveat("holiday")
+def _holiday(test: Measurement) -> Phrase | None:
+    """Only when the window and the baseline have unlike shares of them."""
+    frame, country = test.frame, test.context.tx.config.country
+    if country is None or unknown_country(country):
+        return None
+    inside, before = (working_days_off(country, days) for days in (frame.window, frame.baseline))
+    if abs(len(inside) / len(frame.window) - len(before) / len(frame.baseline)) < _HOLIDAY_IMBALANCE:
+        return None
+    return counted(
+        "The window had {n} public holiday of {country} and the baseline had {before} ({days}).",
+        "The window had {n} public holidays of {country} and the baseline had {before} ({days}).",
+        len(inside),
+        country=country,
+        before=len(before),
+        days=[*before, *inside],
+    )
+
+
+@_caveat("updates_not_tracked")
+def _updates_not_tracked(test: Measurement) -> Phrase | None:
+    if test.engine is None or test.engine == "google":
+        return None
+    return phrase(
+        "Updates of {engine} are not tracked, so one may have fallen in this window.",
+        engine=test.engine.title(),
+    )
 
 
 def _exceeds(move: float | None, factor: float) -> bool:
@@ -78,151 +325,5 @@ def _exceeds(move: float | None, factor: float) -> bool:
     return move is not None and not 1 / factor < 1 + move < factor
 
 
-def _season(diagnostics: Diagnostics) -> Iterator[Finding]:
-    page, controls = diagnostics.year_ago_page, diagnostics.year_ago_controls
-    if page is None:
-        message = phrase(
-            "There is no data for the same weeks a year ago, so a yearly rise or fall cannot be ruled out."
-        )
-        yield Finding("no_year_ago_data", message)
-    elif controls is None:
-        if _exceeds(page, _SEASONAL_MOVE):
-            message = phrase(
-                "Over the same weeks a year ago, the tested pages moved {page}.", page=percent(page)
-            )
-            yield Finding("seasonal", message)
-    elif _exceeds(page, _SEASONAL_MOVE) or _exceeds(controls, _SEASONAL_MOVE):
-        message = phrase(
-            "Over the same weeks a year ago, the tested pages moved {page} and their controls {controls}.",
-            page=percent(page),
-            controls=percent(controls),
-        )
-        yield Finding("seasonal", message)
-
-
-def _own_changes(context: MeasureContext, hypothesis: Hypothesis, frame: Frame) -> Iterator[Finding]:
-    assert frame.window
-    if hypothesis.reverted_on and hypothesis.reverted_on <= frame.window.last:
-        message = phrase(
-            "The change was reverted on {day}, before the window closed on {last}.",
-            day=hypothesis.reverted_on,
-            last=frame.window.last,
-        )
-        yield Finding("reverted", message)
-    if others := other_changes(hypothesis, context.hypotheses, frame.compared):
-        message = phrase(
-            "The same pages had other changes on the days compared: {changes}.",
-            changes=[
-                phrase("#{id} {change} ({day})", id=other.id, change=other.change, day=other.changed_on)
-                for other in others[:5]
-            ],
-        )
-        yield Finding("overlapping_change", message)
-
-
-def _movements(diagnostics: Diagnostics) -> Iterator[Finding]:
-    if diagnostics.site_shift is not None and _exceeds(diagnostics.site_shift, _SITE_SHIFT):
-        message = phrase(
-            "Untouched pages moved {shift} over the same days, and the lift is measured net of that.",
-            shift=percent(diagnostics.site_shift),
-        )
-        yield Finding("site_wide_shift", message)
-    trend = diagnostics.prior_trend
-    if trend is not None and _exceeds(trend, _TREND) and abs(diagnostics.prior_trend_z or 0) >= _TREND_Z:
-        if diagnostics.site_shift is None:
-            message = phrase(
-                "The tested pages had already moved {trend} before the change.", trend=percent(trend)
-            )
-        else:
-            message = phrase(
-                "The tested pages had already moved {trend} against their controls before the change.",
-                trend=percent(trend),
-            )
-        yield Finding("prior_trend", message)
-    if diagnostics.spike_day and diagnostics.spike_ratio:
-        message = phrase(
-            "On {day}, traffic was {ratio:.0f} times its usual level, which sways totals more than the lift.",
-            day=diagnostics.spike_day,
-            ratio=diagnostics.spike_ratio,
-        )
-        yield Finding("spike", message)
-
-
-def _impressions_shift(context: MeasureContext, hypothesis: Hypothesis, frame: Frame) -> Iterator[Finding]:
-    if frame.metric != POSITION:
-        return
-    assert hypothesis.changed_on
-    assert frame.window
-    impressions = context.tested(hypothesis, replace(frame, metric=IMPRESSIONS))
-    shift = before_after(impressions, hypothesis.changed_on, frame.window).change
-    if shift is not None and _exceeds(shift, _IMPRESSIONS_SHIFT):
-        message = phrase(
-            "Impressions moved {shift}, so the average position may reflect new queries, not rankings.",
-            shift=percent(shift),
-        )
-        yield Finding("impressions_shift", message)
-
-
-def _thin_data(
-    context: MeasureContext, hypothesis: Hypothesis, frame: Frame, analysis: Analysis
-) -> Iterator[Finding]:
-    assert frame.baseline
-    assert frame.window
-    tested = with_data(context.tested(hypothesis, frame), frame.baseline, frame.window)
-    window, baseline = (len(days) - count(tested, days).known_days for days in (frame.window, frame.baseline))
-    if window or baseline:
-        message = phrase(
-            "Days without data were left out: {window} in the window and {baseline} in the baseline.",
-            window=window,
-            baseline=baseline,
-        )
-        yield Finding("missing_days", message)
-    per_day = count(context.tested(hypothesis, frame.volume), frame.baseline).average
-    if per_day is not None and per_day < _THIN_PER_DAY:
-        message = phrase(
-            "The baseline averaged {per_day:.1f} {metric} a day, so only a large effect can show.",
-            per_day=per_day,
-            metric=metric_name(frame.volume.metric),
-        )
-        yield Finding("low_traffic", message)
-    elif analysis.skipped_pages:
-        message = phrase(
-            "The lift leaves out {pages}, for lack of data.", pages=pages_named(analysis.skipped_pages)
-        )
-        yield Finding("low_traffic", message)
-
-
-def _partial_data(context: MeasureContext, frame: Frame) -> Iterator[Finding]:
-    """A service's day speaks for only some pages if it was sampled, thresholded or cut at a row limit."""
-    assert frame.baseline
-    assert frame.window
-    scopes = context.traffic.coverage(frame)
-    if days := sum(scopes.get(day) == Coverage.PAGES for day in (*frame.baseline, *frame.window)):
-        message = phrase(
-            "{source} sampled or withheld rows on {days} of the days compared.",
-            source=frame.source,
-            days=days,
-        )
-        yield Finding("partial_data", message)
-
-
-def _comparison(trial: Trial, analysis: Analysis) -> Iterator[Finding]:
-    if SITE in trial.pages:
-        message = phrase(
-            "A site-wide change has no control pages, so the site is compared only with its own past."
-        )
-    elif trial.comparison == Comparison.REST_OF_SITE:
-        message = phrase(
-            "The only control is the rest of the site, so the interval comes from the page's own past."
-        )
-    elif not analysis.controls:
-        message = phrase("There are no control pages, so the page is compared only with its own past.")
-    elif analysis.calibration == "own_past" or len(analysis.controls) < FEW_CONTROLS:
-        message = counted(
-            "There is only {n} control page, so the interval rests on the tested pages' own past.",
-            "There are only {n} control pages, so the interval rests on the tested pages' own past.",
-            len(analysis.controls),
-        )
-    else:
-        return
-    yield Finding("few_controls", message)
+def _dated(events: Iterable[tuple[str, Span]]) -> list[Phrase]:
+    return [phrase("{name} ({days})", name=name, days=days) for name, days in events]

@@ -5,7 +5,7 @@ from functools import cached_property
 from tracker.hypotheses.design import Trial, set_up
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.measure.events import search_events
-from tracker.hypotheses.models import Frame, Hypothesis
+from tracker.hypotheses.models import Frame, Hypothesis, StartedHypothesis
 from tracker.hypotheses.source_info import SourceInfo, source_info
 from tracker.hypotheses.traffic import Traffic
 from tracker.sources.events import SearchEvent
@@ -41,6 +41,5 @@ class MeasureContext:
     def tested(self, hypothesis: Hypothesis, frame: Frame) -> Panel | None:
         return self.traffic.of(frame, hypothesis.pages, hypothesis.moved_from)
 
-    def trial(self, hypothesis: Hypothesis, frame: Frame) -> Trial | None:
-        assert hypothesis.changed_on
+    def trial(self, hypothesis: StartedHypothesis, frame: Frame) -> Trial | None:
         return set_up(self.traffic, hypothesis, frame, hypothesis.changed_on, self.hypotheses)

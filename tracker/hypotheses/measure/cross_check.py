@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 from tracker.hypotheses.measure.context import MeasureContext
-from tracker.hypotheses.measure.readiness import ENOUGH_KNOWN, find_gap
+from tracker.hypotheses.measure.readiness import ENOUGH_KNOWN, Gap, trial_or_gap
 from tracker.hypotheses.measure.zero_gate import Zero, steady_level
-from tracker.hypotheses.models import Frame, Hypothesis, Result
+from tracker.hypotheses.models import DatedFrame, Result, StartedHypothesis
 from tracker.hypotheses.source_info import SourceInfo
 from tracker.hypotheses.traffic import count
 from tracker.hypotheses.wording import metric_name, percent
@@ -27,15 +27,14 @@ class CrossCheck:
     high: float | None = None
 
 
-def on_zero(context: MeasureContext, hypothesis: Hypothesis, zero: Zero) -> list[CrossCheck]:
-    """From each witness that has data for those days."""
-    assert zero.frame.baseline
-    heard = []
+def on_zero(context: MeasureContext, hypothesis: StartedHypothesis, zero: Zero) -> list[CrossCheck]:
+    """From each second source that has data for those days."""
+    checks = []
     # A page that is no longer shown gets no visitors, and analytics can vouch for that.
     vanished = replace(zero.frame, metric=CLICKS) if zero.frame.metric == IMPRESSIONS else zero.frame
     # Analytics also counts visitors from elsewhere, but one sale that a CRM saw is a sale that was missed.
     also_gone = 0 if is_outcome(vanished.metric) and not zero.seen else _ALSO_GONE
-    for frame in _witness_frames(context, vanished):
+    for frame in _second_sources(context, vanished):
         tested = context.traffic.of(frame, zero.pages, hypothesis.moved_from)
         seen = count(tested, zero.days)
         usual = steady_level(tested, zero.frame.baseline) * seen.known_days
@@ -50,16 +49,16 @@ def on_zero(context: MeasureContext, hypothesis: Hypothesis, zero: Zero) -> list
             metric=metric_name(frame.metric),
             usual=usual,
         )
-        heard.append(CrossCheck(frame.source or "", frame.metric, seen.total <= also_gone * usual, message))
-    return heard
+        checks.append(CrossCheck(frame.source or "", frame.metric, seen.total <= also_gone * usual, message))
+    return checks
 
 
-def on_lift(context: MeasureContext, hypothesis: Hypothesis, result: Result) -> list[CrossCheck]:
-    """The same test, measured by each witness that can."""
-    heard = []
-    for frame in _witness_frames(context, result.frame):
-        trial = None if find_gap(context, hypothesis, frame) else context.trial(hypothesis, frame)
-        effect = trial.analyse().effect if trial else None
+def on_lift(context: MeasureContext, hypothesis: StartedHypothesis, result: Result) -> list[CrossCheck]:
+    """The same test, measured by each second source that can."""
+    checks = []
+    for frame in _second_sources(context, result.frame):
+        trial = trial_or_gap(context, hypothesis, frame)
+        effect = None if isinstance(trial, Gap) else trial.analyse().effect
         if effect is None or effect.log_lift is None or effect.lift is None or result.log_lift is None:
             continue
         # Both count the same visitors, so they share their noise and should be closer than two tests would.
@@ -70,24 +69,24 @@ def on_lift(context: MeasureContext, hypothesis: Hypothesis, result: Result) -> 
             metric=metric_name(frame.metric),
             lift=percent(effect.lift),
         )
-        heard.append(
+        checks.append(
             CrossCheck(
                 frame.source or "", frame.metric, agrees, message, effect.lift, effect.low, effect.high
             )
         )
-    return heard
+    return checks
 
 
 def all_agree(checks: list[CrossCheck]) -> bool:
     return bool(checks) and all(check.agrees for check in checks)
 
 
-def _has_seen_any(context: MeasureContext, frame: Frame, zero: Zero) -> bool:
-    """A new page has no past, so a witness to its conversions need only be counting other pages'."""
+def _has_seen_any(context: MeasureContext, frame: DatedFrame, zero: Zero) -> bool:
+    """A new page has no past, so a second source need only be counting other pages'."""
     return zero.code == "no_conversions" and bool(count(context.traffic.site(frame), zero.days).total)
 
 
-def _witness_frames(context: MeasureContext, frame: Frame) -> list[Frame]:
+def _second_sources(context: MeasureContext, frame: DatedFrame) -> list[DatedFrame]:
     own = context.info(frame)
     return [
         replace(frame, source=other.name, metric=metric)

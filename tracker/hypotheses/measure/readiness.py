@@ -1,16 +1,18 @@
 """Whether a closed window has the data to be measured, and what is missing if not."""
 
-import shlex
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import partial
 
 import numpy as np
 
 from tracker.days import Span, spans_of
+from tracker.hypotheses.design import Trial
 from tracker.hypotheses.measure.context import MeasureContext
-from tracker.hypotheses.models import Frame, Hypothesis
+from tracker.hypotheses.models import DatedFrame, Frame, StartedHypothesis
 from tracker.hypotheses.source_info import IMPORT, SourceInfo
 from tracker.hypotheses.wording import metric_name, pages_named
+from tracker.next_steps import Field, Step
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
 from tracker.stats.panel import Panel, cut, known
@@ -28,21 +30,20 @@ class Gap:
     """The data has moved on without filling it."""
 
 
-def find_gap(context: MeasureContext, hypothesis: Hypothesis, frame: Frame) -> Gap | None:
-    """None if the window can be measured."""
-    window, info, tested = frame.window, context.info(frame), context.tested(hypothesis, frame)
-    assert window
-    if info is None or (tested is None and info.fetched):
+def trial_or_gap(context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame) -> Trial | Gap:
+    window, info, trial = frame.window, context.info(frame), context.trial(hypothesis, frame)
+    if info is None or (trial is None and info.fetched):
         return Gap(no_data_advice(frame, info))
-    if tested is None:
+    if trial is None:
         return Gap(_download(context, frame, info, dict.fromkeys(hypothesis.pages, date.min)))
+    tested = cut(trial.panel, trial.pages)
     known_through = _known_through(tested)
     # A service that withholds a page's rows has still delivered the day.
     delivered = context.traffic.coverage(frame) if info.fetched else ()
     reached = max((*known_through.values(), *delivered))
     is_known = known(cut(tested, days=window))
     if reached >= window.last and is_known.mean() >= ENOUGH_KNOWN:
-        return None
+        return trial
     if not info.fetched and (
         behind := {page: day for page, day in known_through.items() if day < window.last}
     ):
@@ -57,7 +58,7 @@ def find_gap(context: MeasureContext, hypothesis: Hypothesis, frame: Frame) -> G
         return Gap(no_data_advice(frame, info) if reached == date.min else message)
     missing = [day for day, whole in zip(window, np.all(is_known, axis=0).flat, strict=True) if not whole]
     remedy = (
-        phrase("Fetch them again with `tracker collect --since {day}`.", day=missing[0])
+        phrase("Fetch them again with `{step}`.", step=Step("collect", since=missing[0]))
         if info.fetched
         else phrase("Import those days, and it will be measured.")
     )
@@ -83,38 +84,40 @@ def no_data_advice(frame: Frame, info: SourceInfo | None) -> Phrase:
     """What to do about a frame that has no numbers yet."""
     if frame.source is None:
         return phrase(
-            "There is no data yet. Connect a source with `tracker init`, or load a file with "
-            "`tracker import`."
+            "There is no data yet. Connect a source with `{connect}`, or load a file with `{load}`.",
+            connect=Step("init"),
+            load=Step("import"),
         )
     if info and info.fetched:
         return phrase(
-            "{source} has delivered no {metric} for it yet. `tracker run` collects them, and "
-            "`tracker doctor` finds what is wrong.",
+            "{source} has delivered no {metric} for it yet. `{run}` collects them, and `{check}` finds "
+            "what is wrong.",
+            run=Step("run"),
+            check=Step("doctor"),
             source=info.name,
             metric=metric_name(frame.metric),
         )
     return phrase(
-        "There are no {metric} from {source} yet. Load them with `tracker import FILE --source {quoted}`.",
+        "There are no {metric} from {source} yet. Load them with `{step}`.",
         metric=metric_name(frame.metric),
         source=frame.source,
-        quoted=shlex.quote(frame.source),
+        step=Step("import", "FILE", source=frame.source),
     )
 
 
 def _download(
-    context: MeasureContext, frame: Frame, info: SourceInfo, known_through: dict[str, date]
+    context: MeasureContext, frame: DatedFrame, info: SourceInfo, known_through: dict[str, date]
 ) -> Phrase:
     """The exact export that someone with no API access has to make."""
-    assert frame.window
     first = frame.window.first - timedelta(_USEFUL_HISTORY_DAYS)
     days = Span(max(first, min(known_through.values()) + timedelta(1)), frame.window.last)
     pages = list(known_through)
-    command = "tracker import FILE" + ("" if info.name == IMPORT else f" --source {shlex.quote(info.name)}")
+    load = partial(Step, "import", "FILE", source=None if info.name == IMPORT else info.name)
     if SITE in pages:
-        return _export(frame, pages_named(pages), days, f"{command} --site")
+        return _export(frame, pages_named(pages), days, load(site=True))
     if Coverage.SITE in context.traffic.coverage(frame).values():
         return _export(
-            frame, phrase("all pages ({pages} and its controls)", pages=pages_named(pages)), days, command
+            frame, phrase("all pages ({pages} and its controls)", pages=pages_named(pages)), days, load()
         )
     if info.engine == "google":
         needed = phrase(
@@ -122,19 +125,19 @@ def _download(
             "(one download per page), choose the dates {days} by day, export, and run `{command}`.",
             pages=pages_named(pages),
             days=days,
-            command=command,
+            command=load(),
         )
     else:
-        page = f" --page {shlex.quote(pages[0])}" if len(pages) == 1 else ""
-        needed = _export(frame, pages_named(pages), days, command + page)
+        needed = _export(frame, pages_named(pages), days, load(page=pages[0] if len(pages) == 1 else None))
     return phrase(
         "{needed} Controls make the verdict surer, so first import the same days for untouched pages, "
-        "or for the whole site with `--site`.",
+        "or for the whole site with `{site}`.",
+        site=Field("site"),
         needed=needed,
     )
 
 
-def _export(frame: Frame, pages: str, days: Span, command: str) -> Phrase:
+def _export(frame: DatedFrame, pages: str, days: Span, command: Step) -> Phrase:
     return phrase(
         "It needs daily {metric} for {pages} over {days}. Export them and run `{command}`.",
         metric=metric_name(frame.metric),

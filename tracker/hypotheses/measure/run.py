@@ -5,36 +5,44 @@ from dataclasses import replace
 
 from tracker.errors import StateError, UsageError
 from tracker.hypotheses.design import pack
-from tracker.hypotheses.load import frame_rows, get_hypothesis, latest_measurement
+from tracker.hypotheses.load import frame_rows, get_hypothesis, latest_measurement, latest_measurements
+from tracker.hypotheses.measure.caveats import RESOLVED
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.readiness import Gap
 from tracker.hypotheses.measure.verdict import Judgement, judge, lacks_confirmation
-from tracker.hypotheses.models import Finding, Frame, Hold, Hypothesis, Result, Status, Verdict
+from tracker.hypotheses.models import (
+    DatedFrame,
+    Finding,
+    Hold,
+    Hypothesis,
+    Result,
+    StartedHypothesis,
+    Status,
+    Verdict,
+    started,
+)
 from tracker.hypotheses.wording import outcome
+from tracker.next_steps import Field
 from tracker.phrases import phrase
 from tracker.store.json_columns import decode, decode_optional, encode
 from tracker.store.series import revision
 from tracker.store.tables.hypotheses import FrameRow, InputsRow, MeasurementRow
 from tracker.store.transaction import Transaction
 
-RESOLVED = "resolved"
-"""The code of the caveat that records a person's decision."""
 
-
-def due(tx: Transaction, hypotheses: Iterable[Hypothesis]) -> list[Hypothesis]:
+def due(tx: Transaction, hypotheses: Iterable[Hypothesis]) -> list[StartedHypothesis]:
     """Those with a closed window that has no result yet, or an unsettled one whose data has since changed."""
     return [
         hypothesis
-        for hypothesis in hypotheses
+        for hypothesis in started(hypotheses)
         if hypothesis.status != Status.CANCELLED
-        and hypothesis.remeasure_on
         and hypothesis.remeasure_on <= tx.today
         and not _settled(hypothesis)
         and (hypothesis.status in (Status.RUNNING, Status.WAITING) or _frames_due(tx, hypothesis))
     ]
 
 
-def measure(context: MeasureContext, hypothesis: Hypothesis) -> bool:
+def measure(context: MeasureContext, hypothesis: StartedHypothesis) -> bool:
     """Returns whether a result or a hold was added."""
     added = [_measure_frame(context, hypothesis, *each) for each in _frames_due(context.tx, hypothesis)]
     return any(added)
@@ -59,17 +67,15 @@ def _is_final(result: Result) -> bool:
     return result.verdict != Verdict.UNMEASURABLE and not result.unconfirmed
 
 
-def _settled(hypothesis: Hypothesis) -> bool:
-    return sum(map(_is_final, hypothesis.results)) == 1 + len(hypothesis.other_frames)
+def _settled(hypothesis: StartedHypothesis) -> bool:
+    return sum(map(_is_final, hypothesis.results)) == len(hypothesis.frames)
 
 
 def _frames_due(
-    tx: Transaction, hypothesis: Hypothesis
-) -> list[tuple[Frame, FrameRow, MeasurementRow | None]]:
-    assert hypothesis.remeasure_on
+    tx: Transaction, hypothesis: StartedHypothesis
+) -> list[tuple[DatedFrame, FrameRow, MeasurementRow | None]]:
     found = []
-    frames = (hypothesis.frame, *hypothesis.other_frames)
-    for frame, row in zip(frames, frame_rows(tx, hypothesis.id), strict=True):
+    for frame, row in zip(hypothesis.frames, frame_rows(tx, hypothesis.id), strict=True):
         latest = latest_measurement(tx, row)
         unsettled = latest and (latest.hold or not _is_final(decode(Result, latest.result)))
         if latest is None or (unsettled and revision(tx, hypothesis.remeasure_on) > row.seen_revision):
@@ -79,8 +85,8 @@ def _frames_due(
 
 def _measure_frame(
     context: MeasureContext,
-    hypothesis: Hypothesis,
-    frame: Frame,
+    hypothesis: StartedHypothesis,
+    frame: DatedFrame,
     row: FrameRow,
     latest: MeasurementRow | None,
 ) -> bool:
@@ -113,8 +119,15 @@ def _is_news(found: Judgement, latest: MeasurementRow) -> bool:
     if any(caveat.code == RESOLVED for caveat in stored.caveats):
         return found.hold is None and found.result.raw.after != stored.raw.after
     if hold and found.hold:
-        return hold.message != found.hold.message
-    return bool(hold or found.hold) or found.result.reason != stored.reason
+        return (hold.code, hold.raw, hold.disputed_by) != (
+            found.hold.code,
+            found.hold.raw,
+            found.hold.disputed_by,
+        )
+    return bool(hold or found.hold) or (found.result.verdict, found.result.raw) != (
+        stored.verdict,
+        stored.raw,
+    )
 
 
 def _store_inputs(tx: Transaction, found: Judgement) -> int | None:
@@ -129,10 +142,13 @@ def _store_inputs(tx: Transaction, found: Judgement) -> int | None:
 def resolve(tx: Transaction, hypothesis_id: int, *, accept: bool, why: str) -> None:
     """Accepting makes the numbers a result. Discarding makes it unmeasurable, until the data is repaired."""
     if not why.strip():
-        raise UsageError("Say what you found with --why. It is kept with the result.")
+        raise UsageError(f"Say what you found with {Field('why')}. It is kept with the result.", field="why")
     status = get_hypothesis(tx, hypothesis_id).status
-    latest = filter(None, (latest_measurement(tx, frame) for frame in frame_rows(tx, hypothesis_id)))
-    pending = [each for each in latest if each.hold or decode(Result, each.result).unconfirmed]
+    pending = [
+        each
+        for each in latest_measurements(tx, hypothesis_id)
+        if each.hold or decode(Result, each.result).unconfirmed
+    ]
     if not pending:
         raise StateError(f"Hypothesis {hypothesis_id} is {status}, and nothing about it awaits a decision.")
     for measurement in pending:

@@ -5,14 +5,22 @@ from dataclasses import dataclass, replace
 from tracker.hypotheses.design import Trial
 from tracker.hypotheses.live.status import live_findings
 from tracker.hypotheses.measure import cross_check
-from tracker.hypotheses.measure.caveats import caveats_for
+from tracker.hypotheses.measure.caveats import CONFIRMED_ZERO, SILENT_PAGES, Measurement, caveats_for
 from tracker.hypotheses.measure.context import MeasureContext
-from tracker.hypotheses.measure.readiness import Gap, find_gap
+from tracker.hypotheses.measure.readiness import Gap, trial_or_gap
 from tracker.hypotheses.measure.zero_gate import Zero, surprising_zero
-from tracker.hypotheses.models import Finding, Frame, Hold, Hypothesis, Result, Verdict
+from tracker.hypotheses.models import (
+    DatedFrame,
+    Finding,
+    Hold,
+    Result,
+    StartedHypothesis,
+    Verdict,
+)
 from tracker.hypotheses.traffic import before_after
 from tracker.hypotheses.wording import metric_name, pages_named
 from tracker.metrics import CTR, POSITION, TRAFFIC
+from tracker.next_steps import Step
 from tracker.phrases import Phrase, phrase
 from tracker.stats.curve import Curve
 from tracker.stats.effect import METHOD_VERSION, Analysis
@@ -26,17 +34,16 @@ class Judgement:
     curve: Curve | None = None
 
 
-def judge(context: MeasureContext, hypothesis: Hypothesis, frame: Frame) -> Judgement | Gap:
-    gap = find_gap(context, hypothesis, frame)
-    if gap and not gap.lasting:
-        return gap
-    result = _unmeasured(context, hypothesis, frame)
-    if gap:
-        return Judgement(replace(result, reason=gap.message))
-    trial = context.trial(hypothesis, frame)
-    assert trial
+def judge(context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame) -> Judgement | Gap:
+    trial = trial_or_gap(context, hypothesis, frame)
+    if isinstance(trial, Gap):
+        return (
+            Judgement(replace(_unmeasured(context, hypothesis, frame), reason=trial.message))
+            if trial.lasting
+            else trial
+        )
     analysis = trial.analyse()
-    result = _with_effect(result, analysis)
+    result = _with_effect(_unmeasured(context, hypothesis, frame), analysis)
     if _never_seen(context, hypothesis, frame):
         reason = phrase(
             "{source} has no {metric} for {pages} on any day. If that is a typo, add the test again.",
@@ -49,7 +56,7 @@ def judge(context: MeasureContext, hypothesis: Hypothesis, frame: Frame) -> Judg
         seen_live = live_findings(context.tx, hypothesis, trial.window.last)
         result = replace(
             result,
-            caveats=caveats_for(context, hypothesis, frame, trial, analysis, seen_live),
+            caveats=caveats_for(Measurement(context, hypothesis, frame, trial, analysis, seen_live)),
             spoiled_by=seen_live[0].message if seen_live else None,
             unconfirmed=lacks_confirmation(context, hypothesis, result),
         )
@@ -58,21 +65,19 @@ def judge(context: MeasureContext, hypothesis: Hypothesis, frame: Frame) -> Judg
     return _gated(context, hypothesis, judgement, zero) if zero else judgement
 
 
-def lacks_confirmation(context: MeasureContext, hypothesis: Hypothesis, result: Result) -> bool:
+def lacks_confirmation(context: MeasureContext, hypothesis: StartedHypothesis, result: Result) -> bool:
     info = context.info(result.frame)
     is_money = info is not None and result.frame.metric in info.money
     return is_money and not cross_check.all_agree(cross_check.on_lift(context, hypothesis, result))
 
 
-def _never_seen(context: MeasureContext, hypothesis: Hypothesis, frame: Frame) -> bool:
+def _never_seen(context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame) -> bool:
     """Not once in the whole history, which most often means a mistyped address."""
     tested = context.tested(hypothesis, frame)
     return frame.metric in TRAFFIC and not frame.filters and not (tested and (tested.values > 0).any())
 
 
-def _unmeasured(context: MeasureContext, hypothesis: Hypothesis, frame: Frame) -> Result:
-    assert hypothesis.changed_on
-    assert frame.window
+def _unmeasured(context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame) -> Result:
     position = context.tested(hypothesis, replace(frame, metric=POSITION)) if frame.metric == CTR else None
     return Result(
         verdict=Verdict.UNMEASURABLE,
@@ -96,19 +101,21 @@ def _with_effect(result: Result, analysis: Analysis) -> Result:
     )
 
 
-def _gated(context: MeasureContext, hypothesis: Hypothesis, judgement: Judgement, zero: Zero) -> Judgement:
+def _gated(
+    context: MeasureContext, hypothesis: StartedHypothesis, judgement: Judgement, zero: Zero
+) -> Judgement:
     result = judgement.result
 
     def noted(code: str, message: Phrase) -> Judgement:
         return replace(judgement, result=replace(result, caveats=(*result.caveats, Finding(code, message))))
 
     if not zero.holds:
-        return noted("silent_pages", zero.message)
-    heard = cross_check.on_zero(context, hypothesis, zero)
-    said = [check.message for check in heard]
-    if cross_check.all_agree(heard):
-        return noted("confirmed_zero", phrase("The collapse is real: {witnesses}.", witnesses=said))
-    if heard:
+        return noted(SILENT_PAGES, zero.message)
+    checks = cross_check.on_zero(context, hypothesis, zero)
+    said = [check.message for check in checks]
+    if cross_check.all_agree(checks):
+        return noted(CONFIRMED_ZERO, phrase("The collapse is real: {witnesses}.", witnesses=said))
+    if checks:
         doubt = phrase("But {witnesses}, so check the tracking.", witnesses=said)
     else:
         doubt = phrase(
@@ -116,9 +123,12 @@ def _gated(context: MeasureContext, hypothesis: Hypothesis, judgement: Judgement
             "and is still tracked."
         )
     message = phrase(
-        "{zero} {doubt} Repaired data releases the hold, or decide with `tracker resolve {id}`.",
+        "{zero} {doubt} Repaired data releases the hold, or decide with `{step}`.",
         zero=zero.message,
         doubt=doubt,
-        id=hypothesis.id,
+        step=Step("resolve", hypothesis.id),
     )
-    return replace(judgement, hold=Hold(zero.code, message, context.tx.today, result.frame, result.raw))
+    asked = tuple(check.source for check in checks)
+    return replace(
+        judgement, hold=Hold(zero.code, message, context.tx.today, result.frame, result.raw, asked)
+    )

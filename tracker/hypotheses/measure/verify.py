@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from tracker.errors import StateError
 from tracker.hypotheses.design import unpack
-from tracker.hypotheses.load import frame_rows, get_hypothesis, latest_measurement
+from tracker.hypotheses.load import get_hypothesis, latest_measurements
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.cross_check import CrossCheck, on_lift
-from tracker.hypotheses.models import Frame, Hypothesis, Result
+from tracker.hypotheses.models import Frame, Result, StartedHypothesis, started
 from tracker.hypotheses.traffic import before_after
 from tracker.stats.effect import METHOD_VERSION, Effect
 from tracker.store.json_columns import decode
@@ -38,21 +38,19 @@ class Verification:
 def verify(context: MeasureContext, hypothesis_id: int) -> Verification:
     tx = context.tx
     hypothesis = get_hypothesis(tx, hypothesis_id)
-    latest = filter(None, (latest_measurement(tx, frame) for frame in frame_rows(tx, hypothesis_id)))
     checks = tuple(
-        _check(
-            context, hypothesis, decode(Result, each.result), tx.session.get_one(InputsRow, each.inputs_id)
-        )
-        for each in latest
-        if each.inputs_id and not each.hold
+        _reproduce(context, made, decode(Result, row.result), tx.session.get_one(InputsRow, row.inputs_id))
+        for made in started([hypothesis])
+        for row in latest_measurements(tx, hypothesis_id)
+        if row.inputs_id and not row.hold
     )
     if not checks:
         raise StateError(f"Hypothesis {hypothesis_id} is {hypothesis.status}, with no estimate to verify.")
     return Verification(hypothesis_id, all(check.reproduced for check in checks), checks)
 
 
-def _check(
-    context: MeasureContext, hypothesis: Hypothesis, result: Result, inputs: InputsRow
+def _reproduce(
+    context: MeasureContext, hypothesis: StartedHypothesis, result: Result, inputs: InputsRow
 ) -> Reproduction:
     trial = unpack(inputs.packed)
     again = trial.analyse().effect

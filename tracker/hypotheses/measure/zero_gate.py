@@ -6,7 +6,11 @@ import numpy as np
 
 from tracker.days import YEAR_DAYS, Span, spans_of
 from tracker.hypotheses.measure.context import MeasureContext
-from tracker.hypotheses.models import SPOILING_SHARE, Frame, Hypothesis
+from tracker.hypotheses.models import (
+    SPOILING_SHARE,
+    DatedFrame,
+    StartedHypothesis,
+)
 from tracker.hypotheses.traffic import count
 from tracker.hypotheses.wording import metric_name, pages_named
 from tracker.metrics import is_outcome
@@ -24,7 +28,7 @@ _RATE_DAYS = 91
 @dataclass(frozen=True)
 class Zero:
     code: str
-    frame: Frame
+    frame: DatedFrame
     """The count that vanished. For CTR that is clicks, and for position, impressions."""
     pages: tuple[str, ...]
     days: Span
@@ -35,7 +39,7 @@ class Zero:
 
 
 def surprising_zero(
-    context: MeasureContext, hypothesis: Hypothesis, frame: Frame, year_ago_move: float | None
+    context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame, year_ago_move: float | None
 ) -> Zero | None:
     tested = context.tested(hypothesis, frame.volume)
     if tested is None:
@@ -59,9 +63,7 @@ def _weekly_levels(tested: Panel | None, days: Span) -> list[float]:
     return sorted(level for level in weeks if level is not None)
 
 
-def _collapse(tested: Panel, frame: Frame, season: float) -> Zero | None:
-    assert frame.baseline
-    assert frame.window
+def _collapse(tested: Panel, frame: DatedFrame, season: float) -> Zero | None:
     level = steady_level(tested, frame.baseline) * season
     suspects = [(frame.window, _LEAST_EXPECTED)]
     outage, usual = (_longest_lull(tested, days, level) for days in (frame.window, frame.baseline))
@@ -93,10 +95,8 @@ def _is_back_to_normal(tested: Panel, baseline: Span, per_day: float) -> bool:
     return per_day >= levels[len(levels) // 4] / 2
 
 
-def _collapse_of_some(tested: Panel, frame: Frame, season: float) -> Zero | None:
+def _collapse_of_some(tested: Panel, frame: DatedFrame, season: float) -> Zero | None:
     """The pages of a group that still have visitors would hide those that lost them all."""
-    assert frame.baseline
-    assert frame.window
     busy = [
         page
         for page in (cut(tested, [name]) for name in tested.pages)
@@ -124,9 +124,8 @@ def _longest_lull(tested: Panel, days: Span, level: float) -> Span | None:
 
 
 def _no_conversions(
-    context: MeasureContext, hypothesis: Hypothesis, frame: Frame, tested: Panel
+    context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame, tested: Panel
 ) -> Zero | None:
-    assert frame.window
     if not is_outcome(frame.metric) or count(tested, frame.window).total != 0:
         return None
     for visits in _visit_frames(context, frame):
@@ -147,7 +146,7 @@ def _no_conversions(
     return None
 
 
-def _visit_frames(context: MeasureContext, frame: Frame) -> list[Frame]:
+def _visit_frames(context: MeasureContext, frame: DatedFrame) -> list[DatedFrame]:
     own = context.info(frame)
     return [
         replace(frame, source=info.name, metric=info.traffic_metric)
@@ -156,10 +155,10 @@ def _visit_frames(context: MeasureContext, frame: Frame) -> list[Frame]:
     ]
 
 
-def _conversion_rate(context: MeasureContext, hypothesis: Hypothesis, frame: Frame, visits: Frame) -> float:
+def _conversion_rate(
+    context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame, visits: DatedFrame
+) -> float:
     """The pages' own rate, drawn towards the site's: a new page has only the site's to go by."""
-    assert frame.baseline
-    assert frame.window
     past = Span.ending(frame.baseline.last, _RATE_DAYS)
     through_window = Span(past.first, frame.window.last)
     info = context.info(frame)
