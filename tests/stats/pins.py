@@ -90,9 +90,9 @@ def verdict(panel, tested=1, window_days=21, settle_days=0, controls=None):
     return {name: str(value) if isinstance(value, str | date) else value for name, value in figures.items()}
 
 
-def planning(panel):
+def planning(panel, lifts=(0.2, 0.1)):
     day = on(panel.values.shape[1])
-    needed = {f"pages_for_{lift}": similar_pages_needed(panel, ["/p0"], day, 21, lift) for lift in (0.2, 0.1)}
+    needed = {f"pages_for_{lift}": similar_pages_needed(panel, ["/p0"], day, 21, lift) for lift in lifts}
     return {"log_se_by_page": checksum(log_se_by_page(panel, day, 28)), **needed}
 
 
@@ -113,6 +113,29 @@ def pooling(seed, count, mean, spread):
         "pulls_both_ways": pool.pulls_both_ways,
         "contrasts": checksum(pool.contrasts(np.arange(count) < np.array([[2], [count // 2]]))),
     }
+
+
+def sweep(case, settings):
+    """A case at settings on both sides of a threshold: a checksum of each figure, with none counted as -1."""
+    runs = [case(setting) for setting in settings]
+    names = sorted({name for run in runs for name in run})
+    return {
+        name: checksum([-1 if run.get(name) is None else run[name] for run in runs])
+        for name in names
+        if not any(isinstance(run.get(name), str) for run in runs)
+    }
+
+
+def steady(level, pages=1, days=150):
+    return panel_of(np.tile(level + np.arange(days) % 3 / 10, (pages, 1)))
+
+
+def both_ways(z):
+    lifts = [z / 10, -z / 10, z / 20, -z / 20, 0.9, *[0] * 8]
+    pool = Pool(
+        [Estimate(lift, 0.1, Span.starting(on(30 * n), 21), [f"/p{n}"]) for n, lift in enumerate(lifts)]
+    )
+    return {"pulls_both_ways": pool.pulls_both_ways, "log_se": pool.overall.log_se}
 
 
 def checksum(numbers):
@@ -150,6 +173,28 @@ CASES = {
     "a page launched lately": lambda: verdict(scaled(site(24), 0, slice(-60), 0)),
     "a page too new": lambda: verdict(scaled(site(25), 0, slice(-35), 0)),
     "constant traffic": lambda: verdict(panel_of(np.full((8, 150), 100))),
+    "closed at weekends": lambda: verdict(scaled(site(29), EVERY, np.arange(250) % 7 == 6, 0)),
+    "a day on which the site was down": lambda: verdict(scaled(site(30, level=900, pages=50), EVERY, -5, 0)),
+    "a very large group": lambda: verdict(site(31, pages=3100, days=60), 720),
+    "days of history": lambda: sweep(
+        lambda days: verdict(site(32, pages=2, days=days + 22)), (6, 7, 112, 119)
+    ),
+    "age": lambda: sweep(lambda age: verdict(scaled(steady(9), 0, slice(-22 - age), 0)), (13, 14)),
+    "days with anything": lambda: sweep(
+        lambda days: verdict(scaled(steady(9), 0, np.arange(150) % (112 // days) != 15, 0)), (3, 4)
+    ),
+    "silent first days": lambda: sweep(lambda days: verdict(scaled(steady(9), 0, slice(days), 0)), (11, 13)),
+    "height of a spike": lambda: sweep(lambda times: verdict(scaled(steady(50), 0, -9, times)), (4.8, 5.3)),
+    "events in a spike": lambda: sweep(
+        lambda times: verdict(scaled(site(33, pages=1, level=2), 0, -9, times)), range(5, 16)
+    ),
+    "height of a season": lambda: sweep(
+        lambda height: verdict(seasonal_site(34, [height] * 2, pages=1)), np.arange(1.3, 1.9, 0.03)
+    ),
+    "number of pages": lambda: sweep(lambda pages: verdict(site(35, pages=pages)), (43, 49)),
+    "planning on a large site": lambda: planning(site(36, pages=2400, days=50), [0.0125]),
+    "planning with steady traffic": lambda: planning(steady(900, pages=3), []),
+    "rises and falls in a pool": lambda: sweep(both_ways, np.arange(2, 8, 0.1)),
     "planning": lambda: planning(site(26, pages=80)),
     "a pool that agrees": partial(pooling, 27, 12, 0.1, 0.02),
     "a pool that disagrees": partial(pooling, 28, 16, 0.0, 0.3),
