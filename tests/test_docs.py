@@ -8,7 +8,7 @@ from textwrap import dedent
 import pytest
 
 from tracker.cli.root import build
-from tracker.config.load import keys_in
+from tracker.config.load import known_keys
 from tracker.config.settings import Settings
 
 ROOT = Path(__file__).parents[1]
@@ -40,9 +40,7 @@ def test_every_option_has_help():
 
 def test_every_key_is_documented():
     manual = "\n".join(PAGES.values())
-    assert [
-        key for key in keys_in(Settings) if not re.search(rf"[`\[.]{key}[`\]. ]|^{key} =", manual, re.M)
-    ] == []
+    assert [key for key in known_keys() if not re.search(rf"[`\[.]{key}[`\]. ]|^{key} =", manual, re.M)] == []
 
 
 @each_page

@@ -60,23 +60,29 @@ def spans_of(days: Iterable[date], longest: int | None = None) -> list[Span]:
     return spans
 
 
-def parse_days(text: str | int, what: str = "window", least: int = 1) -> int:
+def parse_days(text: str | int, what: str = "window", least: int = 1, *, field: str = "window") -> int:
     """A length of time typed as ``21d``, ``3w`` or ``21``, in days."""
     match = _LENGTH.fullmatch(str(text).strip())
     if not match:
-        raise UsageError(f"Cannot read the {what} {text!r}. Give days or weeks, such as 21d, 3w or 21.")
+        raise UsageError(
+            f"Cannot read the {what} {text!r}. Give days or weeks, such as 21d, 3w or 21.", field=field
+        )
     days = int(match[1]) * (7 if (match[2] or "d").lower().startswith("w") else 1)
     if not least <= days <= MAX_WINDOW_DAYS:
-        raise UsageError(f"The {what} must be {least} to {MAX_WINDOW_DAYS} days long, not {days}.")
+        raise UsageError(
+            f"The {what} must be {least} to {MAX_WINDOW_DAYS} days long, not {days}.", field=field
+        )
     return days
 
 
-def parse_date(text: str) -> date:
-    """A day typed on the command line. Only the year-first form is safe from swapping day and month."""
+def parse_date(text: str, field: str | None = None) -> date:
+    """A day as typed. Only the year-first form is safe from swapping day and month."""
     try:
         day = date.fromisoformat(text.strip())
     except ValueError:
-        raise UsageError(f"Cannot read the date {text!r}. Give a real day as YYYY-MM-DD.") from None
+        raise UsageError(
+            f"Cannot read the date {text!r}. Give a real day as YYYY-MM-DD.", field=field
+        ) from None
     if day.year not in PLAUSIBLE_YEARS:
-        raise UsageError(f"The date {text!r} is too far from today. Check its year.")
+        raise UsageError(f"The date {text!r} is too far from today. Check its year.", field=field)
     return day

@@ -100,9 +100,11 @@ def matches(key: str, pattern: str) -> bool:
 def _split(address: str) -> SplitResult:
     text = address.strip().strip("\u200b\ufeff")
     if not text:
-        raise UsageError("A page is empty. Give a path such as /blog/x, or a full URL.")
+        raise UsageError("A page is empty. Give a path such as /blog/x, or a full URL.", field="page")
     if len(text) > MAX_ADDRESS_LENGTH:
-        raise UsageError(f"The page {text[:60]!r}… is longer than {MAX_ADDRESS_LENGTH} characters.")
+        raise UsageError(
+            f"The page {text[:60]!r}… is longer than {MAX_ADDRESS_LENGTH} characters.", field="page"
+        )
     bare = _BARE_HOST.match(text)
     if bare and bare["ending"].lower() not in _FILE_ENDINGS:
         text = f"//{text}"
@@ -115,7 +117,9 @@ def _split(address: str) -> SplitResult:
             return parts
     except ValueError:
         pass
-    raise UsageError(f"{address!r} is not a web page. Give a path such as /blog/x, or a full URL.")
+    raise UsageError(
+        f"{address!r} is not a web page. Give a path such as /blog/x, or a full URL.", field="page"
+    )
 
 
 def _host(parts: SplitResult) -> str | None:

@@ -27,6 +27,12 @@ def test_listing_loads_only_the_database(tracker):
     assert not loaded_by("list") & {"numpy", "alembic", "rich", "requests", "babel", "jinja2"}
 
 
+def test_a_source_loads_its_libraries_only_to_fetch(tracker):
+    for kind in ("gsc", "webmaster", "metrica --counter 1", "ga4 --property 1", "sql --bulk-export gsc"):
+        tracker(f"init --site example.com --source {kind}")
+    assert not loaded_by("list") & {"numpy", "requests", "urllib3", "google.auth", "tenacity"}
+
+
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 def test_bash_completes_commands_and_options():
     script = """

@@ -5,14 +5,13 @@ The hook that follows every edit imports this, so it loads nothing heavy.
 
 import json
 import shlex
-import shutil
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from tracker.errors import FileError
-from tracker.writing import replacing
+from tracker.writing import draft_of
 
 # -P keeps a folder of the repository that is named `tracker` from being run in its place.
 PROGRAM = shlex.join([sys.executable, "-P", "-m", "tracker"])
@@ -75,10 +74,6 @@ def read(path: Path) -> str:
 
 
 def write(path: Path, text: str) -> None:
-    """Replace a file whole or not at all, keeping its permissions and any link that leads to it."""
-    if path.exists() and read(path) == text:
-        return
-    with replacing(path) as draft:
-        if path.exists():
-            shutil.copymode(path, draft.name)
-        draft.buffer.write(text.encode(errors="surrogateescape"))
+    if not path.exists() or read(path) != text:
+        with draft_of(path) as draft:
+            draft.write_bytes(text.encode(errors="surrogateescape"))

@@ -1,6 +1,7 @@
 """Look at everything that unattended runs depend on, and name the fix for what is wrong."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -14,7 +15,6 @@ from tracker.app.transactions import reading
 from tracker.errors import QuotaError, SourceError, TrackerError
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Status
-from tracker.sources.registry import open_source
 from tracker.store.journal import entries
 from tracker.store.transaction import Transaction
 
@@ -43,7 +43,7 @@ def diagnose(config: Path | None) -> Diagnosis:
 
 def check_credentials(project: Project, source: str) -> Check:
     try:
-        with open_source(project.config.sources[source]) as opened:
+        with closing(project.config.fetched_sources[source].open()) as opened:
             return Check("credentials", "ok", opened.check(), source)
     except SourceError as error:
         return Check(

@@ -14,20 +14,19 @@ from pydantic import ValidationError
 
 from tracker.config.load import load_config
 from tracker.config.settings import Config, Settings
-from tracker.errors import SourceError, UsageError, did_you_mean
-from tracker.pages import host_of
-from tracker.sources.registry import open_source
-from tracker.writing import replacing
+from tracker.errors import SourceError, UsageError
+from tracker.next_steps import Field
+from tracker.sources.base import Setup
+from tracker.sources.registry import KINDS, settings_class
+from tracker.writing import write_text
 
 SECRETS = Path(".secrets")
-USUAL_NAMES = {
-    "search-console": "google",
-    "yandex-metrica": "metrica",
-    "yandex-webmaster": "yandex",
-    "ga4": "ga4",
-    "sql": "sql",
-}
-_NICKNAMES = {"gsc": "search-console", "metrica": "yandex-metrica", "webmaster": "yandex-webmaster"}
+
+
+class BadAnswerError(UsageError):
+    def __init__(self, key: str, reason: str) -> None:
+        super().__init__(f"{Field(key)}: {reason}", field=key)
+        self.reason = reason
 
 
 @dataclass
@@ -55,12 +54,9 @@ class Written:
         return f"{done} {self.config}.{kept}"
 
 
-def kind_named(typed: str) -> str:
-    kind = _NICKNAMES.get(typed.lower(), typed.lower())
-    if kind not in USUAL_NAMES:
-        hint = did_you_mean(kind, USUAL_NAMES) or f" Use one of {', '.join(USUAL_NAMES)}."
-        raise UsageError(f"{typed!r} is not a kind of source.{hint}")
-    return kind
+def setups() -> dict[str, Setup]:
+    """How each kind of source is offered."""
+    return {kind: settings_class(kind).setup for kind in KINDS}
 
 
 def usual_settings(config: Path, answers: InitAnswers) -> dict[str, str]:
@@ -69,14 +65,7 @@ def usual_settings(config: Path, answers: InitAnswers) -> dict[str, str]:
     site = Settings(site=answers.top.get("site")).site or (
         load_config(config).site if config.exists() else None
     )
-    kind, usual = answers.source["kind"], {}
-    if kind == "search-console" and site:
-        usual["property"] = f"sc-domain:{host_of(site)}"
-    if kind == "yandex-webmaster" and site:
-        usual["host"] = site
-    if kind == "sql":
-        usual["url_env"] = "TRACKER_SQL_URL"
-    return usual
+    return settings_class(answers.source["kind"]).usual(site)
 
 
 def completed(config: Path, answers: InitAnswers) -> InitAnswers:
@@ -84,8 +73,8 @@ def completed(config: Path, answers: InitAnswers) -> InitAnswers:
     if not (answers.source or answers.name):
         return answers
     if "kind" not in answers.source:
-        raise UsageError(f"Say which kind of source it is, with --source: {', '.join(USUAL_NAMES)}.")
-    name = answers.name or USUAL_NAMES[answers.source["kind"]]
+        raise UsageError(f"Say which kind of source it is, with --source: {', '.join(KINDS)}.")
+    name = answers.name or setups()[answers.source["kind"]].usual_name
     return InitAnswers(answers.top, name, answers.source | usual_settings(config, answers) | answers.source)
 
 
@@ -98,15 +87,14 @@ def as_setting(file: Path, config: Path) -> str:
 def next_steps(config: Config, source: str | None) -> Iterator[str]:
     if source:
         try:
-            with open_source(config.sources[source]):
-                pass  # Opening reads the credentials and calls nothing.
+            config.fetched_sources[source].open().close()  # Reads the credentials, and calls nothing.
         except SourceError as error:
             yield f"Still needed: {error}"
     kinds = {settings.kind for settings in config.sources.values()}
     if kinds:
         yield "Next: `tracker collect` fetches the history, and `tracker cron` keeps it up to date."
     else:
-        yield f"Next: `tracker import FILE`, or `tracker init --source KIND` ({', '.join(USUAL_NAMES)})."
+        yield f"Next: `tracker import FILE`, or `tracker init --source KIND` ({', '.join(KINDS)})."
     if not kinds or ("yandex-webmaster" in kinds and "yandex-metrica" not in kinds):
         yield "For Yandex, Metrica is recommended: it has your history, and Webmaster keeps only 14 days."
 
@@ -115,25 +103,19 @@ def require_valid(answers: InitAnswers) -> None:
     """A fault is named by its option, never by its value."""
     if answers.name and not re.fullmatch(r"\w[\w-]*", answers.name):
         raise UsageError("A source's name may hold only letters, digits and hyphens.")
-    if (
-        answers.source.get("kind") == "sql"
-        and len(answers.source.keys() & {"query_file", "bulk_export"}) != 1
-    ):
-        raise UsageError("A sql source needs either --query-file or --bulk-export.")
+    kind = answers.source.get("kind")
+    one_of = setups()[kind].one_of if kind else ()
+    if one_of and len(answers.source.keys() & one_of) != 1:
+        raise UsageError(f"A {kind} source needs either {' or '.join(map(Field, one_of))}.", field=one_of[0])
     try:
-        Settings.model_validate(
-            {**answers.top, "sources": {answers.name: answers.source} if answers.source else {}}
-        )
+        Settings.model_validate({**answers.top, "sources": {answers.name: answers.source} if kind else {}})
     except ValidationError as error:
         fault = error.errors()[0]
-        option = "--" + str(fault["loc"][-1]).replace("_", "-")
-        kind = answers.source.get("kind")
-        messages = {
-            "missing": f"A {kind} source needs {option}.",
-            "extra_forbidden": f"A {kind} source takes no {option}.",
-        }
-        said = f"{option}: {fault['msg'].removeprefix('Value error, ')}."
-        raise UsageError(messages.get(fault["type"], said)) from None
+        key = str(fault["loc"][-1])
+        if fault["type"] in ("missing", "extra_forbidden"):
+            verb = "needs" if fault["type"] == "missing" else "takes no"
+            raise UsageError(f"A {kind} source {verb} {Field(key)}.", field=key) from None
+        raise BadAnswerError(key, f"{fault['msg'].removeprefix('Value error, ')}.") from None
 
 
 def write_config(path: Path, answers: InitAnswers) -> Written:
@@ -150,7 +132,7 @@ def write_config(path: Path, answers: InitAnswers) -> Written:
     if answers.source:
         text = _with_source(text, answers)
     if created or text != old:
-        _replace(path, text)
+        write_text(path, text)
     kept = tuple(key for key, value in answers.top.items() if there.get(key, value) != value)
     return Written(path, created, created or text != old, answers.name if answers.source else None, kept)
 
@@ -158,7 +140,7 @@ def write_config(path: Path, answers: InitAnswers) -> Written:
 def add_source_key(path: Path, source: str, key: str, value: str) -> None:
     document: Any = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
     document["sources"][source][key] = value
-    _replace(path, tomlkit.dumps(document))
+    write_text(path, tomlkit.dumps(document))
 
 
 def save_secret(path: Path, secret: str) -> None:
@@ -166,9 +148,7 @@ def save_secret(path: Path, secret: str) -> None:
     if path.parent.name == SECRETS.name and not path.parent.exists():
         path.parent.mkdir(mode=0o700, parents=True)
         (path.parent / ".gitignore").write_text("*\n", encoding="utf-8")
-    with replacing(path) as file:
-        Path(file.name).chmod(0o600)
-        file.write(f"{secret}\n")
+    write_text(path, f"{secret}\n", private=True)
 
 
 def json_in(file: Path) -> Mapping[str, Any]:
@@ -201,10 +181,3 @@ def _with_source(text: str, answers: InitAnswers) -> str:
             "Edit the config, or give another --name."
         )
     return text
-
-
-def _replace(path: Path, text: str) -> None:
-    with replacing(path) as file:
-        if path.exists():
-            Path(file.name).chmod(path.stat().st_mode)
-        file.write(text)

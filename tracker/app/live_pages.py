@@ -85,7 +85,7 @@ def _fetch(config: Config, pages: Iterable[str]) -> tuple[dict[str, PageState], 
 
     assert config.site
     states, failures, unreachable = {}, [], 0
-    with closing(LiveSite(config.site, config.live)) as site:
+    with closing(LiveSite(config.site, config.live.hosts, config.live.timeout_seconds)) as site:
         for page in pages:
             try:
                 states[page], unreachable = site.fetch(page), 0
@@ -99,11 +99,13 @@ def _fetch(config: Config, pages: Iterable[str]) -> tuple[dict[str, PageState], 
 
 
 def _ask_about_recrawls(project: Project, hypotheses: Sequence[Hypothesis]) -> list[str]:
+    from tracker.sources.google.search_console import SearchConsoleSettings
     from tracker.sources.live_page import LiveSite
-    from tracker.sources.search_console import SearchConsole
 
     config = project.config
-    settings = next((each for each in config.sources.values() if each.kind == "search-console"), None)
+    settings = next(
+        (each for each in config.sources.values() if isinstance(each, SearchConsoleSettings)), None
+    )
     with reading(project) as tx:
         pages = list({page: None for each in hypotheses for page in status.awaiting_recrawl(tx, each)})
         seen = snapshots_of(tx, pages[:_INSPECTIONS])
@@ -112,7 +114,10 @@ def _ask_about_recrawls(project: Project, hypotheses: Sequence[Hypothesis]) -> l
     assert config.site
     crawled, warnings = {}, []
     try:
-        with closing(SearchConsole(settings)) as google, closing(LiveSite(config.site, config.live)) as site:
+        with (
+            closing(settings.open()) as google,
+            closing(LiveSite(config.site, config.live.hosts, config.live.timeout_seconds)) as site,
+        ):
             for page in pages[:_INSPECTIONS]:
                 # Google knows a page by the address at which its redirects end.
                 at = google.last_crawl(seen[page][-1].state.url if page in seen else site.address(page))

@@ -6,10 +6,9 @@ from typing import Any
 
 from tracker.app.init import SECRETS, add_source_key, json_in, save_secret
 from tracker.config.settings import Config
-from tracker.config.sources import Ga4Settings, SearchConsoleSettings
 from tracker.errors import FileError, UsageError, did_you_mean
-from tracker.sources.google import SCOPES
-from tracker.sources.google_sign_in import client_of, sign_in
+from tracker.sources.google.api import GoogleSettings
+from tracker.sources.google.credentials import client_of, sign_in
 
 
 @dataclass(frozen=True)
@@ -22,9 +21,7 @@ def log_in(
     config: Config, source: str | None, client_file: Path | None, *, browser: bool = True, port: int = 0
 ) -> SignedIn:
     google = {
-        name: settings
-        for name, settings in config.sources.items()
-        if isinstance(settings, SearchConsoleSettings | Ga4Settings)
+        name: settings for name, settings in config.sources.items() if isinstance(settings, GoogleSettings)
     }
     name = _chosen(list(google), source)
     settings, usual = google[name], SECRETS / f"{name}.json"
@@ -36,7 +33,7 @@ def log_in(
         )
     # Sources that share the file share the token, so it must open them all.
     sharing = [settings, *(other for other in google.values() if other.credentials_file == file)]
-    scopes = sorted({SCOPES[each.kind] for each in sharing})
+    scopes = sorted({each.scope for each in sharing})
     save_secret(file, sign_in(_client(client_file, file, settings.token_url), scopes, browser, port))
     if settings.credentials_file is None and config.file:
         add_source_key(config.file, name, "credentials_file", usual.as_posix())

@@ -24,7 +24,7 @@ from tracker.store.json_columns import decode, encode
 from tracker.store.tables.deliveries import WeeklyReportRow
 from tracker.store.tables.hypotheses import HypothesisRow
 from tracker.store.transaction import Transaction
-from tracker.writing import replacing
+from tracker.writing import remove_drafts, write_text
 
 _SUGGESTED = 3
 
@@ -85,13 +85,11 @@ def _unwritten_weeks(tx: Transaction) -> list[Span]:
 def _write(project: Project, report: Report) -> list[Path]:
     """The files come first, so that a week which fails half-way is written again by the next run."""
     document, language = outline(report), Language(project.config.language)
-    for draft in project.config.reports_folder.glob(f".{file_name(report, '*')}.part"):
-        draft.unlink()  # Left by a run that was killed.
     paths = []
     for suffix, render in (("md", to_markdown), ("html", to_html)):
         paths.append(project.config.reports_folder / file_name(report, suffix))
-        with replacing(paths[-1]) as file:
-            file.write(render(document, language))
+        remove_drafts(paths[-1])
+        write_text(paths[-1], render(document, language))
     standing = Standing(**{field.name: getattr(report, field.name) for field in fields(Standing)})
     with writing(project) as tx:
         tx.session.add(WeeklyReportRow(monday=report.first_day, standing=encode(standing)))

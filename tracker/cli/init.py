@@ -8,10 +8,11 @@ from typer import Option, Typer
 
 from tracker.cli import output
 from tracker.cli.call import Call, command
+from tracker.sources.registry import KINDS, kind_named
 
 app = Typer()
 
-_KINDS = "search-console, yandex-metrica, yandex-webmaster, ga4 or sql"
+_KINDS = " or ".join(", ".join(KINDS).rsplit(", ", 1))
 
 
 @command(app)
@@ -45,7 +46,7 @@ def init(
 
     Example: tracker init --site https://example.com --source search-console --credentials key.json
     """
-    from tracker.app.init import InitAnswers, completed, kind_named, next_steps, write_config
+    from tracker.app.init import InitAnswers, completed, next_steps, write_config
     from tracker.config.load import config_path, load_config
 
     path = config_path(call.config)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 
 
 class ConfigModel(BaseModel):
@@ -17,4 +17,26 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
     return folder / path.expanduser()
 
 
+def _web_address(address: str) -> str:
+    if not address.startswith(("https://", "http://")):
+        raise ValueError("give a full address, starting with https://")
+    return address.rstrip("/")
+
+
+def _digits(number: object) -> str:
+    if not (str(number).isascii() and str(number).isdigit()):
+        raise ValueError("give the numeric id, such as 123456789")
+    return str(number)
+
+
+def _variable_name(name: str) -> str:
+    if not (name.isidentifier() and name.isupper()):
+        raise ValueError("give the name of an environment variable in capitals, not the secret itself")
+    return name
+
+
 ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+Address = Annotated[str, AfterValidator(_web_address)]
+NumericId = Annotated[str, BeforeValidator(_digits)]
+Variable = Annotated[str, AfterValidator(_variable_name)]
+Seconds = Annotated[float, Field(gt=0, le=86_400)]

@@ -11,6 +11,8 @@ from pydantic_core import ErrorDetails
 
 from tracker.config.settings import Config, Settings
 from tracker.errors import ConfigError, did_you_mean
+from tracker.next_steps import Field
+from tracker.sources.registry import KINDS, settings_class
 
 FILE_NAME = "config.toml"
 
@@ -25,7 +27,9 @@ def load_config(given: str | Path | None = None) -> Config:
     path = config_path(given)
     found = path.exists()
     if not found and (given or os.environ.get("TRACKER_CONFIG")):
-        raise ConfigError(f"There is no config at {path}. Check --config and TRACKER_CONFIG.")
+        raise ConfigError(
+            f"There is no config at {path}. Check {Field('config')} and TRACKER_CONFIG.", field="config"
+        )
     try:
         settings = Settings.model_validate(_read(path) if found else {}, context={"folder": path.parent})
     except ValidationError as error:
@@ -52,26 +56,26 @@ def _read(path: Path) -> dict[str, Any]:
 def _fault(error: ErrorDetails) -> str:
     """One fault, without its value: a misplaced value may be a secret."""
     place = list(map(str, error["loc"]))
-    if place[0] == "sources":
-        del place[2:3]  # pydantic inserts the source's kind.
     key = ".".join(place)
     if error["type"] == "extra_forbidden":
         if len(place) > 1 and place[-1] in Settings.model_fields:
             return f"`{key}` is in the wrong place. Move `{place[-1]}` above the first [table]."
-        return f"`{key}` is not a setting.{did_you_mean(place[-1], keys_in(Settings)) or ' Remove it.'}"
+        return f"`{key}` is not a setting.{did_you_mean(place[-1], known_keys()) or ' Remove it.'}"
     if error["type"] == "missing":
         return f"`{key}` is missing. Add it."
-    if error["type"] == "union_tag_not_found":
-        return f'`{key}` needs a `kind`, such as kind = "search-console".'
     if error["type"] == "tuple_type":
         return f"`{key}` must be a list, in square brackets."
     return f"`{key}`: {error['msg'].removeprefix('Value error, ').rstrip('.')}."
 
 
-def keys_in(annotation: Any) -> Iterator[str]:
+def known_keys() -> list[str]:
+    return [key for table in (Settings, *map(settings_class, KINDS)) for key in _keys_in(table)]
+
+
+def _keys_in(annotation: Any) -> Iterator[str]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         for name, field in annotation.model_fields.items():
             yield name
-            yield from keys_in(field.annotation)
+            yield from _keys_in(field.annotation)
     for inner in get_args(annotation):
-        yield from keys_in(inner)
+        yield from _keys_in(inner)

@@ -6,13 +6,22 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from tracker.config.base import ConfigModel, ConfigPath
-from tracker.config.sources import SourceSettings, Variable
+from tracker.config.base import ConfigModel, ConfigPath, Variable
 from tracker.days import Span, parse_days
 from tracker.errors import UsageError
 from tracker.pages import host_of
+from tracker.sources.base import FetchedSettings, ImportSettings, SourceSettings
+from tracker.sources.registry import KINDS, settings_class
 
 LEAST_BRIEF_CHARS = 300  # Room for one item, and for saying what was left out.
 BUILT_IN_KINDS = (
@@ -128,6 +137,14 @@ class Event(ConfigModel):
         return self
 
 
+def _source_table(table: object, info: ValidationInfo) -> SourceSettings:
+    kind = table.get("kind") if isinstance(table, dict) else None
+    if kind not in (*KINDS, "import"):
+        raise ValueError(f"it needs a `kind`, which is one of {', '.join(KINDS)} or import")
+    shape = ImportSettings if kind == "import" else settings_class(kind)
+    return shape.model_validate(table, context=info.context)
+
+
 class Settings(ConfigModel):
     site: str | None = None
     timezone: str = "UTC"
@@ -143,7 +160,7 @@ class Settings(ConfigModel):
     simulated_today: date | None = None
     sections: dict[str, str] = Field(default_factory=dict)
     events: tuple[Event, ...] = ()
-    sources: dict[str, SourceSettings] = Field(default_factory=dict)
+    sources: dict[str, Annotated[SourceSettings, PlainValidator(_source_table)]] = Field(default_factory=dict)
     schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
     reports: ReportSettings = Field(default_factory=ReportSettings)
     live: LiveSettings = Field(default_factory=LiveSettings)
@@ -188,6 +205,11 @@ class Config(Settings):
     @property
     def kinds(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((*BUILT_IN_KINDS, *self.change_kinds)))
+
+    @property
+    def fetched_sources(self) -> dict[str, FetchedSettings]:
+        """Those that are fetched rather than imported."""
+        return {name: each for name, each in self.sources.items() if isinstance(each, FetchedSettings)}
 
     @property
     def reports_folder(self) -> Path:

@@ -84,7 +84,7 @@ def validate(tx: Transaction, request: HypothesisInput, extra_kinds: Iterable[st
         "tag": kind_spelled(request.tag or "") or None,
         "changed_on": None if request.planned else past_day(tx, request.on),
         "window_days": parse_days(window),
-        "settle_days": parse_days(request.settle, "settling time", least=0),
+        "settle_days": parse_days(request.settle, "settling time", least=0, field="settle"),
         "metric": metric,
         "filters": filters,
         "moved_from": moved_from,

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, TRAFFIC
-from tracker.sources.registry import traits_of
 from tracker.store.series import source_rows, stored_metrics
 from tracker.store.transaction import Transaction
 
@@ -54,8 +53,8 @@ def source_info(tx: Transaction) -> dict[str, SourceInfo]:
     found = {}
     for name in dict.fromkeys((*stored, *tx.config.sources)):
         settings = tx.config.sources.get(name)
-        traits = traits_of(settings) if settings else None
-        fetched = settings is not None and settings.kind != "import"
+        traits = settings.traits() if settings else None
+        fetched = name in tx.config.fetched_sources
         engine = (traits and traits.engine) or (rows[name].engine if name in rows else None)
         metrics = dict.fromkeys((*(traits.metrics if traits else ()), *stored.get(name, ())))
         found[name] = SourceInfo(

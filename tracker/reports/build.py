@@ -21,7 +21,7 @@ from tracker.phrases import Phrase
 from tracker.reports.models import Advice, OpenTest, Outcome, Report, Standing, Total
 from tracker.reports.recommendation import explain, recommend
 from tracker.reports.summary import summarise
-from tracker.sources.events import BREAKS, SearchEvent
+from tracker.sources.search_events import BREAKS, SearchEvent
 from tracker.stats.curve import Curve
 from tracker.stats.pooling import Z_95
 from tracker.store.json_columns import decode_optional

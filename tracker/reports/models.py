@@ -9,7 +9,7 @@ from tracker.learning.review import Awaiting
 from tracker.learning.rules.history import RuleChange
 from tracker.learning.suggest.explain import Suggestion
 from tracker.phrases import Phrase
-from tracker.sources.events import SearchEvent
+from tracker.sources.search_events import SearchEvent
 from tracker.stats.curve import Curve
 
 HEALTH_DAYS = 56

@@ -1,15 +1,29 @@
-"""The shape that every source has."""
+"""What every source has: a ``[sources.NAME]`` table, which describes it, and a client, which fetches.
 
-from collections.abc import Mapping
+A secret is never a setting: a setting names its variable or file.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import TYPE_CHECKING, Protocol
+from hashlib import sha256
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Protocol
 
+from pydantic import Field
+
+from tracker.config.base import ConfigModel
 from tracker.days import Span
+from tracker.metrics import CLICKS, IMPRESSIONS, POSITION
 
 if TYPE_CHECKING:
     from tracker.sources.rows import Rows
 
+SEARCH_METRICS = (CLICKS, IMPRESSIONS, POSITION)
+
+Engine = Literal["google", "yandex", "bing"]
+Days = Annotated[int, Field(ge=1, le=3660)]
+Record = tuple[date, str, Mapping[str, float | None]]
 Filters = Mapping[str, str]
 """A part of the traffic: any of ``query``, ``device`` (desktop, mobile, tablet) and ``country``."""
 
@@ -20,13 +34,13 @@ class Traits:
 
     engine: str | None
     """The one search engine whose visitors it sees (``google``, ``yandex``, ``bing``), or None for all."""
-    metrics: tuple[str, ...]
+    metrics: tuple[str, ...] = ()
     """Its stored metrics, the default first. Empty if only its data can tell."""
-    history_days: int
+    history_days: int = 0
     """How far back the first collection goes."""
-    days_per_fetch: int
+    days_per_fetch: int = 31
     """The longest span to ask for at once. Each span is stored before the next is fetched."""
-    lag_days: int
+    lag_days: int = 0
     """How many days it usually takes to finish a day."""
     revised_days: int = 0
     """How many of the latest days may still change, and so are fetched again."""
@@ -35,6 +49,30 @@ class Traits:
     filters: frozenset[str] = frozenset()
     empty_days_are_zero: bool = False
     """True if a fetched day without any row is a real zero, as for payments, and not an outage."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """What ``init`` asks at a terminal for one setting."""
+
+    key: str
+    text: str
+    answer: Literal["text", "optional", "file", "secret", "google-credentials"] = "text"
+    intro: tuple[str, ...] = ()
+    unless: tuple[str, ...] = ()
+    """The other settings, or the variables, that make it needless."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """How ``init`` offers a kind of source."""
+
+    title: str
+    usual_name: str
+    questions: tuple[Question, ...]
+    nickname: str | None = None
+    one_of: tuple[str, ...] = ()
+    """Settings of which exactly one must be given."""
 
 
 class Source(Protocol):
@@ -52,3 +90,55 @@ class Source(Protocol):
 
     def check(self) -> str:
         """Prove cheaply that the credentials and settings work, and say what they reach."""
+
+    def close(self) -> None: ...
+
+
+class SourceSettings(ConfigModel):
+    kind: str
+    money: tuple[str, ...] = ()
+    """The metrics that are amounts of money."""
+
+    @abstractmethod
+    def traits(self) -> Traits: ...
+
+
+class ImportSettings(SourceSettings):
+    """A source that imported files feed. It needs a table only to say these things about it."""
+
+    engine: Engine | None = None
+    empty_days_are_zero: bool = False
+
+    def traits(self) -> Traits:
+        return Traits(self.engine, empty_days_are_zero=self.empty_days_are_zero)
+
+
+class FetchedSettings(SourceSettings):
+    setup: ClassVar[Setup]
+    counted: ClassVar[tuple[str, ...]]
+    """The settings that decide what it counts."""
+
+    @classmethod
+    def usual(cls, site: str | None) -> dict[str, str]:
+        """The settings that most sites would give."""
+        return {}
+
+    @abstractmethod
+    def open(self) -> Source:
+        """Read the credentials. No call is made yet."""
+
+    def definition(self, *more: str) -> str:
+        """A digest of what it counts. Days that were fetched under another one do not compare."""
+        counted = self.model_dump_json(include={"kind", *self.counted}, exclude_defaults=True)
+        return sha256(" ".join([counted, *more]).encode()).hexdigest()
+
+
+def rows_of(
+    records: Iterable[Record],
+    metrics: Sequence[str],
+    complete_days: Iterable[date],
+    warnings: Iterable[str] = (),
+) -> "Rows":
+    from tracker.sources.rows import Rows
+
+    return Rows.of(records, metrics, complete_days, warnings=warnings)

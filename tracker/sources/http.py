@@ -6,21 +6,34 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from math import ceil, inf
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Protocol, TypeVar, cast
 from urllib.parse import urlsplit
 
-import requests
-import urllib3
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from tracker.config.sources import ServiceSettings
+from tracker.config.base import Address, Seconds
 from tracker.errors import QuotaError, SourceError
+from tracker.sources.base import FetchedSettings
 from tracker.sources.secrets import quotable
+
+if TYPE_CHECKING:
+    import requests
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
 _CHUNK_BYTES = 65_536
 _TRANSIENT = (408, 500, 502, 503, 504)
+
+
+class ApiSettings(FetchedSettings):
+    api_url: Address
+    timeout_seconds: Seconds = 120
+    """The longest that one request may take, from connecting to the last byte."""
+    attempts: Annotated[int, Field(ge=1, le=10)] = 4
+    retry_seconds: Annotated[float, Field(ge=0, le=3600)] = 2
+    """The wait before the second attempt. It doubles each time."""
+    longest_wait_seconds: Annotated[float, Field(ge=0, le=86_400)] = 60
+    """If a service asks for a longer pause than this, collection stops until the next run."""
 
 
 @dataclass(frozen=True)
@@ -37,21 +50,23 @@ class Reply:
 
     @property
     def retry_after(self) -> float:
+        import urllib3
+
         with suppress(urllib3.exceptions.InvalidHeader):
             return urllib3.Retry().parse_retry_after(self.headers.get("Retry-After", "0"))
         return 0
 
 
-class Message(BaseModel):
+class ReplyModel(BaseModel):
     """A part of a reply."""
 
-    model_config = ConfigDict(allow_inf_nan=False)
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
 
 class TryAgainError(Exception):
     """A request that may succeed later. ``error`` is what to raise if it does not."""
 
-    def __init__(self, error: SourceError, wait: float = 0, attempts: int | None = None) -> None:
+    def __init__(self, error: SourceError, wait: float = 0, attempts: float = inf) -> None:
         self.error, self.wait, self.attempts = error, wait, attempts
 
 
@@ -66,12 +81,14 @@ class Login(Protocol):
         """Replace a token that was refused. False if only a person can."""
 
 
-class Service(ABC):
+class ApiClient(ABC):
     """A JSON API. A subclass says what its refusals mean; waiting and retrying happen here."""
 
     title: ClassVar[str]
 
-    def __init__(self, settings: ServiceSettings, login: Login) -> None:
+    def __init__(self, settings: ApiSettings, login: Login) -> None:
+        import requests
+
         self.calls = 0
         self._limits, self._login = settings, login
         self._session = requests.Session()
@@ -81,19 +98,30 @@ class Service(ABC):
 
     def ask(self, shape: type[Shape], path: str, *, params: Any = None, json: Any = None) -> Shape:
         """GET, or POST if there is a body. Every request only reads, so any may be repeated."""
-        limits, attempt = self._limits, 1
-        while True:
-            try:
-                return self._ask_once(shape, path, params, json)
-            except TryAgainError as again:
-                backoff = min(limits.retry_seconds * 2 ** (attempt - 1), limits.longest_wait_seconds)
-                if again.wait > limits.longest_wait_seconds:
-                    pause = f"It asks for a pause of {ceil(again.wait / 60)} min."
-                    raise type(again.error)(f"{again.error} {pause}") from None
-                if attempt >= min(limits.attempts, again.attempts or limits.attempts):
-                    raise again.error from None
-                time.sleep(max(again.wait, backoff))
-                attempt += 1
+        from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential
+
+        limits = self._limits
+        backoff = wait_exponential(limits.retry_seconds, max=limits.longest_wait_seconds)
+
+        def asked(state: RetryCallState) -> TryAgainError:
+            return cast(TryAgainError, state.outcome and state.outcome.exception())
+
+        retrying = Retrying(
+            retry=retry_if_exception(
+                lambda error: isinstance(error, TryAgainError) and error.wait <= limits.longest_wait_seconds
+            ),
+            stop=lambda state: state.attempt_number >= min(limits.attempts, asked(state).attempts),
+            wait=lambda state: max(backoff(state), asked(state).wait),
+            sleep=time.sleep,
+            reraise=True,
+        )
+        try:
+            return cast(Shape, retrying(self._ask_once, shape, path, params, json))
+        except TryAgainError as again:
+            if again.wait <= limits.longest_wait_seconds:
+                raise again.error from None
+            pause = f"It asks for a pause of {ceil(again.wait / 60)} min."
+            raise type(again.error)(f"{again.error} {pause}") from None
 
     @abstractmethod
     def explain(self, reply: Reply) -> SourceError | TryAgainError:
@@ -109,7 +137,7 @@ class Service(ABC):
             return TryAgainError(SourceError(f"{answer} The next run tries again."), reply.retry_after)
         return SourceError(f"{answer} {'Check `api_url`.' if reply.status < 400 else fix}")
 
-    def throttled(self, reply: Reply, wait: float = 0, attempts: int | None = None) -> TryAgainError:
+    def throttled(self, reply: Reply, wait: float = 0, attempts: float = inf) -> TryAgainError:
         return TryAgainError(self.quota_spent(), reply.retry_after or wait, attempts)
 
     def quota_spent(self) -> QuotaError:
@@ -134,7 +162,7 @@ class Service(ABC):
     def _send(self, path: str, params: Any, json: Any) -> Reply:
         header = self._login.header()
 
-        def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
+        def sign(request: "requests.PreparedRequest") -> "requests.PreparedRequest":
             request.headers["Authorization"] = header  # As `auth`, or ~/.netrc would replace it.
             return request
 
@@ -144,9 +172,12 @@ class Service(ABC):
 
 
 def send(
-    session: requests.Session, url: str, seconds: float, most_bytes: float = inf, **options: Any
+    session: "requests.Session", url: str, seconds: float, most_bytes: float = inf, **options: Any
 ) -> Reply:
     """One request. The time limit also ends a reply that trickles in for ever."""
+    import requests
+    import urllib3
+
     method = "GET" if options.get("json") is None else "POST"
     deadline, body = time.monotonic() + seconds, bytearray()
     try:

@@ -1,5 +1,6 @@
 """Fetch pages of the configured site, and of no other."""
 
+from collections.abc import Collection
 from email.message import Message
 from http import HTTPStatus
 from urllib.parse import urljoin
@@ -8,7 +9,6 @@ import requests
 from urllib3.exceptions import LocationParseError
 from urllib3.util import Url, parse_url
 
-from tracker.config.settings import LiveSettings
 from tracker.errors import SourceError
 from tracker.sources.http import Reply, TryAgainError, send
 from tracker.sources.page_state import PageState, read_page
@@ -20,8 +20,8 @@ _USER_AGENT = "Mozilla/5.0 (compatible; seo-hypothesis-tracker)"
 
 
 class LiveSite:
-    def __init__(self, site: str, settings: LiveSettings) -> None:
-        self._site, self._settings = parse_url(site), settings
+    def __init__(self, site: str, other_hosts: Collection[str], timeout_seconds: float) -> None:
+        self._site, self._other_hosts, self._timeout = parse_url(site), other_hosts, timeout_seconds
         self._session = requests.Session()
         self._session.headers["User-Agent"] = _USER_AGENT
 
@@ -57,7 +57,7 @@ class LiveSite:
 
     def _get(self, url: str) -> Reply:
         try:
-            return send(self._session, url, self._settings.timeout_seconds, most_bytes=MAX_PAGE_BYTES)
+            return send(self._session, url, self._timeout, most_bytes=MAX_PAGE_BYTES)
         except TryAgainError as failure:
             raise UnreachableError(str(failure.error)) from None
 
@@ -78,7 +78,7 @@ class LiveSite:
         on_site = (host == main or host.endswith(f".{main}")) and _unusual_port(url) == _unusual_port(
             self._site
         )
-        return url.scheme in ("http", "https") and (on_site or url.netloc in self._settings.hosts)
+        return url.scheme in ("http", "https") and (on_site or url.netloc in self._other_hosts)
 
 
 class UnreachableError(SourceError):

@@ -4,32 +4,126 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, timedelta
+from importlib.resources import files
 from math import ceil, isinf
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Self
 from urllib.parse import quote
 
+from pydantic import Field, PrivateAttr, model_validator
 from sqlalchemy import URL, Connection, Date, NullPool, bindparam, create_engine, make_url, text
 from sqlalchemy.exc import ArgumentError, NoSuchModuleError
 
-from tracker.config.sources import SqlSettings
+from tracker.config.base import ConfigPath, Seconds, Variable
 from tracker.days import Span
 from tracker.errors import SourceError
 from tracker.metrics import CTR
-from tracker.sources.base import Filters
-from tracker.sources.registry import query_of, traits_of
-from tracker.sources.rows import Record, Rows
-from tracker.sources.secrets import quotable, read_secret
+from tracker.sources.base import (
+    SEARCH_METRICS,
+    Days,
+    Engine,
+    FetchedSettings,
+    Filters,
+    Question,
+    Record,
+    Setup,
+    Traits,
+    rows_of,
+)
+from tracker.sources.secrets import quotable, read_file, read_secret
+
+if TYPE_CHECKING:
+    from tracker.sources.rows import Rows
 
 _DATES = ("start", "end")
 _COLUMN_NAMES = {"date": "day", "url": "page"}
 _SECRET_PARAMETER = re.compile("pass|pwd|token|secret|key|credential|odbc", re.IGNORECASE)
 
 
+class SqlSettings(FetchedSettings):
+    setup = Setup(
+        "A SQL database",
+        usual_name="sql",
+        one_of=("query_file", "bulk_export"),
+        questions=(
+            Question(
+                "query_file",
+                "The file with the query",
+                "file",
+                intro=("The query returns day, page and metrics, WHERE day >= :start AND day < :end.",),
+                unless=("bulk_export",),
+            ),
+            Question(
+                "url_file",
+                "The URL, such as postgresql://user:password@host/name",
+                "secret",
+                unless=("url_env",),
+            ),
+        ),
+    )
+    counted = ("engine", "empty_days_are_zero")
+
+    url: str | None = Field(default=None, repr=False)
+    url_file: ConfigPath | None = None
+    url_env: Variable | None = None
+    query: str | None = None
+    query_file: ConfigPath | None = None
+    bulk_export: Annotated[str, Field(pattern=r"^[\w-]+(\.[\w-]+)?$")] | None = None
+    """The BigQuery dataset of a Search Console bulk export, which is read with the shipped query."""
+    engine: Engine | None = None
+    empty_days_are_zero: bool = False
+    lag_days: Annotated[int, Field(ge=1, le=60)] = 1
+    revised_days: Annotated[int, Field(ge=0, le=120)] = 3
+    history_days: Days = 486
+    timeout_seconds: Seconds = 600
+    _folder: Path = PrivateAttr(default_factory=Path)
+
+    def model_post_init(self, context: Any) -> None:
+        self._folder = context["folder"] if context else Path()
+
+    def beside_config(self, file: str) -> Path:
+        return self._folder / file
+
+    @model_validator(mode="after")
+    def _has_one_database_and_one_query(self) -> Self:
+        for choice in (("url", "url_env", "url_file"), ("query", "query_file", "bulk_export")):
+            if sum(bool(getattr(self, key)) for key in choice) != 1:
+                raise ValueError("give exactly one of `{}`, `{}` and `{}`".format(*choice))
+        return self
+
+    @classmethod
+    def usual(cls, site: str | None) -> dict[str, str]:
+        return {"url_env": "TRACKER_SQL_URL"}
+
+    def traits(self) -> Traits:
+        return Traits(
+            engine="google" if self.bulk_export else self.engine,
+            metrics=SEARCH_METRICS if self.bulk_export else (),
+            history_days=self.history_days,
+            days_per_fetch=7 if self.bulk_export else 31,
+            lag_days=max(self.lag_days, 3) if self.bulk_export else self.lag_days,
+            revised_days=self.revised_days,
+            empty_days_are_zero=self.empty_days_are_zero,
+        )
+
+    def query_text(self) -> str:
+        if self.bulk_export:
+            shipped = files("tracker.sources").joinpath("bulk_export.sql").read_text(encoding="utf-8")
+            return shipped.format(dataset=self.bulk_export)
+        return read_file(self.query_file, "Check `query_file`.") if self.query_file else self.query or ""
+
+    def definition(self, *more: str) -> str:
+        return super().definition(*self.query_text().split())
+
+    def open(self) -> "Sql":
+        return Sql(self)
+
+
 class Sql:
     def __init__(self, settings: SqlSettings) -> None:
         self.calls = 0
         self._settings, self._url = settings, _url(settings)
-        query = text(query_of(settings))
+        query = text(settings.query_text())
         if (taken := set(query.compile().params)) != set(_DATES):
             raise SourceError(
                 "The query must take the parameters :start and :end (WHERE day >= :start AND day < :end), "
@@ -39,16 +133,16 @@ class Sql:
         self._query = query.bindparams(*(bindparam(name, type_=Date) for name in _DATES))
 
     def last_day(self, today: date) -> date:
-        return today - timedelta(traits_of(self._settings).lag_days)
+        return today - timedelta(self._settings.traits().lag_days)
 
-    def fetch(self, days: Span, filters: Filters) -> Rows:
+    def fetch(self, days: Span, filters: Filters) -> "Rows":
         # With the end a day later, the last day is whole whether the query compares dates or timestamps.
         dates = {"start": days.first, "end": days.last + timedelta(1)}
         with self._connection() as connection:
             result = connection.execute(self._query, dates)
             columns = [_COLUMN_NAMES.get(name, name) for name in map(str.lower, result.keys())]
             metrics = _metrics(columns)
-            return Rows.of(_records(result, columns, metrics), metrics, days)
+            return rows_of(_records(result, columns, metrics), metrics, days)
 
     def check(self) -> str:
         rows = self.fetch(Span.starting(date(2000, 1, 1), 1), {})  # A day without rows costs nothing.

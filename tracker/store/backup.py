@@ -6,16 +6,17 @@ The tables are read from the database itself, so a backup also works on an older
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sqlalchemy import JSON, Connection, MetaData, Table, Text, cast, column, insert, select, table
 from sqlalchemy.schema import AddConstraint, DropConstraint
 
 from tracker.errors import FileError
+from tracker.next_steps import Step
 from tracker.store.connections import connect, file_url, stored_revision, transaction
 from tracker.store.errors import DamagedError
 from tracker.store.migrate import known_revision, reshaping, upgrade
 from tracker.store.tables import all_tables
+from tracker.writing import draft_of
 
 _VERSION_TABLE = "alembic_version"
 _ROWS_AT_ONCE = 500  # A row may hold a measurement's whole snapshot.
@@ -26,26 +27,17 @@ Counts = dict[str, int]
 
 def write_backup(source: Connection, path: Path) -> Counts:
     """The file appears whole or not at all."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=path.parent, prefix=".unfinished-") as folder:
-            draft = Path(folder, path.name)
-            with reshaping(file_url(draft)) as target:
-                counts = _copy(source, target)
-            draft.replace(path)
-    except OSError as error:
-        raise FileError(
-            f"Cannot write the backup {path}: {error.strerror}. Check its folder, and the free space there."
-        ) from None
-    return counts
+    with draft_of(path) as draft, reshaping(file_url(draft)) as target:
+        return _copy(source, target)
 
 
 @contextmanager
 def open_backup(path: Path) -> Iterator[Connection]:
     """Refuses a file that is not a whole backup, or that a newer version wrote."""
+    fix = f"Give one that `{Step('backup')}` wrote."
     if not path.is_file():
-        raise FileError(f"There is no file at {path}. Give one that `tracker backup` wrote.")
-    refusal = FileError(f"{path} is damaged, or is not a backup. Give one that `tracker backup` wrote.")
+        raise FileError(f"There is no file at {path}. {fix}", field="file")
+    refusal = FileError(f"{path} is damaged, or is not a backup. {fix}", field="file")
     if is_damaged(path):
         raise refusal
     with transaction(connect(file_url(path)), writing=False) as connection:

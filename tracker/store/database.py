@@ -15,6 +15,8 @@ REVISION = "0001"  # The newest migration. Knowing it here saves loading Alembic
 
 
 class Database:
+    """Threads may share one: each transaction has a connection of its own."""
+
     def __init__(self, folder: Path, url: str = "") -> None:
         self.url = parse_url(url) if url else file_url(folder / FILE_NAME)
         self.backups = folder / "backups"

@@ -4,6 +4,7 @@ from sqlalchemy import URL
 from sqlalchemy.exc import DBAPIError
 
 from tracker.errors import StorageError
+from tracker.next_steps import Step
 
 
 class DamagedError(StorageError):
@@ -13,7 +14,6 @@ class DamagedError(StorageError):
 _DAMAGE = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
 # By the start of SQLite's name for the error, or of PostgreSQL's code.
 _FIXES = {
-    _DAMAGE: "Bring back a backup with `tracker restore FILE --force`.",
     ("SQLITE_FULL", "SQLITE_IOERR", "53100"): "Check that the disk has free space, then try again.",
     ("SQLITE_READONLY", "SQLITE_CANTOPEN"): "Check that its folder exists and that you may write there.",
     ("SQLITE_BUSY", "55P03"): "Another command has kept it busy for minutes. Let that finish, or stop it.",
@@ -35,7 +35,9 @@ def explained(error: DBAPIError, url: URL) -> StorageError:
     code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", "") or ""
     if not code and (error.statement is None or error.connection_invalidated):
         code = "08"
-    fix = next((fix for starts, fix in _FIXES.items() if code.startswith(starts)), "Report this.")
     cause = str(error.orig).strip().partition("\n")[0].rstrip(".")
-    kind = DamagedError if code.startswith(_DAMAGE) else StorageError
-    return kind(f"The database {name_of(url)} failed: {cause}. {fix}")
+    failed = f"The database {name_of(url)} failed: {cause}."
+    if code.startswith(_DAMAGE):
+        return DamagedError(f"{failed} Bring back a backup with `{Step('restore', 'FILE', force=True)}`.")
+    fix = next((fix for starts, fix in _FIXES.items() if code.startswith(starts)), "Report this.")
+    return StorageError(f"{failed} {fix}")

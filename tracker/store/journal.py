@@ -1,4 +1,4 @@
-"""Reading the journal. ``Work.log`` appends to it, and the database refuses any edit."""
+"""Reading the journal. ``Transaction.log`` appends to it, and the database refuses any edit."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 
 from alembic import command
 from alembic.config import Config
@@ -14,6 +15,7 @@ from tracker.store.connections import connect, stored_revision, transaction
 from tracker.store.errors import name_of
 
 SCRIPTS = Path(__file__).with_name("migrations")
+_ALEMBIC = Lock()  # It keeps the migration at work in its modules' globals, whichever the database.
 
 
 @contextmanager
@@ -38,7 +40,8 @@ def known_revision(connection: Connection) -> str | None:
 
 
 def upgrade(connection: Connection, revision: str = "head") -> None:
-    command.upgrade(alembic_config(connection), revision)
+    with _ALEMBIC:
+        command.upgrade(alembic_config(connection), revision)
 
 
 def alembic_config(connection: Connection) -> Config:

@@ -10,7 +10,6 @@ from tests.support.measuring import caveats
 from tests.support.search_console import FakeSearchConsole
 from tests.support.site import FakeSite
 from tests.support.website import Website
-from tracker.config.settings import LiveSettings
 from tracker.sources.live_page import LiveSite
 
 pytestmark = pytest.mark.usefixtures("clock")
@@ -226,6 +225,6 @@ def test_comments_are_no_part_of_the_main_text(tracker, web):
 
 
 def test_a_default_port_that_is_spelled_out_is_the_same_site():
-    with closing(LiveSite("https://example.com", LiveSettings())) as site:
+    with closing(LiveSite("https://example.com", (), 10)) as site:
         assert site._is_own(parse_url("https://www.example.com:443/x"))
         assert not site._is_own(parse_url("https://example.com:8443/x"))

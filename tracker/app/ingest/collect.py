@@ -1,6 +1,7 @@
 """Collect from every source, and keep the record of which ones work."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from datetime import date, timedelta
 
 from tracker.app.ingest.fetch import Collected, Fetcher, OnProgress
@@ -10,7 +11,6 @@ from tracker.app.project import Project
 from tracker.app.transactions import Writing, in_parts, reading, writing
 from tracker.config.settings import Config
 from tracker.errors import QuotaError, SourceError, TrackerError, UsageError, did_you_mean
-from tracker.sources.registry import open_source, traits_of
 from tracker.store.series import ensure_source
 from tracker.store.transaction import Transaction
 
@@ -36,7 +36,7 @@ def collect(
 
 def fetched_sources(config: Config, chosen: Sequence[str] = ()) -> list[str]:
     """The sources that are fetched rather than imported: all of them, or the chosen ones."""
-    names = [name for name, settings in config.sources.items() if settings.kind != "import"]
+    names = list(config.fetched_sources)
     for name in chosen:
         if name not in names:
             hint = did_you_mean(name, names) or " `tracker sources` lists them, and `tracker init` adds one."
@@ -51,7 +51,7 @@ def _collect(
     with reading(project) as tx:
         [before] = source_health(tx, name)
     try:
-        with open_source(project.config.sources[name]) as source:
+        with closing(project.config.fetched_sources[name].open()) as source:
             try:
                 Fetcher(project, writing_part, source, done).fetch(since, on_progress)
             finally:
@@ -90,7 +90,7 @@ def _warn(tx: Transaction, done: Collected, last_held: date | None) -> None:
         done.warnings += filter(None, [health.problem])
     elif health.days_at_risk:
         done.warnings.append(f"{done.source}: {health.days_at_risk}")
-    kept = traits_of(tx.config.sources[done.source]).kept_days
+    kept = tx.config.sources[done.source].traits().kept_days
     for gap in health.gaps:
         if kept and last_held and gap.first > last_held and gap.last < tx.today - timedelta(kept):
             done.tell(tx, "days_lost", f"It keeps only {kept} days, and {gap} had gone before this run.")

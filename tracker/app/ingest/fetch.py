@@ -12,7 +12,6 @@ from tracker.days import Span, spans_of
 from tracker.errors import SourceError
 from tracker.hypotheses.load import list_hypotheses
 from tracker.sources.base import Filters, Source
-from tracker.sources.registry import definition_of, traits_of
 from tracker.sources.rows import Rows
 from tracker.store.series import Coverage, Series, coverage, segment_of
 from tracker.store.transaction import Transaction
@@ -49,8 +48,8 @@ class Fetcher:
     def __init__(self, project: Project, writing: Writing, source: Source, done: Collected) -> None:
         self._writing = writing
         self._project, self._source, self._done, self._name = project, source, done, done.source
-        settings = project.config.sources[done.source]
-        self._traits, self._definition = traits_of(settings), definition_of(settings)
+        settings = project.config.fetched_sources[done.source]
+        self._traits, self._definition = settings.traits(), settings.definition()
 
     def fetch(self, since: date | None, on_progress: OnProgress | None) -> None:
         last = self._source.last_day(self._project.today())

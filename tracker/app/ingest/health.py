@@ -8,7 +8,6 @@ from tracker.days import Span, spans_of
 from tracker.hypotheses.source_info import SourceInfo, source_info
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
-from tracker.sources.registry import traits_of
 from tracker.store.series import Coverage, Series, days_with_data, pages_in, source_rows
 from tracker.store.tables.daily import SourceRow
 from tracker.store.transaction import Transaction
@@ -86,7 +85,7 @@ def _trouble(tx: Transaction, health: SourceHealth) -> Phrase | None:
             day=health.failing_since.astimezone(tx.config.zone).date(),
             failure=health.failure,
         )
-    patience = timedelta(traits_of(tx.config.sources[health.name]).lag_days + PATIENCE_DAYS)
+    patience = timedelta(tx.config.sources[health.name].traits().lag_days + PATIENCE_DAYS)
     if health.last_day and tx.today - health.last_day <= patience:
         return None
     if health.collected_at and tx.now - health.collected_at < _JUST_COLLECTED:
@@ -105,7 +104,7 @@ def _trouble(tx: Transaction, health: SourceHealth) -> Phrase | None:
 
 def _days_at_risk(tx: Transaction, health: SourceHealth) -> Phrase | None:
     """When a source that forgets will drop the first day that is not collected yet."""
-    kept = traits_of(tx.config.sources[health.name]).kept_days
+    kept = tx.config.sources[health.name].traits().kept_days
     if kept is None or health.last_day is None:
         return None
     deadline = health.last_day + timedelta(kept)

@@ -11,7 +11,6 @@ from tracker.app.ingest.reconcile import fit_to_stored
 from tracker.app.ingest.write import store_rows
 from tracker.app.project import Project
 from tracker.app.transactions import reading, writing
-from tracker.config.sources import ImportSettings, SqlSettings
 from tracker.errors import FileError, UsageError, did_you_mean
 from tracker.hypotheses.source_info import IMPORT, source_info
 from tracker.metrics import POSITION
@@ -88,7 +87,7 @@ def _store(tx: Transaction, source: str, rows: Rows, warnings: list[str]) -> boo
     for metric in rows.values if fit.stored_is_a_part else ():
         narrow_coverage(tx, Series(source, metric))
     settings = tx.config.sources.get(source)
-    zero = isinstance(settings, ImportSettings | SqlSettings) and settings.empty_days_are_zero
+    zero = settings is not None and settings.traits().empty_days_are_zero
     return store_rows(tx, source, _without_future_zeros(fit.rows, tx.today), empty_days_are_zero=zero)
 
 

@@ -3,10 +3,11 @@
 from tracker.app.project import Project
 from tracker.app.transactions import reading, writing
 from tracker.config.settings import Config
-from tracker.config.sources import SearchConsoleSettings
 from tracker.errors import SourceError
 from tracker.hypotheses.load import has_hypotheses
 from tracker.hypotheses.measure.events import remember_events
+from tracker.sources.google.search_console import API_URL, SearchConsoleSettings
+from tracker.sources.search_events import read_updates
 from tracker.store.transaction import Transaction
 
 GOOGLE_FEED = "https://status.search.google.com/incidents.json"
@@ -22,8 +23,6 @@ def refresh_updates(project: Project) -> None:
     with reading(project) as tx:
         if tx.fact(_TRIED_ON) == str(tx.today) or not has_hypotheses(tx):
             return
-    from tracker.sources.updates_feed import read_updates
-
     try:
         events, failure = read_updates(url), None
     except SourceError as error:
@@ -38,9 +37,8 @@ def feed_address(config: Config) -> str | None:
     """The config's, else Google's own for a project that calls Google anyway."""
     if config.updates_feed is not None:
         return config.updates_feed or None
-    google = SearchConsoleSettings.model_fields["api_url"].default
     calls_google = any(
-        isinstance(source, SearchConsoleSettings) and source.api_url == google
+        isinstance(source, SearchConsoleSettings) and source.api_url == API_URL
         for source in config.sources.values()
     )
     return GOOGLE_FEED if calls_google else None

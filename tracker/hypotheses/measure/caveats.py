@@ -19,7 +19,7 @@ from tracker.hypotheses.wording import metric_name, pages_named, percent
 from tracker.metrics import CTR, IMPRESSIONS, POSITION
 from tracker.pages import SITE, matches
 from tracker.phrases import Phrase, counted, phrase
-from tracker.sources.events import BREAKS, SearchEvent
+from tracker.sources.search_events import BREAKS, SearchEvent
 from tracker.stats.effect import Analysis
 from tracker.store.series import Coverage
 

@@ -8,7 +8,7 @@ from tracker.hypotheses.measure.events import search_events
 from tracker.hypotheses.models import Frame, Hypothesis, StartedHypothesis
 from tracker.hypotheses.source_info import SourceInfo, source_info
 from tracker.hypotheses.traffic import Traffic
-from tracker.sources.events import SearchEvent
+from tracker.sources.search_events import SearchEvent
 from tracker.stats.panel import Panel
 from tracker.store.series import revision
 from tracker.store.transaction import Transaction

@@ -6,7 +6,7 @@ from datetime import date
 from tracker.days import Span
 from tracker.hypotheses.models import Finding
 from tracker.phrases import phrase
-from tracker.sources.events import SearchEvent, merge_events, shipped_events
+from tracker.sources.search_events import SearchEvent, merge_events, shipped_events
 from tracker.store.json_columns import decode, encode
 from tracker.store.transaction import Transaction
 

@@ -5,10 +5,10 @@ from pkgutil import iter_modules
 
 from sqlalchemy import MetaData
 
-from tracker.store.tables.base import Row
+from tracker.store.tables.base import TableModel
 
 
 def all_tables() -> MetaData:
     for module in iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")
-    return Row.metadata
+    return TableModel.metadata

@@ -11,5 +11,5 @@ SQLModel.metadata.naming_convention = {
 }
 
 
-class Row(SQLModel):
+class TableModel(SQLModel):
     model_config = SQLModel.model_config | {"defer_build": True}

@@ -4,10 +4,10 @@ from datetime import date, datetime
 
 from sqlmodel import Field, UniqueConstraint
 
-from tracker.store.tables.base import Row
+from tracker.store.tables.base import TableModel
 
 
-class SourceRow(Row, table=True):
+class SourceRow(TableModel, table=True):
     """A source that has delivered data or failed to. Ids follow the order of arrival."""
 
     __tablename__ = "source"
@@ -20,14 +20,14 @@ class SourceRow(Row, table=True):
     failure: str | None = None
 
 
-class PageRow(Row, table=True):
+class PageRow(TableModel, table=True):
     __tablename__ = "page"
 
     id: int = Field(default=None, primary_key=True)
     key: str  # Not indexed: a long address would not fit PostgreSQL's index.
 
 
-class SeriesRow(Row, table=True):
+class SeriesRow(TableModel, table=True):
     __tablename__ = "series"
     __table_args__ = (UniqueConstraint("source", "segment", "metric"),)
 
@@ -37,7 +37,7 @@ class SeriesRow(Row, table=True):
     metric: str
 
 
-class MonthRow(Row, table=True):
+class MonthRow(TableModel, table=True):
     """A page's month: a little-endian float64 per day, NaN for unknown."""
 
     __tablename__ = "daily"
@@ -48,7 +48,7 @@ class MonthRow(Row, table=True):
     packed: bytes
 
 
-class CoverageRow(Row, table=True):
+class CoverageRow(TableModel, table=True):
     """A day that was fetched or imported. ``revision`` rises whenever the day's numbers change."""
 
     __tablename__ = "coverage"

@@ -5,10 +5,10 @@ from typing import Any
 
 from sqlmodel import JSON, Field
 
-from tracker.store.tables.base import Row
+from tracker.store.tables.base import TableModel
 
 
-class WeeklyReportRow(Row, table=True):
+class WeeklyReportRow(TableModel, table=True):
     """Only appended to. ``standing`` is the part of the report that history could not give back."""
 
     __tablename__ = "weekly_report"
@@ -17,7 +17,7 @@ class WeeklyReportRow(Row, table=True):
     standing: Any = Field(sa_type=JSON)
 
 
-class DestinationRow(Row, table=True):
+class DestinationRow(TableModel, table=True):
     """Known by its name in the config. Its address is a secret, and is never stored."""
 
     __tablename__ = "destination"

@@ -5,10 +5,10 @@ from typing import Any
 
 from sqlmodel import JSON, Field
 
-from tracker.store.tables.base import Row
+from tracker.store.tables.base import TableModel
 
 
-class HypothesisRow(Row, table=True):
+class HypothesisRow(TableModel, table=True):
     __tablename__ = "hypothesis"
 
     id: int = Field(default=None, primary_key=True)
@@ -33,7 +33,7 @@ class HypothesisRow(Row, table=True):
     log_lift_when_stopped: float | None = None
 
 
-class FrameRow(Row, table=True):
+class FrameRow(TableModel, table=True):
     """One way of counting a hypothesis. Its first frame gives the result."""
 
     __tablename__ = "frame"
@@ -49,7 +49,7 @@ class FrameRow(Row, table=True):
     seen_revision: int = -1  # Of the data when the frame was last judged.
 
 
-class InputsRow(Row, table=True):
+class InputsRow(TableModel, table=True):
     """The numbers that a measurement was made from, compressed."""
 
     __tablename__ = "inputs"
@@ -59,7 +59,7 @@ class InputsRow(Row, table=True):
     curve: Any = Field(default=None, sa_type=JSON)
 
 
-class MeasurementRow(Row, table=True):
+class MeasurementRow(TableModel, table=True):
     """Only appended to. The latest of a frame is the one that counts."""
 
     __tablename__ = "measurement"

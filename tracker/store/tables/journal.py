@@ -5,10 +5,10 @@ from typing import Any
 
 from sqlmodel import JSON, Field
 
-from tracker.store.tables.base import Row
+from tracker.store.tables.base import TableModel
 
 
-class JournalRow(Row, table=True):
+class JournalRow(TableModel, table=True):
     """Only appended to."""
 
     __tablename__ = "journal"
@@ -23,7 +23,7 @@ class JournalRow(Row, table=True):
     details: dict[str, Any] = Field(sa_type=JSON)
 
 
-class FactRow(Row, table=True):
+class FactRow(TableModel, table=True):
     __tablename__ = "fact"
 
     name: str = Field(primary_key=True)

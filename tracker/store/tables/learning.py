@@ -5,10 +5,10 @@ from typing import Any
 
 from sqlmodel import JSON, Field
 
-from tracker.store.tables.base import Row
+from tracker.store.tables.base import TableModel
 
 
-class RuleRow(Row, table=True):
+class RuleRow(TableModel, table=True):
     """Only appended to. It ties an id to a scope for life; what the rule says comes from the evidence."""
 
     __tablename__ = "rule"
@@ -21,7 +21,7 @@ class RuleRow(Row, table=True):
     metric: str
 
 
-class RuleVersionRow(Row, table=True):
+class RuleVersionRow(TableModel, table=True):
     """Only appended to. A rule as it stood after new evidence or a person's decision."""
 
     __tablename__ = "rule_version"
@@ -32,7 +32,7 @@ class RuleVersionRow(Row, table=True):
     rule: Any = Field(sa_type=JSON)
 
 
-class RuleDecisionRow(Row, table=True):
+class RuleDecisionRow(TableModel, table=True):
     """Only appended to."""
 
     __tablename__ = "rule_decision"
@@ -45,7 +45,7 @@ class RuleDecisionRow(Row, table=True):
     why: str | None = None
 
 
-class LessonRow(Row, table=True):
+class LessonRow(TableModel, table=True):
     """Only appended to."""
 
     __tablename__ = "lesson"
@@ -54,7 +54,7 @@ class LessonRow(Row, table=True):
     card: Any = Field(sa_type=JSON)
 
 
-class AttemptRow(Row, table=True):
+class AttemptRow(TableModel, table=True):
     """Only appended to."""
 
     __tablename__ = "attempt"

@@ -5,10 +5,10 @@ from typing import Any
 
 from sqlmodel import JSON, Field
 
-from tracker.store.tables.base import Row
+from tracker.store.tables.base import TableModel
 
 
-class SnapshotRow(Row, table=True):
+class SnapshotRow(TableModel, table=True):
     """Only appended to."""
 
     __tablename__ = "snapshot"
@@ -19,7 +19,7 @@ class SnapshotRow(Row, table=True):
     state: Any = Field(sa_type=JSON)
 
 
-class CrawlRow(Row, table=True):
+class CrawlRow(TableModel, table=True):
     """Only appended to. Google tells only its latest crawl, so each answer is kept."""
 
     __tablename__ = "crawl"

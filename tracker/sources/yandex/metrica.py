@@ -1,48 +1,88 @@
 """Yandex Metrica: organic visits and goals by landing page and day."""
 
 from datetime import date, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from tracker.config.sources import YandexMetricaSettings
+from pydantic import AfterValidator, Field
+
+from tracker.config.base import Address, NumericId
 from tracker.days import Span, spans_of
 from tracker.errors import SourceError
-from tracker.sources.base import Filters
-from tracker.sources.http import Message, Reply, Service, TryAgainError
-from tracker.sources.registry import traits_of
-from tracker.sources.rows import Record, Rows
-from tracker.sources.yandex import YandexLogin
+from tracker.sources.base import Days, Engine, Filters, Question, Record, Setup, Traits, rows_of
+from tracker.sources.http import ApiClient, Reply, ReplyModel, TryAgainError
+from tracker.sources.yandex.api import YandexLogin, YandexSettings, token_question
+
+if TYPE_CHECKING:
+    from tracker.sources.rows import Rows
 
 PAGE_ROWS = 10_000
 _PATH = "/stat/v1/data"
 _DIMENSIONS = "ym:s:date,ym:s:startURL"
 _DAILY_QUOTAS = {"quota_requests_by_uid", "quota_requests_by_counter_id"}
 
+_MetricName = Annotated[str, Field(pattern=r"^\w+$"), AfterValidator(str.lower)]
 
-class _Day(Message):
+
+class MetricaSettings(YandexSettings):
+    scopes = ("metrika:read",)
+    setup = Setup(
+        "Yandex Metrica (recommended for Yandex: it has your history)",
+        usual_name="metrica",
+        nickname="metrica",
+        questions=(
+            Question("counter", "The counter's number"),
+            Question("engine", "Count one engine (yandex, google, bing)", "optional"),
+            token_question(scopes),
+        ),
+    )
+    counted = ("counter", "engine", "goals")
+
+    counter: NumericId
+    engine: Engine | None = None
+    goals: dict[_MetricName, NumericId] = Field(default_factory=dict, max_length=19)
+    """A metric's name for each goal's id."""
+    history_days: Days = 486
+    api_url: Address = "https://api-metrika.yandex.net"
+
+    def traits(self) -> Traits:
+        return Traits(
+            engine=self.engine,
+            metrics=("visits", *self.goals),
+            history_days=self.history_days,
+            lag_days=2,  # By then a day is over in every time zone.
+            revised_days=3,
+            filters=frozenset({"device"}),
+        )
+
+    def open(self) -> "Metrica":
+        return Metrica(self)
+
+
+class _Day(ReplyModel):
     name: date
 
 
-class _Address(Message):
+class _Address(ReplyModel):
     name: str | None = None
 
 
-class _Row(Message):
+class _Row(ReplyModel):
     dimensions: tuple[_Day, _Address]
     metrics: tuple[float | None, ...]
 
 
-class _Report(Message):
+class _Report(ReplyModel):
     data: tuple[_Row, ...]
     total_rows: int = 0
     sampled: bool = False
     contains_sensitive_data: bool = False
 
 
-class _Cause(Message):
+class _Cause(ReplyModel):
     error_type: str = ""
 
 
-class _Fault(Message):
+class _Fault(ReplyModel):
     errors: tuple[_Cause, ...] = ()
     message: str = ""
 
@@ -51,25 +91,25 @@ class _TooComplexError(SourceError):
     """A range that Metrica will only answer in parts."""
 
 
-class YandexMetrica(Service):
+class Metrica(ApiClient):
     title = "Yandex Metrica"
 
-    def __init__(self, settings: YandexMetricaSettings) -> None:
-        self.login = YandexLogin(settings, "the scope metrika:read")
+    def __init__(self, settings: MetricaSettings) -> None:
+        self.login = YandexLogin(settings)
         super().__init__(settings, self.login)
-        self._settings, self._traits = settings, traits_of(settings)
+        self._settings, self._traits = settings, settings.traits()
 
     def last_day(self, today: date) -> date:
         return today - timedelta(self._traits.lag_days)
 
-    def fetch(self, days: Span, filters: Filters) -> Rows:
+    def fetch(self, days: Span, filters: Filters) -> "Rows":
         reports = self._reports(days, filters)
         rows = {_key(row): row for report in reports for row in report.data}
         doubts = sorted({doubt for report in reports for doubt in _doubts(report)})
         records: list[Record] = [
             (*key, dict(zip(self._traits.metrics, row.metrics, strict=False))) for key, row in rows.items()
         ]
-        return Rows.of(records, self._traits.metrics, () if doubts else days, warnings=doubts)
+        return rows_of(records, self._traits.metrics, () if doubts else days, warnings=doubts)
 
     def check(self) -> str:
         self.ask(_Report, _PATH, params=self._query({}) | {"limit": 1})

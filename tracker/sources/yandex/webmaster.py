@@ -4,27 +4,62 @@ import datetime
 from collections import defaultdict
 from datetime import date
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from tracker.config.sources import YandexWebmasterSettings
+from tracker.config.base import Address
 from tracker.days import Span
 from tracker.errors import SourceError
 from tracker.metrics import CLICKS, IMPRESSIONS
-from tracker.sources.base import Filters
-from tracker.sources.http import Message, Reply, Service, TryAgainError
-from tracker.sources.registry import SEARCH_METRICS
-from tracker.sources.rows import Record, Rows
-from tracker.sources.yandex import YandexLogin
+from tracker.sources.base import SEARCH_METRICS, Filters, Question, Record, Setup, Traits, rows_of
+from tracker.sources.http import ApiClient, Reply, ReplyModel, TryAgainError
+from tracker.sources.yandex.api import YandexLogin, YandexSettings, token_question
+
+if TYPE_CHECKING:
+    from tracker.sources.rows import Rows
 
 PAGE_ROWS = 500
 
 
-class _User(Message):
+class WebmasterSettings(YandexSettings):
+    scopes = ("webmaster:hostinfo", "webmaster:verify")
+    setup = Setup(
+        "Yandex Webmaster (keeps only 14 days, so history starts now)",
+        usual_name="yandex",
+        nickname="webmaster",
+        questions=(Question("host", "The site, as Webmaster lists it"), token_question(scopes)),
+    )
+    counted = ("host",)
+
+    host: Address
+    """The site as it is listed in Webmaster, such as ``https://example.com``."""
+    api_url: Address = "https://api.webmaster.yandex.net/v4"
+
+    @classmethod
+    def usual(cls, site: str | None) -> dict[str, str]:
+        return {"host": site} if site else {}
+
+    def traits(self) -> Traits:
+        return Traits(
+            engine="yandex",
+            metrics=SEARCH_METRICS,
+            history_days=21,  # Its 14 days, and room for the lag with which they appear.
+            days_per_fetch=21,
+            lag_days=2,
+            revised_days=3,
+            kept_days=14,
+            filters=frozenset({"query", "device"}),
+        )
+
+    def open(self) -> "Webmaster":
+        return Webmaster(self)
+
+
+class _User(ReplyModel):
     user_id: int
 
 
-class _Mirror(Message):
+class _Mirror(ReplyModel):
     ascii_host_url: str = ""
     unicode_host_url: str = ""
 
@@ -34,31 +69,31 @@ class _Host(_Mirror):
     main_mirror: _Mirror | None = None
 
 
-class _Hosts(Message):
+class _Hosts(ReplyModel):
     hosts: tuple[_Host, ...] = ()
 
 
-class _Statistic(Message):
+class _Statistic(ReplyModel):
     date: datetime.date
     field: str
     value: float | None = None
 
 
-class _Text(Message):
+class _Text(ReplyModel):
     value: str
 
 
-class _Page(Message):
+class _Page(ReplyModel):
     text_indicator: _Text
     statistics: tuple[_Statistic, ...] = ()
 
 
-class _Report(Message):
+class _Report(ReplyModel):
     count: int
     text_indicator_to_statistics: tuple[_Page, ...] = ()
 
 
-class _Fault(Message):
+class _Fault(ReplyModel):
     error_code: str = ""
     error_message: str = ""
 
@@ -67,11 +102,11 @@ class _NoDataYetError(SourceError):
     """A site that Yandex has not indexed or loaded yet."""
 
 
-class YandexWebmaster(Service):
+class Webmaster(ApiClient):
     title = "Yandex Webmaster"
 
-    def __init__(self, settings: YandexWebmasterSettings) -> None:
-        self.login = YandexLogin(settings, "the scopes webmaster:hostinfo and webmaster:verify")
+    def __init__(self, settings: WebmasterSettings) -> None:
+        self.login = YandexLogin(settings)
         super().__init__(settings, self.login)
         self._host = settings.host
         self._reports: dict[frozenset[tuple[str, str]], tuple[list[Record], bool]] = {}
@@ -82,10 +117,10 @@ class YandexWebmaster(Service):
         except _NoDataYetError:
             return None
 
-    def fetch(self, days: Span, filters: Filters) -> Rows:
+    def fetch(self, days: Span, filters: Filters) -> "Rows":
         records, is_whole = self._report(filters)
         held = self._days.intersection(days)
-        return Rows.of(
+        return rows_of(
             (record for record in records if record[0] in held),
             SEARCH_METRICS,
             held if is_whole else (),

@@ -4,21 +4,30 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import date, datetime
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 from urllib.parse import quote
 
-from pydantic import AwareDatetime
+from pydantic import AfterValidator, AwareDatetime
 
-from tracker.config.sources import SearchConsoleSettings
+from tracker.config.base import Address
 from tracker.days import Span, spans_of
 from tracker.errors import SourceError
 from tracker.metrics import CLICKS, IMPRESSIONS, POSITION
-from tracker.sources.base import Filters
-from tracker.sources.google import SCOPES, GoogleService, Message, fault_of
+from tracker.pages import host_of
+from tracker.sources.base import SEARCH_METRICS, Days, Filters, Question, Record, Setup, Traits, rows_of
+from tracker.sources.google.api import (
+    CREDENTIALS_QUESTION,
+    GoogleClient,
+    GoogleModel,
+    GoogleSettings,
+    fault_of,
+)
 from tracker.sources.http import Reply, TryAgainError
-from tracker.sources.registry import SEARCH_METRICS
-from tracker.sources.rows import Record, Rows
 
+if TYPE_CHECKING:
+    from tracker.sources.rows import Rows
+
+API_URL = "https://searchconsole.googleapis.com"
 PAGE_ROWS = 25_000
 DAILY_CAP = 50_000
 _USUAL_SEARCH_DAYS = 10
@@ -26,43 +35,84 @@ _LOAD_QUOTA_SECONDS = 900
 _RATE_LIMITS = {"quotaExceeded", "rateLimitExceeded", "userRateLimitExceeded"}
 
 
-class _Row(Message):
+def _property_name(name: str) -> str:
+    if name.startswith("sc-domain:"):
+        return name
+    if not name.startswith(("https://", "http://")):
+        raise ValueError("write it as Search Console does: sc-domain:example.com or https://example.com/")
+    return name.rstrip("/") + "/"
+
+
+class SearchConsoleSettings(GoogleSettings):
+    setup = Setup(
+        "Google Search Console",
+        usual_name="google",
+        nickname="gsc",
+        questions=(Question("property", "The property, as Search Console names it"), CREDENTIALS_QUESTION),
+    )
+    scope = "https://www.googleapis.com/auth/webmasters.readonly"
+    counted = ("property", "search_type")
+
+    property: Annotated[str, AfterValidator(_property_name)]
+    search_type: Literal["web", "image", "video", "news"] = "web"
+    history_days: Days = 486
+    api_url: Address = API_URL
+
+    @classmethod
+    def usual(cls, site: str | None) -> dict[str, str]:
+        return {"property": f"sc-domain:{host_of(site)}"} if site else {}
+
+    def traits(self) -> Traits:
+        return Traits(
+            engine="google",
+            metrics=SEARCH_METRICS,
+            history_days=self.history_days,
+            days_per_fetch=14,
+            lag_days=3,
+            filters=frozenset({"query", "device", "country"}),
+        )
+
+    def open(self) -> "SearchConsole":
+        return SearchConsole(self)
+
+
+class _Row(GoogleModel):
     keys: tuple[date] | tuple[date, str]
     clicks: float = 0
     impressions: float = 0
     position: float = 0
 
 
-class _Report(Message):
+class _Report(GoogleModel):
     rows: tuple[_Row, ...] = ()
 
 
-class _Property(Message):
+class _Property(GoogleModel):
     site_url: str
     permission_level: str = ""
 
 
-class _Properties(Message):
+class _Properties(GoogleModel):
     site_entry: tuple[_Property, ...] = ()
 
 
-class _IndexStatus(Message):
+class _IndexStatus(GoogleModel):
     last_crawl_time: AwareDatetime | None = None
 
 
-class _Inspection(Message):
+class _Inspection(GoogleModel):
     index_status_result: _IndexStatus = _IndexStatus()
 
 
-class _Inspected(Message):
+class _Inspected(GoogleModel):
     inspection_result: _Inspection = _Inspection()
 
 
-class SearchConsole(GoogleService):
+class SearchConsole(GoogleClient):
     title = "Search Console"
 
     def __init__(self, settings: SearchConsoleSettings) -> None:
-        super().__init__(settings, SCOPES[settings.kind])
+        super().__init__(settings)
         self._settings = settings
         self._query_path = f"/webmasters/v3/sites/{quote(settings.property, safe='')}/searchAnalytics/query"
         self._is_large = False
@@ -74,11 +124,11 @@ class SearchConsole(GoogleService):
                 return max(row.keys[0] for row in rows)
         return None
 
-    def fetch(self, days: Span, filters: Filters) -> Rows:
+    def fetch(self, days: Span, filters: Filters) -> "Rows":
         rows = self._rows(days, filters)
         capped = [day for day, count in Counter(row.keys[0] for row in rows).items() if count >= DAILY_CAP]
         warning = f"Search Console gives at most {DAILY_CAP:,} pages a day. Its bulk export has the rest."
-        return Rows.of(
+        return rows_of(
             map(_record, rows),
             SEARCH_METRICS,
             set(days).difference(capped),

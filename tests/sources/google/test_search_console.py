@@ -1,4 +1,5 @@
 import json
+from contextlib import closing
 from datetime import UTC, date, datetime
 from pathlib import Path
 
@@ -11,8 +12,7 @@ from tests.support.google import google_error
 from tests.support.stored import stored
 from tracker.config.load import load_config
 from tracker.errors import QuotaError
-from tracker.sources import search_console
-from tracker.sources.registry import open_source
+from tracker.sources.google import search_console
 
 DAY = date(2026, 2, 27)
 
@@ -107,7 +107,7 @@ def test_a_subdomain_that_comes_first_does_not_become_the_main_host(tracker, goo
 
 def test_inspection_tells_the_last_crawl_until_its_quota_is_spent(google):
     google.crawled["https://example.com/a"] = "2026-03-01T04:17:09Z"
-    with open_source(load_config().sources["google"]) as source:
+    with closing(load_config().sources["google"].open()) as source:
         assert source.last_crawl("https://example.com/a") == datetime(2026, 3, 1, 4, 17, 9, tzinfo=UTC)
         assert source.last_crawl("https://example.com/b") is None
         google.faults = [google_error(429, "Quota exceeded for sc-domain:example.com.")]

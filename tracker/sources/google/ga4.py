@@ -1,16 +1,25 @@
 """Google Analytics 4: organic sessions, key events and revenue by landing page and day."""
 
 from datetime import date, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from tracker.config.sources import Ga4Settings
+from pydantic import Field
+
+from tracker.config.base import Address, NumericId
 from tracker.days import Span
 from tracker.errors import SourceError
-from tracker.sources.base import Filters
-from tracker.sources.google import SCOPES, GoogleService, Message, fault_of
+from tracker.sources.base import Days, Engine, Filters, Question, Record, Setup, Traits, rows_of
+from tracker.sources.google.api import (
+    CREDENTIALS_QUESTION,
+    GoogleClient,
+    GoogleModel,
+    GoogleSettings,
+    fault_of,
+)
 from tracker.sources.http import Reply, TryAgainError
-from tracker.sources.registry import ga4_metrics, traits_of
-from tracker.sources.rows import Record, Rows
+
+if TYPE_CHECKING:
+    from tracker.sources.rows import Rows
 
 PAGE_ROWS = 100_000
 _CONCURRENCY_SECONDS = 30
@@ -23,36 +32,80 @@ _DOUBTS = {
 }
 
 
-class _Text(Message):
+class Ga4Settings(GoogleSettings):
+    setup = Setup(
+        "Google Analytics 4",
+        usual_name="ga4",
+        questions=(
+            Question("property", "The numeric property id"),
+            Question("engine", "Count one engine (google, yandex, bing)", "optional"),
+            CREDENTIALS_QUESTION,
+        ),
+    )
+    scope = "https://www.googleapis.com/auth/analytics.readonly"
+    counted = ("property", "engine", "key_events", "revenue", "with_query_string", "with_host")
+
+    property: NumericId
+    engine: Engine | None = None
+    key_events: tuple[Annotated[str, Field(pattern=r"^\w+$")], ...] = Field(default=(), max_length=7)
+    revenue: bool = False
+    with_query_string: bool = False
+    """For a site whose pages differ by a parameter, as in ``/?p=12``."""
+    with_host: bool = False
+    """For a property that spans several hosts."""
+    history_days: Days = 486
+    api_url: Address = "https://analyticsdata.googleapis.com"
+
+    def metric_names(self) -> dict[str, str]:
+        """GA4's name for each stored metric."""
+        events = {name.lower(): f"keyEvents:{name}" for name in self.key_events}
+        revenue = {"revenue": "totalRevenue"} if self.revenue else {}
+        return {"sessions": "sessions", "key_events": "keyEvents", **revenue, **events}
+
+    def traits(self) -> Traits:
+        return Traits(
+            engine=self.engine,
+            metrics=tuple(self.metric_names()),
+            history_days=self.history_days,
+            lag_days=3,  # Its figures move for 48 hours, and nothing marks a day as final.
+            revised_days=3,
+            filters=frozenset({"device"}),
+        )
+
+    def open(self) -> "Ga4":
+        return Ga4(self)
+
+
+class _Text(GoogleModel):
     value: str = ""
 
 
-class _Number(Message):
+class _Number(GoogleModel):
     value: float | None = None
 
 
-class _Row(Message):
+class _Row(GoogleModel):
     dimension_values: tuple[_Text, ...]
     metric_values: tuple[_Number, ...]
 
 
-class _Report(Message):
+class _Report(GoogleModel):
     rows: tuple[_Row, ...] = ()
     row_count: int = 0
     metadata: dict[str, Any] | None = None
 
 
-class Ga4(GoogleService):
+class Ga4(GoogleClient):
     title = "Google Analytics"
 
     def __init__(self, settings: Ga4Settings) -> None:
-        super().__init__(settings, SCOPES[settings.kind])
-        self._settings, self._metrics = settings, ga4_metrics(settings)
+        super().__init__(settings)
+        self._settings, self._metrics = settings, settings.metric_names()
 
     def last_day(self, today: date) -> date:
-        return today - timedelta(traits_of(self._settings).lag_days)
+        return today - timedelta(self._settings.traits().lag_days)
 
-    def fetch(self, days: Span, filters: Filters) -> Rows:
+    def fetch(self, days: Span, filters: Filters) -> "Rows":
         query = self._query(str(days.first), str(days.last), filters)
         rows: list[_Row] = []
         doubts: set[str] = set()
@@ -69,7 +122,7 @@ class Ga4(GoogleService):
         records = (
             self._record(row) for key, row in distinct.items() if key[0].isdigit() and key[1][:1] == "/"
         )
-        return Rows.of(records, list(self._metrics), () if doubts else days, warnings=sorted(doubts))
+        return rows_of(records, list(self._metrics), () if doubts else days, warnings=sorted(doubts))
 
     def check(self) -> str:
         self._run(self._query("7daysAgo", "yesterday", {}) | {"limit": "1"})

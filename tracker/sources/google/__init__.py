@@ -1,0 +1,1 @@
+"""Search Console and Google Analytics, and the credentials that open them."""

@@ -1,0 +1,1 @@
+"""Yandex Webmaster and Yandex Metrica."""

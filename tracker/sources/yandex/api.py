@@ -1,0 +1,41 @@
+"""What Yandex's services share: an OAuth token that only a person can renew."""
+
+import re
+from typing import ClassVar
+
+from tracker.config.base import ConfigPath, Variable
+from tracker.errors import SourceError
+from tracker.sources.base import Question
+from tracker.sources.http import ApiSettings
+from tracker.sources.secrets import read_secret
+
+_TOKEN_VARIABLE = "YANDEX_TOKEN"
+
+
+class YandexSettings(ApiSettings):
+    scopes: ClassVar[tuple[str, ...]]
+
+    token_file: ConfigPath | None = None
+    token_env: Variable = _TOKEN_VARIABLE
+
+
+def token_question(scopes: tuple[str, ...]) -> Question:
+    intro = f"Register an app at oauth.yandex.com with {' and '.join(scopes)}, and get its token."
+    return Question("token_file", "The token", "secret", intro=(intro,), unless=(_TOKEN_VARIABLE,))
+
+
+class YandexLogin:
+    def __init__(self, settings: YandexSettings) -> None:
+        token = read_secret(settings.token_file, settings.token_env, "token")
+        place = "`token_file`" if settings.token_file else settings.token_env
+        scopes = f"the {'scopes' if settings.scopes[1:] else 'scope'} {' and '.join(settings.scopes)}"
+        self.secrets = (token,)
+        self.remedy = f"Get a new token with {scopes} at oauth.yandex.com, and put it in {place}."
+        if not re.fullmatch(r"[!-~]+", token):
+            raise SourceError(f"{place} does not hold a token. It must hold the token alone, on one line.")
+
+    def header(self) -> str:
+        return f"OAuth {self.secrets[0]}"
+
+    def renew(self) -> bool:
+        return False
