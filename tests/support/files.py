@@ -41,6 +41,15 @@ def save_workbook(sheets, name="book.xlsx"):
     return name
 
 
+def save_parquet(columns, name="table.parquet"):
+    import pyarrow as pa
+    from pyarrow.parquet import write_table
+
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    write_table(pa.table(columns), name)
+    return name
+
+
 def stored(metric="clicks", source="import", site=False):
     """``{(page, "YYYY-MM-DD"): value}``. What is unknown is left out."""
     with reading(Project.open()) as tx:

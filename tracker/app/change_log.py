@@ -14,8 +14,8 @@ from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.request import HypothesisInput, NewHypothesis, kinds_in, pages_matching, validate
-from tracker.sources.files.changelog import LoggedChange, read_changes
-from tracker.sources.files.options import ReadOptions
+from tracker.sources.files.change_log import LoggedChange, read_changes
+from tracker.sources.files.models import ReadOptions
 from tracker.store.site import adopt_site, site_for
 from tracker.store.transaction import Transaction
 

@@ -99,7 +99,7 @@ def add(
         return
 
     from tracker.app.change_log import add_from
-    from tracker.sources.files.options import ReadOptions, parse_columns
+    from tracker.sources.files.models import ReadOptions, parse_columns
 
     if request.pages or change or on or planned or moved_from:
         raise UsageError("With --from, the file gives the pages, changes and dates. Leave out those options.")

@@ -11,7 +11,7 @@ from tracker.cli.call import Call, command
 
 if TYPE_CHECKING:
     from tracker.app.ingest.import_files import Imported
-    from tracker.sources.files.reading import Account
+    from tracker.sources.files.models import FileReport
 
 app = Typer()
 
@@ -21,7 +21,7 @@ def import_files(
     call: Call,
     files: Annotated[
         list[Path],
-        Argument(metavar="FILE", help="CSV files (plain or gzipped), workbooks, zips or folders."),
+        Argument(metavar="FILE", help="CSV files (plain or gzipped), Parquet, workbooks, zips or folders."),
     ],
     page: Annotated[
         str | None, Option("--page", metavar="PAGE", help="The page that a file without pages is about.")
@@ -44,7 +44,7 @@ def import_files(
     Example: tracker import traffic.csv
     """
     from tracker.app.ingest import import_files as importing
-    from tracker.sources.files.options import ReadOptions, parse_columns
+    from tracker.sources.files.models import ReadOptions, parse_columns
 
     reading = ReadOptions(page, site, date_order, decimal, parse_columns(column or ()), encoding)
     done = importing.import_files(call.project, files, reading, source, dry_run=dry_run)
@@ -70,7 +70,7 @@ def _told(done: "Imported", dry_run: bool) -> Iterator[str]:
         yield f"The source {done.source!r} already held all of it."
 
 
-def _how_read(account: "Account") -> Iterator[str]:
+def _how_read(account: "FileReport") -> Iterator[str]:
     yield f"{account.file} ({account.kind}, {account.rows:,} rows)"
     yield from output.fields(
         [

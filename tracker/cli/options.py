@@ -51,6 +51,6 @@ Encoding = Annotated[str | None, Option("--encoding", metavar="NAME", help="The 
 
 
 def chosen_pages(pages: list[str] | None, file: Path | None, site: bool = False) -> list[str]:
-    from tracker.sources.files.targets import listed_pages
+    from tracker.sources.files.page_lists import listed_pages
 
     return [*(pages or ()), *(listed_pages(file) if file else ()), *([SITE] if site else ())]

@@ -7,20 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.app.ingest.reconcile import fit_to_stored
+from tracker.app.ingest.reconcile import reconcile
 from tracker.app.ingest.write import store_rows
 from tracker.app.project import Project
 from tracker.app.transactions import reading, writing
 from tracker.errors import FileError, UsageError, did_you_mean
 from tracker.hypotheses.source_info import IMPORT, source_info
 from tracker.metrics import POSITION
+from tracker.next_steps import Field
 from tracker.pages import SITE, host_of
-from tracker.sources.files.options import ReadOptions
-from tracker.sources.files.overlaps import joined
+from tracker.sources.files.duplicates import joined
+from tracker.sources.files.models import FileReport, ReadOptions
 from tracker.sources.files.reader import read_metrics
-from tracker.sources.files.reading import Account
-from tracker.sources.folding import position_weights
-from tracker.sources.rows import Rows
+from tracker.sources.rows import Rows, position_weights
 from tracker.store.daily import narrow_coverage
 from tracker.store.series import Series, ensure_source
 from tracker.store.site import adopt_site, site_for
@@ -41,7 +40,7 @@ class Imported:
     totals: dict[str, float]
     position: float | None
     """The mean, weighted by impressions."""
-    files: list[Account]
+    files: list[FileReport]
     warnings: list[str]
     changed: bool = False
 
@@ -55,18 +54,18 @@ def import_files(
     dry_run: bool = False,
 ) -> Imported:
     if not source.strip():
-        raise UsageError("--source is empty. Give a name such as bing, or leave it out.")
-    accounts, tables = _read(paths, options)
+        raise UsageError(
+            f"{Field('source')} is empty. Give a name such as bing, or leave it out.", field="source"
+        )
+    reports, tables = _read(paths, options)
     with reading(project) as tx:  # A refusal must not even create the database.
-        imported = _summary(tx, source, accounts, tables)
+        imported = _summary(tx, source, reports, tables)
         if dry_run:
-            imported.warnings.extend(
-                line for rows in tables for line in fit_to_stored(tx, source, rows).warnings
-            )
+            imported.warnings.extend(line for rows in tables for line in reconcile(tx, source, rows).warnings)
             return imported
     with writing(project) as tx:
         row = ensure_source(tx, source)
-        row.engine = _engine(tx, source, accounts) or row.engine
+        row.engine = _engine(tx, source, reports) or row.engine
         adopt_site(tx, _addresses(tables))
         changes = [_store(tx, source, rows, imported.warnings) for rows in tables]
         if any(changes):
@@ -76,19 +75,19 @@ def import_files(
         return replace(imported, changed=any(changes))
 
 
-def _read(paths: Sequence[Path], options: ReadOptions) -> tuple[list[Account], list[Rows]]:
-    readings = read_metrics(paths, options)
-    return [reading.account for reading in readings], joined(readings)
+def _read(paths: Sequence[Path], options: ReadOptions) -> tuple[list[FileReport], list[Rows]]:
+    files = read_metrics(paths, options)
+    return [file.report for file in files], joined(files)
 
 
 def _store(tx: Transaction, source: str, rows: Rows, warnings: list[str]) -> bool:
-    fit = fit_to_stored(tx, source, rows)
-    warnings += fit.warnings
-    for metric in rows.values if fit.stored_is_a_part else ():
+    reconciled = reconcile(tx, source, rows)
+    warnings += reconciled.warnings
+    for metric in rows.values if reconciled.stored_is_a_part else ():
         narrow_coverage(tx, Series(source, metric))
     settings = tx.config.sources.get(source)
     zero = settings is not None and settings.traits().empty_days_are_zero
-    return store_rows(tx, source, _without_future_zeros(fit.rows, tx.today), empty_days_are_zero=zero)
+    return store_rows(tx, source, _without_future_zeros(reconciled.rows, tx.today), empty_days_are_zero=zero)
 
 
 def _without_future_zeros(rows: Rows, today: date) -> Rows:
@@ -104,15 +103,15 @@ def _addresses(tables: Sequence[Rows]) -> list[str]:
     return [address for rows in tables for address in rows.addresses if address != SITE]
 
 
-def _summary(tx: Transaction, source: str, accounts: list[Account], tables: list[Rows]) -> Imported:
+def _summary(tx: Transaction, source: str, reports: list[FileReport], tables: list[Rows]) -> Imported:
     addresses = _addresses(tables)
     site = site_for(tx, addresses)
     pages = set(map(site.key, addresses))
-    engine = _engine(tx, source, accounts)
+    engine = _engine(tx, source, reports)
     last_day = date.fromordinal(max(int(rows.day.max()) for rows in tables))
-    warnings = [line for account in accounts for line in account.warnings]
+    warnings = [line for report in reports for line in report.warnings]
     warnings += [line for rows in tables for line in rows.warnings]
-    warnings += _about_the_source(tx, source, engine, accounts)
+    warnings += _about_the_source(tx, source, engine, reports)
     if last_day > tx.today:
         warnings.append(
             f"The data runs to {last_day}, which is in the future. Days after today are not used until they "
@@ -132,28 +131,28 @@ def _summary(tx: Transaction, source: str, accounts: list[Account], tables: list
         last_day=last_day,
         totals=_totals(tables),
         position=_mean_position(tables),
-        files=accounts,
+        files=reports,
         warnings=warnings,
     )
 
 
-def _engine(tx: Transaction, source: str, accounts: Sequence[Account]) -> str | None:
+def _engine(tx: Transaction, source: str, reports: Sequence[FileReport]) -> str | None:
     """The one search engine that the files name, which must also be the source's."""
     # A chart alone looks like any engine's, so it does not overrule a source that the user named.
-    trusted = [each for each in accounts if source == IMPORT or each.is_download or each.engine != "google"]
-    told = {account.engine: account.file for account in trusted if account.engine}
+    trusted = [each for each in reports if source == IMPORT or each.is_download or each.engine != "google"]
+    told = {report.engine: report.file for report in trusted if report.engine}
     info = source_info(tx).get(source)
     own = (info and info.engine) or next(iter(told), None)
     for engine in told.keys() - {own}:
         raise FileError(
             f"{told[engine]} holds {engine.title()}'s numbers, and the source {source!r} is for "
-            f"{str(own).title()}'s. Import it on its own with --source {engine}."
+            f"{str(own).title()}'s. Import it on its own with {Field('source', engine)}."
         )
     return own if told else None
 
 
 def _about_the_source(
-    tx: Transaction, source: str, engine: str | None, accounts: Sequence[Account]
+    tx: Transaction, source: str, engine: str | None, reports: Sequence[FileReport]
 ) -> Iterator[str]:
     known = source_info(tx)
     info = known.get(source)
@@ -162,12 +161,14 @@ def _about_the_source(
     if engine and info and info.has_data and not info.engine:
         yield (
             f"The source {source!r} already holds numbers from an unnamed engine, and now counts as "
-            f"{engine.title()}'s. Give each engine a --source of its own."
+            f"{engine.title()}'s. Give each engine a {Field('source')} of its own."
         )
-    for account in (each for each in accounts if each.narrowed_by):
-        part = f"{account.file} is filtered ({account.narrowed_by}), so it holds only part of the traffic."
+    for report in (each for each in reports if each.narrowed_by):
+        part = f"{report.file} is filtered ({report.narrowed_by}), so it holds only part of the traffic."
         if source == IMPORT or (info and info.fetched):
-            raise FileError(f"{part} Export it without that filter, or give it a --source of its own.")
+            raise FileError(
+                f"{part} Export it without that filter, or give it a {Field('source')} of its own."
+            )
         yield f"{part} Import only files with the same filter into {source!r}."
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from tracker.days import Span
 from tracker.hypotheses.source_info import source_info
+from tracker.next_steps import Field
 from tracker.pages import SITE
-from tracker.sources.files.subsets import daily_traffic, lacks_most, main_metric
-from tracker.sources.folding import fold
-from tracker.sources.rows import Rows
+from tracker.sources.files.completeness import daily_traffic, lacks_most, main_metric
+from tracker.sources.rows import Rows, fold
 from tracker.stats.panel import Panel, cut, days_of
 from tracker.store.daily import load_panel, month_of
 from tracker.store.series import Coverage, Series, coverage
@@ -31,7 +31,7 @@ class Reconciled:
 
 
 @dataclass
-class _News:
+class _Changes:
     """Counts of page-days."""
 
     given: int = 0
@@ -48,20 +48,20 @@ class _News:
         return 2 * self.dropped >= self.given
 
 
-def fit_to_stored(tx: Transaction, source: str, rows: Rows) -> Reconciled:
+def reconcile(tx: Transaction, source: str, rows: Rows) -> Reconciled:
     series = Series(source, main_metric(rows), SITE if SITE in rows.addresses else "")
     stored = load_panel(tx, series)
     if stored is None:
         return Reconciled(rows)
     pages = list(map(site_for(tx, rows.addresses).key, rows.addresses))
     days = Span(date.fromordinal(int(rows.day.min())), date.fromordinal(int(rows.day.max())))
-    news = _count_news(stored, rows, pages, series.metric, days)
-    warnings = list(_about_changes(news, series))
-    if news.are_corrections:
-        rows = replace(rows, complete_days=rows.complete_days - news.days_with_drops)
+    changes = _count_changes(stored, rows, pages, series.metric, days)
+    warnings = list(_about_changes(changes, series))
+    if changes.are_corrections:
+        rows = replace(rows, complete_days=rows.complete_days - changes.days_with_drops)
     own_pages_only = replace(rows, all_pages=False)
     info = source_info(tx)[source]
-    if not rows.all_pages or not (news.new or news.replaced or rows.values.keys() - info.metrics):
+    if not rows.all_pages or not (changes.new or changes.replaced or rows.values.keys() - info.metrics):
         # What was said before must not come to cover more by being said again.
         return Reconciled(own_pages_only, warnings=tuple(warnings))
 
@@ -85,17 +85,17 @@ def fit_to_stored(tx: Transaction, source: str, rows: Rows) -> Reconciled:
     return Reconciled(own_pages_only if is_a_part else rows, stored_is_a_part, tuple(warnings))
 
 
-def _about_changes(news: _News, series: Series) -> Iterator[str]:
+def _about_changes(changes: _Changes, series: Series) -> Iterator[str]:
     values = f"stored daily values of {series.metric} in {series.source!r}"
-    if news.replaced:
+    if changes.replaced:
         yield (
-            f"This replaces {news.replaced:,} {values} with other numbers. "
-            "If the files come from different services, give each a --source of its own."
+            f"This replaces {changes.replaced:,} {values} with other numbers. "
+            f"If the files come from different services, give each a {Field('source')} of its own."
         )
-    if news.dropped:
-        yield f"Its pages and days have {news.dropped:,} {values} that it has no row for. " + (
+    if changes.dropped:
+        yield f"Its pages and days have {changes.dropped:,} {values} that it has no row for. " + (
             "They are kept, since so many gaps make it a list of corrections. A row with 0 clears one."
-            if news.are_corrections
+            if changes.are_corrections
             else "They become zero."
         )
 
@@ -106,14 +106,14 @@ def _daily_means(stored: Panel) -> dict[str, float]:
     return dict(zip(stored.pages, means.tolist(), strict=True))
 
 
-def _count_news(stored: Panel, rows: Rows, pages: list[str], metric: str, days: Span) -> _News:
+def _count_changes(stored: Panel, rows: Rows, pages: list[str], metric: str, days: Span) -> _Changes:
     row_of = {page: row for row, page in enumerate(stored.pages)}
     numbers = np.array([row_of.setdefault(page, len(row_of)) for page in pages], np.int64)
     own = np.unique(numbers)
     is_stored = own < len(stored.pages)
     months = sorted({month_of(day) for day in days})
     grids = fold(replace(rows, values={metric: rows.values[metric]}), numbers, months)
-    news, complete = _News(), rows.complete_days & rows.days_with_rows
+    changes, complete = _Changes(), rows.complete_days & rows.days_with_rows
     for month, grid in zip(months, grids, strict=True):
         before, after = np.full((2, len(own), len(month)), np.nan)
         before[is_stored] = cut(stored, days=month).values[own[is_stored]]
@@ -122,9 +122,9 @@ def _count_news(stored: Panel, rows: Rows, pages: list[str], metric: str, days: 
         differs = ~np.isnan(after) & (after != before)
         had_traffic = np.nan_to_num(before) != 0
         dropped = had_traffic & ~has_row & np.array([day in complete for day in month])
-        news.given += int(has_row.sum())
-        news.new += int((differs & ~had_traffic).sum())
-        news.replaced += int((differs & had_traffic).sum())
-        news.dropped += int(dropped.sum())
-        news.days_with_drops.update(compress(month, dropped.any(axis=0)))
-    return news
+        changes.given += int(has_row.sum())
+        changes.new += int((differs & ~had_traffic).sum())
+        changes.replaced += int((differs & had_traffic).sum())
+        changes.dropped += int(dropped.sum())
+        changes.days_with_drops.update(compress(month, dropped.any(axis=0)))
+    return changes

@@ -6,8 +6,7 @@ from datetime import date
 import numpy as np
 
 from tracker.pages import SITE
-from tracker.sources.folding import fold
-from tracker.sources.rows import Rows
+from tracker.sources.rows import Rows, fold
 from tracker.store.daily import Delivery, merge_month, month_of
 from tracker.store.series import Coverage, Series, ensure_pages
 from tracker.store.site import adopt_site

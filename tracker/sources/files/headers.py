@@ -109,6 +109,13 @@ PERIODS = words(
 FILTER_HEADERS = words("filter; фильтр; filtern; filtro; filtrar; filtre; 过滤器; フィルタ")
 FILTER_VALUES = words("value; значение; wert; valor; valeur; 值; 値")
 
+WEB = re.compile(r"\s*(web|веб|网络|网页|ウェブ)", re.IGNORECASE)
+ORGANIC = re.compile(
+    r"(.*/)?\s*(organic([\s_]*search)?|seo|search\sengines?(\straffic)?|.*поисковых\sсистем"
+    r"|(органический|обычный)\sпоиск)\s*$",
+    re.IGNORECASE,
+)
+
 KNOWN = frozenset(
     (
         *(word for each in COLUMNS.values() for word in each),

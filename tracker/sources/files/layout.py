@@ -3,20 +3,24 @@
 import re
 from dataclasses import dataclass
 from datetime import date
-from itertools import islice
 
-from tracker.errors import FileError
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 from tracker.sources.files import headers
 from tracker.sources.files.dates import is_period, read_date
 from tracker.sources.files.headers import CHANNEL, DATE, HOST, IGNORE, NTH_DAY, PAGE, SUM_POSITION, spelled
-from tracker.sources.files.naming import listed, name_columns
+from tracker.sources.files.models import ReadOptions
 from tracker.sources.files.numbers import read_number
-from tracker.sources.files.options import ReadOptions
-from tracker.sources.files.services import GA4, TABLE, Service, service_of, stated_days
-from tracker.sources.files.tables import Row, Table
+from tracker.sources.files.services import (
+    GA4,
+    TABLE,
+    ExportService,
+    NoDailyDataError,
+    service_of,
+    stated_days,
+    with_days_as_rows,
+)
+from tracker.sources.files.tables import ExportTable, name_columns
 
-_SAMPLE_ROWS = 500
 _NOT_METRICS = headers.COLUMNS.keys() - headers.METRICS.keys() - {SUM_POSITION}
 # Numbers that do not add up over rows and days: rates, means, ids and parts of a date.
 _NOT_ADDITIVE = re.compile(
@@ -28,18 +32,10 @@ _NOT_ADDITIVE = re.compile(
 _NUMBERED_PART = re.compile(r"hour|час|region|регион|is_\w+|\w+_(id|code)")
 
 
-class NoDailyDataError(FileError):
-    """A table of another kind. Beside one that does hold daily numbers, it is passed over."""
-
-    def __init__(self, name: str, reason: str, advice: str) -> None:
-        super().__init__(f"{name} holds no daily per-page data: {reason}. {advice}")
-        self.reason, self.advice = reason, advice
-
-
 @dataclass(frozen=True)
 class Layout:
-    table: Table
-    service: Service
+    table: ExportTable
+    service: ExportService
     columns: dict[str, int]
     """Every column that is read, by our name for it."""
     metrics: dict[str, int]
@@ -53,28 +49,30 @@ class Layout:
         return PAGE in self.columns
 
     @property
+    def is_bulk_export(self) -> bool:
+        return SUM_POSITION in self.metrics
+
+    @property
     def unread(self) -> tuple[str, ...]:
         used = {*self.columns.values(), *self.splits}
         return tuple(cell for index, cell in enumerate(self.table.header) if cell and index not in used)
 
-    def is_split_by(self, words: tuple[str, ...]) -> list[int]:
+    def split_by(self, words: tuple[str, ...]) -> list[int]:
         return [index for index in self.splits if self.table.words[index] in words]
 
 
-def layout_of(table: Table, options: ReadOptions, only_day: date | None = None) -> Layout:
+def layout_of(table: ExportTable, options: ReadOptions, only_day: date | None = None) -> Layout:
     """``only_day`` dates a table that has no date column."""
+    table = with_days_as_rows(table, options.columns)
     named = name_columns(table, headers.COLUMNS, options.columns)
     service = service_of(table, named)
-    sample = [row for _, row in islice(table.rows(), _SAMPLE_ROWS) if len(row) >= table.width]
     ignored = {spelled(header) for header, name in options.columns.items() if name == IGNORE}
     unnamed = [
         index
         for index, word in enumerate(table.words)
         if word and word not in ignored and index not in named.values()
     ]
-    numeric = [
-        index for index in unnamed if not _is_dimension(table, index) and _holds_numbers(sample, index)
-    ]
+    numeric = [index for index in unnamed if not _is_dimension(table, index) and _holds_numbers(table, index)]
     metrics = {name: index for name, index in named.items() if name not in _NOT_METRICS}
     if service is TABLE:
         metrics |= {name: index for name, index in _own_metrics(table, numeric).items() if name not in named}
@@ -93,22 +91,26 @@ def layout_of(table: Table, options: ReadOptions, only_day: date | None = None) 
         if DATE in named
         else only_day or (first if NTH_DAY in named or first == last else None),
     )
-    if reason := _why_not_daily(layout, sample):
-        raise NoDailyDataError(table.name, reason, service.advice)
+    if table.width and DATE not in named and not (layout.first_day and layout.has_pages):
+        known = _why_no_dates(layout)
+        reason = known or f"it has no date column, only {table.listed}"
+        raise NoDailyDataError(table.name, reason, service, is_list=not known)
+    if fault := _why_not_daily(layout):
+        raise NoDailyDataError(table.name, fault, service)
     return layout
 
 
-def _is_dimension(table: Table, index: int) -> bool:
+def _is_dimension(table: ExportTable, index: int) -> bool:
     is_known = table.words[index] in (*headers.QUERIES, *headers.SPLITS)
     return is_known or bool(_NUMBERED_PART.fullmatch(_metric_name(table.header[index])))
 
 
-def _holds_numbers(sample: list[Row], index: int) -> bool:
-    cells = [row[index] for row in sample if any(map(str.isalnum, row[index]))]
-    return 2 * sum(read_number(cell) is not None for cell in cells) > len(cells)
+def _holds_numbers(table: ExportTable, index: int) -> bool:
+    cells = [row[index] for row in table.sample if any(map(str.isalnum, row[index]))]
+    return 2 * sum(bool(read_number(cell)) for cell in cells) > len(cells)
 
 
-def _own_metrics(table: Table, numeric: list[int]) -> dict[str, int]:
+def _own_metrics(table: ExportTable, numeric: list[int]) -> dict[str, int]:
     names = {_metric_name(table.header[index]): index for index in numeric if "%" not in table.header[index]}
     return {
         name: index
@@ -121,24 +123,22 @@ def _metric_name(header: str) -> str:
     return re.sub(r"\W+", "_", re.sub("(?<=[a-z])(?=[A-Z])", "_", header)).strip("_").lower()
 
 
-def _why_not_daily(layout: Layout, sample: list[Row]) -> str | None:
+def _why_not_daily(layout: Layout) -> str | None:
     table, columns = layout.table, layout.columns
     if not table.width:
         return "it is empty"
-    if DATE not in columns and not (layout.first_day and layout.has_pages):
-        return _why_no_dates(layout)
-    if DATE in columns and any(is_period(row[columns[DATE]]) for row in sample[:3]):
+    if DATE in columns and any(is_period(row[columns[DATE]]) for row in table.sample[:3]):
         return "its rows are weeks or months"
     if not layout.has_pages and sum(cell.startswith(("/", "http")) for cell in table.header) > 1:
         return "its pages run across the columns, which do not say what they count"
     if not layout.metrics:
-        return _comparison(table) or f"none of its columns ({listed(table)}) holds a metric"
+        return _comparison(table) or f"none of its columns ({table.listed}) holds a metric"
     if not layout.has_pages and IMPRESSIONS in columns and CLICKS not in columns:
         return "it has impressions but no clicks, like a page-indexing report"
     return None
 
 
-def _why_no_dates(layout: Layout) -> str:
+def _why_no_dates(layout: Layout) -> str | None:
     table = layout.table
     if comparison := _comparison(table):
         return comparison
@@ -150,12 +150,10 @@ def _why_no_dates(layout: Layout) -> str:
         return "it is a snapshot of the whole site"
     if sum(read_date(cell) is not None for cell in table.header) > 1:
         return "its days run across the columns, which do not say what they count"
-    if any(map(read_date, table.header)):
-        return "it has no row of headers"
-    return f"it has no date column, only {listed(table)}"
+    return "it has no row of headers" if any(map(read_date, table.header)) else None
 
 
-def _comparison(table: Table) -> str | None:
+def _comparison(table: ExportTable) -> str | None:
     periods = [word for word in table.words if word.endswith(headers.METRICS[CLICKS])]
     return (
         "it compares two periods" if len(periods) == 2 and not headers.KNOWN.intersection(periods) else None

@@ -3,148 +3,133 @@
 import math
 import re
 import unicodedata
-from array import array
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from babel.numbers import parse_decimal
 from numpy.typing import NDArray
 
+from tracker.errors import FileError
 from tracker.metrics import POSITION, is_outcome
-from tracker.sources.files.tables import Table
+from tracker.next_steps import Field
+from tracker.sources.files.columns import Block
+from tracker.sources.files.models import DECIMAL_MARKS
+from tracker.sources.files.tables import ExportTable
+
+Values = dict[str, NDArray[np.float64]]
 
 _LARGEST = 1e15  # Past this a float no longer counts by ones.
 _LAST_POSITION = 10_000  # A spreadsheet that takes 5.3 for a date saves it as a number above this.
 _BLANKS = {"", "-", "--", "–", "—", "n/a", "na", "nan", "null", "none", "\\n", "н/д"}
-_OTHER_MARK = {".": ",", ",": "."}
 _CURRENCY = "$€£¥₽ "
-_TWO_WAYS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
-_WITH_DECIMAL_MARK = {
-    mark: re.compile(
-        rf"[+-]?(\d+|[1-9]\d{{0,2}}([{other} '’]\d\d\d?)*[{other} '’]\d{{3}}|(?=[{mark}]\d))"
-        rf"(?P<fraction>[{mark}]\d+)?(e[+-]?\d+)?",
-        re.ASCII,
-    )
-    for mark, other in _OTHER_MARK.items()
-}
-_PLAIN = str.maketrans("", "", "0123456789.\n")
-_THREE_DECIMALS = re.compile(r"\.\d{3}$", re.MULTILINE)
+_OTHER = {"point": "comma", "comma": "point"}
+_LOCALES = {"en": "point", "en_IN": "point", "de": "comma"}
+_ALWAYS_THOUSANDS = re.compile("[ '’]")
 
 
-class Number(NamedTuple):
-    value: float
-    decimal_mark: str | None = None
-    """The mark that its spelling proves to be the decimal one."""
-    open_mark: str | None = None
-    """A mark that may separate thousands instead. ``value`` takes it for the decimal one."""
-
-
-@lru_cache(maxsize=2**16)
-def read_number(cell: str) -> Number | None:
-    """None if it is not a number. A blank is NaN."""
+def read_number(cell: str) -> dict[str, float]:
+    """Its value under each decimal mark with which it is a number. A blank is NaN."""
     text = unicodedata.normalize("NFKC", cell).strip().strip(_CURRENCY).casefold().replace("−", "-")
     if text in _BLANKS:
-        return Number(math.nan)
-    if match := _TWO_WAYS.fullmatch(text):
-        return Number(float(text.replace(",", ".")), open_mark=match[1])
-    for mark, pattern in _WITH_DECIMAL_MARK.items():
-        if match := pattern.fullmatch(text):
-            value = float(re.sub(f"[{_OTHER_MARK[mark]} '’]", "", text).replace(mark, "."))
-            is_proof = match["fraction"] or _OTHER_MARK[mark] in text
-            return Number(value, mark if is_proof else None)
-    return None
+        return dict.fromkeys(DECIMAL_MARKS, math.nan)
+    values: dict[str, float] = {}
+    for locale, mark in _LOCALES.items():
+        thousands = DECIMAL_MARKS[_OTHER[mark]]
+        if mark in values or "_" in text or (thousands in text and _ALWAYS_THOUSANDS.search(text)):
+            continue
+        with suppress(ValueError, ArithmeticError):
+            value = parse_decimal(
+                _ALWAYS_THOUSANDS.sub(thousands, text.removeprefix("+")), locale, strict=True
+            )
+            if value.is_finite():
+                values[mark] = float(value)
+    return values
 
 
-class NumberColumn:
-    def __init__(self, table: Table, index: int, metric: str) -> None:
-        self.index = index
-        self.decimal_marks: set[str] = set()
+def read_values(
+    table: ExportTable, data: Block, metrics: Mapping[str, int], given_mark: str | None
+) -> tuple[Values, list[str]]:
+    """Each metric that has any value, and a note if a mark had to be assumed."""
+    columns = {metric: _NumberColumn(table, data, index, metric) for metric, index in metrics.items()}
+    marks_in_file = {mark for column in columns.values() for mark in column.proven_marks}
+    values = {metric: column.values(given_mark, marks_in_file) for metric, column in columns.items()}
+    notes = [note for column in columns.values() for note in column.notes]
+    return {metric: each for metric, each in values.items() if not np.isnan(each).all()}, notes[:1]
+
+
+class _NumberColumn:
+    def __init__(self, table: ExportTable, data: Block, index: int, metric: str) -> None:
+        self._table, self._numbers, self._column = table, data.numbers, data.columns[index]
+        self._header, self._metric = table.header[index], metric
         self.notes: list[str] = []
-        self._table, self._metric = table, metric
-        self._limit = _LAST_POSITION if metric == POSITION else _LARGEST
-        self._values = array("d")
-        self._open = {mark: array("i") for mark in _OTHER_MARK}
-        self._first_open: dict[str, tuple[int, str]] = {}
-
-    def extend(self, numbers: Sequence[int], cells: Sequence[str]) -> None:
-        plain = self._plain(cells)
-        if plain is None:
-            self._extend_one_by_one(numbers, cells)
-        else:
-            self._values.frombytes(plain.tobytes())
+        self._under = self._under_each_mark(self._column.distinct)
+        point, comma = np.abs(self._under["point"]), np.abs(self._under["comma"])
+        self._open = {"point": point < comma, "comma": comma < point}
+        """The cells that read both ways, by the mark that they hold."""
+        if metric == POSITION:  # No position runs into thousands.
+            for mark, cells in self._open.items():
+                self._under[_OTHER[mark]][cells] = np.nan
+            self._open = {}
+        unread = {mark: np.isnan(values) for mark, values in self._under.items()}
+        self.proven_marks = {mark for mark in DECIMAL_MARKS if (unread[_OTHER[mark]] & ~unread[mark]).any()}
 
     def values(self, given_mark: str | None, marks_in_file: set[str]) -> NDArray[np.float64]:
-        values = np.frombuffer(self._values)
-        for mark in self._first_open:
-            rows = np.frombuffer(self._open[mark], np.int32)
-            if mark != (given_mark or self._decimal_mark(mark, values[rows], marks_in_file)):
-                values[rows] = np.round(values[rows] * 1000)
+        values = np.fmax(*self._under.values())
+        for mark, cells in self._open.items():
+            if cells.any():
+                values[cells] = self._under[given_mark or self._decimal_mark(mark, marks_in_file)][cells]
+        if not is_outcome(self._metric) and (values < 0).any():  # An outcome may be a refund.
+            raise self._error(int(np.argmax(values < 0)), "is negative")
+        too_large = np.abs(values) >= (_LAST_POSITION if self._metric == POSITION else _LARGEST)
+        if too_large.any():
+            raise self._error(int(too_large.argmax()), "is too large")
+        return values[self._column.codes]
+
+    def _under_each_mark(self, cells: pa.Array) -> Values:
+        """Arrow converts the cells that hold no possible thousands mark, and Babel the few others."""
+        values, is_open = {}, pc.match_substring_regex(cells, r"^\d{1,3}[.,]\d{3}$")
+        for mark, sign in DECIMAL_MARKS.items():
+            is_plain = pc.and_not(pc.match_substring_regex(cells, rf"^\d+([{sign}]\d+)?$"), is_open)
+            plain = pc.replace_substring(pc.if_else(is_plain, cells, "nan"), sign, ".")
+            values[mark] = np.array(plain.cast(pa.float64()))
+        for code in np.flatnonzero(np.isnan(np.fmax(*values.values()))).tolist():
+            if not (read := read_number(cells[code].as_py())):
+                raise self._error(code, "is not a number")
+            for mark, value in read.items():
+                values[mark][code] = value
         return values
 
-    def _plain(self, cells: Sequence[str]) -> NDArray[np.float64] | None:
-        """The fast path, for cells that hold only digits and points and can be read only one way."""
-        text = "\n".join(cells)
-        has_points = "." in text
-        if text.translate(_PLAIN) or ".\n" in f"{text}\n":
-            return None
-        if has_points and self._metric != POSITION and _THREE_DECIMALS.search(text):
-            return None
-        try:
-            values = np.array([cell or "nan" for cell in cells] if "" in cells else cells, np.float64)
-        except ValueError:
-            return None
-        if (values >= self._limit).any():
-            return None
-        if has_points:
-            self.decimal_marks.add(".")
-        return values
-
-    def _extend_one_by_one(self, numbers: Sequence[int], cells: Sequence[str]) -> None:
-        for number, cell in zip(numbers, cells, strict=True):
-            value, decimal_mark, open_mark = self._read(number, cell)
-            if open_mark and self._metric == POSITION:  # No position runs into thousands.
-                decimal_mark, open_mark = open_mark, None
-            if decimal_mark:
-                self.decimal_marks.add(decimal_mark)
-            elif open_mark:
-                self._open[open_mark].append(len(self._values))
-                self._first_open.setdefault(open_mark, (number, cell))
-            self._values.append(value)
-
-    def _read(self, number: int, cell: str) -> Number:
-        read = read_number(cell)
-        if read is None:
-            problem = "is not a number"
-        elif read.value < 0 and not is_outcome(self._metric):  # An outcome may be a refund.
-            problem = "is negative"
-        elif abs(read.value) >= self._limit:
-            problem = "is too large"
-        else:
-            return read
-        header = self._table.header[self.index]
-        raise self._table.error(
-            number, f"{cell[:60]!r} under {header!r} {problem}. Mend it, or leave it empty if unknown."
-        )
-
-    def _decimal_mark(self, mark: str, open_values: NDArray[np.float64], marks_in_file: set[str]) -> str:
+    def _decimal_mark(self, mark: str, marks_in_file: set[str]) -> str:
         is_count = not is_outcome(self._metric)
-        if len(self.decimal_marks) == 1:
-            return next(iter(self.decimal_marks))
+        if len(self.proven_marks) == 1:
+            return next(iter(self.proven_marks))
         if len(marks_in_file) == 1 and not (is_count and mark in marks_in_file):
             return next(iter(marks_in_file))
-        number, cell = self._first_open[mark]
-        whole, fractional = f"{open_values[0] * 1000:.0f}", f"{open_values[0]:g}"
-        this, other = ("point", "comma") if mark == "." else ("comma", "point")
+        code, other = int(self._open[mark].argmax()), _OTHER[mark]
+        number, cell = self._first(code)
+        whole, fractional = f"{self._under[other][code]:.0f}", f"{self._under[mark][code]:g}"
         # Counts are whole, but a column in which all end in three zeros may just show three decimals.
-        is_padded = len(open_values) == len(self._values) and not (open_values % 1).any()
+        is_padded = self._open[mark].all() and not (self._under[mark] % 1).any()
         if is_count and mark not in marks_in_file and not is_padded:
             self.notes.append(
-                f"{cell!r} in row {number} is read as {whole}. If it is {fractional}, give --decimal {this}."
+                f"{cell!r} in row {self._table.place(number)} is read as {whole}. "
+                f"If it is {fractional}, give {Field('decimal', mark)}."
             )
-            return _OTHER_MARK[mark]
+            return other
         raise self._table.error(
             number,
-            f"{cell!r} is ambiguous: it may be {whole} (give --decimal {other}) "
-            f"or {fractional} (give --decimal {this}).",
+            f"{cell!r} is ambiguous: it may be {whole} (give {Field('decimal', other)}) "
+            f"or {fractional} (give {Field('decimal', mark)}).",
+        )
+
+    def _first(self, code: int) -> tuple[int, str]:
+        return int(self._numbers[self._column.first_rows[code]]), self._column.distinct[code].as_py()
+
+    def _error(self, code: int, problem: str) -> FileError:
+        number, cell = self._first(code)
+        return self._table.error(
+            number, f"{cell[:60]!r} under {self._header!r} {problem}. Mend it, or leave it empty if unknown."
         )

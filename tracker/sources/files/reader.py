@@ -1,58 +1,69 @@
-"""Daily numbers from the files, folders and downloads that were given."""
+"""Daily numbers from the files, folders and downloads that were given: which tables, and about what page."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterator, Sequence
 from datetime import date
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from tracker.errors import FileError
-from tracker.sources.files import headers, webmaster
+from tracker.next_steps import Field
+from tracker.pages import SITE, Site, commonest_host
+from tracker.sources.files import headers
+from tracker.sources.files.completeness import flag_row_limit
+from tracker.sources.files.duplicates import drop_repeats
 from tracker.sources.files.headers import PAGE, spelled
-from tracker.sources.files.layout import Layout, NoDailyDataError, layout_of
-from tracker.sources.files.naming import check_given
-from tracker.sources.files.options import ReadOptions
-from tracker.sources.files.overlaps import without_repeats
-from tracker.sources.files.reading import Reading
-from tracker.sources.files.row_limits import flag_cut
-from tracker.sources.files.scanning import scan
+from tracker.sources.files.layout import Layout, layout_of
+from tracker.sources.files.models import FileRows, ReadOptions
+from tracker.sources.files.parquet import ParquetTable
+from tracker.sources.files.parse import parse
 from tracker.sources.files.search_console import Download, download_of, lists_filters
-from tracker.sources.files.services import PLAUSIBLE, SEARCH_CONSOLE, TABLE, WEBMASTER
-from tracker.sources.files.subjects import attributed
-from tracker.sources.files.tables import Table, find_table
-from tracker.sources.files.unpacking import unpack
+from tracker.sources.files.services import PLAUSIBLE, SEARCH_CONSOLE, TABLE, NoDailyDataError
+from tracker.sources.files.tables import ExportTable, Shards, check_given
+from tracker.sources.files.unpack import SHARD_NAME, Export, unpack
 
 
-@dataclass(frozen=True)
-class _Export:
-    name: str
-    tables: list[Table]
-
-
-def read_metrics(paths: Sequence[Path], options: ReadOptions) -> list[Reading]:
-    """A reading for each table of daily numbers."""
+def read_metrics(paths: Sequence[Path], options: ReadOptions) -> list[FileRows]:
+    """One for each table of daily numbers."""
     exports = _exports(paths, options)
     check_given([table for export in exports for table in export.tables], options.columns)
-    return [reading for export in exports for reading in _read(export, options)]
+    return [file for export in exports for file in _read(export, options)]
 
 
-def _exports(paths: Sequence[Path], options: ReadOptions) -> list[_Export]:
+def _exports(paths: Sequence[Path], options: ReadOptions) -> list[Export]:
     known = headers.KNOWN.union(map(spelled, options.columns))
-    found = [
-        _Export(bundle.name, [find_table(sheet, known) for sheet in bundle.sheets])
-        for path in dict.fromkeys(paths)
-        for bundle in unpack(path, options.encoding)
-    ]
-    # `download/*.csv` names the files of one download one by one.
-    loose = {each.name: Path(each.name).parent for each in found if each.tables[0].name == each.name}
+    found = [export for path in dict.fromkeys(paths) for export in unpack(path, known, options.encoding)]
+    # `folder/*.csv` names the files of one download, or the shards of one table, one by one.
+    loose = {each.name: str(Path(each.name).parent) for each in found if each.tables[0].name == each.name}
     downloads = {loose[each.name] for each in found if each.name in loose and lists_filters(each.tables[0])}
-    exports: dict[str, _Export] = {}
+    tables: dict[str, list[ExportTable]] = {}
     for each in found:
-        name = str(loose[each.name]) if loose.get(each.name) in downloads else each.name
-        exports.setdefault(name, _Export(name, [])).tables.extend(each.tables)
-    return list(exports.values())
+        belongs = loose.get(each.name) in downloads or (each.name in loose and _is_numbered(each.tables[0]))
+        tables.setdefault(loose[each.name] if belongs else each.name, []).extend(each.tables)
+    return [Export(name, list(_with_shards_joined(each))) for name, each in tables.items()]
 
 
-def _read(export: _Export, options: ReadOptions) -> Iterator[Reading]:
+def _is_numbered(table: ExportTable) -> bool:
+    return bool(SHARD_NAME.fullmatch(PurePath(table.name).name))
+
+
+def _with_shards_joined(tables: Sequence[ExportTable]) -> Iterator[ExportTable]:
+    """Shards split a page's day anywhere, so their rows add up where those of other files would overlap."""
+    groups: dict[Hashable, list[ExportTable]] = {}
+    for index, table in enumerate(tables):
+        numbered = SHARD_NAME.fullmatch(PurePath(table.name).name)
+        is_shard = numbered or isinstance(table, ParquetTable)
+        groups.setdefault((numbered and numbered[1], *table.header) if is_shard else index, []).append(table)
+    for first, *others in groups.values():
+        if others:
+            name = str(PurePath(first.name).with_name("*"))
+            warnings = tuple(line for table in (first, *others) for line in table.warnings)
+            yield Shards(
+                name, [], first.header, [first, *others], separator=first.separator, warnings=warnings
+            )
+        else:
+            yield first
+
+
+def _read(export: Export, options: ReadOptions) -> Iterator[FileRows]:
     download = download_of(export.name, export.tables)
     layouts, passed_over = _daily_tables(export, options)
     if download and (layouts[1:] or sum(map(lists_filters, export.tables)) > 1):
@@ -61,53 +72,50 @@ def _read(export: _Export, options: ReadOptions) -> Iterator[Reading]:
             "matched to a table. Keep each download in its own zip or folder."
         )
     for layout in layouts:
-        reading = scan(layout, options)
+        file = parse(layout, options)
         if download:
-            reading = _downloaded(reading, options, download)
+            file = _downloaded(file, options, download)
         elif layout is layouts[0] and layout.service is not PLAUSIBLE:
-            reading = reading.warning(*passed_over)
-        yield without_repeats(flag_cut(attributed(reading, options, download)))
+            file.report.warnings += passed_over
+        if file.rows.addresses != [""]:
+            _check_agrees(file.report.file, file.rows.addresses, options)
+        elif download and download.page_filter:
+            file.assign_to(_filtered_page(file, options, download))
+        else:
+            file.assign_to(_given_page(file, options))
+        flag_row_limit(file)
+        drop_repeats(file)
+        yield file
 
 
-def _daily_tables(export: _Export, options: ReadOptions) -> tuple[list[Layout], list[str]]:
+def _daily_tables(export: Export, options: ReadOptions) -> tuple[list[Layout], list[str]]:
     """The tables to read, and a line about each of the others."""
     layouts, refusals = [], []
     for table in export.tables:
         try:
-            layouts.append(_layout(table, options))
+            layouts.append(layout_of(table, options))
         except NoDailyDataError as refusal:
             refusals.append((table, refusal))
     if not layouts:
-        # A chart says more about what went wrong than the lists beside it.
         raise min(refusals, key=lambda pair: _distance_from_daily(*pair))[1]
-    best = max(_fit(layout, options) for layout in layouts)
+    best = max(_preference(layout, options) for layout in layouts)
     passed_over = [
         f"Passed over {table.name}: {refusal.reason}." for table, refusal in refusals if table.width
     ]
     passed_over += [
         f"Passed over {layout.table.name}, which is not laid out like the table that was read."
         for layout in layouts
-        if _fit(layout, options) < best
+        if _preference(layout, options) < best
     ]
-    return [layout for layout in layouts if _fit(layout, options) == best], passed_over
+    return [layout for layout in layouts if _preference(layout, options) == best], passed_over
 
 
-def _layout(table: Table, options: ReadOptions) -> Layout:
-    if webmaster.is_query_monitoring(table):
-        return replace(layout_of(webmaster.by_day(table, options.columns), options), service=WEBMASTER)
-    return layout_of(table, options)
+def _distance_from_daily(table: ExportTable, refusal: NoDailyDataError) -> tuple[bool, ...]:
+    """A chart says more about what went wrong than the lists beside it."""
+    return not table.width, refusal.is_list, lists_filters(table), refusal.service is TABLE
 
 
-def _distance_from_daily(table: Table, refusal: NoDailyDataError) -> tuple[bool, ...]:
-    return (
-        not table.width,
-        "no date column" in refusal.reason,
-        lists_filters(table),
-        refusal.advice == TABLE.advice,
-    )
-
-
-def _fit(layout: Layout, options: ReadOptions) -> tuple[bool, bool]:
+def _preference(layout: Layout, options: ReadOptions) -> tuple[bool, bool]:
     """An export may hold the same days by page, by browser and in total. Only one of them is wanted."""
     wants_pages = not options.site and options.page is None
     if layout.has_pages:
@@ -115,16 +123,63 @@ def _fit(layout: Layout, options: ReadOptions) -> tuple[bool, bool]:
     return not wants_pages, not layout.splits
 
 
-def _downloaded(chart: Reading, options: ReadOptions, download: Download) -> Reading:
-    reading, days = chart, set(chart.rows.day.tolist())
+def _downloaded(chart: FileRows, options: ReadOptions, download: Download) -> FileRows:
+    file, days = chart, set(chart.rows.day.tolist())
     if len(days) == 1 and download.pages_table and not (download.page_filter or options.site or options.page):
         # The download of a single day is the one case in which its list of pages is daily data.
-        reading = scan(layout_of(download.pages_table, options, date.fromordinal(*days)), options)
-    account = replace(
-        reading.account,
-        kind=SEARCH_CONSOLE.name,
-        engine=SEARCH_CONSOLE.engine,
-        narrowed_by=download.other_filters,
-        is_download=True,
+        file = parse(layout_of(download.pages_table, options, date.fromordinal(*days)), options)
+    file.report.kind, file.report.engine = SEARCH_CONSOLE.name, SEARCH_CONSOLE.engine
+    file.report.narrowed_by, file.report.is_download = download.other_filters, True
+    return file
+
+
+def _given_page(file: FileRows, options: ReadOptions) -> str:
+    report = file.report
+    if options.site:
+        return SITE
+    if options.page is None:
+        if report.is_download:
+            other_way = "This download has no page filter, so it is site-wide."
+        elif report.kind == SEARCH_CONSOLE.name:
+            other_way = "The whole download, as a zip or folder, names the page itself."
+        else:
+            other_way = f"If a column holds the pages, name it with {Field('column', 'page=HEADER')}."
+        raise FileError(
+            f"{report.file} names no page. Give {Field('site')} if it holds the whole site's totals, or "
+            f"{Field('page', 'PAGE')} if it is about one page. {other_way}"
+        )
+    if report.is_download:
+        report.warnings.append(
+            f"{report.file} was downloaded without a page filter, so it holds the whole site's totals. "
+            f"They are read as those of {options.page} only because of {Field('page')}."
+        )
+    return options.page
+
+
+def _filtered_page(file: FileRows, options: ReadOptions, download: Download) -> str:
+    name, pages = file.report.file, download.pages
+    if len(pages) == 1:
+        _check_agrees(name, pages, options)
+        return pages[0]
+    if options.page and not pages:
+        return options.page
+    matched = f"the {len(pages):,} pages" if pages else "all pages"
+    what = f"{name} adds up {matched} that match the filter {download.page_filter!r}"
+    if not options.site:
+        raise FileError(
+            f"{what}: a section, not one page. Export it again filtered by the exact URL, or give "
+            f"{Field('site')} with a {Field('source')} of its own to track the section as a whole."
+        )
+    file.report.warnings.append(
+        f"{what}. That section is read as the whole site, so keep it under a {Field('source')} of its own."
     )
-    return replace(reading, account=account)
+    return SITE
+
+
+def _check_agrees(name: str, pages: Sequence[str], options: ReadOptions) -> None:
+    if not options.site and options.page is None:
+        return
+    site = Site(commonest_host(pages))
+    if options.page is None or {site.key(page) for page in pages} != {site.key(options.page)}:
+        about = pages[0] if len(pages) == 1 else f"{len(pages):,} pages that it names itself"
+        raise FileError(f"{name} is about {about}. Leave out {Field('site' if options.site else 'page')}.")

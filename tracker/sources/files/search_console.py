@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tracker.sources.files import headers
-from tracker.sources.files.channels import WEB
 from tracker.sources.files.headers import SEARCH_TYPE, spelled, words
-from tracker.sources.files.tables import Table
+from tracker.sources.files.tables import ExportTable
 
 _PERIOD_LABELS = (*headers.DATES, *headers.PERIODS, *words("time range; période; zeitraum; период"))
 
@@ -16,7 +15,7 @@ class Download:
     page_filter: str | None
     """A URL if it is exact. ``+`` starts one that matches a part of the address, ``-`` one that excludes."""
     other_filters: str | None
-    pages_table: Table | None
+    pages_table: ExportTable | None
 
     @property
     def pages(self) -> list[str]:
@@ -31,7 +30,7 @@ class Download:
         return list(dict.fromkeys(cell.partition("#")[0] for cell in cells if "://" in cell))
 
 
-def lists_filters(table: Table) -> bool:
+def lists_filters(table: ExportTable) -> bool:
     return (
         table.width > 1
         and table.words[0] in headers.FILTER_HEADERS
@@ -39,7 +38,7 @@ def lists_filters(table: Table) -> bool:
     )
 
 
-def download_of(name: str, tables: Sequence[Table]) -> Download | None:
+def download_of(name: str, tables: Sequence[ExportTable]) -> Download | None:
     """None if there is no list of filters among the tables."""
     filters = next(filter(lists_filters, tables), None)
     if filters is None:
@@ -58,4 +57,6 @@ def download_of(name: str, tables: Sequence[Table]) -> Download | None:
 
 
 def _is_neutral(label: str, value: str) -> bool:
-    return label in _PERIOD_LABELS or (label in headers.COLUMNS[SEARCH_TYPE] and bool(WEB.match(value)))
+    return label in _PERIOD_LABELS or (
+        label in headers.COLUMNS[SEARCH_TYPE] and bool(headers.WEB.match(value))
+    )

@@ -1,48 +1,63 @@
 """The services whose exports are recognised, and how to get daily numbers per page out of each."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 
+from tracker.errors import FileError
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
+from tracker.next_steps import Field
 from tracker.sources.files import headers
 from tracker.sources.files.dates import read_date
-from tracker.sources.files.headers import DATE, PAGE, SUM_POSITION, words
-from tracker.sources.files.tables import Table
+from tracker.sources.files.headers import DATE, PAGE, SUM_POSITION, spelled, words
+from tracker.sources.files.page_lists import is_page
+from tracker.sources.files.tables import ExportTable, NumberedRows
 
 
 @dataclass(frozen=True)
-class Service:
+class ExportService:
     name: str
     engine: str | None
-    advice: str
+    advice: Callable[[], str]
 
 
-SEARCH_CONSOLE = Service(
+SEARCH_CONSOLE = ExportService(
     "Search Console",
     "google",
-    "In Search Console, open Performance, filter by the page's exact URL, choose daily dates without a "
-    "comparison, export, and import the whole download.",
+    lambda: (
+        "In Search Console, open Performance, filter by the page's exact URL, choose daily dates without "
+        "a comparison, export, and import the whole download."
+    ),
 )
-BING = Service("Bing Webmaster Tools", "bing", "Export Search Performance by date, one file for each page.")
-WEBMASTER = Service(
+BING = ExportService(
+    "Bing Webmaster Tools", "bing", lambda: "Export Search Performance by date, one file for each page."
+)
+WEBMASTER = ExportService(
     "Yandex Webmaster",
     "yandex",
-    "In Query monitoring, switch to the view by URL and by day, and download that.",
+    lambda: "In Query monitoring, switch to the view by URL and by day, and download that.",
 )
-GA4 = Service("GA4", None, "In GA4, export an exploration with the rows Date and Landing page, and Sessions.")
-METRICA = Service(
-    "Yandex Metrica", None, "In Metrica, export a table of visits grouped by visit date and landing page."
+GA4 = ExportService(
+    "GA4", None, lambda: "In GA4, export an exploration with the rows Date and Landing page, and Sessions."
 )
-PLAUSIBLE = Service(
-    "Plausible", None, "In Plausible, filter by the page, export by day, and import that with --page."
+METRICA = ExportService(
+    "Yandex Metrica",
+    None,
+    lambda: "In Metrica, export a table of visits grouped by visit date and landing page.",
 )
-TABLE = Service(
+PLAUSIBLE = ExportService(
+    "Plausible",
+    None,
+    lambda: f"In Plausible, filter by the page, export by day, and import that with {Field('page')}.",
+)
+TABLE = ExportService(
     "table",
     None,
-    "Export a row for each day and page, with columns such as date, page and clicks, or name its columns "
-    "with --column, as in --column date=HEADER.",
+    lambda: (
+        "Export a row for each day and page, with columns such as date, page and clicks, or name its "
+        f"columns with {Field('column')}, as in {Field('column', 'date=HEADER')}."
+    ),
 )
 
 _GA4_WORDS = words(
@@ -50,10 +65,39 @@ _GA4_WORDS = words(
     "screenPageViews; totalUsers; active users; engaged sessions; session default channel group"
 )
 _INDEXING_WORDS = words("not indexed; не проиндексировано")
+_DAY = re.compile(r"\d+([./-]\d+){1,2}")
+_DEMAND = "demand"
+_MEASURES = {word: name for name in (CLICKS, IMPRESSIONS, POSITION) for word in headers.METRICS[name]}
+_MEASURES |= dict.fromkeys(words("demand; спрос"), _DEMAND)
 
 
-def service_of(table: Table, named: Mapping[str, int]) -> Service:
+class NoDailyDataError(FileError):
+    """A table of another kind. Beside one that does hold daily numbers, it is passed over."""
+
+    def __init__(self, name: str, reason: str, service: ExportService, *, is_list: bool = False) -> None:
+        """``is_list`` means that nothing in it speaks of time at all."""
+        super().__init__(f"{name} holds no daily per-page data: {reason}. {service.advice()}")
+        self.reason, self.service, self.is_list = reason, service, is_list
+
+
+@dataclass(frozen=True)
+class QueryMonitoring(ExportTable):
+    """Yandex Webmaster's table, which has a column for each day and metric, with a row for each day."""
+
+    wide: ExportTable
+    places: Mapping[str, Sequence[int]]
+
+    def all_rows(self) -> NumberedRows:
+        for number, row in self.wide.rows():
+            if len(row) > 1 or is_page(row[0]):  # Or else it is a remark.
+                self.wide.check_size(number, self.wide.size_of(row))
+                yield from ((number, [day, *(row[index] for index in at)]) for day, at in self.places.items())
+
+
+def service_of(table: ExportTable, named: Mapping[str, int]) -> ExportService:
     found = set(table.words)
+    if isinstance(table, QueryMonitoring):
+        return WEBMASTER
     if found.intersection(_GA4_WORDS) or (stated_days(table)[0] and CLICKS not in named):
         return GA4
     if found.intersection(words("визиты; интервал дат визита")):
@@ -62,18 +106,38 @@ def service_of(table: Table, named: Mapping[str, int]) -> Service:
         return PLAUSIBLE
     if "avgctr" in found:
         return BING
-    return SEARCH_CONSOLE if _is_search_console(table, named) else TABLE
+    is_chart = PAGE not in named and named.keys() - {DATE} == {CLICKS, IMPRESSIONS, CTR, POSITION}
+    is_comparison = sum(word.endswith("ctr") for word in table.words) == 2
+    is_marked = found.intersection((*headers.TOP_PAGES, *headers.FILTER_HEADERS, *_INDEXING_WORDS))
+    return SEARCH_CONSOLE if is_chart or is_comparison or is_marked or SUM_POSITION in named else TABLE
 
 
-def stated_days(table: Table) -> tuple[date | None, date | None]:
+def stated_days(table: ExportTable) -> tuple[date | None, date | None]:
     """The first and last day in the ``#`` lines that GA4 puts above a table."""
     remarks = " ".join(row[0] for row in table.above if row and row[0].startswith("#"))
     days = [read.by_order["dmy"] for text in re.findall(r"\b\d{8}\b", remarks) if (read := read_date(text))]
     return (days[-2], days[-1]) if len(days) > 1 else (None, None)
 
 
-def _is_search_console(table: Table, named: Mapping[str, int]) -> bool:
-    is_chart = PAGE not in named and named.keys() - {DATE} == {CLICKS, IMPRESSIONS, CTR, POSITION}
-    is_comparison = sum(word.endswith("ctr") for word in table.words) == 2
-    marks = (*headers.TOP_PAGES, *headers.FILTER_HEADERS, *_INDEXING_WORDS)
-    return is_chart or is_comparison or SUM_POSITION in named or any(word in marks for word in table.words)
+def with_days_as_rows(table: ExportTable, given: Mapping[str, str]) -> ExportTable:
+    """For headers such as ``2026-03-01_shows`` and ``Клики 01.03.2026``. Others are left as they are."""
+    dated = {
+        (day[0], measure): index
+        for index, cell in enumerate(table.header)
+        if (day := _DAY.search(cell)) and (measure := _MEASURES.get(spelled(cell.replace(day[0], ""))))
+    }
+    if not dated:
+        return table
+    days = list(dict.fromkeys(day for day, _ in dated))
+    if table.words[0] in headers.QUERIES or (days[0], _DEMAND) in dated:
+        reason = "it is the view by query, which shows only the most frequent page of each"
+        raise NoDailyDataError(table.name, reason, WEBMASTER)
+    names = [name for name in (CLICKS, IMPRESSIONS, POSITION) if all((day, name) in dated for day in days)]
+    known = {*headers.PAGES, *headers.QUERIES, *map(spelled, given)}
+    labels = [index for index, word in enumerate(table.words) if word in known]
+    if all(table.words[index] in headers.QUERIES for index in labels):
+        unnamed = replace(WEBMASTER, advice=lambda: f"Name it with {Field('column', 'page=HEADER')}.")
+        raise NoDailyDataError(table.name, f"it has no page column, only {table.listed}", unnamed)
+    places = {day: [*labels, *(dated[day, name] for name in names)] for day in days}
+    header = [DATE, *(table.header[index] for index in labels), *names]
+    return QueryMonitoring(table.name, table.above, header, table, places, warnings=table.warnings)

@@ -1,42 +1,49 @@
-"""A sheet as a table: its separator, its header under any title rows, and its numbered rows."""
+"""A text file or a worksheet as a table: its header under any title rows, and its numbered rows."""
 
+import codecs
 import csv
-from collections.abc import Callable, Container, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property, partial
-from itertools import islice
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from io import BytesIO, TextIOWrapper
+from itertools import chain, islice
+from pathlib import PurePath
 
-from tracker.errors import FileError
-from tracker.sources.files.headers import spelled
-from tracker.sources.files.text import NAME_IT, Text, not_text
-from tracker.sources.files.unpacking import Sheet, Worksheet
+from tracker.errors import FileError, did_you_mean
+from tracker.next_steps import Field
+from tracker.sources.files.headers import IGNORE, PAGE, spelled
 
-Row = list[str]
-Batch = tuple[Sequence[int], list[Row]]
-"""Rows with their numbers, as a spreadsheet would show them."""
+Cells = list[str]
+NumberedRows = Iterator[tuple[int, Cells]]
+"""Numbered as a spreadsheet would show them."""
 
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1251", "cp1252")
 _SEPARATORS = "\t;,|"
 _HEADER_WITHIN_ROWS = 50
-_BATCH_ROWS = 500  # Few enough to stay in the processor's cache while they are turned into columns.
+_SAMPLE_ROWS = 500
 
 
 @dataclass(frozen=True)
-class Table:
+class ExportTable(ABC):
     name: str
-    above: list[Row]
+    above: list[Cells]
     """Titles and export details."""
-    header: Row
-    batches: Callable[[], Iterator[Batch]]
-    separator: str = "\t"
-    warnings: tuple[str, ...] = ()
+    header: Cells
+    separator: str = field(default="\t", kw_only=True)
+    warnings: tuple[str, ...] = field(default=(), kw_only=True)
 
-    def rows(self) -> Iterator[tuple[int, Row]]:
-        """The rows that hold anything."""
-        for numbers, rows in self.batches():
-            yield from (
-                (number, row) for number, row in zip(numbers, rows, strict=True) if any(map(str.strip, row))
-            )
+    @abstractmethod
+    def all_rows(self) -> NumberedRows: ...
+
+    def rows(self) -> NumberedRows:
+        """Those that hold anything."""
+        return ((number, row) for number, row in self.all_rows() if any(map(str.strip, row)))
+
+    @cached_property
+    def sample(self) -> list[Cells]:
+        return [row for _, row in islice(self.rows(), _SAMPLE_ROWS) if len(row) >= self.width]
 
     @cached_property
     def words(self) -> list[str]:
@@ -47,87 +54,203 @@ class Table:
         """Without the empty columns that a spreadsheet leaves at the end."""
         return max((index + 1 for index, cell in enumerate(self.header) if cell), default=0)
 
-    def error(self, number: int, problem: str) -> FileError:
-        return FileError(f"{self.name}, row {number}: {problem}")
+    @property
+    def listed(self) -> str:
+        shown = [repr(cell[:40]) for cell in self.header if cell]
+        return ", ".join(shown[:8]) + (" and more" if shown[8:] else "")
 
-    def check_spill(self, number: int, row: Row) -> None:
-        if any(map(str.strip, row[self.width :])):
+    def place(self, number: int) -> str:
+        return str(number)
+
+    def error(self, number: int, problem: str) -> FileError:
+        return FileError(f"{self.name}, row {self.place(number)}: {problem}")
+
+    def size_of(self, row: Cells) -> int:
+        """Its number of cells, not counting empty ones past the header's last."""
+        return len(row) if any(map(str.strip, row[self.width :])) else min(len(row), self.width)
+
+    def check_size(self, number: int, size: int) -> None:
+        if size > self.width:
             raise self.error(
                 number,
                 f"it has more cells than the header's {self.width}. "
                 f"Put quotes around any value that holds {self.separator!r}.",
             )
+        if size < self.width:
+            raise self.error(
+                number,
+                f"it has {size} of the header's {self.width} cells. "
+                "Mend the row, or download the file again if it was cut short.",
+            )
 
 
-def find_table(sheet: Sheet, known: Container[str]) -> Table:
-    """The header is the early row that names the most ``known`` columns, under whichever separator."""
-    if isinstance(sheet, Worksheet):
-        head = [_texts(row) for row in sheet.cells[:_HEADER_WITHIN_ROWS]]
-        above, header = _split_at_header(head, known)
-        return Table(sheet.name, above, header, partial(_sheet_batches, sheet, len(above) + 1))
-    with sheet.lines() as text:
-        lines = list(islice(text, _HEADER_WITHIN_ROWS))
-    if any("\0" in line for line in lines):
-        raise not_text(sheet.name)
-    splits = {separator: _split_at_header(_head(lines, separator), known) for separator in _SEPARATORS}
+@dataclass(frozen=True)
+class TextTable(ExportTable):
+    read: Callable[[], bytes]
+    encoding: str
+
+    def all_rows(self) -> NumberedRows:
+        number = len(self.above) + 1
+        with _lines(self.name, self.read(), self.encoding) as lines:
+            try:
+                list(islice(csv.reader(lines, delimiter=self.separator, skipinitialspace=True), number))
+                # Strict, or a stray quote would swallow the rows after it.
+                for row in csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True):
+                    number += 1
+                    yield number, row
+            except csv.Error as error:
+                problem = f"a quote is out of place, or a cell is too long ({error}). Mend that row."
+                raise self.error(number + 1, problem) from None
+
+
+@dataclass(frozen=True)
+class Worksheet(ExportTable):
+    cells: Sequence[Sequence[object]]
+
+    def all_rows(self) -> NumberedRows:
+        skipped = len(self.above) + 1
+        return enumerate(map(_texts, self.cells[skipped:]), skipped + 1)
+
+
+@dataclass(frozen=True)
+class Shards(ExportTable):
+    """One table, cut into files anywhere. A row's number also tells its file."""
+
+    parts: Sequence[ExportTable]
+    STRIDE = 2**32
+
+    def all_rows(self) -> NumberedRows:
+        for index, part in enumerate(self.parts):
+            yield from ((index * self.STRIDE + number, row) for number, row in part.all_rows())
+
+    def place(self, number: int) -> str:
+        index, number = divmod(number, self.STRIDE)
+        return f"{number} of {PurePath(self.parts[index].name).name}"
+
+
+def text_table(
+    name: str, content: bytes, read: Callable[[], bytes], known: Container[str], given_encoding: str | None
+) -> TextTable:
+    """The separator is the one under which an early row names the most ``known`` columns."""
+    import chardet
+
+    encoding = (
+        given_encoding
+        or chardet.detect(
+            content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
+        )["encoding"]
+    )
+    if encoding is None:
+        raise _not_text(name, "text in a known encoding")
+    warnings = []
+    with _lines(name, content, encoding) as lines:
+        head = list(islice(lines, _HEADER_WITHIN_ROWS))
+        if any("\0" in line for line in head):
+            raise _not_text(name, "text in a known encoding")
+        beyond_ascii = (line for line in chain(head, lines) if not line.isascii())
+        if not given_encoding and encoding.startswith("cp") and (shown := next(beyond_ascii, None)):
+            warnings.append(
+                f"{name} was read as {encoding}, as in {shown.rstrip()[:80]!r}. "
+                f"If that looks wrong, give {Field('encoding')}."
+            )
+    splits = {separator: _split_at_header(_split(head, separator), known) for separator in _SEPARATORS}
     separator = max(splits, key=lambda each: _likeness(splits[each][1], known))
-    above, header = splits[separator]
-    batches = partial(_text_batches, sheet, separator, len(above) + 1)
-    return Table(sheet.name, above, header, batches, separator, sheet.warnings)
+    return TextTable(name, *splits[separator], read, encoding, separator=separator, warnings=tuple(warnings))
 
 
-def _head(lines: list[str], separator: str) -> list[Row]:
-    rows: list[Row] = []
+def workbook_tables(name: str, content: bytes, known: Container[str]) -> list[ExportTable]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+
+    try:
+        with CalamineWorkbook.from_filelike(BytesIO(content)) as book:
+            titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+            sheets = {
+                f"{name}, sheet {title}": book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+                for title in titles
+            }
+    except CalamineError as error:
+        raise FileError(f"Cannot open the workbook {name} ({error}). Save it again, or as CSV.") from None
+    return [
+        Worksheet(sheet, *_split_at_header([_texts(row) for row in rows[:_HEADER_WITHIN_ROWS]], known), rows)
+        for sheet, rows in (sheets or {name: []}).items()
+    ]
+
+
+def name_columns(
+    table: ExportTable, spellings: Mapping[str, Sequence[str]], given: Mapping[str, str]
+) -> dict[str, int]:
+    """Our name for each column that has one, in the table's order. The user's ``given`` names come first."""
+    named: dict[str, str] = {}
+    for header, name in given.items():
+        if name != IGNORE and spelled(header) in table.words:
+            if name in named:
+                raise FileError(
+                    f"{Field('column')} names two columns of {table.name} as {name!r}. Give it one."
+                )
+            named[name] = spelled(header)
+    free = set(table.words).difference(map(spelled, given))
+    for name, words in spellings.items():
+        found = [word for word in words if word in free]
+        if name == PAGE and found[1:]:  # Beside a column of URLs, "Page" often holds the pages' names.
+            found.sort(key=lambda word: not _holds_addresses(table, table.words.index(word)))
+        if found:
+            named.setdefault(name, found[0])
+    for word in named.values():
+        if table.words.count(word) > 1:
+            header = table.header[table.words.index(word)]
+            raise FileError(f"{table.name} has two columns headed {header!r}. Rename or delete one.")
+    return {name: index for index, word in enumerate(table.words) for name in named if named[name] == word}
+
+
+def check_given(tables: Sequence[ExportTable], given: Mapping[str, str]) -> None:
+    """A header that no table has is a typo."""
+    headers = [cell for table in tables for cell in table.header]
+    for header in given:
+        if spelled(header) not in map(spelled, headers):
+            hint = did_you_mean(header, headers) or f" Its columns are {tables[0].listed}."
+            raise FileError(f"{tables[0].name} has no column {header!r}.{hint}")
+
+
+def _holds_addresses(table: ExportTable, index: int) -> bool:
+    rows = [row for _, row in islice(table.rows(), _SAMPLE_ROWS)]
+    return 2 * sum("/" in cell for row in rows for cell in row[index : index + 1]) > len(rows)
+
+
+@contextmanager
+def _lines(name: str, content: bytes, encoding: str) -> Iterator[Iterator[str]]:
+    is_utf8 = codecs.lookup(encoding).name == "utf-8"
+    try:
+        yield TextIOWrapper(BytesIO(content), "utf-8-sig" if is_utf8 else encoding, newline="")
+    except UnicodeError:
+        raise _not_text(name, f"valid {encoding}") from None
+
+
+def _not_text(name: str, what: str) -> FileError:
+    return FileError(
+        f"{name} is not {what}. Save it as CSV in UTF-8, or name its encoding with {Field('encoding')}."
+    )
+
+
+def _split(lines: list[str], separator: str) -> list[Cells]:
+    rows: list[Cells] = []
     with suppress(csv.Error):  # Reading the rows reports it, with the row's number.
         rows.extend(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     return rows
 
 
-def _split_at_header(head: list[Row], known: Container[str]) -> tuple[list[Row], Row]:
+def _split_at_header(head: list[Cells], known: Container[str]) -> tuple[list[Cells], Cells]:
     if not head:
         return [], []
     index = max(range(len(head)), key=lambda each: _likeness(head[each], known))
     return head[:index], [cell.strip() for cell in head[index]]
 
 
-def _likeness(row: Row, known: Container[str]) -> tuple[int, int]:
+def _likeness(row: Cells, known: Container[str]) -> tuple[int, int]:
     words = [word for word in map(spelled, row) if word]
     return len({word for word in words if word in known}), len(words)
 
 
-def _text_batches(sheet: Text, separator: str, skipped: int) -> Iterator[Batch]:
-    with sheet.lines() as text:
-        done = 0
-        rows: list[Row] = []
-        try:
-            done = len(list(islice(csv.reader(text, delimiter=separator, skipinitialspace=True), skipped)))
-            # Strict, or a stray quote would swallow the rows after it.
-            reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
-            while True:
-                rows = []
-                rows.extend(islice(reader, _BATCH_ROWS))
-                if not rows:
-                    return
-                yield range(done + 1, done + 1 + len(rows)), rows
-                done += len(rows)
-        except UnicodeError:
-            raise FileError(
-                f"{sheet.name} stops being {sheet.encoding} text soon after row {done + len(rows)}. {NAME_IT}"
-            ) from None
-        except csv.Error as error:
-            raise FileError(
-                f"{sheet.name}, row {done + len(rows) + 1}: a quote is out of place, or a cell is too long "
-                f"({error}). Mend that row."
-            ) from None
-
-
-def _sheet_batches(sheet: Worksheet, skipped: int) -> Iterator[Batch]:
-    for start in range(skipped, len(sheet.cells), _BATCH_ROWS):
-        rows = [_texts(row) for row in sheet.cells[start : start + _BATCH_ROWS]]
-        yield range(start + 1, start + 1 + len(rows)), rows
-
-
-def _texts(cells: Sequence[object]) -> Row:
+def _texts(cells: Sequence[object]) -> Cells:
     return [_number_text(cell) if isinstance(cell, float) else str(cell) for cell in cells]
 
 

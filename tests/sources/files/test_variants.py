@@ -8,9 +8,12 @@ from pathlib import Path
 import pytest
 
 from tests.support.files import save, save_workbook, save_zip
+from tracker.app.wording import COMMAND_LINE
 from tracker.errors import FileError
+from tracker.next_steps import worded_by
 from tracker.pages import Site
-from tracker.sources.files.options import ReadOptions
+from tracker.sources.files import columns
+from tracker.sources.files.models import ReadOptions
 from tracker.sources.files.reader import read_metrics
 
 HEADER = ["date", "page", "clicks", "impressions", "position"]
@@ -31,7 +34,8 @@ def marks(thousands, decimal):
 
 
 def reading(name, **options):
-    [only] = read_metrics([Path(name)], ReadOptions(**options))
+    with worded_by(COMMAND_LINE):
+        [only] = read_metrics([Path(name)], ReadOptions(**options))
     return only
 
 
@@ -73,6 +77,8 @@ SAME = {
     "English month": table(day="Mar {0.day}, 2026".format, quote='"'),
     "Excel's short month": table(day="{0.day}-Mar-26".format),
     "Russian month": table(day="{0.day} марта 2026 г.".format),
+    "Spanish weekday and month": table(day="mar, {0.day} de marzo de 2026".format, quote='"'),
+    "German month": table(day="{0.day}. März 2026".format),
     "Japanese dates": table(day="2026年3月{0.day}日".format),
     "serial dates": table(day=lambda day: str((day - date(1899, 12, 30)).days)),
     "title rows": f"Traffic, March; final\n\nDate:,2026-04-01\n{CLEAN}",
@@ -113,15 +119,23 @@ def test_the_encoding_is_found(encoding):
 
 def test_a_guessed_encoding_is_shown_and_can_be_overruled():
     name = save(CLEAN, encoding="koi8-r")
-    assert "--encoding" in reading(name).account.warnings[0]
+    assert "--encoding" in reading(name).report.warnings[0]
     assert records(name, encoding="koi8-r") == RIGHT
 
 
-@pytest.mark.parametrize(("page", "encoding"), [("/чай", "cp1251"), ("/größe", "cp1252"), ("/ação", "utf-8")])
+@pytest.mark.parametrize(("page", "encoding"), [("/größe", "cp1252"), ("/ação", "utf-8")])
 def test_the_only_accent_may_come_after_a_megabyte(page, encoding):
     plain = "".join(f"2026-03-01,/{'x' * 1000}{number},1\n" for number in range(1100))
     name = save(f"date,page,clicks\n{plain}2026-03-01,{page},1\n", encoding=encoding)
     assert reading(name).rows.addresses[-1] == page
+
+
+def test_a_few_cyrillic_letters_may_be_misread_but_the_warning_shows_them():
+    plain = "".join(f"2026-03-01,/{'x' * 1000}{number},1\n" for number in range(1100))
+    name = save(f"date,page,clicks\n{plain}2026-03-01,/чай,1\n", encoding="cp1251")
+    guessed = reading(name)
+    assert f"2026-03-01,{guessed.rows.addresses[-1]},1" in guessed.report.warnings[0]
+    assert reading(name, encoding="cp1251").rows.addresses[-1] == "/чай"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
@@ -170,7 +184,7 @@ def test_an_amount_that_reads_two_ways_needs_the_option():
 def test_a_count_is_whole_unless_its_column_shows_decimals():
     whole = reading(save("date,page,clicks\n2026-03-01,/a,7\n2026-03-02,/a,1.000\n"))
     assert whole.rows.values["clicks"].tolist() == [7, 1000]
-    assert "--decimal point" in whole.account.notes[0]
+    assert "--decimal point" in whole.report.notes[0]
     assert records(save("date,page,clicks\n2026-03-01,/a,1.234\n2026-03-02,/a,0.500\n"))[0][2] == 1.234
 
 
@@ -178,6 +192,9 @@ def test_a_count_is_whole_unless_its_column_shows_decimals():
     ("row", "cause"),
     [
         ("2026-02-30,/a,1", "cannot read the date '2026-02-30'"),
+        ("Mar 1-7 2026,/a,1", "cannot read the date"),
+        ("3 March,/a,1", "cannot read the date"),
+        ("03 04 2026,/a,1", "cannot read the date"),
         ("soon,/a,1", "cannot read the date 'soon'"),
         (",/a,1", "the date is empty"),
         (",,1", "the date is empty"),
@@ -202,6 +219,20 @@ def test_a_bad_row_is_named_with_its_cause(row, cause):
         reading(name)
 
 
+def test_a_ragged_row_late_in_a_large_file_loses_no_row_and_keeps_their_numbers(monkeypatch):
+    monkeypatch.setattr(columns, "_BLOCK_BYTES", 200)
+    rows = "".join(f"2026-03-01,/p{number},{number}\n" for number in range(100))
+    read = reading(save(f"Title\n\ndate,page,clicks\n\n{rows}Checked\n2026-03-02,/a,100\n"))
+    assert read.rows.values["clicks"].tolist() == list(range(101))
+    assert read.report.notes == ["Left out as not data: row 105."]
+
+
+def test_a_stray_quote_swallows_no_rows():
+    name = save('date,page,query,clicks\n2026-03-01,/a,"tea,1\n2026-03-02,/a,"green tea",2\n')
+    with pytest.raises(FileError, match="row 2: a quote is out of place"):
+        reading(name)
+
+
 def test_dates_in_both_orders_are_refused():
     with pytest.raises(FileError, match=r"row 3: '01/14/2026' .* other way round .* row 2"):
         reading(save("date,page,clicks\n13/01/2026,/a,1\n01/14/2026,/a,1\n"))
@@ -209,7 +240,7 @@ def test_dates_in_both_orders_are_refused():
 
 def test_monthly_sums_under_a_date_header_are_flagged():
     name = save("date,page,clicks\n" + "".join(f"2026-0{month}-01,/a,900\n" for month in range(1, 6)))
-    assert "weeks or months apart" in reading(name).account.warnings[0]
+    assert "weeks or months apart" in reading(name).report.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -217,7 +248,7 @@ def test_monthly_sums_under_a_date_header_are_flagged():
     [("2026-02-28T21:00:00.000Z,/a,1", "a day too early"), ("2026-03-01,/a,1.2", "not whole")],
 )
 def test_what_a_script_or_spreadsheet_may_have_bent_is_flagged(row, doubt):
-    assert doubt in reading(save(f"date,page,clicks\n{row}\n")).account.warnings[0]
+    assert doubt in reading(save(f"date,page,clicks\n{row}\n")).report.warnings[0]
 
 
 def test_a_position_that_a_spreadsheet_turned_into_a_date_is_refused():

@@ -9,43 +9,45 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker.pages import Site, commonest_host
+from tracker.sources.files.completeness import daily_traffic, lacks_most
 from tracker.sources.files.headers import QUERIES, SPLITS, spelled
-from tracker.sources.files.reading import Reading
-from tracker.sources.files.subsets import daily_traffic, lacks_most
+from tracker.sources.files.models import FileRows
 from tracker.sources.rows import Rows
 
 
-def without_repeats(reading: Reading) -> Reading:
+def drop_repeats(file: FileRows) -> None:
     """Repeated rows that all agree were pasted twice. If they differ, they are parts of a whole."""
-    rows, account = reading.rows, reading.account
-    if account.split_by and len(_repeats(_identities(replace(reading, part=None)))[0]):
-        reading = reading.noting(f"Rows are added up over {', '.join(account.split_by)}.")
-    earlier, later = _repeats(_identities(reading))
+    rows, report = file.rows, file.report
+    if report.split_by and len(_repeats(_identities(rows, None))[0]):
+        report.notes.append(f"Rows are added up over {', '.join(report.split_by)}.")
+    earlier, later = _repeats(_identities(rows, file.part))
     if not len(later):
-        return reading
-    if reading.lists_events:
-        return reading.noting("Rows of the same page and day are added up.")
+        return
     found = (
-        f"{account.file} repeats a page and day in {len(later):,} of its rows, such as "
+        f"{report.file} repeats a page and day in {len(later):,} of its rows, such as "
         f"{rows.addresses[rows.address[later[0]]]} on {date.fromordinal(rows.day[later[0]])}"
     )
-    if _differ(rows, earlier, later).any():
-        return reading.warning(
+    if file.lists_events:
+        report.notes.append("Rows of the same page and day are added up.")
+    elif _differ(rows, earlier, later).any():
+        report.warnings.append(
             f"{found}. They are added up; if they are duplicates, delete them and import again."
         )
-    kept = np.delete(np.arange(len(rows)), later)
-    return reading.only(kept).warning(f"{found}. The numbers are the same, so each is counted once.")
+    else:
+        report.warnings.append(f"{found}. The numbers are the same, so each is counted once.")
+        kept = ~np.isin(np.arange(len(rows)), later)
+        file.rows, file.part = rows.only(kept), None if file.part is None else file.part[kept]
 
 
-def joined(readings: Sequence[Reading]) -> list[Rows]:
+def joined(files: Sequence[FileRows]) -> list[Rows]:
     """One table for each set of files that continue each other. Where they overlap, the later one wins."""
-    groups: dict[Hashable, list[Reading]] = {}
-    for number, reading in enumerate(readings):
-        rows = reading.rows
+    groups: dict[Hashable, list[FileRows]] = {}
+    for number, each in enumerate(files):
+        rows = each.rows
         key: Hashable = frozenset(rows.values), rows.all_pages or frozenset(rows.addresses)
         if key in groups and _are_other_pages_on_other_days(groups[key][0].rows, rows):
             key = number
-        groups.setdefault(key, []).append(reading)
+        groups.setdefault(key, []).append(each)
     return [_join(group) if group[1:] else group[0].rows for group in groups.values()]
 
 
@@ -57,8 +59,8 @@ def _are_other_pages_on_other_days(one: Rows, other: Rows) -> bool:
     )
 
 
-def _join(group: Sequence[Reading]) -> Rows:
-    tables = [reading.rows for reading in group]
+def _join(group: Sequence[FileRows]) -> Rows:
+    tables = [each.rows for each in group]
     index: dict[str, int] = {}
     codes = [
         np.array([index.setdefault(page, len(index)) for page in rows.addresses], np.int32) for rows in tables
@@ -73,9 +75,8 @@ def _join(group: Sequence[Reading]) -> Rows:
         complete_days=frozenset().union(*(rows.complete_days for rows in tables)),
         all_pages=tables[0].all_pages,
     )
-    whole = Reading(rows, _shared_parts(group), group[0].account)
     identities = _identities(
-        replace(whole, rows=replace(rows, address=_same_as(rows.addresses)[rows.address]))
+        replace(rows, address=_same_as(rows.addresses)[rows.address]), _shared_parts(group)
     )
     earlier, later = _repeats(identities)
     if not len(later):
@@ -86,12 +87,12 @@ def _join(group: Sequence[Reading]) -> Rows:
     np.maximum.at(last_file, identity, file)
     clashes = np.flatnonzero((file[earlier] != file[later]) & _differ(rows, earlier, later))
     warnings = tuple(
-        f"{group[file[earlier[first]]].account.file} and {group[file[later[first]]].account.file} give other "
+        f"{group[file[earlier[first]]].report.file} and {group[file[later[first]]].report.file} give other "
         f"numbers for the same page and day. The later file wins, in {len(clashes):,} rows. "
         "If they are parts to be added up, join them into one file."
         for first in clashes[:1]
     )
-    return replace(whole.only(file == last_file[identity]).rows, warnings=warnings)
+    return replace(rows.only(file == last_file[identity]), warnings=warnings)
 
 
 def _same_as(addresses: Sequence[str]) -> NDArray[np.int32]:
@@ -105,23 +106,23 @@ def _same_as(addresses: Sequence[str]) -> NDArray[np.int32]:
     return np.array([first.setdefault(key, code) for code, key in enumerate(keys)], np.int32)
 
 
-def _shared_parts(group: Sequence[Reading]) -> NDArray[np.int64] | None:
+def _shared_parts(group: Sequence[FileRows]) -> NDArray[np.int64] | None:
     """Files can hold different parts of one day only if all are split alike, by query, device and so on.
 
     Another text column may just say when each was fetched.
     """
-    parts = [reading.part for reading in group if reading.part is not None]
-    (split_by, _), *others = {(each.account.split_by, frozenset(each.account.columns)) for each in group}
+    parts = [each.part for each in group if each.part is not None]
+    (split_by, _), *others = {(each.report.split_by, frozenset(each.report.columns)) for each in group}
     is_known = all(spelled(header) in (*QUERIES, *SPLITS) for header in split_by)
     return np.concatenate(parts) if len(parts) == len(group) and is_known and not others else None
 
 
-def _identities(reading: Reading) -> NDArray[np.int64]:
-    identities = reading.rows.address.astype(np.int64)
+def _identities(rows: Rows, part: NDArray[np.int64] | None) -> NDArray[np.int64]:
+    identities = rows.address.astype(np.int64)
     identities <<= 32
-    identities += reading.rows.day
-    if reading.part is not None:
-        identities ^= reading.part
+    identities += rows.day
+    if part is not None:
+        identities ^= part
     return identities
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from tracker.errors import FileError, UsageError
 from tracker.pages import SITE, Site
 from tracker.sources.files import headers
-from tracker.sources.files.tables import Table, find_table
-from tracker.sources.files.unpacking import unpack
+from tracker.sources.files.tables import ExportTable
+from tracker.sources.files.unpack import tables_in
 
 # A comma or semicolon inside an address has no space beside it, and no new address after it.
 _BETWEEN = re.compile(r"\s*[\r\n\t]\s*|\s+[;,|]\s*|[;,|](?:\s+|$|(?=/|https?://))| +(?=/\S|https?://)")
@@ -26,14 +26,6 @@ def is_page(target: str, *, slugs: bool = False) -> bool:
     if target == SITE or target.startswith(("/", "http://", "https://")):
         return True
     return " " not in target and ("/" in target or (not key.startswith("//") and (slugs or "." in target)))
-
-
-def tables_in(path: Path, known: frozenset[str], encoding: str | None) -> list[Table]:
-    """Those that hold anything."""
-    sheets = [sheet for bundle in unpack(path, encoding) for sheet in bundle.sheets]
-    if tables := [table for sheet in sheets if (table := find_table(sheet, known)).width]:
-        return tables
-    raise FileError(f"{path} is empty. Check that it is the right file.")
 
 
 def listed_pages(path: Path) -> list[str]:
@@ -60,6 +52,6 @@ def listed_pages(path: Path) -> list[str]:
     return pages
 
 
-def _page_column(table: Table) -> int | None:
+def _page_column(table: ExportTable) -> int | None:
     named = (index for index, word in enumerate(table.words) if word in headers.PAGES)
     return next((index for index in named if "/" not in table.header[index]), None)

@@ -1,10 +1,12 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests.support.files import save, save_workbook
 from tracker.errors import FileError
-from tracker.sources.files.targets import listed_pages
+from tracker.sources.files.page_lists import listed_pages
 
 PAGES = ["/блог/чай", "https://example.com/a,b", "/page"]
 LINES = "\n".join(PAGES)
@@ -41,3 +43,20 @@ def test_words_among_the_pages_are_refused_by_row():
 def test_add_takes_its_pages_from_a_list(tracker):
     added = tracker.json("add --change title --pages-file", save("url,clicks\n/a,3\n/b,4\n"))
     assert added["pages"] == ["/a", "/b"]
+
+
+def test_lists_and_change_logs_are_read_without_the_columnar_library():
+    save("/a\n/b\n", "pages.txt")
+    save("date,page,change\n2026-03-01,/c,title\n", "log.csv")
+    script = """
+import sys
+from tracker.cli import main
+for line in ("--change title --pages-file pages.txt", "--from log.csv"):
+    sys.argv = ["tracker", "add", *line.split()]
+    try:
+        main()
+    except SystemExit as done:
+        assert not done.code
+assert "pyarrow" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -5,13 +5,14 @@ from datetime import date
 from pathlib import Path
 
 from tracker.errors import FileError, UsageError, did_you_mean
+from tracker.next_steps import Field
 from tracker.sources.files import headers
-from tracker.sources.files.dates import DateColumn, read_date
+from tracker.sources.files.dates import read_date, read_days
 from tracker.sources.files.headers import DATE, IGNORE, PAGE, spelled, words
-from tracker.sources.files.naming import check_given, listed, name_columns
-from tracker.sources.files.options import ReadOptions
-from tracker.sources.files.tables import Table
-from tracker.sources.files.targets import is_page, split_targets, tables_in
+from tracker.sources.files.models import ReadOptions
+from tracker.sources.files.page_lists import is_page, split_targets
+from tracker.sources.files.tables import ExportTable, check_given, name_columns
+from tracker.sources.files.unpack import tables_in
 
 _CHANGE = "change"
 _REQUIRED = {
@@ -61,14 +62,16 @@ class ChangeLog:
 
 def read_changes(path: Path, options: ReadOptions, *, skip_non_pages: bool = False) -> ChangeLog:
     table, columns = _find_log(path, options)
-    dates, entries, warnings = DateColumn(table, options.date_order), [], list(table.warnings)
+    entries, warnings = [], list(table.warnings)
+    first_row: dict[str, int] = {}
     for number, row in table.rows():
         cells = {name: "".join(row[index : index + 1]).strip() for name, index in columns.items()}
         if _is_remark(cells, table, columns):
             warnings.append(f"Skipped row {number}, which records no change.")
             continue
-        table.check_spill(number, row)
-        dates.add(number, cells[DATE])
+        if table.size_of(row) > table.width:  # A short row just leaves its last cells empty.
+            table.check_size(number, len(row))
+        first_row.setdefault(cells[DATE], number)
         if not cells[_CHANGE]:
             raise table.error(number, "it does not say what was changed. Give a kind such as title.")
         targets = split_targets(cells[PAGE]) or [""]
@@ -77,20 +80,21 @@ def read_changes(path: Path, options: ReadOptions, *, skip_non_pages: bool = Fal
             if not skip_non_pages:
                 raise table.error(
                     number,
-                    f"{other!r} is not a page. Give a path or URL, or pass it over with --skip-non-pages.",
+                    f"{other!r} is not a page. Give a path or URL, "
+                    f"or pass it over with {Field('skip_non_pages')}.",
                 )
             warnings.append(f"Skipped row {number}: {other!r} is not a page.")
         if pages:
             entries.append((number, pages, cells))
+    days = read_days(table, first_row, options.date_order)
     if not entries:
         raise FileError(
             f"{table.name} lists no change to a page. Add a row with a date, a page and a change."
         )
-    days = dates.days()
     changes = tuple(
         LoggedChange(
             number,
-            days[dates.codes[cells[DATE]]],
+            days[cells[DATE]],
             pages,
             cells[_CHANGE],
             **{name: cells.get(name) or None for name in _OPTIONAL},
@@ -100,10 +104,10 @@ def read_changes(path: Path, options: ReadOptions, *, skip_non_pages: bool = Fal
     return ChangeLog(changes, tuple(warnings))
 
 
-def _find_log(path: Path, options: ReadOptions) -> tuple[Table, dict[str, int]]:
+def _find_log(path: Path, options: ReadOptions) -> tuple[ExportTable, dict[str, int]]:
     for name in set(options.columns.values()) - {*_COLUMNS, IGNORE}:
         hint = did_you_mean(name, _COLUMNS) or f" Use one of {', '.join(_COLUMNS)}."
-        raise UsageError(f"A change log has no column {name!r}.{hint}")
+        raise UsageError(f"A change log has no column {name!r}.{hint}", field="column")
     known = frozenset(map(spelled, options.columns)).union(*_COLUMNS.values())
     tables = tables_in(path, known, options.encoding)
     check_given(tables, options.columns)
@@ -116,11 +120,12 @@ def _find_log(path: Path, options: ReadOptions) -> tuple[Table, dict[str, int]]:
     table, columns = max(named, key=lambda pair: len(pair[1]))
     missing = next(name for name in _REQUIRED if name not in columns)
     raise FileError(
-        f"{table.name} has no {missing} column, only {listed(table)}. Name it with --column {missing}=HEADER."
+        f"{table.name} has no {missing} column, only {table.listed}. "
+        f"Name it with {Field('column', f'{missing}=HEADER')}."
     )
 
 
-def _is_remark(cells: dict[str, str], table: Table, columns: dict[str, int]) -> bool:
+def _is_remark(cells: dict[str, str], table: ExportTable, columns: dict[str, int]) -> bool:
     """A repeated header, or a row such as a subheading that has neither a page nor a day."""
     is_header = all(spelled(cells[name]) == table.words[columns[name]] for name in _REQUIRED)
     has_page = any(map(is_page, split_targets(cells[PAGE])))

@@ -4,19 +4,19 @@ from pathlib import Path
 import pytest
 
 from tests.support.files import save, save_workbook, save_zip
-from tracker.sources.files import limits
+from tracker.sources.files import unpack
 
 TABLE = "date,page,clicks\n" + "2026-03-01,/a,1\n" * 1000
 
 
 def test_a_file_over_the_limit_is_refused_unread(tracker, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 10_000)
+    monkeypatch.setattr(unpack, "MAX_FILE_BYTES", 10_000)
     assert "table.csv holds more than the limit" in tracker.error("import", save(TABLE))
 
 
 def test_the_limits_hold_for_what_a_small_archive_unpacks_to(tracker, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 10_000)
-    monkeypatch.setattr(limits, "MAX_WORKBOOK_BYTES", 10_000)
+    monkeypatch.setattr(unpack, "MAX_FILE_BYTES", 10_000)
+    monkeypatch.setattr(unpack, "MAX_WORKBOOK_BYTES", 10_000)
     packed = save(gzip.compress(TABLE.encode()), "t.gz"), save_zip({"t.csv": TABLE}), save_workbook({"A": []})
     for name in packed:
         assert Path(name).stat().st_size < 10_000
@@ -24,7 +24,7 @@ def test_the_limits_hold_for_what_a_small_archive_unpacks_to(tracker, monkeypatc
 
 
 def test_too_many_files_are_refused(tracker, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_FILES", 2)
+    monkeypatch.setattr(unpack, "MAX_FILES", 2)
     files = {f"many/{number}.csv": TABLE for number in range(3)}
     for name, content in files.items():
         save(content, name)

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support.files import database_dump, save, save_workbook, save_zip, stored
+from tests.support.files import database_dump, save, save_parquet, save_workbook, save_zip, stored
 from tracker.errors import FileError
-from tracker.sources.files.options import ReadOptions
+from tracker.sources.files.models import ReadOptions
 from tracker.sources.files.reader import read_metrics
 
 HEADER = ["date", "page", "device", "clicks", "impressions", "position"]
@@ -53,11 +53,12 @@ def saved_by_someone(rng, rows):
         cells = [day.strftime(dates), page, device, *spelled]
         lines += [[cells[index] for index in order], *[[]] * (rng.random() < 0.05)]
     text = as_csv(lines, delimiter=rng.choice(",;\t"), quoting=rng.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]))
-    return save(text, "saved.csv", rng.choice(["utf-8-sig", "utf-16", "cp1251"]))
+    encoding = rng.choice(["utf-8-sig", "utf-16", "cp1251"])
+    return save(text, "saved.csv", encoding), encoding if encoding == "cp1251" else None
 
 
-def read(name):
-    [reading] = read_metrics([Path(name)], ReadOptions())
+def read(name, encoding=None):
+    [reading] = read_metrics([Path(name)], ReadOptions(encoding=encoding))
     rows = reading.rows
     values = {metric: column.tolist() for metric, column in rows.values.items()}
     return rows.addresses, rows.address.tolist(), rows.day.tolist(), values, rows.complete_days
@@ -67,7 +68,7 @@ def read(name):
 def test_the_fast_path_and_the_tolerant_path_agree_exactly(seed):
     rng = random.Random(seed)
     rows = random_rows(rng)
-    assert read(saved_by_someone(rng, rows)) == read(save(as_csv([HEADER, *rows])))
+    assert read(*saved_by_someone(rng, rows)) == read(save(as_csv([HEADER, *rows])))
 
 
 @pytest.mark.sqlite
@@ -96,7 +97,7 @@ def test_any_order_and_division_into_files_stores_the_same_sums_once(tracker, se
     assert database_dump() == before
 
 
-@pytest.mark.parametrize("packing", ["text", "zip", "workbook"])
+@pytest.mark.parametrize("packing", ["text", "zip", "workbook", "parquet"])
 def test_a_damaged_file_is_read_or_refused_but_never_crashes(packing, clock):
     rng = random.Random(0)
     rows = [HEADER, *random_rows(rng, days=2)]
@@ -104,6 +105,7 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(packing, clock):
         "text": lambda: save(as_csv(rows)),
         "zip": lambda: save_zip({"table.csv": as_csv(rows)}),
         "workbook": lambda: save_workbook({"Data": rows}),
+        "parquet": lambda: save_parquet(dict(zip(HEADER, zip(*rows[1:], strict=True), strict=True))),
     }[packing]()
     whole, readable = Path(name).read_bytes(), 0
     for _ in range(150):

@@ -1,0 +1,104 @@
+"""What a user can say about a file, and what was read from it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from tracker.errors import UsageError
+from tracker.next_steps import Field
+from tracker.pages import Site
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from tracker.sources.rows import Rows
+
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    page: str | None = None
+    """The page that a file without a page column is about."""
+    site: bool = False
+    """The file holds totals for the whole site."""
+    date_order: str | None = None
+    decimal: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """From a header in the file to our name for that column."""
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.page is not None and self.site:
+            raise UsageError(f"Give {Field('page')} or {Field('site')}, not both.", field="page")
+        if self.page is not None and "*" in Site().key(self.page):
+            raise UsageError(
+                f"{Field('page')} names one page here, not a pattern such as {self.page!r}.", field="page"
+            )
+        if self.date_order not in (None, *DATE_ORDERS):
+            raise UsageError(
+                f"{Field('date_order')} is dmy (day first), mdy (month first) or ymd, "
+                f"not {self.date_order!r}.",
+                field="date_order",
+            )
+        if self.decimal not in (None, *DECIMAL_MARKS):
+            raise UsageError(f"{Field('decimal')} is point or comma, not {self.decimal!r}.", field="decimal")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, UnicodeError):
+            raise UsageError(
+                f"There is no encoding {self.encoding!r}. Give a name such as utf-8, utf-16 or cp1251.",
+                field="encoding",
+            ) from None
+
+
+def parse_columns(pairs: Iterable[str]) -> dict[str, str]:
+    """From ``NAME=HEADER`` pairs to ``ReadOptions.columns``."""
+    columns: dict[str, str] = {}
+    for pair in pairs:
+        name, _, header = (part.strip() for part in pair.partition("="))
+        if not name.isidentifier() or not header:
+            raise UsageError(
+                f"Cannot read {Field('column')} {pair!r}. Give NAME=HEADER, such as clicks=Visits.",
+                field="column",
+            )
+        if columns.setdefault(header, name.lower()) != name.lower():
+            raise UsageError(f"{Field('column')} names {header!r} twice. Give it one name.", field="column")
+    return columns
+
+
+@dataclass
+class FileReport:
+    """How one table was understood."""
+
+    file: str
+    kind: str
+    engine: str | None
+    rows: int
+    columns: Mapping[str, str]
+    """From our name for a column to its header."""
+    split_by: tuple[str, ...]
+    """The text columns that rows are added up over."""
+    unread: tuple[str, ...]
+    notes: list[str]
+    warnings: list[str]
+    narrowed_by: str | None = None
+    """A filter that leaves only part of each page's traffic, such as one device."""
+    is_download: bool = False
+    """It came with Search Console's list of filters, so its engine is more than a guess from headers."""
+
+
+@dataclass(eq=False)
+class FileRows:
+    rows: "Rows"
+    part: "NDArray[np.int64] | None"
+    """Per row, a hash of the query, device and so on. None if rows are not split."""
+    report: FileReport
+    lists_events: bool
+    """Its rows are orders, hours or the like, of which a page may have several equal ones in a day."""
+
+    def assign_to(self, address: str) -> None:
+        """Take the numbers for those of one page, or of ``pages.SITE``."""
+        self.rows = replace(self.rows, addresses=[address], all_pages=False)

@@ -1,0 +1,166 @@
+"""Find the tables in whatever was given: text, Parquet, workbooks, zip archives and folders."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO
+from pathlib import Path, PurePath
+from zipfile import BadZipFile, ZipFile, ZipInfo
+
+from tracker.errors import FileError
+from tracker.sources.files.tables import ExportTable, text_table, workbook_tables
+
+# Far above real use, so that a wrong file is refused before it costs minutes or memory.
+MEGABYTE = 1_000_000
+MAX_FILE_BYTES = 2_000 * MEGABYTE  # Packed or unpacked. 10,000 pages over 16 months take about 400 MB.
+MAX_WORKBOOK_BYTES = 500 * MEGABYTE  # Unpacked.
+MAX_FILES = 5_000  # In one folder or archive.
+_DEEPEST_ARCHIVE = 2
+
+SHARD_NAME = re.compile(r"(.*\D)?0{6}\d{6}(\..*)?")  # BigQuery numbers its shards, and may give no ending.
+_ENDINGS = {".csv", ".tsv", ".txt", ".gz", ".zip", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"}
+_GZIP, _ZIP, _OLD_EXCEL, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+
+_Files = dict[str, Callable[[], bytes]]
+
+
+@dataclass(frozen=True)
+class Export:
+    """Tables that came together: the sheets of a workbook, or the other files of one folder."""
+
+    name: str
+    tables: list[ExportTable]
+
+
+def unpack(path: Path, known: Container[str], encoding: str | None) -> list[Export]:
+    """``known`` holds the headers by which a table's row of headers is told from its titles."""
+    with _readable(str(path)):
+        inside = _tables_among(str(path), _walk(path)) if path.is_dir() else [path]
+    files: _Files = {str(each): partial(_from_disk, each) for each in inside}
+    return list(_exports(str(path), files, known, encoding))
+
+
+def tables_in(path: Path, known: Container[str], encoding: str | None) -> list[ExportTable]:
+    """Those that hold anything."""
+    if tables := [table for each in unpack(path, known, encoding) for table in each.tables if table.width]:
+        return tables
+    raise FileError(f"{path} is empty. Check that it is the right file.")
+
+
+def _exports(
+    name: str, files: _Files, known: Container[str], encoding: str | None, depth: int = 0
+) -> Iterator[Export]:
+    folders: dict[PurePath, list[ExportTable]] = {}
+    for file, source in files.items():
+        read = partial(_content, file, source)
+        content = read()
+        if content.startswith(_ZIP) and (members := _members(file, content, depth)):
+            yield from _exports(file, members, known, encoding, depth + 1)
+        elif content.startswith((_ZIP, _OLD_EXCEL)):
+            yield Export(file, workbook_tables(file, content, known))
+        elif content.startswith(_PARQUET):
+            from tracker.sources.files.parquet import parquet_table
+
+            table = parquet_table(file, content, read)
+            _check_size(f"Unpacked, {file}", table.unpacked_bytes, MAX_FILE_BYTES)
+            folders.setdefault(PurePath(file).parent, []).append(table)
+        else:
+            _check_lines(file, content)
+            text = text_table(file, content, read, known, encoding)
+            folders.setdefault(PurePath(file).parent, []).append(text)
+    for folder, tables in folders.items():
+        yield Export(name if len(folders) == 1 else str(folder), tables)
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for count, path in enumerate(folder.rglob("*"), 1):
+        _check_count(str(folder), count)
+        if _is_table(path.relative_to(folder)) and path.is_file():
+            yield path
+
+
+def _is_table(path: PurePath) -> bool:
+    hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
+    return (path.suffix.lower() in _ENDINGS or bool(SHARD_NAME.fullmatch(path.stem))) and not hidden
+
+
+def _tables_among(name: str, paths: Iterable[Path]) -> list[Path]:
+    if found := sorted(paths):
+        return found
+    raise FileError(f"{name} holds no CSV file or workbook. Check that it is the right download.")
+
+
+def _members(name: str, content: bytes, depth: int) -> _Files | None:
+    """None if the archive is a workbook."""
+    with _readable(name):
+        archive = ZipFile(BytesIO(content))
+    members = {Path(member.filename): member for member in archive.infolist()}
+    unpacked = sum(member.file_size for member in members.values())
+    if _WORKBOOK_PARTS.intersection(archive.namelist()):
+        _check_size(f"Unpacked, {name}", unpacked, MAX_WORKBOOK_BYTES)
+        return None
+    _check_count(name, len(members))
+    _check_size(f"Unpacked, {name}", unpacked, MAX_FILE_BYTES)
+    if depth == _DEEPEST_ARCHIVE:
+        raise FileError(f"{name} lies deep inside other archives. Unpack them first.")
+    return {
+        str(PurePath(name, path.as_posix().lstrip("/"))): partial(_from_archive, name, archive, members[path])
+        for path in _tables_among(name, filter(_is_table, members))
+    }
+
+
+def _from_archive(name: str, archive: ZipFile, member: ZipInfo) -> bytes:
+    try:
+        return archive.read(member)
+    except RuntimeError:
+        raise FileError(f"{name} is locked or packed in a rare way. Unpack it first.") from None
+
+
+def _from_disk(path: Path) -> bytes:
+    _check_size(str(path), path.stat().st_size, MAX_FILE_BYTES)
+    if not path.is_file():
+        raise FileError(f"{path} is a pipe or a device. Save it to a file first.")
+    return path.read_bytes()
+
+
+def _content(name: str, source: Callable[[], bytes]) -> bytes:
+    """Read anew at each call, so that a folder is never in memory all at once."""
+    with _readable(name):
+        content = source()
+        if content.startswith(_GZIP):
+            content = gzip.GzipFile(fileobj=BytesIO(content)).read(MAX_FILE_BYTES + 1)
+    _check_size(name, len(content), MAX_FILE_BYTES)
+    return content
+
+
+@contextmanager
+def _readable(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, ValueError, zlib.error, gzip.BadGzipFile, BadZipFile, NotImplementedError) as error:
+        raise FileError(f"{name} is damaged or cut short ({error}). Download it again.") from None
+    except OSError as error:
+        raise FileError(f"Cannot read {name}: {error.strerror or error}. Check the path.") from None
+
+
+def _check_size(name: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise FileError(
+            f"{name} holds more than the limit of {limit // MEGABYTE:,} MB. Split it into smaller CSV files."
+        )
+
+
+def _check_count(name: str, files: int) -> None:
+    if files > MAX_FILES:
+        raise FileError(f"{name} holds more than the limit of {MAX_FILES:,} files. Import them in parts.")
+
+
+def _check_lines(name: str, content: bytes) -> None:
+    for end in range(MEGABYTE, len(content), MEGABYTE):
+        if all(content.find(mark, end - MEGABYTE, end) < 0 for mark in b"\n\r"):
+            raise FileError(f"{name} has a line longer than the limit of 1 MB. Give a CSV table.")
