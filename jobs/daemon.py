@@ -9,8 +9,9 @@ from threading import Event
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.cron import CronTrigger
 
-from jobs.runner import Summary, run_once
+from jobs.runner import run_once
 from tracker.app.project import Project
+from tracker.app.run import Summary
 from tracker.config.settings import Config
 from tracker.errors import TrackerError
 

@@ -4,18 +4,15 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from tracker.app import add as adding
-from tracker.app import measure as measuring
-from tracker.app import rules as suggesting
+from tracker.app.add import AddedHypothesis, HypothesisInput, add
+from tracker.app.measure import measure
 from tracker.app.project import Project
-from tracker.app.transactions import reading
+from tracker.app.rules import DEFAULT_LIMIT, Suggestion, find_rules, next_tests
+from tracker.app.wording import PROGRAM
 from tracker.errors import TrackerError
 from tracker.hypotheses.models import Hypothesis
-from tracker.hypotheses.request import HypothesisInput
-from tracker.learning.rules.history import list_rules
 from tracker.learning.rules.models import Rule
-from tracker.learning.suggest.explain import Suggestion
-from tracker.learning.suggest.next_tests import DEFAULT_LIMIT
+from tracker.next_steps import worded_by
 
 
 class Tracker:
@@ -24,9 +21,11 @@ class Tracker:
     Every expected failure is a ``TrackerError``.
     """
 
+    @worded_by(PROGRAM)
     def __init__(self, config: str | Path | None = None, *, author: str | None = None) -> None:
         self._project = Project.open(config, author)
 
+    @worded_by(PROGRAM)
     def add(
         self,
         pages: str | Sequence[str],
@@ -38,8 +37,11 @@ class Tracker:
         why: str | None = None,
         source: str | None = None,
         metric: str | None = None,
-    ) -> Hypothesis:
-        """Record a change that has been made. The same call again returns the same hypothesis."""
+    ) -> AddedHypothesis:
+        """Record a change that has been made. The same call again returns the same hypothesis.
+
+        It also has ``warnings``, ``notes`` and an ``outlook``.
+        """
         request = HypothesisInput(
             pages=[pages] if isinstance(pages, str) else pages,
             changes=[change],
@@ -50,22 +52,22 @@ class Tracker:
             sources=[source] if source else [],
             metric=metric,
         )
-        return adding.add(self._project, request).hypothesis
+        return add(self._project, request).hypothesis
 
+    @worded_by(PROGRAM)
     def measure(self, id: int | None = None) -> list[Hypothesis]:
         """Measure all that is due, or one hypothesis, from the stored data."""
-        done = (
-            measuring.measure_due(self._project) if id is None else measuring.measure_one(self._project, id)
-        )
-        if done.failures:
-            raise TrackerError(" ".join(done.failures))
-        return done.looked_at
+        measured = measure(self._project, id)
+        if measured.failures:
+            raise TrackerError(" ".join(measured.failures))
+        return measured.looked_at
 
+    @worded_by(PROGRAM)
     def rules(self) -> list[Rule]:
         """What the outcomes have taught, as it stands today."""
-        with reading(self._project) as tx:
-            return list_rules(tx)
+        return find_rules(self._project).rules
 
+    @worded_by(PROGRAM)
     def suggest(self, limit: int = DEFAULT_LIMIT) -> list[Suggestion]:
         """The tests to run next, best first."""
-        return suggesting.next_tests(self._project, limit)
+        return next_tests(self._project, limit)

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.support.agents import BLOCKING_LESSON, JOURNAL, LESSONS, SETTINGS, SKILL, files_under, record
-from tracker.agents import notes
 from tracker.app import attempts
+from tracker.app.agents import notes
 from tracker.app.project import Project
 from tracker.learning.attempts.journal import AttemptInput
 

@@ -15,7 +15,7 @@ PACKAGE = Path(__file__).parents[2] / "tracker"
 CATALOGUES = sorted((PACKAGE / "reports" / "locales").glob("*.po"))
 
 # Their phrases are printed by a command, in English, and never reach a report.
-ENGLISH_ONLY = ("agents/", "app/add.py", "hypotheses/power.py", "learning/checks/")
+ENGLISH_ONLY = ("app/add.py", "hypotheses/power.py", "learning/checks/")
 
 # Templates that a released version stored in databases. They keep their translations when the source
 # has dropped them. One with a plural is a list of its two forms.

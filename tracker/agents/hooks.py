@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from tracker.agents.repository import PROGRAM, Repository, repositories_around
+from tracker.app.agents.repository import PROGRAM, Repository, repositories_around
 
 EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _LONGEST_BRIEF = 9000  # Claude Code cuts a hook's output at 10,000 characters.
@@ -39,8 +39,8 @@ def _event(payload: bytes) -> dict[str, Any]:
 
 
 def _start(event: dict[str, Any]) -> list[str]:
-    from tracker.agents import notes
-    from tracker.agents.brief import brief
+    from tracker.app.agents import notes
+    from tracker.app.agents.brief import brief
     from tracker.app.project import Project
 
     folders = Path(str(event.get("cwd", ""))).absolute(), Path.cwd()

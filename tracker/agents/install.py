@@ -13,14 +13,13 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from tracker.agents import notes
 from tracker.agents.hooks import EDITING_TOOLS, Hook
-from tracker.agents.repository import PROGRAM, Installation, Repository, read, write
+from tracker.app.agents import notes
+from tracker.app.agents.repository import PROGRAM, Installation, Repository, read, write
+from tracker.app.attempts import find_attempts
 from tracker.app.project import Project
-from tracker.app.transactions import reading
 from tracker.config.load import FILE_NAME
 from tracker.errors import FileError
-from tracker.learning.attempts.journal import list_attempts
 
 Settings = dict[str, Any]
 
@@ -110,8 +109,7 @@ def install(root: Path, config_path: Path | None) -> Changes:
     project = Project.open(config_path or repository.installation().config)
     # Everything that can be refused is read before anything is written.
     settings, skill_is_ours = read_settings(repository.settings), _owns_skill(repository)
-    with reading(project) as tx:
-        list_attempts(tx)
+    find_attempts(project)
     before = _contents(repository)
 
     config = _config_from(root, project)

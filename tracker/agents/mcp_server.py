@@ -13,22 +13,18 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic_core import to_json
 
-from tracker.agents import notes
-from tracker.agents.brief import brief
-from tracker.app import add as adding
 from tracker.app import attempts
-from tracker.app import check as checking
+from tracker.app.add import HypothesisInput, add
+from tracker.app.agents.brief import brief
+from tracker.app.attempts import AttemptInput
+from tracker.app.check import check
 from tracker.app.lessons import propose_lesson, read_draft
 from tracker.app.project import Project
-from tracker.app.rules import next_tests
-from tracker.app.transactions import reading
+from tracker.app.report import hypothesis_page
+from tracker.app.rules import DEFAULT_LIMIT, find_rules, next_tests
+from tracker.app.wording import PROGRAM
 from tracker.errors import BlockedError, TrackerError, UsageError
-from tracker.hypotheses.load import get_hypothesis
-from tracker.hypotheses.request import HypothesisInput
-from tracker.learning.attempts.journal import AttemptInput
-from tracker.learning.rules.history import list_rules
-from tracker.learning.suggest.next_tests import DEFAULT_LIMIT
-from tracker.store.journal import entries
+from tracker.next_steps import worded_by
 
 Record = dict[str, Any]
 
@@ -52,6 +48,7 @@ def _served(tool: Callable[..., Record]) -> Callable[..., Record]:
     """Give the fields that ``--json`` gives, and show the messages that the SDK would hide."""
 
     @wraps(tool)
+    @worded_by(PROGRAM)
     def serve(**arguments: Any) -> Record:
         try:
             return dict(json.loads(to_json(tool(**arguments), inf_nan_mode="null")))
@@ -86,9 +83,7 @@ class _Tools:
 
         `change` is its kind, such as title, description, h1, content, internal-links, schema or speed.
         """
-        return vars(
-            checking.check(self._project(), HypothesisInput(pages=_listed(page), changes=[change], tag=tag))
-        )
+        return vars(check(self._project(), HypothesisInput(pages=_listed(page), changes=[change], tag=tag)))
 
     def suggest(self, limit: int = DEFAULT_LIMIT) -> Record:
         """The tests most worth running next, best first, with their reasons."""
@@ -126,18 +121,16 @@ class _Tools:
             sources=[source] if source else [],
             metric=metric,
         )
-        added = adding.add(self._project(), request)
-        return vars(added.hypothesis) | {"warnings": added.warnings, "outlook": added.outlook}
+        return vars(add(self._project(), request).hypothesis)
 
     def show(self, id: int) -> Record:
         """A hypothesis with its notes. Its `result` is null until its window has been measured."""
-        with reading(self._project()) as tx:
-            return vars(get_hypothesis(tx, id)) | {"notes": entries(tx, hypothesis=id, actions=["note"])}
+        page = hypothesis_page(self._project(), id)
+        return vars(page.hypothesis) | {"notes": page.notes}
 
     def rules(self) -> Record:
         """What the measured changes say together, each rule with its scope, season and status."""
-        with reading(self._project()) as tx:
-            return {"rules": list_rules(tx)}
+        return {"rules": find_rules(self._project()).rules}
 
     def attempt(
         self,
@@ -160,11 +153,10 @@ class _Tools:
                     "To record an attempt give its `result`; to check one, only `task` and `tried`."
                 )
             return vars(attempts.check(project, task, tried))
-        account = AttemptInput(
+        given = AttemptInput(
             task=task, tried=tried, outcome=result, lesson=lesson, observed=observed, cost=cost
         )
-        recorded = attempts.record(project, account)
-        return recorded.record | {"warnings": [*recorded.warnings, *notes.refresh(project)]}
+        return attempts.record(project, given).record
 
     def propose_lesson(
         self,
@@ -193,10 +185,9 @@ class _Tools:
         card = {"rule": rule, "event": event, "cause": cause, "boundary": boundary, "check": check}
         scope = {"task": task, "pages": pages, "sections": sections, "changes": changes, "months": months}
         condition = {"action": action, "must_stop": must_stop, "must_pass": must_pass}
-        project = self._project()
         draft = read_draft(None, {**card, **scope, **condition, "source": source, "touches": touches})
-        proposed = propose_lesson(project, draft)
-        return vars(proposed.lesson) | {"warnings": [*proposed.warnings, *notes.refresh(project)]}
+        proposed = propose_lesson(self._project(), draft)
+        return vars(proposed.lesson) | {"warnings": proposed.warnings}
 
 
 def _listed(pages: str | list[str]) -> list[str]:

@@ -7,12 +7,11 @@ from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
-from tracker.app import live_pages
 from tracker.app.check import admit
+from tracker.app.live_pages import LiveWarning, look_at_new
 from tracker.app.project import Project
-from tracker.app.transactions import reading, write_and_read
+from tracker.app.transactions import write_and_read
 from tracker.hypotheses import lifecycle
-from tracker.hypotheses.live.status import first_impressions, is_watched
 from tracker.hypotheses.load import get_hypothesis
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.events import unknown_country
@@ -20,9 +19,10 @@ from tracker.hypotheses.measure.readiness import no_data_advice
 from tracker.hypotheses.models import Finding, Frame, Hypothesis, Status
 from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.power import Outlook, outlook
-from tracker.hypotheses.request import HypothesisInput, validate
+from tracker.hypotheses.request import HypothesisInput as HypothesisInput, validate
 from tracker.hypotheses.wording import pages_named
 from tracker.learning.checks.models import CheckFinding
+from tracker.next_steps import Field, Step
 from tracker.pages import SITE
 from tracker.phrases import Phrase, counted, phrase
 from tracker.stats.panel import Panel, cut
@@ -32,14 +32,19 @@ from tracker.store.transaction import Transaction
 _NAMED_PAGES = 5
 
 
-@dataclass(frozen=True)
-class Added:
-    hypothesis: Hypothesis
-    is_new: bool
-    warnings: tuple[Finding, ...]
+@dataclass(frozen=True, kw_only=True, eq=False)
+class AddedHypothesis(Hypothesis):
+    """With what whoever records it should hear."""
+
+    warnings: tuple[Finding | LiveWarning, ...]
     notes: tuple[CheckFinding, ...]
     """What past tests, rules and lessons say, where it is no warning."""
     outlook: Outlook | None
+
+
+class Added(NamedTuple):
+    hypothesis: AddedHypothesis
+    is_new: bool
 
 
 class _Admitted(NamedTuple):
@@ -56,7 +61,12 @@ def add(project: Project, request: HypothesisInput, override: str | None = None)
             return _Admitted(repeat, [], is_new=False)
         return _Admitted(*admit(tx, proposal, request.author, override), is_new=True)
 
-    return _with_live_page(project, write_and_read(project, record, partial(_added, request)))
+    hypothesis, is_new = write_and_read(project, record, partial(_added, request))
+    # After the change is safely stored, since the site may be slow or down.
+    if seen := look_at_new(project, hypothesis.id):
+        current, warnings = seen
+        hypothesis = replace(hypothesis, **vars(current), warnings=(*hypothesis.warnings, *warnings))
+    return Added(hypothesis, is_new)
 
 
 def _added(request: HypothesisInput, context: MeasureContext, admitted: _Admitted) -> Added:
@@ -69,7 +79,10 @@ def _added(request: HypothesisInput, context: MeasureContext, admitted: _Admitte
         *unknown_country(context.tx.config.country),
     )
     notes = tuple(finding for finding in admitted.findings if not finding.warns)
-    return Added(hypothesis, admitted.is_new, warnings, notes, _outlook(context, hypothesis, admitted.is_new))
+    power = _outlook(context, hypothesis, admitted.is_new)
+    return Added(
+        AddedHypothesis(**vars(hypothesis), warnings=warnings, notes=notes, outlook=power), admitted.is_new
+    )
 
 
 def data_warnings(context: MeasureContext, hypothesis: Hypothesis) -> Iterator[Finding]:
@@ -98,13 +111,15 @@ def data_warnings(context: MeasureContext, hypothesis: Hypothesis) -> Iterator[F
 def _missing(context: MeasureContext, frame: Frame) -> Phrase:
     if context.traffic.pages(frame):
         return phrase(
-            "{source} holds only some pages. Load the site's totals with `tracker import FILE --site`.",
+            "{source} holds only some pages. Load the site's totals with `{step}`.",
             source=frame.source,
+            step=Step("import", "FILE", site=True),
         )
     if context.traffic.site_totals(frame):
         return phrase(
-            "{source} holds only the site's totals. Load the page's own days with `tracker import`.",
+            "{source} holds only the site's totals. Load the page's own days with `{step}`.",
             source=frame.source,
+            step=Step("import"),
         )
     return no_data_advice(frame, context.info(frame))
 
@@ -113,25 +128,13 @@ def _with_traffic(panel: Panel) -> set[str]:
     return set(compress(panel.pages, (panel.values > 0).any(axis=1).flat))
 
 
-def _with_live_page(project: Project, added: Added) -> Added:
-    """After the change is safely stored, since the site may be slow or down."""
-    hypothesis = added.hypothesis
-    if not live_pages.is_on(project.config) or not is_watched(hypothesis, project.today()):
-        return added
-    seen = live_pages.watch(project, [hypothesis], hypothesis.pages[: live_pages.PAGES_WHILE_WAITING])
-    with reading(project) as tx:
-        hypothesis = get_hypothesis(tx, hypothesis.id)
-    told = seen.warnings or first_impressions(hypothesis, seen.snapshots)
-    warnings = (Finding("live_page", phrase("{text}", text=each)) for each in told)
-    return replace(added, hypothesis=hypothesis, warnings=(*added.warnings, *warnings))
-
-
 def _choice_of_source(
     context: MeasureContext, request: HypothesisInput, hypothesis: Hypothesis
 ) -> Iterator[Finding]:
     if len(context.source_info) > 1 and not (request.sources or context.tx.config.default_sources):
         message = phrase(
-            "Of the sources {sources}, this test counts {source}. Choose with --source or `default_sources`.",
+            "Of the sources {sources}, this test counts {source}. Choose with {field} or `default_sources`.",
+            field=Field("source"),
             sources=list(context.source_info),
             source=hypothesis.frame.source,
         )

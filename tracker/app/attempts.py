@@ -3,13 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tracker.app.agents import notes
 from tracker.app.lessons import Proposed, propose_lesson
 from tracker.app.project import Project
-from tracker.app.transactions import reading, write, writing
+from tracker.app.transactions import decides, reading, reads, write, writing
 from tracker.learning.attempts import journal
-from tracker.learning.attempts.journal import Attempt, AttemptInput, AttemptOutcome, Clearance, required
+from tracker.learning.attempts.journal import (
+    Attempt,
+    AttemptInput as AttemptInput,
+    AttemptOutcome as AttemptOutcome,
+    Clearance as Clearance,
+    required,
+)
 from tracker.learning.lessons.drafts import Draft
+from tracker.next_steps import Field
 from tracker.store.transaction import Transaction
+
+find_attempts = reads(journal.list_attempts)
 
 
 @dataclass(frozen=True)
@@ -24,9 +34,9 @@ class Recorded:
         return vars(self.attempt) | {name: value for name, value in vars(self).items() if name != "attempt"}
 
 
-def record(project: Project, account: AttemptInput) -> Recorded:
+def record(project: Project, given: AttemptInput) -> Recorded:
     def append(tx: Transaction) -> tuple[Attempt, int]:
-        attempt = journal.record(tx, journal.checked(account))
+        attempt = journal.record(tx, journal.checked(given))
         return attempt, journal.attempts_used(tx, journal.list_attempts(tx, attempt.task)).total()
 
     attempt, used = write(project, append)
@@ -36,13 +46,13 @@ def record(project: Project, account: AttemptInput) -> Recorded:
         warnings.append(f"This repeats attempt {attempt.repeats}, which failed too. Check before you try.")
     if used >= cap:
         warnings.append("The task is unsolved and at its cap. Stop, and tell a person what was learned.")
-    return Recorded(attempt, max(0, cap - used), used > cap, tuple(warnings))
+    return Recorded(attempt, max(0, cap - used), used > cap, (*warnings, *notes.refresh(project)))
 
 
 def check(project: Project, task: str, plan: str) -> Clearance:
     """Only a stop is journalled, so checking in an empty folder leaves it empty."""
-    task = required(task, "Name the task with --task.")
-    plan = required(plan, "Say what you plan to try with --tried.")
+    task = required(task, f"Name the task with {Field('task')}.")
+    plan = required(plan, f"Say what you plan to try with {Field('tried')}.")
     with reading(project) as tx:
         clearance = journal.clearance(tx, task, plan)
     if not clearance.allowed:
@@ -68,11 +78,11 @@ def promote(
         pages=tuple(pages),
         changes=tuple(changes),
     )
-    return propose_lesson(project, draft)
+    return propose_lesson(project, draft, warn_of_blanks=False)
 
 
-def reopen(project: Project, task: str, why: str) -> None:
-    """Give a task a new round of attempts. Its failures still rule out repeats."""
-    project.require_person()
-    why = required(why, "Say with --why what makes more attempts worthwhile.")
-    write(project, lambda tx: journal.reopen(tx, task, why))
+@decides
+def reopen(tx: Transaction, task: str, why: str) -> int:
+    """Give a task a new round of attempts, and return how many. Its failures still rule out repeats."""
+    journal.reopen(tx, task, required(why, f"Say with {Field('why')} what makes more attempts worthwhile."))
+    return tx.config.agents.max_attempts

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tracker.app.project import Project
 from tracker.errors import FileError, StateError
+from tracker.next_steps import Field
 from tracker.store.backup import Counts, holds_data, is_damaged, open_backup, replace_contents, write_backup
 from tracker.store.errors import name_of
 from tracker.store.locks import run_lock
@@ -27,7 +28,9 @@ def back_up(project: Project, place: Path | None, *, force: bool) -> Copied:
     path = place if place and not place.is_dir() else _dated(project, place or database.backups, "tracker")
     _refuse_the_database_itself(project, path)
     if path.exists() and not force:
-        raise FileError(f"{path} already exists. Give another name, or add --force to replace it.")
+        raise FileError(
+            f"{path} already exists. Give another name, or add {Field('force')} to replace it.", field="file"
+        )
     with database.connection(writing=False) as connection:
         return Copied(path, name_of(database.url), write_backup(connection, path))
 
@@ -43,7 +46,9 @@ def restore(project: Project, path: Path, *, force: bool) -> Copied:
         with reshaping(database.url) as target:
             if holds_data(target):
                 if not force:
-                    raise StateError(f"{name} already holds data. Add --force to replace it; a copy is kept.")
+                    raise StateError(
+                        f"{name} already holds data. Add {Field('force')} to replace it; a copy is kept."
+                    )
                 previous = _dated(project, database.backups, "before-restore")
                 write_backup(target, previous)
             return Copied(path, name, replace_contents(target, backup), previous)
@@ -58,7 +63,7 @@ def _set_aside_if_damaged(project: Project) -> Path | None:
 
 def _refuse_the_database_itself(project: Project, path: Path) -> None:
     if project.database.file and project.database.file.resolve() == path.resolve():
-        raise FileError(f"{path} is the project's own database. Give another file.")
+        raise FileError(f"{path} is the project's own database. Give another file.", field="file")
 
 
 def _dated(project: Project, folder: Path, label: str) -> Path:

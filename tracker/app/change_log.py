@@ -14,8 +14,10 @@ from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.request import HypothesisInput, NewHypothesis, kinds_in, pages_matching, validate
+from tracker.next_steps import Field, Step
 from tracker.sources.files.change_log import LoggedChange, read_changes
-from tracker.sources.files.models import ReadOptions
+from tracker.sources.files.models import ReadOptions as ReadOptions, parse_columns as parse_columns
+from tracker.sources.files.page_lists import listed_pages as listed_pages
 from tracker.store.site import adopt_site, site_for
 from tracker.store.transaction import Transaction
 
@@ -38,11 +40,16 @@ def add_from(
     skip_non_pages: bool = False,
 ) -> Loaded:
     """``defaults`` gives what a row leaves out, such as the window or the source."""
+    if defaults.pages or defaults.changes or defaults.on or defaults.planned or defaults.moved_from:
+        raise UsageError(
+            f"With {Field('from')}, the file gives the pages, changes and dates. Leave out those options.",
+            field="from",
+        )
     log = read_changes(path, options, skip_non_pages=skip_non_pages)
     warnings = list(log.warnings)
     extra_kinds = _own_kinds(log.changes, project.config.kinds)
     if extra_kinds:
-        warnings.append(f"To use {', '.join(extra_kinds)} in `tracker add`, list them in `change_kinds`.")
+        warnings.append(f"To use {', '.join(extra_kinds)} in `{Step('add')}`, list them in `change_kinds`.")
 
     def record(tx: Transaction) -> tuple[list[int], int]:
         adopt_site(tx, (page for change in log.changes for page in change.pages))
@@ -101,4 +108,4 @@ def _propose(
     try:
         return validate(tx, request, extra_kinds)
     except UsageError as error:
-        raise FileError(f"{path}, row {change.row}: {error}") from None
+        raise FileError(f"{path}, row {change.row}: {error}", field="from") from None

@@ -8,11 +8,12 @@ from tracker.app.transactions import reading, writing
 from tracker.errors import BlockedError, UsageError
 from tracker.hypotheses import lifecycle
 from tracker.hypotheses.load import get_hypothesis
-from tracker.hypotheses.request import HypothesisInput, NewHypothesis, validate
+from tracker.hypotheses.request import HypothesisInput as HypothesisInput, NewHypothesis, validate
 from tracker.learning.checks.gates import examine
 from tracker.learning.checks.journal import Ruling, log_decision
 from tracker.learning.checks.models import CheckFinding
 from tracker.learning.lessons.models import ProposedChange
+from tracker.next_steps import Field
 from tracker.store.transaction import Transaction
 
 
@@ -46,7 +47,7 @@ def admit(
     if ruling == Ruling.BLOCKED:
         log_decision(tx, ruling, case, found, None, None)
         reasons = " ".join(f"{known.message.rstrip('.')}." for known in found if known.blocks)
-        raise BlockedError(f"{reasons} To plan it all the same, add --override REASON.")
+        raise BlockedError(f"{reasons} To plan it all the same, add {Field('override', 'REASON')}.")
     hypothesis_id = lifecycle.record(tx, proposal, author)
     log_decision(tx, ruling, case, found, hypothesis_id, override)
     return hypothesis_id, found
@@ -62,7 +63,7 @@ def recheck(tx: Transaction, hypothesis_id: int) -> list[CheckFinding]:
 
 def _ruling(found: Sequence[CheckFinding], override: str | None, *, can_stop: bool) -> Ruling:
     if override is not None and not override.strip():
-        raise UsageError("Give --override a reason. The journal keeps it.")
+        raise UsageError(f"Give {Field('override')} a reason. The journal keeps it.", field="override")
     if not any(known.blocks for known in found):
         return Ruling.CHECKED
     return Ruling.OVERRIDDEN if override else Ruling.BLOCKED if can_stop else Ruling.CHECKED

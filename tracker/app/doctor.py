@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import Literal
 
@@ -11,10 +11,12 @@ from tracker.app.ingest.collect import fetched_sources
 from tracker.app.ingest.health import SourceHealth, source_health
 from tracker.app.ingest.search_updates import feed_failure
 from tracker.app.project import Project
+from tracker.app.run import last_run
 from tracker.app.transactions import reading
 from tracker.errors import QuotaError, SourceError, TrackerError
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Status
+from tracker.next_steps import Step
 from tracker.store.journal import entries
 from tracker.store.transaction import Transaction
 
@@ -71,7 +73,9 @@ def _checks(config: Path | None) -> Iterator[Check]:
 def _stored(tx: Transaction) -> Iterator[Check]:
     healths, hypotheses = source_health(tx), list_hypotheses(tx)
     if not healths:
-        advice = "There is no source. Connect one with `tracker init`, or load a file with `tracker import`."
+        advice = (
+            f"There is no source. Connect one with `{Step('init')}`, or load a file with `{Step('import')}`."
+        )
         yield Check("data", "problem", advice)
     for name in tx.config.default_sources:
         if name not in (health.name for health in healths):
@@ -80,24 +84,23 @@ def _stored(tx: Transaction) -> Iterator[Check]:
             )
     for health in healths:
         yield from _freshness(health)
-    for each in hypotheses:
-        if each.overdue:
-            yield Check(
-                "tests", "problem", f"#{each.id} is overdue. {each.waiting_for or 'Run `tracker run`.'}"
-            )
+    for test in hypotheses:
+        if test.overdue:
+            remedy = test.waiting_for or f"Run `{Step('run')}`."
+            yield Check("tests", "problem", f"#{test.id} is overdue. {remedy}")
     if failure := feed_failure(tx):
         yield Check("updates", "warning", f"Google's latest updates may be missing from caveats: {failure}")
     is_waiting = any(each.status in (Status.RUNNING, Status.WAITING) for each in hypotheses)
-    yield _last_run(tx, is_needed=is_waiting or bool(fetched_sources(tx.config)))
+    yield _schedule(tx, is_needed=is_waiting or bool(fetched_sources(tx.config)))
 
 
 def _freshness(health: SourceHealth) -> Iterator[Check]:
     if health.problem:
-        after = " Once that is mended, run `tracker collect`." if health.failure else ""
+        after = f" Once that is mended, run `{Step('collect')}`." if health.failure else ""
         yield Check("data", "problem", health.problem + after, health.name)
     elif health.last_day is None:
         yield Check(
-            "data", "warning", f"None yet. Run `tracker import FILE --source {health.name}`.", health.name
+            "data", "warning", f"None yet. Run `{Step('import', 'FILE', source=health.name)}`.", health.name
         )
     else:
         held = f"{health.days:,} days and {health.pages:,} pages, through {health.last_day}."
@@ -107,17 +110,16 @@ def _freshness(health: SourceHealth) -> Iterator[Check]:
         yield Check("data", "warning", doubt, health.name)
 
 
-def _last_run(tx: Transaction, is_needed: bool) -> Check:
-    fix = "Add the line that `tracker cron` prints to your crontab, or keep `tracker daemon` running."
+def _schedule(tx: Transaction, is_needed: bool) -> Check:
+    fix = f"Add the line that `{Step('cron')}` prints to your crontab, or keep `{Step('daemon')}` running."
     status: Literal["problem", "warning"] = "problem" if is_needed else "warning"
-    if tx.fact("last_run") is None:
+    if (last := last_run(tx)) is None:
         return Check("schedule", status, f"No scheduled run has happened yet. {fix}")
-    last = datetime.fromisoformat(tx.fact("last_run"))
     said = f"The last run was at {last.astimezone(tx.config.zone):%Y-%m-%d %H:%M %Z}"
     if (age := tx.now - last) > timedelta(hours=tx.config.schedule.every_hours) + _LEEWAY:
         return Check("schedule", status, f"{said}, {age / timedelta(hours=1):,.0f} hours ago. {fix}")
     for run in entries(tx, actions=["run"], latest=1):
         if failures := run.details.get("failures"):
-            again = "Once that is mended, run `tracker run`."
+            again = f"Once that is mended, run `{Step('run')}`."
             return Check("schedule", "problem", f"{said}, and failed. {' '.join(failures)} {again}")
     return Check("schedule", "ok", f"{said}.")

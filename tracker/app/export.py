@@ -11,6 +11,7 @@ from tracker.days import Span
 from tracker.errors import UsageError, did_you_mean
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Hypothesis
+from tracker.next_steps import Field, Step
 from tracker.pages import SITE, matches
 from tracker.reports.export import Table, hypotheses_table, results_table
 from tracker.stats.panel import Panel, cut, days_of
@@ -31,7 +32,17 @@ class ExportFilter:
     days: Span
 
 
-def export_hypotheses(project: Project, chosen: ExportFilter) -> Table:
+def export(project: Project, what: str, chosen: ExportFilter) -> Table:
+    """``what`` is hypotheses, results, or else the daily metrics."""
+    if chosen.days.first > chosen.days.last:
+        since, until = Field("since", chosen.days.first), Field("until", chosen.days.last)
+        raise UsageError(f"{since} is after {until}. Swap them.", field="since")
+    return {"hypotheses": _export_hypotheses, "results": _export_results}.get(what, _export_daily)(
+        project, chosen
+    )
+
+
+def _export_hypotheses(project: Project, chosen: ExportFilter) -> Table:
     with reading(project) as tx:
         return hypotheses_table(
             each
@@ -40,7 +51,7 @@ def export_hypotheses(project: Project, chosen: ExportFilter) -> Table:
         )
 
 
-def export_results(project: Project, chosen: ExportFilter) -> Table:
+def _export_results(project: Project, chosen: ExportFilter) -> Table:
     with reading(project) as tx:
         return results_table(
             (each, result)
@@ -50,7 +61,7 @@ def export_results(project: Project, chosen: ExportFilter) -> Table:
         )
 
 
-def export_daily(project: Project, chosen: ExportFilter) -> Table:
+def _export_daily(project: Project, chosen: ExportFilter) -> Table:
     """A row for each source, page and day, with a column for each metric. Zero is zero; unknown is None."""
     with reading(project) as tx:
         stored = stored_metrics(tx)
@@ -91,8 +102,8 @@ def _counts(chosen: ExportFilter, source: str | None, metric: str) -> bool:
 
 def _require_known(what: str, name: str | None, known: Sequence[str]) -> None:
     if name and name not in known:
-        hint = did_you_mean(name, known) or " `tracker sources` shows what is stored."
-        raise UsageError(f"There is no stored {what} {name!r}.{hint}")
+        hint = did_you_mean(name, known) or f" `{Step('sources')}` shows what is stored."
+        raise UsageError(f"There is no stored {what} {name!r}.{hint}", field=what)
 
 
 def _daily_rows(

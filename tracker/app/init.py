@@ -15,9 +15,9 @@ from pydantic import ValidationError
 from tracker.config.load import load_config
 from tracker.config.settings import Config, Settings
 from tracker.errors import SourceError, UsageError
-from tracker.next_steps import Field
-from tracker.sources.base import Setup
-from tracker.sources.registry import KINDS, settings_class
+from tracker.next_steps import Field, Step
+from tracker.sources.base import Question as Question, Setup
+from tracker.sources.registry import KINDS, kind_named as kind_named, settings_class
 from tracker.writing import write_text
 
 SECRETS = Path(".secrets")
@@ -49,9 +49,15 @@ class Written:
 
     @property
     def summary(self) -> str:
-        done = "Wrote" if self.created else "Added to" if self.changed else "Nothing to add to"
+        verb = "Wrote" if self.created else "Added to" if self.changed else "Nothing to add to"
         kept = f" It keeps its own {', '.join(self.kept)}: edit it to change that." if self.kept else ""
-        return f"{done} {self.config}.{kept}"
+        return f"{verb} {self.config}.{kept}"
+
+
+def set_up(path: Path, answers: InitAnswers) -> tuple[Written, list[str]]:
+    """Write the config without a question, and say what to do next."""
+    written = write_config(path, _completed(path, answers))
+    return written, list(_next_steps(load_config(path), written.source))
 
 
 def setups() -> dict[str, Setup]:
@@ -68,12 +74,14 @@ def usual_settings(config: Path, answers: InitAnswers) -> dict[str, str]:
     return settings_class(answers.source["kind"]).usual(site)
 
 
-def completed(config: Path, answers: InitAnswers) -> InitAnswers:
+def _completed(config: Path, answers: InitAnswers) -> InitAnswers:
     """With the usual name and settings wherever none were given."""
     if not (answers.source or answers.name):
         return answers
     if "kind" not in answers.source:
-        raise UsageError(f"Say which kind of source it is, with --source: {', '.join(KINDS)}.")
+        raise UsageError(
+            f"Say which kind of source it is, with {Field('source')}: {', '.join(KINDS)}.", field="source"
+        )
     name = answers.name or setups()[answers.source["kind"]].usual_name
     return InitAnswers(answers.top, name, answers.source | usual_settings(config, answers) | answers.source)
 
@@ -84,7 +92,7 @@ def as_setting(file: Path, config: Path) -> str:
     return (whole.relative_to(config.parent) if whole.is_relative_to(config.parent) else whole).as_posix()
 
 
-def next_steps(config: Config, source: str | None) -> Iterator[str]:
+def _next_steps(config: Config, source: str | None) -> Iterator[str]:
     if source:
         try:
             config.fetched_sources[source].open().close()  # Reads the credentials, and calls nothing.
@@ -92,9 +100,10 @@ def next_steps(config: Config, source: str | None) -> Iterator[str]:
             yield f"Still needed: {error}"
     kinds = {settings.kind for settings in config.sources.values()}
     if kinds:
-        yield "Next: `tracker collect` fetches the history, and `tracker cron` keeps it up to date."
+        yield f"Next: `{Step('collect')}` fetches the history, and `{Step('cron')}` keeps it up to date."
     else:
-        yield f"Next: `tracker import FILE`, or `tracker init --source KIND` ({', '.join(KINDS)})."
+        load, connect = Step("import", "FILE"), Step("init", source="KIND")
+        yield f"Next: `{load}`, or `{connect}` ({', '.join(KINDS)})."
     if not kinds or ("yandex-webmaster" in kinds and "yandex-metrica" not in kinds):
         yield "For Yandex, Metrica is recommended: it has your history, and Webmaster keeps only 14 days."
 
@@ -102,7 +111,7 @@ def next_steps(config: Config, source: str | None) -> Iterator[str]:
 def require_valid(answers: InitAnswers) -> None:
     """A fault is named by its option, never by its value."""
     if answers.name and not re.fullmatch(r"\w[\w-]*", answers.name):
-        raise UsageError("A source's name may hold only letters, digits and hyphens.")
+        raise UsageError("A source's name may hold only letters, digits and hyphens.", field="name")
     kind = answers.source.get("kind")
     one_of = setups()[kind].one_of if kind else ()
     if one_of and len(answers.source.keys() & one_of) != 1:
@@ -178,6 +187,7 @@ def _with_source(text: str, answers: InitAnswers) -> str:
     if any(existing.get(key) != value for key, value in answers.source.items()):
         raise UsageError(
             f"The config already has a source {answers.name!r}, and init never overwrites. "
-            "Edit the config, or give another --name."
+            f"Edit the config, or give another {Field('name')}.",
+            field="name",
         )
     return text

@@ -1,4 +1,4 @@
-"""The steps that people take on a hypothesis, each in one transaction with what it teaches."""
+"""The steps that people take on a hypothesis, each in one transaction."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -60,7 +60,9 @@ def follow_up(project: Project, hypothesis_id: int, at_days: int, window_days: i
     def step(tx: Transaction) -> int:
         days = window_days or min(at_days, hypothesis_row(tx, hypothesis_id).window_days)
         if days > at_days:
-            raise UsageError(f"A window of {days} days cannot end {at_days} days after the change.")
+            raise UsageError(
+                f"A window of {days} days cannot end {at_days} days after the change.", field="window"
+            )
         return lifecycle.follow_up(tx, hypothesis_id, days, at_days - days)
 
     return _step(project, hypothesis_id, step)

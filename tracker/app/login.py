@@ -7,6 +7,7 @@ from typing import Any
 from tracker.app.init import SECRETS, add_source_key, json_in, save_secret
 from tracker.config.settings import Config
 from tracker.errors import FileError, UsageError, did_you_mean
+from tracker.next_steps import Field, Step
 from tracker.sources.google.api import GoogleSettings
 from tracker.sources.google.credentials import client_of, sign_in
 
@@ -42,12 +43,14 @@ def log_in(
 
 def _chosen(names: list[str], source: str | None) -> str:
     if not names:
-        raise UsageError("The config has no Search Console or GA4 source. Add one with `tracker init`.")
+        raise UsageError(f"The config has no Search Console or GA4 source. Add one with `{Step('init')}`.")
     if source is None and len(names) == 1:
         return names[0]
     if source not in names:
         hint = did_you_mean(source or "", names)
-        raise UsageError(f"Give --source with one of Google's sources: {', '.join(names)}.{hint}")
+        raise UsageError(
+            f"Give {Field('source')} with one of Google's sources: {', '.join(names)}.{hint}", field="source"
+        )
     return source
 
 
@@ -56,6 +59,8 @@ def _client(given: Path | None, earlier: Path, token_url: str | None) -> dict[st
     if client is None:
         raise UsageError(
             (f"{given} is not the JSON file of an OAuth client. " if given else "")
-            + "Create an OAuth client of type Desktop app in Google Cloud, and give its file to --client."
+            + "Create an OAuth client of type Desktop app in Google Cloud, "
+            f"and give its file to {Field('client')}.",
+            field="client",
         )
     return client

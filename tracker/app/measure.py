@@ -10,7 +10,9 @@ from tracker.errors import StateError
 from tracker.hypotheses.load import get_hypothesis, has_hypotheses, list_hypotheses
 from tracker.hypotheses.measure import run
 from tracker.hypotheses.measure.context import MeasureContext
+from tracker.hypotheses.measure.verify import Reproduction as Reproduction, Verification, verify
 from tracker.hypotheses.models import Hypothesis, Status
+from tracker.store.transaction import Transaction
 
 _BATCH = 500  # Enough to share the loaded traffic, and few enough that other writers get their turn.
 
@@ -24,32 +26,39 @@ class Measured:
     failures: list[str] = field(default_factory=list)
 
 
-def measure_due(project: Project) -> Measured:
+def measure(project: Project, hypothesis_id: int | None = None) -> Measured:
+    """All that is due, or one hypothesis."""
+    ids = _all_due(project) if hypothesis_id is None else _only(project, hypothesis_id)
+    measured = Measured()
+    for first in range(0, len(ids), _BATCH):
+        _measure_batch(project, ids[first : first + _BATCH], measured)
+    return measured
+
+
+@reads
+def verify_result(tx: Transaction, hypothesis_id: int) -> Verification:
+    return verify(MeasureContext(tx), hypothesis_id)
+
+
+def _all_due(project: Project) -> list[int]:
     if not reads(has_hypotheses)(project):
-        return Measured()
+        return []
     catch_up(project)
     with reading(project) as tx:
-        ids = [each.id for each in run.due(tx, list_hypotheses(tx))]
-    done = Measured()
-    for first in range(0, len(ids), _BATCH):
-        _measure_batch(project, ids[first : first + _BATCH], done)
-    return done
+        return [hypothesis.id for hypothesis in run.due(tx, list_hypotheses(tx))]
 
 
-def measure_one(project: Project, hypothesis_id: int) -> Measured:
-    with reading(project) as tx:
-        hypothesis = get_hypothesis(tx, hypothesis_id)
+def _only(project: Project, hypothesis_id: int) -> list[int]:
+    hypothesis = reads(get_hypothesis)(project, hypothesis_id)
     if hypothesis.status in (Status.PLANNED, Status.CANCELLED):
         raise StateError(
             f"Hypothesis {hypothesis_id} is {hypothesis.status}, so there is nothing to measure."
         )
     catch_up(project, [hypothesis_id])
-    done = Measured()
-    _measure_batch(project, [hypothesis_id], done)
-    return done
+    return [hypothesis_id]
 
 
-def _measure_batch(project: Project, ids: list[int], done: Measured) -> None:
+def _measure_batch(project: Project, ids: list[int], measured: Measured) -> None:
     with writing(project) as tx:
         context = MeasureContext(tx)
         # Asked again under the write lock, since another run may have got there first.
@@ -57,9 +66,9 @@ def _measure_batch(project: Project, ids: list[int], done: Measured) -> None:
             try:
                 with tx.session.begin_nested():
                     if run.measure(context, hypothesis):
-                        done.changed.append(hypothesis.id)
+                        measured.changed.append(hypothesis.id)
             except DBAPIError:
                 raise
             except Exception as error:  # One odd hypothesis must not keep the others from their verdicts.
-                done.failures.append(f"Hypothesis {hypothesis.id} could not be measured: {error!r}.")
-        done.looked_at += list_hypotheses(tx, ids)
+                measured.failures.append(f"Hypothesis {hypothesis.id} could not be measured: {error!r}.")
+        measured.looked_at += list_hypotheses(tx, ids)

@@ -1,5 +1,7 @@
 """Questions to ask before a change is made. Nothing is stored."""
 
+from dataclasses import replace
+
 from tracker.app.project import Project
 from tracker.app.transactions import reading
 from tracker.errors import NotFoundError, StateError, did_you_mean
@@ -7,27 +9,34 @@ from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.readiness import no_data_advice
 from tracker.hypotheses.models import Frame
 from tracker.hypotheses.power import Outlook, outlook
-from tracker.hypotheses.request import HypothesisInput, NewHypothesis, validate
+from tracker.hypotheses.request import HypothesisInput as HypothesisInput, NewHypothesis, validate
 from tracker.metrics import CLICKS
 from tracker.pages import SITE
 from tracker.stats.panel import Panel
 from tracker.store.series import page_ids
+from tracker.store.transaction import Transaction
 
 
 def plan(project: Project, request: HypothesisInput) -> Outlook:
     with reading(project) as tx:
-        context, proposal = MeasureContext(tx), validate(tx, request)
-        frame = frame_with_data(context, proposal)
+        context, proposal = MeasureContext(tx), proposal_of(tx, request)
+        frame = _frame_with_data(context, proposal)
         known = page_ids(tx)
         if SITE not in proposal.pages and known.keys().isdisjoint(proposal.pages):
             page = proposal.pages[0]
             raise NotFoundError(
-                f"There is no data for {page}.{did_you_mean(page, known) or ' Check its address.'}"
+                f"There is no data for {page}.{did_you_mean(page, known) or ' Check its address.'}",
+                field="page",
             )
         return outlook(context.traffic, proposal, frame, proposal.changed_on or tx.today, context.hypotheses)
 
 
-def frame_with_data(context: MeasureContext, proposal: NewHypothesis) -> Frame:
+def proposal_of(tx: Transaction, request: HypothesisInput) -> NewHypothesis:
+    """What a test can detect does not depend on the kind of change, so none need be given."""
+    return validate(tx, replace(request, changes=request.changes or ["other"]))
+
+
+def _frame_with_data(context: MeasureContext, proposal: NewHypothesis) -> Frame:
     frame = _frame(context, proposal)
     if context.traffic.of(frame, proposal.pages) is None:
         raise StateError(no_data_advice(frame, context.info(frame)))

@@ -2,14 +2,18 @@
 
 import getpass
 import os
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
+from typing import TextIO
 
 from tracker.config.load import load_config
 from tracker.config.settings import Config
 from tracker.errors import UsageError, did_you_mean
+from tracker.next_steps import Field
 from tracker.store.database import Database
+from tracker.writing import replacing
 
 SCHEDULER = "scheduler"
 
@@ -43,8 +47,17 @@ class Project:
         """Where the config lists people, only they decide. It is an audit trail, not authentication."""
         people = self.config.people
         if people and self.who not in people:
-            hint = did_you_mean(self.who, people) or f" Give --by with one of: {', '.join(people)}."
-            raise UsageError(f"{self.who!r} is not among the config's `people`.{hint}")
+            hint = did_you_mean(self.who, people) or f" Give {Field('by')} with one of: {', '.join(people)}."
+            raise UsageError(f"{self.who!r} is not among the config's `people`.{hint}", field="by")
+
+    def output_file(self, out: Path) -> AbstractContextManager[TextIO]:
+        """A file to write in, at a path that the user chose."""
+        if out.resolve() in (own.resolve() for own in (self.database.file, self.config.file) if own):
+            raise UsageError(
+                f"{Field('out')} {out} would replace the project's own file. Choose another name.",
+                field="out",
+            )
+        return replacing(out)
 
 
 def _login_name() -> str:

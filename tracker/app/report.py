@@ -8,13 +8,14 @@ from sqlmodel import func, select
 
 from tracker.app.ingest.health import SourceHealth, source_health
 from tracker.app.project import Project
-from tracker.app.transactions import reading, writing
+from tracker.app.transactions import reading, reads, writing
 from tracker.days import Span
 from tracker.errors import UsageError
 from tracker.learning.review import awaiting
 from tracker.learning.suggest.next_tests import suggest
+from tracker.next_steps import Field
 from tracker.reports.build import WEEK_DAYS, build_report, week_of
-from tracker.reports.hypothesis_page import HypothesisPage, build_case
+from tracker.reports.hypothesis_page import build_case
 from tracker.reports.models import HEALTH_DAYS, Advice, DataHealth, Report, Standing
 from tracker.reports.outline import outline
 from tracker.reports.render.html import to_html
@@ -28,6 +29,19 @@ from tracker.writing import remove_drafts, write_text
 
 _SUGGESTED = 3
 
+hypothesis_page = reads(build_case)
+
+
+def make_report(project: Project, week_of: date | None = None, *, everything: bool = False) -> Report:
+    if everything and week_of:
+        raise UsageError(
+            f"{Field('all')} covers every week. Give either {Field('all')} or {Field('week_of')}.",
+            field="week_of",
+        )
+    if week_of:
+        return weekly_report(project, week_of)
+    return _whole_history(project) if everything else recent_report(project)
+
 
 def recent_report(project: Project) -> Report:
     """The last seven days, today included."""
@@ -40,21 +54,18 @@ def weekly_report(project: Project, day: date) -> Report:
     week = week_of(day)
     with reading(project) as tx:
         if week.first > tx.today:
-            raise UsageError(f"The week of {day} has not begun. Give a day up to {tx.today}.")
+            raise UsageError(
+                f"The week of {day} has not begun. Give a day up to {tx.today}.", field="week_of"
+            )
         if written := tx.session.get(WeeklyReportRow, week.first):
             return build_report(tx, week, decode(Standing, written.standing))
         return build_report(tx, week, _advice(tx) if tx.today in week else Advice())
 
 
-def whole_history(project: Project) -> Report:
+def _whole_history(project: Project) -> Report:
     with reading(project) as tx:
         days = Span(_first_day(tx) or tx.today, tx.today)
         return build_report(tx, days, _advice(tx), whole_history=True)
-
-
-def case_of(project: Project, hypothesis_id: int) -> HypothesisPage:
-    with reading(project) as tx:
-        return build_case(tx, hypothesis_id)
 
 
 def file_name(report: Report, suffix: str) -> str:

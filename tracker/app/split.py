@@ -6,14 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.app.plan import every_page
+from tracker.app.plan import every_page, proposal_of
 from tracker.app.project import Project
 from tracker.app.transactions import reading
 from tracker.errors import FileError, UsageError, did_you_mean
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.models import Hypothesis, Status
-from tracker.hypotheses.request import HypothesisInput, pages_matching, validate
+from tracker.hypotheses.request import HypothesisInput as HypothesisInput, pages_matching
 from tracker.metrics import IMPRESSIONS
+from tracker.next_steps import Field
 from tracker.pages import section_of
 from tracker.stats.arrays import filled, mean
 from tracker.stats.model.controls import mean_weeks
@@ -48,10 +49,13 @@ def split(
     project: Project, request: HypothesisInput, sections: Sequence[str], seed: int, out: Path | None
 ) -> Split:
     if not sections and not request.pages:
-        raise UsageError("Name the pages to split: a section such as /blog, a * pattern, or --pages-file.")
+        raise UsageError(
+            f"Name the pages to split: a section such as /blog, a * pattern, or {Field('pages_file')}.",
+            field="section",
+        )
     with reading(project) as tx:
         pages = [*request.pages, *(page for section in sections for page in _pages_in(tx, section))]
-        context, proposal = MeasureContext(tx), validate(tx, replace(request, pages=pages))
+        context, proposal = MeasureContext(tx), proposal_of(tx, replace(request, pages=pages))
         frame, site = every_page(context, proposal)
         taken, today = _pages_in_open_tests(context.hypotheses), tx.today
     panel = cut(site, sorted(proposal.pages))
@@ -62,7 +66,8 @@ def split(
     if is_free.sum() < _LEAST_PAGES:
         raise UsageError(
             f"A split needs {_LEAST_PAGES} pages with recent traffic and no open test, and these have "
-            f"{is_free.sum()}. Choose a larger section."
+            f"{is_free.sum()}. Choose a larger section.",
+            field="section",
         )
     is_tested = balanced_halves(weeks[:, is_free], seed)
     test, control = np.flatnonzero(is_free)[is_tested], np.flatnonzero(is_free)[~is_tested]
@@ -94,7 +99,7 @@ def _pages_in(tx: Transaction, typed: str) -> list[str]:
     pages = pages or pages_matching(tx, f"{key}/*")
     if not pages:
         hint = did_you_mean(key, set(sections.values())) or " Check its name, or bring in data first."
-        raise UsageError(f"No known page is in the section {typed!r}.{hint}")
+        raise UsageError(f"No known page is in the section {typed!r}.{hint}", field="section")
     return pages
 
 
@@ -109,7 +114,10 @@ def _written(groups: Split, folder: Path) -> Split:
     texts = {test: "\n".join([*groups.test, ""]).encode(), control: "\n".join([*groups.control, ""]).encode()}
     for file, text in texts.items():
         if file.exists() and file.read_bytes() != text:
-            raise FileError(f"{file} holds another split. Give --out a new folder, or remove the file.")
+            raise FileError(
+                f"{file} holds another split. Give {Field('out')} a new folder, or remove the file.",
+                field="out",
+            )
     folder.mkdir(parents=True, exist_ok=True)
     for file, text in texts.items():
         file.write_bytes(text)

@@ -60,6 +60,17 @@ def write(project: Project, change: Callable[[Transaction], T]) -> T:
         return change(tx)
 
 
+def decides(decision: Callable[Concatenate[Transaction, P], T]) -> Callable[Concatenate[Project, P], T]:
+    """Make a use case of a write that only a person may make, such as one that sets or lifts a block."""
+
+    @wraps(decision)
+    def use_case(project: Project, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        project.require_person()
+        return write(project, lambda tx: decision(tx, *args, **kwargs))
+
+    return use_case
+
+
 def write_and_read(
     project: Project,
     change: Callable[[Transaction], T],

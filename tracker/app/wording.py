@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
 from tracker.next_steps import BLANK, Value, Wording
+from tracker.sources.registry import KINDS as KINDS
 
 
 def _flag(name: str, value: str | None = None) -> str:

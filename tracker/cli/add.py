@@ -8,7 +8,6 @@ from typer import Option, Typer
 
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
-from tracker.errors import UsageError
 
 if TYPE_CHECKING:
     from tracker.app.add import Added
@@ -69,9 +68,8 @@ def add(
 
     Example: tracker add --page /blog/x --change title --window 21d
     """
-    from tracker.app import add as adding
+    from tracker.app.add import HypothesisInput, add
     from tracker.cli.views.hypotheses import listing
-    from tracker.hypotheses.request import HypothesisInput
 
     request = HypothesisInput(
         pages=options.chosen_pages(page, pages_file, site),
@@ -92,17 +90,13 @@ def add(
         expected=expected,
     )
     if log is None:
-        added = adding.add(call.project, request, override)
-        output.warn(warning.message for warning in added.warnings)
-        extras = {"warnings": added.warnings, "notes": added.notes, "outlook": added.outlook}
-        call.show(vars(added.hypothesis) | extras, _added(added))
+        added = add(call.project, request, override)
+        output.warn(warning.message for warning in added.hypothesis.warnings)
+        call.show(added.hypothesis, _added(added))
         return
 
-    from tracker.app.change_log import add_from
-    from tracker.sources.files.models import ReadOptions, parse_columns
+    from tracker.app.change_log import ReadOptions, add_from, parse_columns
 
-    if request.pages or change or on or planned or moved_from:
-        raise UsageError("With --from, the file gives the pages, changes and dates. Leave out those options.")
     reading = ReadOptions(date_order=date_order, columns=parse_columns(column or ()), encoding=encoding)
     loaded = add_from(call.project, log, reading, request, skip_non_pages=skip_non_pages)
     output.warn(loaded.warnings)
@@ -119,9 +113,9 @@ def _added(added: "Added") -> Iterator[str]:
     hypothesis = added.hypothesis
     first, *rest = details(hypothesis)
     yield from (f"{'Recorded' if added.is_new else 'Already recorded as'} {first}", *rest)
-    yield from output.fields(("Known", note.message) for note in added.notes)
-    if added.outlook:
-        yield from ("", added.outlook.message, *(f"  {each.message}" for each in added.outlook.alternatives))
+    yield from output.fields(("Known", note.message) for note in hypothesis.notes)
+    if outlook := hypothesis.outlook:
+        yield from ("", outlook.message, *(f"  {each.message}" for each in outlook.alternatives))
     if hypothesis.changed_on is None:
         yield f"When the change is live, run `tracker start {hypothesis.id}`."
     elif hypothesis.status == Status.WAITING:

@@ -47,7 +47,7 @@ def brief(
 
     Example: tracker brief --page /blog/x --task "fix the sitemap"
     """
-    from tracker.agents.brief import brief
+    from tracker.app.agents.brief import brief
 
     found = brief(call.project, page, task, budget)
     call.show(found.record, found.lines)
@@ -59,9 +59,9 @@ def install(call: Call) -> None:
 
     Example: tracker agent install --config seo/config.toml
     """
-    from tracker.agents import install as installing
+    from tracker.agents.install import install
 
-    changes = installing.install(Path.cwd(), call.config)
+    changes = install(Path.cwd(), call.config)
     output.warn(changes.warnings)
     next_step = (
         "In a new Claude Code session, type /learn-loop and a task. To undo: `tracker agent uninstall`."
@@ -75,9 +75,9 @@ def uninstall(call: Call) -> None:
 
     Example: tracker agent uninstall
     """
-    from tracker.agents import install as installing
+    from tracker.agents.install import uninstall
 
-    changes = installing.uninstall(Path.cwd())
+    changes = uninstall(Path.cwd())
     output.warn(changes.warnings)
     call.show(changes, list(_changed(changes)) or ["Nothing is installed here."])
 

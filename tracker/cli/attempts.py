@@ -10,7 +10,7 @@ from tracker.cli.call import Call, command
 from tracker.errors import BlockedError
 
 if TYPE_CHECKING:
-    from tracker.learning.attempts.journal import Clearance
+    from tracker.app.attempts import Clearance
 
 app = Typer()
 attempt = Typer(
@@ -44,16 +44,14 @@ def add(
     Example: tracker attempt add --task "fix the sitemap" --tried "clear the cache" --result failed
     --lesson "The sitemap is not cached"
     """
-    from tracker.agents import notes
     from tracker.app import attempts
-    from tracker.learning.attempts.journal import AttemptInput, AttemptOutcome
 
-    account = AttemptInput(
+    given = attempts.AttemptInput(
         task=task, tried=tried, outcome=result, lesson=lesson, observed=observed, cost=cost
     )
-    recorded = attempts.record(call.project, account)
-    output.warn([*recorded.warnings, *notes.refresh(call.project)])
-    solved = recorded.attempt.outcome == AttemptOutcome.SOLVED
+    recorded = attempts.record(call.project, given)
+    output.warn(recorded.warnings)
+    solved = recorded.attempt.outcome == attempts.AttemptOutcome.SOLVED
     state = "The task is solved." if solved else f"Attempts left on this task: {recorded.attempts_left}."
     call.show(recorded.record, [f"Recorded attempt {recorded.attempt.id}. {state}"])
     if recorded.past_cap:
@@ -83,11 +81,9 @@ def list_all(
 
     Example: tracker attempt list --task "fix the sitemap"
     """
-    from tracker.app.transactions import reading
-    from tracker.learning.attempts.journal import list_attempts
+    from tracker.app.attempts import find_attempts
 
-    with reading(call.project) as tx:
-        found = list_attempts(tx, task)
+    found = find_attempts(call.project, task)
     call.show(found, map(str, found) if found else ["No attempts. Record one with `tracker attempt add`."])
 
 
@@ -105,16 +101,15 @@ def promote(
 
     Example: tracker attempt promote 3
     """
-    from tracker.agents import notes
     from tracker.app import attempts
     from tracker.cli.views.lessons import headline
 
     proposed = attempts.promote(call.project, attempt_id, rule=rule, pages=page or (), changes=change or ())
-    output.warn(notes.refresh(call.project))
+    output.warn(proposed.warnings)
     lesson = proposed.lesson
     waits = lesson.needs_acceptance and not lesson.accepted_by
-    accepting = [f"It acts once a listed person runs `tracker lessons accept {lesson.id}`."] if waits else []
-    call.show(lesson, [headline(lesson), *accepting])
+    next_step = [f"It acts once a listed person runs `tracker lessons accept {lesson.id}`."] if waits else []
+    call.show(lesson, [headline(lesson), *next_step])
 
 
 @command(attempt, acts=True)
@@ -127,8 +122,7 @@ def reopen(
     """
     from tracker.app import attempts
 
-    attempts.reopen(call.project, task, why)
-    left = call.project.config.agents.max_attempts
+    left = attempts.reopen(call.project, task, why)
     call.show({"task": task, "attempts_left": left}, [f"Reopened. Attempts left on this task: {left}."])
 
 

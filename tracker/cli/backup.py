@@ -30,10 +30,10 @@ def backup(
     """
     from tracker.app.backup import back_up
 
-    done = back_up(call.project, place, force=force)
-    call.show(done, [f"Wrote {done.file} ({_contents(done)})."])
-    if not any(done.rows.values()):
-        output.warn([f"{done.database} holds nothing yet. Is this the right folder?"])
+    copied = back_up(call.project, place, force=force)
+    call.show(copied, [f"Wrote {copied.file} ({_contents(copied)})."])
+    if not any(copied.rows.values()):
+        output.warn([f"{copied.database} holds nothing yet. Is this the right folder?"])
 
 
 @command(app)
@@ -48,15 +48,15 @@ def restore(
 
     Example: tracker restore site.db
     """
-    from tracker.app import backup as backups
+    from tracker.app.backup import restore
 
-    done = backups.restore(call.project, file, force=force)
-    kept = [f"What it held before is in {done.previous}."] if done.previous else []
-    call.show(done, [f"Restored {done.file} to {done.database} ({_contents(done)}).", *kept])
+    copied = restore(call.project, file, force=force)
+    kept = [f"What it held before is in {copied.previous}."] if copied.previous else []
+    call.show(copied, [f"Restored {copied.file} to {copied.database} ({_contents(copied)}).", *kept])
 
 
-def _contents(done: "Copied") -> str:
-    rows = done.rows
+def _contents(copied: "Copied") -> str:
+    rows = copied.rows
     return (
         f"hypotheses: {rows['hypothesis']:,}, pages: {rows['page']:,}, journal entries: {rows['journal']:,}"
     )

@@ -2,17 +2,15 @@
 
 import inspect
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from tracker.cli import output
 from tracker.errors import UsageError
-from tracker.writing import replacing
 
 if TYPE_CHECKING:
     from tracker.app.project import Project
@@ -79,10 +77,3 @@ def command(
 
 def _keyword(name: str, annotation: object, default: object = inspect.Parameter.empty) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
-
-
-def writing_to(call: Call, out: Path) -> AbstractContextManager[TextIO]:
-    project = call.project
-    if out.resolve() in (each.resolve() for each in (project.database.file, project.config.file) if each):
-        raise UsageError(f"--out {out} would replace the project's own file. Choose another name.")
-    return replacing(out)

@@ -41,12 +41,11 @@ def check(
 
     Example: tracker check --page /blog/x --change title
     """
-    from tracker.app import check as checking
-    from tracker.hypotheses.request import HypothesisInput
+    from tracker.app.check import HypothesisInput, check
 
     pages = options.chosen_pages(page, pages_file, site)
     request = HypothesisInput(pages=pages, changes=change or (), tag=tag, on=on, window=window, metric=metric)
-    checked = checking.check(call.project, request, override)
+    checked = check(call.project, request, override)
     call.show(checked, _checked(checked))
     if not checked.allowed:
         raise Exit(BlockedError.exit_status)

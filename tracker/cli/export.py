@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer
 
 from tracker.cli import options, output
-from tracker.cli.call import Call, command, writing_to
+from tracker.cli.call import Call, command
 from tracker.days import Span, parse_date
 from tracker.errors import UsageError
 
@@ -37,23 +37,19 @@ def export(
 
     Example: tracker export daily --page '/blog/*' --out blog.csv
     """
-    from tracker.app.export import ExportFilter, export_daily, export_hypotheses, export_results
+    from tracker.app.export import ExportFilter, export
     from tracker.reports.export import write_csv, write_json
 
-    if since and until and since > until:
-        raise UsageError(f"--since {since} is after --until {until}. Swap them.")
     if call.as_json and form == "csv" and not out:
         raise UsageError("--json and --format csv both ask for standard output. Give one, or add --out.")
     chosen = ExportFilter(source, metric, page, site, Span(since or date.min, until or date.max))
-    table = {"hypotheses": export_hypotheses, "results": export_results}.get(what, export_daily)(
-        call.project, chosen
-    )
+    table = export(call.project, what, chosen)
     as_json = form == "json" if form else out.suffix.lower() == ".json" if out else call.as_json
     write = write_json if as_json else write_csv
     if out is None:
         output.use_utf8()
         write(table, sys.stdout)
         return
-    with writing_to(call, out) as file:
+    with call.project.output_file(out) as file:
         write(table, file)
     call.show({"file": out}, [f"Wrote {out}"])

@@ -8,7 +8,6 @@ from typer import Argument, Option, Typer
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
 from tracker.days import parse_days
-from tracker.errors import SourceError, UsageError
 
 if TYPE_CHECKING:
     from tracker.hypotheses.models import Hypothesis
@@ -23,21 +22,10 @@ def list_all(
     page: Annotated[str | None, Option(metavar="PAGE", help="Only those on this page or * pattern.")] = None,
 ) -> None:
     """List the hypotheses."""
+    from tracker.app.hypotheses import find_hypotheses
     from tracker.cli.views.hypotheses import listing
-    from tracker.hypotheses.load import list_hypotheses
-    from tracker.hypotheses.models import Status
-    from tracker.pages import matches
-    from tracker.store.site import site_for
 
-    if status and status not in list(Status):
-        raise UsageError(f"{status!r} is not a status. Use one of {', '.join(Status)}.")
-    from tracker.app.transactions import reading
-
-    with reading(call.project) as tx:
-        found = [each for each in list_hypotheses(tx) if status in (None, each.status)]
-        if page:
-            key = site_for(tx).key(page)
-            found = [each for each in found if any(matches(touched, key) for touched in each.touched_pages)]
+    found = find_hypotheses(call.project, status, page)
     none = (
         "No hypothesis matches." if status or page else "No hypotheses. Record a change with `tracker add`."
     )
@@ -51,14 +39,9 @@ def journal(
     limit: Annotated[int | None, Option(min=1, max=10**9, metavar="N", help="Only the latest N.")] = None,
 ) -> None:
     """Show who did what, and when. Entries are never edited."""
-    from tracker.app.transactions import reading
-    from tracker.hypotheses.load import hypothesis_row
-    from tracker.store.journal import entries
+    from tracker.app.hypotheses import read_journal
 
-    with reading(call.project) as tx:
-        if hypothesis_id is not None:
-            hypothesis_row(tx, hypothesis_id)
-        found = entries(tx, hypothesis=hypothesis_id, latest=limit)
+    found = read_journal(call.project, hypothesis_id, limit)
     zone = call.project.config.zone
     rows = [
         (f"{each.at.astimezone(zone):%Y-%m-%d %H:%M}", each.who, each.hypothesis, each.action, each.message)
@@ -80,13 +63,13 @@ def show(
 
     Example: tracker show 7 --html --out test.html
     """
-    from tracker.app.report import case_of
+    from tracker.app.report import hypothesis_page
     from tracker.cli.views.hypotheses import details
     from tracker.cli.views.report import emit, render
     from tracker.reports.hypothesis_page import case_outline
     from tracker.reports.render.terminal_chart import sketch
 
-    case = case_of(call.project, hypothesis_id)
+    case = hypothesis_page(call.project, hypothesis_id)
     record = vars(case.hypothesis) | {"notes": case.notes}
     if out or (html and not call.as_json):
         page = render(case_outline(case), "html", call.project.config.language)
@@ -107,7 +90,7 @@ def start(call: Call, hypothesis_id: options.Id, on: options.On = None) -> None:
 
     started, warnings = lifecycle.start(call.project, hypothesis_id, on)
     output.warn(warnings)
-    _done(call, started, f"started; re-measure on {started.remeasure_on}")
+    _show_step(call, started, f"started; re-measure on {started.remeasure_on}")
 
 
 @command(app, acts=True)
@@ -115,7 +98,7 @@ def note(call: Call, hypothesis_id: options.Id, text: Annotated[str, Argument(me
     """Add a note to a hypothesis."""
     from tracker.app import lifecycle
 
-    _done(call, lifecycle.note(call.project, hypothesis_id, text), "noted")
+    _show_step(call, lifecycle.note(call.project, hypothesis_id, text), "noted")
 
 
 @command(app, acts=True)
@@ -128,7 +111,7 @@ def extend(
     from tracker.app import lifecycle
 
     extended = lifecycle.extend(call.project, hypothesis_id, parse_days(window))
-    _done(call, extended, f"the window is now {extended.window_days} days")
+    _show_step(call, extended, f"the window is now {extended.window_days} days")
 
 
 @command(app, acts=True)
@@ -136,16 +119,16 @@ def cancel(call: Call, hypothesis_id: options.Id, why: options.Why = None) -> No
     """Drop a hypothesis that has no result yet."""
     from tracker.app import lifecycle
 
-    _done(call, lifecycle.cancel(call.project, hypothesis_id, why), "cancelled")
+    _show_step(call, lifecycle.cancel(call.project, hypothesis_id, why), "cancelled")
 
 
 @command(app, acts=True)
 def revert(call: Call, hypothesis_id: options.Id, on: options.On = None, why: options.Why = None) -> None:
-    """Record that a change was undone."""
+    """Record that a change was unseen."""
     from tracker.app import lifecycle
 
     reverted = lifecycle.revert(call.project, hypothesis_id, on, why)
-    _done(call, reverted, f"reverted on {reverted.reverted_on}")
+    _show_step(call, reverted, f"reverted on {reverted.reverted_on}")
 
 
 @command(app, "follow-up", acts=True)
@@ -160,10 +143,10 @@ def follow_up(
 
     days = parse_days(at, "time after the change"), parse_days(window) if window else None
     again = lifecycle.follow_up(call.project, hypothesis_id, *days)
-    _done(call, again, f"follows #{again.follows} over {again.frame.window}")
+    _show_step(call, again, f"follows #{again.follows} over {again.frame.window}")
 
 
-def _done(call: Call, hypothesis: "Hypothesis", what: str) -> None:
+def _show_step(call: Call, hypothesis: "Hypothesis", what: str) -> None:
     from tracker.cli.views.hypotheses import headline
 
     call.show(hypothesis, [f"{headline(hypothesis)}: {what}."])
@@ -178,8 +161,6 @@ def snapshot(call: Call, pages: Annotated[list[str], Argument(metavar="PAGE")]) 
     from tracker.app.live_pages import take_snapshots
     from tracker.cli.views.hypotheses import live_page
 
-    done = take_snapshots(call.project, pages)
-    if not done.snapshots:
-        raise SourceError(" ".join(done.warnings))
-    output.warn(done.warnings)
-    call.show(done.snapshots, (line for each in done.snapshots for line in live_page(each)))
+    seen = take_snapshots(call.project, pages)
+    output.warn(seen.warnings)
+    call.show(seen.snapshots, (line for each in seen.snapshots for line in live_page(each)))

@@ -10,8 +10,7 @@ from tracker.cli import options, output
 from tracker.cli.call import Call, command
 
 if TYPE_CHECKING:
-    from tracker.app.ingest.import_files import Imported
-    from tracker.sources.files.models import FileReport
+    from tracker.app.ingest.import_files import FileReport, Imported
 
 app = Typer()
 
@@ -43,40 +42,39 @@ def import_files(
 
     Example: tracker import traffic.csv
     """
-    from tracker.app.ingest import import_files as importing
-    from tracker.sources.files.models import ReadOptions, parse_columns
+    from tracker.app.ingest.import_files import ReadOptions, import_files, parse_columns
 
     reading = ReadOptions(page, site, date_order, decimal, parse_columns(column or ()), encoding)
-    done = importing.import_files(call.project, files, reading, source, dry_run=dry_run)
-    output.warn(done.warnings)
-    call.show(vars(done) | {"dry_run": dry_run}, _told(done, dry_run))
+    imported = import_files(call.project, files, reading, source, dry_run=dry_run)
+    output.warn(imported.warnings)
+    call.show(vars(imported) | {"dry_run": dry_run}, _imported(imported, dry_run))
 
 
-def _told(done: "Imported", dry_run: bool) -> Iterator[str]:
-    for account in done.files:
+def _imported(imported: "Imported", dry_run: bool) -> Iterator[str]:
+    for report in imported.files:
         if dry_run:
-            yield from _how_read(account)
+            yield from _how_read(report)
         else:
-            yield from (f"{account.file}: {note}" for note in account.notes)
-    totals = [f"{total:,.2f}".removesuffix(".00") + f" {metric}" for metric, total in done.totals.items()]
-    totals += [f"position {done.position}"] if done.position else []
-    what = done.page or (f"{done.pages:,} pages" if done.pages else "the site's totals")
-    yield f"Read {what}, {done.first_day} to {done.last_day}: {', '.join(totals)}."
+            yield from (f"{report.file}: {note}" for note in report.notes)
+    totals = [f"{total:,.2f}".removesuffix(".00") + f" {metric}" for metric, total in imported.totals.items()]
+    totals += [f"position {imported.position}"] if imported.position else []
+    what = imported.page or (f"{imported.pages:,} pages" if imported.pages else "the site's totals")
+    yield f"Read {what}, {imported.first_day} to {imported.last_day}: {', '.join(totals)}."
     if dry_run:
         yield "This was a dry run: nothing was stored."
-    elif done.changed:
-        yield f"Stored under the source {done.source!r}. `tracker run` measures what is due."
+    elif imported.changed:
+        yield f"Stored under the source {imported.source!r}. `tracker run` measures what is due."
     else:
-        yield f"The source {done.source!r} already held all of it."
+        yield f"The source {imported.source!r} already held all of it."
 
 
-def _how_read(account: "FileReport") -> Iterator[str]:
-    yield f"{account.file} ({account.kind}, {account.rows:,} rows)"
+def _how_read(report: "FileReport") -> Iterator[str]:
+    yield f"{report.file} ({report.kind}, {report.rows:,} rows)"
     yield from output.fields(
         [
-            *((name, f"from {header!r}") for name, header in account.columns.items()),
-            ("summed over", ", ".join(account.split_by)),
-            ("not read", ", ".join(account.unread)),
-            *(("note", note) for note in account.notes),
+            *((name, f"from {header!r}") for name, header in report.columns.items()),
+            ("summed over", ", ".join(report.split_by)),
+            ("not read", ", ".join(report.unread)),
+            *(("note", note) for note in report.notes),
         ]
     )

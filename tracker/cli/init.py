@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from typer import Option, Typer
 
+from tracker.app.wording import KINDS
 from tracker.cli import output
 from tracker.cli.call import Call, command
-from tracker.sources.registry import KINDS, kind_named
 
 app = Typer()
 
@@ -46,8 +46,8 @@ def init(
 
     Example: tracker init --site https://example.com --source search-console --credentials key.json
     """
-    from tracker.app.init import InitAnswers, completed, next_steps, write_config
-    from tracker.config.load import config_path, load_config
+    from tracker.app.init import InitAnswers, kind_named, set_up
+    from tracker.config.load import config_path
 
     path = config_path(call.config)
     top = _given(path, site=site, timezone=timezone, country=country, language=language)
@@ -71,8 +71,7 @@ def init(
 
         walk_through(call, path, answers)
         return
-    written = write_config(path, completed(path, answers))
-    steps = list(next_steps(load_config(path), written.source))
+    written, steps = set_up(path, answers)
     call.show(vars(written) | {"next_steps": steps}, [written.summary, *steps])
 
 
@@ -94,8 +93,8 @@ def login(
     """
     from tracker.app.login import log_in
 
-    done = log_in(call.project.config, source, client, browser=not no_browser, port=port)
-    call.show(done, [f"Signed in. The token is in {done.file}. Next: `tracker collect`."])
+    signed_in = log_in(call.project.config, source, client, browser=not no_browser, port=port)
+    call.show(signed_in, [f"Signed in. The token is in {signed_in.file}. Next: `tracker collect`."])
     output.tell("If the client's consent screen is in Testing, publish it, or this lasts only 7 days.")
 
 

@@ -8,14 +8,13 @@ import typer
 
 from tracker.app import init
 from tracker.app.doctor import check_credentials
-from tracker.app.init import SECRETS, BadAnswerError, InitAnswers
+from tracker.app.init import SECRETS, BadAnswerError, InitAnswers, Question
 from tracker.app.login import log_in
 from tracker.cli import output
 from tracker.cli.call import Call
 from tracker.cli.sources import collect_with_bar, outcome
 from tracker.config.load import load_config
 from tracker.errors import SourceError
-from tracker.sources.base import Question
 
 
 def walk_through(call: Call, path: Path, answers: InitAnswers) -> None:

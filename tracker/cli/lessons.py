@@ -12,47 +12,43 @@ from tracker.days import parse_date
 from tracker.errors import UsageError
 
 if TYPE_CHECKING:
-    from tracker.learning.lessons.models import Lesson
+    from tracker.app.lessons import Decided
 
 app = Typer()
-lessons = Typer()
-app.add_typer(lessons, name="lessons")
+group = Typer()
+app.add_typer(group, name="lessons")
 
 LessonId = Annotated[int, Argument(metavar="ID", help="The lesson, as `tracker lessons` numbers it.")]
 
 
-@command(lessons, "list")
-@command(lessons, default=True)
+@command(group, "list")
+@command(group, default=True)
 def list_all(call: Call) -> None:
     """List the lessons that hint, warn or block.
 
     Example: tracker lessons
     """
-    from tracker.app.transactions import reading
+    from tracker.app.lessons import find_lessons
     from tracker.cli.views.lessons import listing
-    from tracker.learning.lessons.lifecycle import list_lessons
 
-    with reading(call.project) as tx:
-        found = list_lessons(tx)
+    found = find_lessons(call.project)
     call.show(found, listing(found))
 
 
-@command(lessons)
+@command(group)
 def show(call: Call, lesson_id: LessonId) -> None:
     """Show a lesson's card and its history.
 
     Example: tracker lessons show 1
     """
-    from tracker.app.transactions import reading
+    from tracker.app.lessons import find_lesson
     from tracker.cli.views.lessons import details
-    from tracker.learning.lessons.lifecycle import get_lesson
 
-    with reading(call.project) as tx:
-        lesson = get_lesson(tx, lesson_id)
+    lesson = find_lesson(call.project, lesson_id)
     call.show(lesson, details(lesson))
 
 
-@command(lessons, acts=True)
+@command(group, acts=True)
 def add(
     call: Call,
     rule: Annotated[str | None, Option(metavar="TEXT", help="What to do from now on.")] = None,
@@ -112,9 +108,8 @@ def add(
         --must-stop "/shop/shoes title 2026-11-20" \\
         --must-pass "/shop/shoes title 2026-03-02"
     """
-    from tracker.agents import notes
-    from tracker.app.lessons import propose_lesson, read_draft, replay_lessons
-    from tracker.cli.views.lessons import proposed
+    from tracker.app.lessons import propose_lesson, read_draft
+    from tracker.cli.views.lessons import proposal
 
     if warn and block:
         raise UsageError("Give --warn or --block, not both.")
@@ -128,13 +123,12 @@ def add(
     }
     about = {"source": source, "date": day, "touches": touches}
     draft = read_draft(file, {**card, **where, **when, **condition, **about})
-    done = propose_lesson(call.project, draft)
-    [replay] = replay_lessons(call.project, done.lesson.id)
-    output.warn([*done.warnings, *notes.refresh(call.project)])
-    call.show(done.lesson, proposed(done, replay, call.project.config.people))
+    proposed = propose_lesson(call.project, draft)
+    output.warn(proposed.warnings)
+    call.show(proposed.lesson, proposal(proposed, call.project.config.people))
 
 
-@command(lessons, "test")
+@command(group, "test")
 def replay(
     call: Call, lesson_id: Annotated[int | None, Argument(metavar="ID", help="Only this lesson.")] = None
 ) -> None:
@@ -153,43 +147,40 @@ def replay(
         raise Exit(1)
 
 
-@command(lessons, acts=True)
+@command(group, acts=True)
 def accept(call: Call, lesson_id: LessonId, why: options.Why = None) -> None:
     """Let a proposed lesson act, or keep one under review.
 
     Example: tracker lessons accept 1 --by NAME
     """
-    from tracker.app.lessons import decide
-    from tracker.learning.lessons import lifecycle
+    from tracker.app import lessons
 
-    _done(call, decide(call.project, lesson_id, lambda tx: lifecycle.accept(tx, lesson_id, why)))
+    _show_decided(call, lessons.accept(call.project, lesson_id, why))
 
 
-@command(lessons, acts=True)
+@command(group, acts=True)
 def reject(call: Call, lesson_id: LessonId, why: options.Why = None) -> None:
     """Turn down a proposed lesson.
 
     Example: tracker lessons reject 1 --why "Too broad"
     """
-    from tracker.app.lessons import decide
-    from tracker.learning.lessons import lifecycle
+    from tracker.app import lessons
 
-    _done(call, decide(call.project, lesson_id, lambda tx: lifecycle.reject(tx, lesson_id, why)))
+    _show_decided(call, lessons.reject(call.project, lesson_id, why))
 
 
-@command(lessons, acts=True)
+@command(group, acts=True)
 def retire(call: Call, lesson_id: LessonId, why: options.Why = None) -> None:
     """Stop a lesson from acting. Its history stays.
 
     Example: tracker lessons retire 1 --why "The shop has moved"
     """
-    from tracker.app.lessons import decide
-    from tracker.learning.lessons import lifecycle
+    from tracker.app import lessons
 
-    _done(call, decide(call.project, lesson_id, lambda tx: lifecycle.retire(tx, lesson_id, why)))
+    _show_decided(call, lessons.retire(call.project, lesson_id, why))
 
 
-@command(lessons, acts=True)
+@command(group, acts=True)
 def merge(
     call: Call,
     lesson_id: LessonId,
@@ -200,15 +191,13 @@ def merge(
 
     Example: tracker lessons merge 2 --into 1
     """
-    from tracker.app.lessons import decide
-    from tracker.learning.lessons import lifecycle
+    from tracker.app import lessons
 
-    _done(call, decide(call.project, lesson_id, lambda tx: lifecycle.merge(tx, lesson_id, into, why)))
+    _show_decided(call, lessons.merge(call.project, lesson_id, into, why))
 
 
-def _done(call: Call, lesson: "Lesson") -> None:
-    from tracker.agents import notes
+def _show_decided(call: Call, decided: "Decided") -> None:
     from tracker.cli.views.lessons import headline
 
-    output.warn(notes.refresh(call.project))
-    call.show(lesson, [headline(lesson)])
+    output.warn(decided.warnings)
+    call.show(decided.lesson, [headline(decided.lesson)])

@@ -10,7 +10,7 @@ from tracker.cli.call import Call, command
 from tracker.errors import UsageError
 
 if TYPE_CHECKING:
-    from tracker.hypotheses.measure.verify import Reproduction
+    from tracker.app.measure import Reproduction
 
 app = Typer()
 
@@ -21,16 +21,17 @@ def measure(
     hypothesis_id: Annotated[int | None, Argument(metavar="ID", help="Only this hypothesis.")] = None,
 ) -> None:
     """Measure what is due, from the stored data. A stored result is never computed again."""
-    from tracker.app.measure import measure_due, measure_one
+    from tracker.app.measure import measure
     from tracker.cli.views.hypotheses import summary
 
-    done = measure_due(call.project) if hypothesis_id is None else measure_one(call.project, hypothesis_id)
+    measured = measure(call.project, hypothesis_id)
     call.show(
-        done.looked_at, [line for each in done.looked_at for line in summary(each)] or ["Nothing is due."]
+        measured.looked_at,
+        [line for each in measured.looked_at for line in summary(each)] or ["Nothing is due."],
     )
-    for failure in done.failures:
+    for failure in measured.failures:
         output.tell(f"Error: {failure}")
-    if done.failures:
+    if measured.failures:
         raise Exit(1)
 
 
@@ -61,14 +62,11 @@ def verify(call: Call, hypothesis_id: options.Id) -> None:
 
     It is also measured by any second source that sees the same visitors.
     """
-    from tracker.app.transactions import reading
-    from tracker.hypotheses.measure import verify as verifying
-    from tracker.hypotheses.measure.context import MeasureContext
+    from tracker.app.measure import verify_result
 
-    with reading(call.project) as tx:
-        done = verifying.verify(MeasureContext(tx), hypothesis_id)
-    call.show(done, (line for check in done.checks for line in _checked(check)))
-    if any(not each.reproduced and each.stored_method == each.current_method for each in done.checks):
+    verification = verify_result(call.project, hypothesis_id)
+    call.show(verification, (line for check in verification.checks for line in _checked(check)))
+    if verification.failed:
         raise Exit(1)
 
 

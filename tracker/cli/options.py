@@ -51,6 +51,9 @@ Encoding = Annotated[str | None, Option("--encoding", metavar="NAME", help="The 
 
 
 def chosen_pages(pages: list[str] | None, file: Path | None, site: bool = False) -> list[str]:
-    from tracker.sources.files.page_lists import listed_pages
+    chosen = list(pages or ())
+    if file:
+        from tracker.app.change_log import listed_pages
 
-    return [*(pages or ()), *(listed_pages(file) if file else ()), *([SITE] if site else ())]
+        chosen += listed_pages(file)
+    return [*chosen, SITE] if site else chosen

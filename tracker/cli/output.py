@@ -36,10 +36,12 @@ def json_text(record: object) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    from wcwidth import ljust, width
+
     cells = [[printable("" if cell is None else str(cell)) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+        yield "  ".join(map(ljust, row, widths)).rstrip()
 
 
 def fields(pairs: Iterable[tuple[str, object]]) -> Iterator[str]:

@@ -28,12 +28,11 @@ def plan(
     metric: options.Metric = None,
 ) -> None:
     """Say what lift a test could detect, and what would do better."""
-    from tracker.app import plan as planning
-    from tracker.hypotheses.request import HypothesisInput
+    from tracker.app.plan import HypothesisInput, plan
 
     request = HypothesisInput(
         pages=options.chosen_pages(page, pages_file, site),
-        changes=change or ["other"],
+        changes=change or (),
         window=window,
         on=on,
         settle=settle,
@@ -41,7 +40,7 @@ def plan(
         metric=metric,
         controls=control or (),
     )
-    outlook = planning.plan(call.project, request)
+    outlook = plan(call.project, request)
     call.show(outlook, [outlook.message, *(f"  {each.message}" for each in outlook.alternatives)])
 
 
@@ -66,18 +65,17 @@ def split(
 
     Example: tracker split /blog --out titles
     """
-    from tracker.app import split as splitting
+    from tracker.app.split import HypothesisInput, split
     from tracker.cli.views.plan import split_lines
-    from tracker.hypotheses.request import HypothesisInput
 
     request = HypothesisInput(
         pages=options.chosen_pages(page, pages_file),
-        changes=["other"],
+        changes=(),
         window=window,
         sources=[source] if source else (),
         metric=metric,
     )
-    groups = splitting.split(call.project, request, list(filter(None, [where, section])), seed, out)
+    groups = split(call.project, request, list(filter(None, [where, section])), seed, out)
     call.show(groups, split_lines(groups, request))
 
 
@@ -94,13 +92,8 @@ def calibrate(
 
     Example: tracker calibrate --window 28d
     """
-    from tracker.app import calibrate as calibrating
+    from tracker.app.calibrate import calibrate
     from tracker.cli.views.plan import calibration_lines
-    from tracker.hypotheses.request import HypothesisInput
-    from tracker.pages import SITE
 
-    request = HypothesisInput(
-        pages=[SITE], changes=["other"], window=window, sources=[source] if source else (), metric=metric
-    )
-    found = calibrating.calibrate(call.project, request, trials, seed)
+    found = calibrate(call.project, trials, seed, window=window, source=source, metric=metric)
     call.show(found, calibration_lines(found))

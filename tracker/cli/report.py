@@ -9,7 +9,7 @@ from typer import Option, Typer
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
 from tracker.days import parse_date
-from tracker.errors import DeliveryError, UsageError
+from tracker.errors import DeliveryError
 
 if TYPE_CHECKING:
     from tracker.reports.models import Report
@@ -43,18 +43,11 @@ def report(
 
     Example: tracker report --week-of 2027-03-01 --out week.html
     """
-    from tracker.app import report as reporting
+    from tracker.app.report import file_name, make_report
     from tracker.cli.views.report import emit, render
     from tracker.reports.outline import outline
 
-    if everything and week_of:
-        raise UsageError("--all covers every week. Give either --all or --week-of.")
-    if everything:
-        record = reporting.whole_history(call.project)
-    elif week_of:
-        record = reporting.weekly_report(call.project, week_of)
-    else:
-        record = reporting.recent_report(call.project)
+    record = make_report(call.project, week_of, everything=everything)
     if send:
         _send(call, record)
     form = "json" if call.as_json and not out else form or _usual_format(out, everything)
@@ -62,7 +55,7 @@ def report(
         text = output.json_text(record) + "\n"
     else:
         text = render(outline(record), form, call.project.config.language)
-    emit(call, record, text, out, reporting.file_name(record, form) if form == "html" else None)
+    emit(call, record, text, out, file_name(record, form) if form == "html" else None)
 
 
 def _usual_format(out: Path | None, everything: bool) -> Format:

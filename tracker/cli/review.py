@@ -10,7 +10,7 @@ from tracker.cli.call import Call, command
 from tracker.days import parse_date
 
 if TYPE_CHECKING:
-    from tracker.learning.review import Awaiting
+    from tracker.app.review import Awaiting
 
 app = Typer()
 
@@ -24,11 +24,9 @@ def review(call: Call) -> None:
 
     Example: tracker review
     """
-    from tracker.app.transactions import reading
-    from tracker.learning.review import awaiting
+    from tracker.app.review import review
 
-    with reading(call.project) as tx:
-        items = awaiting(tx)
+    items = review(call.project)
     call.show(items, _awaiting(items) if items else ["Nothing awaits a person."])
 
 
@@ -43,13 +41,11 @@ def learning(
 
     Example: tracker learning --since 2026-01-01
     """
-    from tracker.app.transactions import reading
-    from tracker.cli.views.learning import account_lines
-    from tracker.learning.progress.summary import summary
+    from tracker.app.review import learning_summary
+    from tracker.cli.views.learning import summary_lines
 
-    with reading(call.project) as tx:
-        found = summary(tx, since)
-    call.show(found, account_lines(found))
+    found = learning_summary(call.project, since)
+    call.show(found, summary_lines(found))
 
 
 def _awaiting(items: Sequence["Awaiting"]) -> Iterator[str]:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib import import_module
-from typing import Annotated, cast
+from typing import Annotated, Any, cast
 
 import typer
 from typer.core import TyperGroup
@@ -16,8 +16,8 @@ from tracker.cli.call import ConfigOption
 from tracker.errors import TrackerError, UsageError
 from tracker.next_steps import worded_by
 
-# The modules of this package that hold commands, in the order of --help.
-_GROUPS = (
+# The modules of this package that hold commands.
+_MODULES = (
     "init",
     "add",
     "hypotheses",
@@ -39,10 +39,38 @@ _GROUPS = (
 )
 
 
+_HEADINGS = {
+    "Everyday": "add list show report suggest review",
+    "Getting started": "demo init login import doctor",
+    "Before a change": "check plan split snapshot calibrate",
+    "During and after a test": "start note extend cancel revert measure resolve verify follow-up",
+    "What has been learned": "rules lessons learning journal",
+    "Data": "sources collect export backup restore",
+    "On a schedule": "run daemon cron",
+    "For coding agents": "brief attempt agent mcp",
+}
+
+
+class _Commands(TyperGroup):
+    """Lists its commands under headings, which Typer itself does only by loading rich."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        longest = max(map(len, self.commands))
+        room = formatter.width - longest - 6
+        for heading, names in _HEADINGS.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [
+                        (name.ljust(longest), self.commands[name].get_short_help_str(room))
+                        for name in names.split()
+                    ]
+                )
+
+
 @cache
 def build(first_word: str | None = None) -> TyperGroup:
     """Every command, or only the module of the one that is named, which starts sooner."""
-    app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
+    app = typer.Typer(cls=_Commands, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback(invoke_without_command=True)(_root)
     home = next((group for group in _groups() if first_word and first_word in _names_in(group)), None)
     for group in [home] if home else _groups():
@@ -69,7 +97,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _groups() -> Iterator[typer.Typer]:
-    return (import_module(f"tracker.cli.{name}").app for name in _GROUPS)
+    return (import_module(f"tracker.cli.{name}").app for name in _MODULES)
 
 
 def _names_in(group: typer.Typer) -> list[str | None]:

@@ -6,19 +6,18 @@ from typer import Argument, Option, Typer
 
 from tracker.cli import options
 from tracker.cli.call import Call, command
-from tracker.errors import UsageError
 
 if TYPE_CHECKING:
     from tracker.learning.rules.models import Rule
 
 app = Typer()
-rules = Typer()
-app.add_typer(rules, name="rules")
+group = Typer()
+app.add_typer(group, name="rules")
 
 RuleId = Annotated[int, Argument(metavar="ID", help="The rule, as `tracker rules` numbers it.")]
 
 
-@command(rules, default=True)
+@command(group, default=True)
 def list_all(
     call: Call,
     status: Annotated[str | None, Option(metavar="NAME", help="Only those with this status.")] = None,
@@ -27,19 +26,15 @@ def list_all(
 
     Example: tracker rules --status confirmed
     """
-    from tracker.app.rules import current_rules
+    from tracker.app.rules import find_rules
     from tracker.cli.views.rules import listing
-    from tracker.learning.rules.models import RuleStatus
 
-    if status and status not in list(RuleStatus):
-        raise UsageError(f"{status!r} is not a rule's status. Use one of {', '.join(RuleStatus)}.")
-    everything, proposals = current_rules(call.project)
-    found = [rule for rule in everything if status in (None, rule.status)]
-    nothing = f"No rule is {status}." if everything else "No rules yet: each measured test adds to one."
+    found, proposals, total = find_rules(call.project, status)
+    nothing = f"No rule is {status}." if total else "No rules yet: each measured test adds to one."
     call.show(found, listing(found, proposals) if found else [f"{nothing} `tracker suggest` picks a test."])
 
 
-@command(rules)
+@command(group)
 def show(call: Call, rule_id: RuleId) -> None:
     """Show a rule with its evidence and history.
 
@@ -52,52 +47,48 @@ def show(call: Call, rule_id: RuleId) -> None:
     call.show(vars(rule) | {"proposal": proposal, "history": history}, details(rule, proposal, history))
 
 
-@command(rules, acts=True)
+@command(group, acts=True)
 def accept(call: Call, rule_id: RuleId, why: options.Why = None) -> None:
     """Accept the proposal to widen a rule to every section.
 
     Example: tracker rules accept 1 --by NAME
     """
-    from tracker.app.rules import decide
-    from tracker.learning.rules import decisions
+    from tracker.app import rules
 
-    _done(call, "Widened", decide(call.project, decisions.accept, rule_id, why))
+    _show_decided(call, "Widened", rules.accept(call.project, rule_id, why))
 
 
-@command(rules, acts=True)
+@command(group, acts=True)
 def reject(call: Call, rule_id: RuleId, why: options.Why = None) -> None:
     """Reject the proposal to widen a rule.
 
     Example: tracker rules reject 1 --why "the shop has its own templates"
     """
-    from tracker.app.rules import decide
-    from tracker.learning.rules import decisions
+    from tracker.app import rules
 
-    _done(call, "It stays within its section", decide(call.project, decisions.reject, rule_id, why))
+    _show_decided(call, "It stays within its section", rules.reject(call.project, rule_id, why))
 
 
-@command(rules, acts=True)
+@command(group, acts=True)
 def retire(call: Call, rule_id: RuleId, why: options.Why = None) -> None:
     """Stop a rule from acting, and keep its history.
 
     Example: tracker rules retire 1 --why "the section was rebuilt"
     """
-    from tracker.app.rules import decide
-    from tracker.learning.rules import decisions
+    from tracker.app import rules
 
-    _done(call, "It no longer acts", decide(call.project, decisions.retire, rule_id, why))
+    _show_decided(call, "It no longer acts", rules.retire(call.project, rule_id, why))
 
 
-@command(rules, acts=True)
+@command(group, acts=True)
 def restore(call: Call, rule_id: RuleId, why: options.Why = None) -> None:
     """Let a retired rule act again.
 
     Example: tracker rules restore 1
     """
-    from tracker.app.rules import decide
-    from tracker.learning.rules import decisions
+    from tracker.app import rules
 
-    _done(call, "Restored", decide(call.project, decisions.restore, rule_id, why))
+    _show_decided(call, "Restored", rules.restore(call.project, rule_id, why))
 
 
 @command(app)
@@ -120,5 +111,5 @@ def suggest(
     call.show(found, suggestions(found))
 
 
-def _done(call: Call, what: str, rule: "Rule") -> None:
+def _show_decided(call: Call, what: str, rule: "Rule") -> None:
     call.show(rule, [f"Rule {rule.id}: {rule.statement}", f"{what}."])

@@ -10,7 +10,7 @@ from tracker.cli import output
 from tracker.cli.call import Call, command
 
 if TYPE_CHECKING:
-    from jobs.runner import Summary
+    from tracker.app.run import Summary
 
 app = Typer()
 

@@ -27,11 +27,9 @@ def sources(call: Call) -> None:
 
     Example: tracker sources
     """
-    from tracker.app.ingest.health import source_health
-    from tracker.app.transactions import reading
+    from tracker.app.ingest.health import held_data
 
-    with reading(call.project) as tx:
-        healths = source_health(tx)
+    healths = held_data(call.project)
     call.show(healths, _holdings(healths))
     output.warn(health.problem for health in healths if health.problem)
 
@@ -78,11 +76,11 @@ def doctor(call: Call) -> None:
 
 
 def collect_with_bar(call: Call, names: Sequence[str], since: date | None = None) -> list["Collected"]:
-    from tracker.app.ingest import collect as collecting
+    from tracker.app.ingest.collect import collect
     from tracker.cli.progress import collection_bar
 
     with collection_bar() as on_progress:
-        collected = collecting.collect(call.project, on_progress, sources=names, since=since)
+        collected = collect(call.project, on_progress, sources=names, since=since)
     for each in collected:
         output.warn(each.notices)
         if each.failure:

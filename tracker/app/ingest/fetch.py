@@ -43,12 +43,17 @@ class Collected:
 
 
 class Fetcher:
-    """One pass over one source. It writes what it achieves into ``done`` as it goes."""
+    """One pass over one source. It writes what it achieves into ``collected`` as it goes."""
 
-    def __init__(self, project: Project, writing: Writing, source: Source, done: Collected) -> None:
+    def __init__(self, project: Project, writing: Writing, source: Source, collected: Collected) -> None:
         self._writing = writing
-        self._project, self._source, self._done, self._name = project, source, done, done.source
-        settings = project.config.fetched_sources[done.source]
+        self._project, self._source, self._collected, self._name = (
+            project,
+            source,
+            collected,
+            collected.source,
+        )
+        settings = project.config.fetched_sources[collected.source]
         self._traits, self._definition = settings.traits(), settings.definition()
 
     def fetch(self, since: date | None, on_progress: OnProgress | None) -> None:
@@ -108,14 +113,13 @@ class Fetcher:
         if stored.definition == self._definition:
             return replace(stored, first=first)
         if not filters:
-            self._done.tell(
+            self._collected.tell(
                 tx, "source_redefined", "What it counts was changed, so its days are fetched again."
             )
         return sync_state.SyncState(self._definition, first)
 
     def _store(self, tx: Transaction, rows: Rows, span: Span, filters: Filters) -> None:
-        state = sync_state.read_sync_state(tx, self._name, filters)
-        assert state
+        state = self._sync_state(tx, filters)
         zeros = self._real_zeros(tx, rows, span, filters)
         rows = replace(rows, complete_days=rows.complete_days & (rows.days_with_rows | zeros))
         store_rows(tx, self._name, rows, segment=segment_of(filters), fetched=span, empty_days_are_zero=True)
@@ -123,11 +127,11 @@ class Fetcher:
         sync_state.write_sync_state(tx, self._name, filters, state.after(span, known, rows.warnings))
         for flag in rows.warnings:
             if flag not in state.flags:
-                self._done.tell(
+                self._collected.tell(
                     tx, "source_flagged", f"{flag} A page without a row on such a day is unknown."
                 )
         if not filters:
-            self._done.days += len(known)
+            self._collected.days += len(known)
 
     def _real_zeros(self, tx: Transaction, rows: Rows, span: Span, filters: Filters) -> set[date]:
         """The days on which no rows at all means no traffic, rather than an outage."""

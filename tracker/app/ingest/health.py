@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
 from tracker.app.ingest.sync_state import read_sync_state
+from tracker.app.transactions import reads
 from tracker.days import Span, spans_of
 from tracker.hypotheses.source_info import SourceInfo, source_info
+from tracker.next_steps import Step
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
 from tracker.store.series import Coverage, Series, days_with_data, pages_in, source_rows
@@ -47,6 +49,9 @@ def source_health(tx: Transaction, only: str | None = None) -> list[SourceHealth
         for name, info in source_info(tx).items()
         if only in (None, name)
     ]
+
+
+held_data = reads(source_health)
 
 
 def _health(tx: Transaction, info: SourceInfo, row: SourceRow) -> SourceHealth:
@@ -94,9 +99,12 @@ def _trouble(tx: Transaction, health: SourceHealth) -> Phrase | None:
             source=health.name,
         )
     if health.last_day is None:
-        return phrase("{source} has delivered no data yet. Run `tracker collect`.", source=health.name)
+        return phrase(
+            "{source} has delivered no data yet. Run `{step}`.", source=health.name, step=Step("collect")
+        )
     return phrase(
-        "{source} has no data after {day}. Run `tracker collect`, and check that it is scheduled.",
+        "{source} has no data after {day}. Run `{step}`, and check that it is scheduled.",
+        step=Step("collect"),
         source=health.name,
         day=health.last_day,
     )

@@ -17,7 +17,11 @@ from tracker.metrics import POSITION
 from tracker.next_steps import Field
 from tracker.pages import SITE, host_of
 from tracker.sources.files.duplicates import joined
-from tracker.sources.files.models import FileReport, ReadOptions
+from tracker.sources.files.models import (
+    FileReport as FileReport,
+    ReadOptions as ReadOptions,
+    parse_columns as parse_columns,
+)
 from tracker.sources.files.reader import read_metrics
 from tracker.sources.rows import Rows, position_weights
 from tracker.store.daily import narrow_coverage

@@ -9,7 +9,7 @@ from tracker.hypotheses.wording import amount, figure, metric_name, outcome, pag
 from tracker.metrics import POSITION
 
 if TYPE_CHECKING:
-    from tracker.hypotheses.live.snapshots import Snapshot
+    from tracker.app.live_pages import Snapshot
 
 _LISTED_PAGES = 10
 

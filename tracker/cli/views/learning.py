@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
+from tracker.app.review import LEAST_MONTHS, Cost, LearningSummary, Outcomes, Stops, Tally, Trend
 from tracker.cli.output import fields, table
 from tracker.hypotheses.models import Verdict
 from tracker.hypotheses.wording import percent
-from tracker.learning.progress.summary import Cost, LearningSummary, Stops
-from tracker.learning.progress.trend import LEAST_MONTHS, Outcomes, Tally, Trend
 
 _MOST_USED = 5
 _VERDICTS = (Verdict.IMPROVED, Verdict.WORSENED, Verdict.NO_EFFECT, Verdict.INCONCLUSIVE)
@@ -18,8 +17,8 @@ _TRENDS = {
 }
 
 
-def account_lines(account: LearningSummary) -> Iterator[str]:
-    errors, applied, stops = account.repeated_errors, account.applied, account.false_stops
+def summary_lines(summary: LearningSummary) -> Iterator[str]:
+    errors, applied, stops = summary.repeated_errors, summary.applied, summary.false_stops
     yield "1. Repeated errors"
     yield from fields(
         [
@@ -49,8 +48,8 @@ def account_lines(account: LearningSummary) -> Iterator[str]:
             ("Overrides", _stops(stops.overrides, "turned out well", "failed", "with no clear result")),
         ]
     )
-    yield from ("", "4. Cost of a pass", *_cost(account.cost))
-    yield from ("", "5. Outcomes over time", *(f"  {line}" for line in _outcomes(account.outcomes)))
+    yield from ("", "4. Cost of a pass", *_cost(summary.cost))
+    yield from ("", "5. Outcomes over time", *(f"  {line}" for line in _outcomes(summary.outcomes)))
 
 
 def _uses(what: str, uses: dict[int, int]) -> str:

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from tracker.app.lessons import Proposed
+from tracker.app.lessons import Caught, Proposed, Replay
 from tracker.cli.output import fields, table
 from tracker.hypotheses.wording import percent, subject
 from tracker.learning.lessons.models import Lesson, LessonStatus
-from tracker.learning.lessons.replay import Caught, Replay
 
 _LISTED_TESTS = 20
 
@@ -31,12 +30,12 @@ def details(lesson: Lesson) -> Iterator[str]:
         yield from (f"  {entry.day}  {entry.who}: {entry.message}" for entry in lesson.history)
 
 
-def proposed(done: Proposed, replay: Replay, people: Sequence[str]) -> Iterator[str]:
-    lesson = done.lesson
+def proposal(proposed: Proposed, people: Sequence[str]) -> Iterator[str]:
+    lesson = proposed.lesson
     first, *rest = _card(lesson)
-    yield from (first if done.is_new else f"Already recorded as {first}", *rest, "")
+    yield from (first if proposed.is_new else f"Already recorded as {first}", *rest, "")
     if lesson.condition:
-        yield from _history(replay.would_have_stopped)
+        yield from _history(proposed.replay.would_have_stopped)
     if lesson.status == LessonStatus.ACTIVE:
         yield "It acts from now on."
         return

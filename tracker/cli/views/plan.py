@@ -4,9 +4,8 @@ import shlex
 from collections.abc import Iterator
 
 from tracker.app.calibrate import Calibration
-from tracker.app.split import Split
+from tracker.app.split import HypothesisInput, Split
 from tracker.cli import output
-from tracker.hypotheses.request import HypothesisInput
 from tracker.hypotheses.wording import amount, metric_name
 
 _MOST_LISTED = 60

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tracker.cli import output
-from tracker.cli.call import Call, writing_to
+from tracker.cli.call import Call
 from tracker.reports.document import Card, Document, Section
 from tracker.reports.outline import RECOMMENDATION
 from tracker.reports.render.html import to_html
@@ -26,7 +26,7 @@ def emit(call: Call, record: object, text: str, out: Path | None, page: str | No
     if page and not out and sys.stdout.isatty():
         out = call.project.config.reports_folder / page
     if out:
-        with writing_to(call, out) as file:
+        with call.project.output_file(out) as file:
             file.write(text)
         call.show(record, [f"Wrote {out}"])
         return
@@ -35,18 +35,21 @@ def emit(call: Call, record: object, text: str, out: Path | None, page: str | No
     print(text, end="")
 
 
+def opening(document: Document, say: Language) -> Iterator[str]:
+    yield from (say(document.heading), "")
+    for sentence in document.opening:
+        yield from _wrapped(say(sentence), "", "  ")
+
+
 def _to_text(document: Document, say: Language) -> str:
     return "".join(f"{line}\n" for line in _lines(document, say))
 
 
 def _lines(document: Document, say: Language) -> Iterator[str]:
-    yield say(document.heading)
     if not document.sections:
-        yield " ".join(map(say, document.opening))
+        yield from (say(document.heading), " ".join(map(say, document.opening)))
         return
-    yield ""
-    for sentence in document.opening:
-        yield from _wrapped(say(sentence), "", "  ")
+    yield from opening(document, say)
     for section in document.sections:
         yield from _section(section, say)
 

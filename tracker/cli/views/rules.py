@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from tracker.app.rules import EVERYWHERE, RuleEvent, Suggestion, Widening
 from tracker.cli.output import fields, table
 from tracker.hypotheses.wording import metric_name, percent, subject
 from tracker.learning.months import name_months
-from tracker.learning.rules.decisions import Widening
-from tracker.learning.rules.evidence import EVERYWHERE
-from tracker.learning.rules.history import RuleEvent
 from tracker.learning.rules.models import Rule, name_lift
-from tracker.learning.suggest.explain import Suggestion
 
 _WEIGHTIEST_FIRST = ("confirmed", "contested", "tentative", "observation", "retired")
 

@@ -34,6 +34,13 @@ class Verification:
     reproduced: bool
     checks: tuple[Reproduction, ...]
 
+    @property
+    def failed(self) -> bool:
+        """A newer method may differ from the stored result. The same method may not."""
+        return any(
+            not check.reproduced and check.stored_method == check.current_method for check in self.checks
+        )
+
 
 def verify(context: MeasureContext, hypothesis_id: int) -> Verification:
     tx = context.tx

@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from tracker.errors import FileError
+from tracker.next_steps import Step
 from tracker.writing import draft_of
 
 # -P keeps a folder of the repository that is named `tracker` from being run in its place.
@@ -44,7 +45,9 @@ class Repository:
         except FileNotFoundError:
             return Installation()
         except (ValueError, TypeError):
-            raise FileError(f"{self.record} is damaged. Delete it and run `tracker agent install`.") from None
+            raise FileError(
+                f"{self.record} is damaged. Delete it and run `{Step('agent install')}`."
+            ) from None
 
     def remember(self, installation: Installation) -> None:
         write(self.record, json.dumps(asdict(installation), indent=2) + "\n")

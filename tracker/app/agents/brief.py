@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import date
 from enum import IntEnum
 
-from tracker.agents import notes
-from tracker.agents.repository import repository_of
+from tracker.app.agents import notes
+from tracker.app.agents.repository import repository_of
 from tracker.app.project import Project
 from tracker.app.transactions import reading
 from tracker.config.settings import LEAST_BRIEF_CHARS
@@ -21,6 +21,7 @@ from tracker.learning.lessons.lifecycle import active_lessons
 from tracker.learning.months import in_season, name_months
 from tracker.learning.rules.history import list_rules
 from tracker.learning.rules.models import RuleStatus, without_twins
+from tracker.next_steps import Field, Step
 from tracker.pages import SITE, matches, section_of
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction
@@ -153,7 +154,8 @@ class Brief:
                 yield from (_HEADINGS[name], *(f"- {item.text}" for item in items), "")
         if self.left_out:
             counts = ", ".join(f"{name.replace('_', ' ')} {count}" for name, count in self.left_out.items())
-            yield f"Left out to fit: {counts}. See `tracker brief` with --page, --task or a larger --budget."
+            options = f"{Field('page')}, {Field('task')} or a larger {Field('budget')}"
+            yield f"Left out to fit: {counts}. See `{Step('brief')}` with {options}."
 
 
 def brief(
@@ -162,7 +164,9 @@ def brief(
     """``budget`` is in characters of the text, line ends included."""
     budget = project.config.agents.brief_chars if budget is None else budget
     if budget < LEAST_BRIEF_CHARS:
-        raise UsageError(f"The budget counts characters, and must be at least {LEAST_BRIEF_CHARS}.")
+        raise UsageError(
+            f"The budget counts characters, and must be at least {LEAST_BRIEF_CHARS}.", field="budget"
+        )
     repository = repository_of(project.config.folder)
     with reading(project) as tx:
         key = None if page is None else site_for(tx, [page]).key(page)

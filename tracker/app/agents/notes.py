@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from filelock import FileLock
 
-from tracker.agents.repository import Repository, read, repository_of, write
+from tracker.app.agents.repository import Repository, read, repository_of, write
 from tracker.app.project import Project
 from tracker.app.transactions import reading
 from tracker.errors import FileError

@@ -1,0 +1,81 @@
+"""A scheduled run: one at a time, every job in spite of any failure, and a record of how it went."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import partial
+from pathlib import Path
+from time import monotonic
+
+from tracker.app.ingest.fetch import Collected
+from tracker.app.project import SCHEDULER, Project
+from tracker.app.transactions import reading, writing
+from tracker.errors import TrackerError
+from tracker.hypotheses.models import Hypothesis
+from tracker.store.locks import run_lock
+from tracker.store.transaction import Transaction
+
+_LAST_RUN = "last_run"
+_STUCK_AFTER = timedelta(days=2)
+
+
+@dataclass
+class Summary:
+    collected: list[Collected] = field(default_factory=list)
+    measured: list[Hypothesis] = field(default_factory=list)
+    """Those that got a result or a hold in this pass."""
+    reports: list[Path] = field(default_factory=list)
+    sent: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    skipped: bool = False
+    """Another run was already at work."""
+
+
+Job = Callable[[Project, Summary], None]
+
+
+def run_jobs(project: Project, jobs: Mapping[str, Job]) -> Summary:
+    jobs = {**jobs, "Recording the run": partial(_record, started=monotonic())}
+    project, summary = project.acting_as(SCHEDULER), Summary()
+    project.database.bring_up_to_date()  # One that cannot be opened is one failure, not one for each job.
+    with run_lock(project.database) as alone:
+        if not alone:
+            return _skipped(project)
+        for name, job in jobs.items():
+            try:
+                job(project, summary)
+            except (TrackerError, OSError) as error:
+                summary.failures.append(f"{name} failed: {error}")
+            except Exception as error:
+                # A bug. Its text is left out, because nothing vouches that it holds no secret.
+                summary.failures.append(f"{name} failed: an unexpected {type(error).__name__}. Report this.")
+    return summary
+
+
+def last_run(tx: Transaction) -> datetime | None:
+    at = tx.fact(_LAST_RUN)
+    return datetime.fromisoformat(at) if at else None
+
+
+def _record(project: Project, summary: Summary, started: float) -> None:
+    with writing(project) as tx:
+        tx.remember(_LAST_RUN, tx.now.isoformat())
+        tx.log(
+            "run",
+            f"Measured: {len(summary.measured)}. Failures: {len(summary.failures)}.",
+            seconds=round(monotonic() - started, 3),
+            api_calls=sum(source.calls for source in summary.collected),
+            failures=summary.failures,
+        )
+
+
+def _skipped(project: Project) -> Summary:
+    summary = Summary(skipped=True)
+    with reading(project) as tx:
+        last = last_run(tx)
+    if last and project.now() - last > _STUCK_AFTER:
+        summary.warnings.append(
+            f"Another run is at work, and none has finished since {last.date()}. If it is stuck, stop it."
+        )
+    return summary
