@@ -139,15 +139,24 @@ def follow_suggestions(lab, rng, days):
     """The lift earned by a batch of suggestions on each day, as a share of what helpful ones would earn."""
     helpful, harmful = rng.permutation(EXPLORED_KINDS)[:2].tolist()
     truth = {helpful: LIFT, harmful: -LIFT}
-    evidence, known = [], []
+    evidence, known, failed = [], [], set()
+
+    def failed_before(page, change, tag):
+        return (page, change) in failed
+
     for day in days:
         today = lab.date(day)
-        situation = Situation(today, today, EXPLORED_KINDS, "panel", "clicks", WINDOW, tuple(known))
+        situation = Situation(
+            today, today, EXPLORED_KINDS, "panel", "clicks", WINDOW, tuple(known), failed_before
+        )
         for each in best_tests(lab.candidates(day), infer_rules(evidence, today), situation, BATCH):
             lift = truth.get(each.change, 0)
             effect = lab.effect(each.pages, day, lift)
             verdict = Verdict.of(effect.low, effect.high, "clicks")
-            failed, won = verdict in (Verdict.WORSENED, Verdict.NO_EFFECT), verdict == Verdict.IMPROVED
+            if verdict in (Verdict.WORSENED, Verdict.NO_EFFECT):
+                failed.update((page, each.change) for page in each.pages)
             evidence.append(lab.evidence(len(evidence) + 1, each.pages, day, lift, each.change))
-            known.append(KnownTest(each.change, each.section, each.pages, today, failed=failed, won=won))
+            known.append(
+                KnownTest(each.change, each.section, each.pages, today, won=verdict == Verdict.IMPROVED)
+            )
     return sum(truth.get(test.change, 0) for test in evidence) / (LIFT * BATCH * len(days))

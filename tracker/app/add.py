@@ -21,7 +21,7 @@ from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.power import Outlook, outlook
 from tracker.hypotheses.request import HypothesisInput as HypothesisInput, validate
 from tracker.hypotheses.wording import pages_named
-from tracker.learning.checks.models import CheckFinding
+from tracker.learning.checks.findings import CheckFinding
 from tracker.next_steps import Field, Step
 from tracker.pages import SITE
 from tracker.phrases import Phrase, counted, phrase

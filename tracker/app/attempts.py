@@ -51,8 +51,8 @@ def record(project: Project, given: AttemptInput) -> Recorded:
 
 def check(project: Project, task: str, plan: str) -> Clearance:
     """Only a stop is journalled, so checking in an empty folder leaves it empty."""
-    task = required(task, f"Name the task with {Field('task')}.")
-    plan = required(plan, f"Say what you plan to try with {Field('tried')}.")
+    task = required(task, "task", "Name the task with {}.")
+    plan = required(plan, "tried", "Say what you plan to try with {}.")
     with reading(project) as tx:
         clearance = journal.clearance(tx, task, plan)
     if not clearance.allowed:
@@ -84,5 +84,5 @@ def promote(
 @decides
 def reopen(tx: Transaction, task: str, why: str) -> int:
     """Give a task a new round of attempts, and return how many. Its failures still rule out repeats."""
-    journal.reopen(tx, task, required(why, f"Say with {Field('why')} what makes more attempts worthwhile."))
+    journal.reopen(tx, task, required(why, "why", "Say with {} what makes more attempts worthwhile."))
     return tx.config.agents.max_attempts

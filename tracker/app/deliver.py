@@ -12,7 +12,7 @@ from tracker.app.report import file_name, weekly_report
 from tracker.app.transactions import reading, writing
 from tracker.errors import ConfigError, DeliveryError
 from tracker.reports.models import Report
-from tracker.reports.notify import ALERTING, Message, alert, digest, send
+from tracker.reports.notify import ALERTING, Notification, alert, digest, send
 from tracker.reports.outline import outline
 from tracker.reports.render.html import to_html
 from tracker.reports.translate import Language
@@ -90,7 +90,7 @@ def _send_alert(project: Project, name: str, after: int, delivered: Delivered) -
 
 
 def _send_reports(
-    project: Project, name: str, after: date, message_of: Callable[[date], Message], delivered: Delivered
+    project: Project, name: str, after: date, message_of: Callable[[date], Notification], delivered: Delivered
 ) -> None:
     with reading(project) as tx:
         unsent = [monday for monday in _written_weeks(tx) if monday > after]
@@ -111,7 +111,7 @@ def _written_weeks(tx: Transaction) -> list[date]:
     return sorted(tx.session.exec(select(col(WeeklyReportRow.monday))))
 
 
-def _message(project: Project, report: Report) -> Message:
+def _message(project: Project, report: Report) -> Notification:
     document, language = outline(report), Language(project.config.language)
     message = digest(document, language)
     if report.empty:

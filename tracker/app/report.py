@@ -15,8 +15,8 @@ from tracker.learning.review import awaiting
 from tracker.learning.suggest.next_tests import suggest
 from tracker.next_steps import Field
 from tracker.reports.build import WEEK_DAYS, build_report, week_of
-from tracker.reports.hypothesis_page import build_case
-from tracker.reports.models import HEALTH_DAYS, Advice, DataHealth, Report, Standing
+from tracker.reports.hypothesis_page import build_page
+from tracker.reports.models import HEALTH_DAYS, Agenda, DataHealth, Report, Standing
 from tracker.reports.outline import outline
 from tracker.reports.render.html import to_html
 from tracker.reports.render.markdown import to_markdown
@@ -29,7 +29,7 @@ from tracker.writing import remove_drafts, write_text
 
 _SUGGESTED = 3
 
-hypothesis_page = reads(build_case)
+hypothesis_page = reads(build_page)
 
 
 def make_report(project: Project, week_of: date | None = None, *, everything: bool = False) -> Report:
@@ -46,7 +46,7 @@ def make_report(project: Project, week_of: date | None = None, *, everything: bo
 def recent_report(project: Project) -> Report:
     """The last seven days, today included."""
     with reading(project) as tx:
-        return build_report(tx, Span.ending(tx.today, WEEK_DAYS), _advice(tx))
+        return build_report(tx, Span.ending(tx.today, WEEK_DAYS), _agenda(tx))
 
 
 def weekly_report(project: Project, day: date) -> Report:
@@ -59,13 +59,13 @@ def weekly_report(project: Project, day: date) -> Report:
             )
         if written := tx.session.get(WeeklyReportRow, week.first):
             return build_report(tx, week, decode(Standing, written.standing))
-        return build_report(tx, week, _advice(tx) if tx.today in week else Advice())
+        return build_report(tx, week, _agenda(tx) if tx.today in week else Agenda())
 
 
 def _whole_history(project: Project) -> Report:
     with reading(project) as tx:
         days = Span(_first_day(tx) or tx.today, tx.today)
-        return build_report(tx, days, _advice(tx), whole_history=True)
+        return build_report(tx, days, _agenda(tx), whole_history=True)
 
 
 def file_name(report: Report, suffix: str) -> str:
@@ -78,7 +78,7 @@ def write_due_reports(project: Project) -> list[Path]:
     """Last week's report, and those of any missed weeks in which something was measured."""
     with reading(project) as tx:
         weeks = _unwritten_weeks(tx)
-        reports = [build_report(tx, week, _advice(tx) if week == weeks[-1] else Advice()) for week in weeks]
+        reports = [build_report(tx, week, _agenda(tx) if week == weeks[-1] else Agenda()) for week in weeks]
     due = [report for report in reports if report.outcomes or report is reports[-1]]
     return [path for report in due for path in _write(project, report)]
 
@@ -112,8 +112,8 @@ def _first_day(tx: Transaction) -> date | None:
     return tx.session.exec(select(func.min(HypothesisRow.added_on))).one()
 
 
-def _advice(tx: Transaction) -> Advice:
-    return Advice(
+def _agenda(tx: Transaction) -> Agenda:
+    return Agenda(
         decisions=tuple(matter for matter in awaiting(tx) if matter.kind != "held"),  # Listed as held.
         suggestions=tuple(suggest(tx, _SUGGESTED)),
         health=tuple(map(_data_health, source_health(tx))),

@@ -9,7 +9,7 @@ from tracker.learning.progress.summary import (
 )
 from tracker.learning.progress.trend import (
     LEAST_MONTHS as LEAST_MONTHS,
-    Outcomes as Outcomes,
+    MonthlyOutcomes as MonthlyOutcomes,
     Tally as Tally,
     Trend as Trend,
 )

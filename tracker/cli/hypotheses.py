@@ -66,18 +66,18 @@ def show(
     from tracker.app.report import hypothesis_page
     from tracker.cli.views.hypotheses import details
     from tracker.cli.views.report import emit, render
-    from tracker.reports.hypothesis_page import case_outline
-    from tracker.reports.render.terminal_chart import sketch
+    from tracker.reports.hypothesis_page import page_outline
+    from tracker.reports.render.terminal_chart import terminal_chart
 
     case = hypothesis_page(call.project, hypothesis_id)
     record = vars(case.hypothesis) | {"notes": case.notes}
     if out or (html and not call.as_json):
-        page = render(case_outline(case), "html", call.project.config.language)
+        page = render(page_outline(case), "html", call.project.config.language)
         emit(call, record, page, out, f"test-{hypothesis_id}.html")
         return
     lines = list(details(case.hypothesis))
     for outcome in case.outcomes:
-        lines += ["", *sketch(outcome), f"Recommendation: {outcome.recommendation.message}"]
+        lines += ["", *terminal_chart(outcome), f"Recommendation: {outcome.recommendation.message}"]
         lines += [f"Not evidence for the rules: {outcome.left_out}"] if outcome.left_out else []
     lines += [f"Note by {note.who}, {note.day}: {note.message}" for note in case.notes]
     call.show(record, lines)

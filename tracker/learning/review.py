@@ -1,4 +1,4 @@
-"""Everything that awaits a person, each with the command that settles it."""
+"""Everything that awaits a person, each with the step that settles it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from tracker.learning.lessons.lifecycle import can_replace, list_lessons
 from tracker.learning.lessons.models import Lesson, LessonStatus, LessonStep
 from tracker.learning.rules.decisions import pending_proposals
 from tracker.learning.rules.history import list_rules
+from tracker.next_steps import BLANK, Step
 from tracker.phrases import Phrase, phrase
 from tracker.store.transaction import Transaction
 
@@ -24,8 +25,8 @@ class Awaiting:
     kind: str
     ids: tuple[int, ...]
     message: Phrase
-    command: str
-    alternative: str | None = None
+    command: Step
+    alternative: Step | None = None
 
 
 def awaiting(tx: Transaction) -> list[Awaiting]:
@@ -38,14 +39,17 @@ def lessons_awaiting(tx: Transaction) -> Iterator[Awaiting]:
     for older, newer in combinations(lessons, 2):
         if not _kept_beside(older, newer):
             yield from _pair(tx, older, newer)
-    yield from _gainsaid(tx, [lesson for lesson in lessons if lesson.condition])
+    yield from _against_rules(tx, [lesson for lesson in lessons if lesson.condition])
     yield from _stale(tx, [lesson for lesson in lessons if lesson.status == LessonStatus.ACTIVE])
 
 
 def _measurements(hypotheses: Sequence[Hypothesis]) -> Iterator[Awaiting]:
     for test in hypotheses:
         named = {"id": test.id, "subject": subject(test.pages, test.change)}
-        answers = [f'tracker resolve {test.id} --{answer} --why "..."' for answer in ("accept", "discard")]
+        answers = (
+            Step("resolve", test.id, accept=True, why=BLANK),
+            Step("resolve", test.id, discard=True, why=BLANK),
+        )
         for hold in test.holds:
             message = phrase("Test {id} ({subject}) is held. {why}", why=hold.message, **named)
             yield Awaiting("held", (test.id,), message, *answers)
@@ -61,7 +65,7 @@ def _measurements(hypotheses: Sequence[Hypothesis]) -> Iterator[Awaiting]:
 
 def _widenings(tx: Transaction) -> Iterator[Awaiting]:
     for proposal in pending_proposals(tx):
-        answers = [f"tracker rules {answer} {proposal.rule_ids[0]}" for answer in ("accept", "reject")]
+        answers = [Step(f"rules {answer}", proposal.rule_ids[0]) for answer in ("accept", "reject")]
         yield Awaiting("widening", proposal.rule_ids, proposal.message, *answers)
 
 
@@ -82,29 +86,31 @@ def _pair(tx: Transaction, older: Lesson, newer: Lesson) -> Iterator[Awaiting]:
         yield Awaiting("conflicting_lessons", ids, clash, _drop(newer), _keep(newer))
 
 
-def _fold(tx: Transaction, older: Lesson, newer: Lesson) -> str:
+def _fold(tx: Transaction, older: Lesson, newer: Lesson) -> Step:
     """The lesson that does all that the other does is the one to keep."""
     for lesson, into in ((newer, older), (older, newer)):
         if into.scope.includes(lesson.scope, tx.config.sections) and can_replace(tx, into, lesson):
-            return f"tracker lessons merge {lesson.id} --into {into.id}"
+            return Step("lessons merge", lesson.id, into=into.id)
     return _drop(newer)
 
 
-def _gainsaid(tx: Transaction, lessons: Sequence[Lesson]) -> Iterator[Awaiting]:
+def _against_rules(tx: Transaction, lessons: Sequence[Lesson]) -> Iterator[Awaiting]:
     rules = list_rules(tx) if lessons else []
     for lesson in lessons:
         kept = lesson.last(LessonStep.KEPT)
         settled = kept.details["confirmed_rules"] if kept else []
-        for message in lint.gainsaid(tx, lesson, [rule for rule in rules if rule.id not in settled]):
+        for message in lint.contradicted_by_rules(
+            tx, lesson, [rule for rule in rules if rule.id not in settled]
+        ):
             yield Awaiting("conflicting_lessons", (lesson.id,), message, _drop(lesson), _keep(lesson))
 
 
 def _stale(tx: Transaction, lessons: Sequence[Lesson]) -> Iterator[Awaiting]:
     decisions = list_decisions(tx) if lessons else []
     for lesson in lessons:
-        if reason := lint.brokenness(tx, lesson):
+        if reason := lint.why_broken(tx, lesson):
             alternative = None
-        elif reason := lint.disuse(tx, lesson, decisions):
+        elif reason := lint.why_unused(tx, lesson, decisions):
             alternative = _keep(lesson)
         else:
             continue
@@ -116,14 +122,13 @@ def _stale(tx: Transaction, lessons: Sequence[Lesson]) -> Iterator[Awaiting]:
 
 def _kept_beside(older: Lesson, newer: Lesson) -> bool:
     """Whether a person has looked at either one since both were written, and kept it."""
-    written = newer.last(LessonStep.PROPOSED)
-    assert written
-    return any(kept.id > written.id for each in (older, newer) if (kept := each.last(LessonStep.KEPT)))
+    kept = max(lesson.last_id(LessonStep.KEPT) for lesson in (older, newer))
+    return kept > newer.last_id(LessonStep.PROPOSED)
 
 
-def _keep(lesson: Lesson) -> str:
-    return f"tracker lessons accept {lesson.id}"
+def _keep(lesson: Lesson) -> Step:
+    return Step("lessons accept", lesson.id)
 
 
-def _drop(lesson: Lesson) -> str:
-    return f"tracker lessons {'reject' if lesson.status == LessonStatus.PROPOSED else 'retire'} {lesson.id}"
+def _drop(lesson: Lesson) -> Step:
+    return Step("lessons reject" if lesson.status == LessonStatus.PROPOSED else "lessons retire", lesson.id)

@@ -18,7 +18,7 @@ from tracker.learning.rules.history import rule_changes
 from tracker.learning.rules.models import Rule, RuleStatus
 from tracker.pages import SITE
 from tracker.phrases import Phrase
-from tracker.reports.models import Advice, OpenTest, Outcome, Report, Standing, Total
+from tracker.reports.models import Agenda, OpenTest, Outcome, Report, Standing, Total
 from tracker.reports.recommendation import explain, recommend
 from tracker.reports.summary import summarise
 from tracker.sources.search_events import BREAKS, SearchEvent
@@ -45,14 +45,14 @@ def week_of(day: date) -> Span:
     return Span.starting(day - timedelta(day.weekday()), WEEK_DAYS)
 
 
-def build_report(tx: Transaction, days: Span, advice: Advice, *, whole_history: bool = False) -> Report:
-    """``advice`` may be a whole ``Standing`` that was kept. What it lacks is rebuilt from the history."""
+def build_report(tx: Transaction, days: Span, agenda: Agenda, *, whole_history: bool = False) -> Report:
+    """``agenda`` may be a whole ``Standing`` that was kept. What it lacks is rebuilt from the history."""
     hypotheses = list_hypotheses(tx, as_of=min(days.last, tx.today))
     learned = rule_changes(tx, days)
-    rules = [each.rule for each in learned]
+    rules = [change.rule for change in learned]
     outcomes = sorted(outcomes_of(tx, hypotheses, hypotheses, rules, days), key=_place)
     report = Report(
-        **vars(advice if isinstance(advice, Standing) else _standing(hypotheses, advice)),
+        **vars(agenda if isinstance(agenda, Standing) else _standing(hypotheses, agenda)),
         site=site_for(tx).host,
         first_day=days.first,
         last_day=days.last,
@@ -69,14 +69,14 @@ def _place(outcome: Outcome) -> tuple[int, int]:
     return _NEWS_FIRST.index(outcome.result.verdict), outcome.id
 
 
-def _standing(hypotheses: Sequence[Hypothesis], advice: Advice) -> Standing:
-    live = [each for each in hypotheses if each.status != Status.CANCELLED]
-    pending = [each for each in live if each.status in (Status.RUNNING, Status.WAITING)]
-    running = [_open_test(each, None) for each in pending if not each.overdue]
+def _standing(hypotheses: Sequence[Hypothesis], agenda: Agenda) -> Standing:
+    live = [test for test in hypotheses if test.status != Status.CANCELLED]
+    pending = [test for test in live if test.status in (Status.RUNNING, Status.WAITING)]
+    running = [_open_test(test, None) for test in pending if not test.overdue]
     return Standing(
-        **vars(advice),
-        held=tuple(_open_test(each, hold.message) for each in live for hold in each.holds),
-        overdue=tuple(_open_test(each, each.waiting_for) for each in pending if each.overdue),
+        **vars(agenda),
+        held=tuple(_open_test(test, hold.message) for test in live for hold in test.holds),
+        overdue=tuple(_open_test(test, test.waiting_for) for test in pending if test.overdue),
         running=tuple(sorted(running, key=lambda test: test.remeasure_on)),
     )
 
@@ -160,9 +160,9 @@ def totals_of(outcomes: Sequence[Outcome]) -> list[Total]:
 
 
 def _total(source: str | None, metric: str, group: Sequence[Outcome]) -> Total:
-    site_wide = [each.id for each in group if SITE in each.pages]
+    site_wide = [outcome.id for outcome in group if SITE in outcome.pages]
     left_out = site_wide if len(site_wide) < len(group) else []
-    results = [each.result for each in group if each.id not in left_out]
+    results = [outcome.result for outcome in group if outcome.id not in left_out]
     return Total(
         source,
         metric,
@@ -175,9 +175,8 @@ def _total(source: str | None, metric: str, group: Sequence[Outcome]) -> Total:
 
 def _margin(result: Result) -> float:
     """The interval speaks of a typical day. Whatever unusual days added to the total is doubtful as well."""
-    assert result.gained is not None
-    expected = result.expected or 0
-    return hypot(Z_95 * expected * (result.log_se or 0), result.gained - expected * (result.lift or 0))
+    expected, gained = result.expected or 0, result.gained or 0
+    return hypot(Z_95 * expected * (result.log_se or 0), gained - expected * (result.lift or 0))
 
 
 def _curves(tx: Transaction, ids: set[int], as_of: date) -> dict[tuple[int, str | None], Curve | None]:
@@ -201,4 +200,6 @@ def _curves(tx: Transaction, ids: set[int], as_of: date) -> dict[tuple[int, str 
 def _during(curve: Curve | None, updates: list[SearchEvent], engine: str | None) -> Iterator[SearchEvent]:
     if curve:
         drawn = Span.starting(curve.start, len(curve.actual))
-        yield from (each for each in updates if engine in (None, each.engine) and each.days.overlaps(drawn))
+        yield from (
+            update for update in updates if engine in (None, update.engine) and update.days.overlaps(drawn)
+        )

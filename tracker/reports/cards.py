@@ -8,13 +8,13 @@ from tracker.hypotheses.wording import figure, metric_name, percent, subject, ve
 from tracker.learning.months import name_months
 from tracker.learning.review import Awaiting
 from tracker.learning.rules.history import RuleChange
-from tracker.learning.rules.models import RuleStatus, name_section
+from tracker.learning.rules.models import Rule, RuleStatus, name_section
 from tracker.learning.rules.wording import name_subject
 from tracker.learning.suggest.explain import Suggestion
 from tracker.metrics import POSITION
 from tracker.next_steps import Step
 from tracker.phrases import Phrase, phrase
-from tracker.reports.document import Card, Figure
+from tracker.reports.document import Card, ForestPlot, KeyFigure, Timeline
 from tracker.reports.models import OpenTest, Outcome
 from tracker.reports.summary import name, some
 
@@ -61,7 +61,7 @@ def outcome_card(outcome: Outcome, anchor: str) -> Card:
             source=result.frame.source,
         ),
         figures=list(_figures(result)),
-        pictured=outcome if outcome.curve else None,
+        plot=Timeline(outcome, outcome.curve) if outcome.curve else None,
         paragraphs=[
             outcome.explanation,
             *([_SWAYED] if round(result.gained or 0) * (result.lift or 0) < 0 else ()),
@@ -69,7 +69,7 @@ def outcome_card(outcome: Outcome, anchor: str) -> Card:
         details=details,
         caveats=[caveat.message for caveat in result.caveats],
         recommendation=outcome.recommendation.message,
-        gist=result.reason
+        summary=result.reason
         or phrase(
             "{outcome}. {advice}", outcome=wording.outcome(result), advice=outcome.recommendation.message
         ),
@@ -87,15 +87,15 @@ def what_changed(test: Outcome | Hypothesis) -> list[tuple[str, str]]:
     return [(label, text) for label, text in lines if text]
 
 
-def _figures(result: Result) -> Iterator[Figure]:
+def _figures(result: Result) -> Iterator[KeyFigure]:
     metric = metric_name(result.frame.metric)
     if result.lift is not None and result.low is not None and result.high is not None:
         note = phrase("95% interval {interval}", interval=interval(result.low, result.high))
         if result.frame.metric == POSITION:
             note = phrase("{interval}; lower is better", interval=note)
-        yield Figure(phrase("Lift in {metric}", metric=metric), local(percent(result.lift)), note)
+        yield KeyFigure(phrase("Lift in {metric}", metric=metric), local(percent(result.lift)), note)
     if result.gained is not None and result.expected is not None:
-        yield Figure(
+        yield KeyFigure(
             phrase("Gained or lost"),
             gain(result.gained),
             phrase("{metric}, against an expected {expected:,.0f}", metric=metric, expected=result.expected),
@@ -105,7 +105,7 @@ def _figures(result: Result) -> Iterator[Figure]:
         yield _plain(phrase("Position before and after"), result.raw_position, Frame(None, POSITION))
 
 
-def _plain(label: Phrase, raw: BeforeAfter, frame: Frame) -> Figure:
+def _plain(label: Phrase, raw: BeforeAfter, frame: Frame) -> KeyFigure:
     value = phrase("{before} → {after}", before=figure(raw.before, frame), after=figure(raw.after, frame))
     notes = [phrase("not adjusted")]
     days = raw.before.known_days, raw.after.known_days
@@ -116,7 +116,7 @@ def _plain(label: Phrase, raw: BeforeAfter, frame: Frame) -> Figure:
         notes.insert(
             0, phrase("{change} a day", change=percent(raw.change)) if per_day else local(percent(raw.change))
         )
-    return Figure(label, value, local(notes))
+    return KeyFigure(label, value, local(notes))
 
 
 def rule_card(learned: RuleChange, *, as_news: bool) -> Card:
@@ -150,12 +150,18 @@ def rule_card(learned: RuleChange, *, as_news: bool) -> Card:
         badge=status,
         tone=("bad" if rule.harmful else "good") if rule.strong else "plain",
         subtitle=news if as_news else None,
-        pictured=rule if rule.tests else None,
+        plot=_forest_plot(rule),
         paragraphs=[rule.statement],
         details=[(label, text) for label, text in details if text],
         caveats=[caveat.message for caveat in rule.caveats],
-        gist=status,
+        summary=status,
     )
+
+
+def _forest_plot(rule: Rule) -> ForestPlot | None:
+    if rule.lift is None or rule.low is None or rule.high is None:
+        return None
+    return ForestPlot(rule.tests, rule.lift, rule.low, rule.high)
 
 
 def stalled_card(test: OpenTest, *, held: bool) -> Card:
@@ -168,7 +174,7 @@ def stalled_card(test: OpenTest, *, held: bool) -> Card:
         tone="warning",
         subtitle=phrase("Its window closed on {day}", day=test.remeasure_on),
         paragraphs=[test.reason or unexplained],
-        gist=test.reason or unexplained,
+        summary=test.reason or unexplained,
     )
 
 
@@ -177,7 +183,7 @@ def decision_card(matter: Awaiting, number: int) -> Card:
         title=phrase("Decision {number}", number=number),
         paragraphs=[matter.message],
         commands=list(filter(None, (matter.command, matter.alternative))),
-        gist=matter.message,
+        summary=matter.message,
     )
 
 

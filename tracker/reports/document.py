@@ -3,16 +3,33 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tracker.learning.rules.models import Rule
+from tracker.learning.rules.models import PooledTest
 from tracker.phrases import Phrase, phrase
 from tracker.reports.models import Outcome
+from tracker.stats.curve import Curve
 
 
 @dataclass(frozen=True)
-class Figure:
+class KeyFigure:
     label: str
     value: str
     note: str
+
+
+@dataclass(frozen=True)
+class Timeline:
+    outcome: Outcome
+    curve: Curve
+
+
+@dataclass(frozen=True)
+class ForestPlot:
+    """A rule's tests, and their pooled lift."""
+
+    tests: Sequence[PooledTest]
+    lift: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,20 +41,20 @@ class Card:
     badge: str | None = None
     tone: str = "plain"
     subtitle: str | None = None
-    figures: Sequence[Figure] = ()
-    pictured: Outcome | Rule | None = None
+    figures: Sequence[KeyFigure] = ()
+    plot: Timeline | ForestPlot | None = None
     paragraphs: Sequence[str] = ()
     details: Sequence[tuple[str, str]] = ()
     """Labelled lines."""
     caveats: Sequence[str] = ()
     recommendation: str | None = None
     commands: Sequence[str] = ()
-    gist: str | None = None
+    summary: str | None = None
     """All that a chat message says of it, after its title."""
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     cells: Sequence[str]
     anchor: str | None = None
     """The card that its first cell leads to."""
@@ -50,7 +67,7 @@ class Section:
     title: str
     anchor: str
     header: Sequence[str] = ()
-    rows: Sequence[Row] = ()
+    rows: Sequence[TableRow] = ()
     cards: Sequence[Card] = ()
     note: str | None = None
 

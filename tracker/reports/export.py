@@ -48,12 +48,12 @@ class Table:
 def hypotheses_table(hypotheses: Iterable[Hypothesis]) -> Table:
     rows = (
         (
-            *_values(each, (*_IDENTITY, *_PLAN)),
-            each.frame.source,
-            each.frame.metric,
-            *_values(each.result, _EFFECT),
+            *_values(test, (*_IDENTITY, *_PLAN)),
+            test.frame.source,
+            test.frame.metric,
+            *_values(test.result, _EFFECT),
         )
-        for each in hypotheses
+        for test in hypotheses
     )
     return Table((*_IDENTITY, *_PLAN, "source", "metric", *_EFFECT), rows)
 
@@ -72,7 +72,7 @@ def results_table(results: Iterable[tuple[Hypothesis, Result]]) -> Table:
 
     frame = ("source", "metric", "window_first", "window_last")
     columns = (*_IDENTITY, *frame, *_EFFECT, *_MEASUREMENT, "raw_before", "raw_after", "caveats")
-    return Table(columns, (list(row(*each)) for each in results))
+    return Table(columns, (list(row(*pair)) for pair in results))
 
 
 def write_csv(table: Table, file: TextIO) -> None:

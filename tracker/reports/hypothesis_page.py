@@ -28,10 +28,10 @@ class HypothesisPage:
     simulated: bool
 
 
-def build_case(tx: Transaction, hypothesis_id: int) -> HypothesisPage:
+def build_page(tx: Transaction, hypothesis_id: int) -> HypothesisPage:
     hypothesis_row(tx, hypothesis_id)
     hypotheses = list_hypotheses(tx)
-    hypothesis = next(each for each in hypotheses if each.id == hypothesis_id)
+    hypothesis = next(test for test in hypotheses if test.id == hypothesis_id)
     return HypothesisPage(
         hypothesis,
         outcomes_of(tx, [hypothesis], hypotheses, list_rules(tx), Span(date.min, date.max)),
@@ -41,9 +41,9 @@ def build_case(tx: Transaction, hypothesis_id: int) -> HypothesisPage:
     )
 
 
-def case_outline(case: HypothesisPage) -> Document:
-    test = case.hypothesis
-    cards = [outcome_card(each, f"outcome-{place}") for place, each in enumerate(case.outcomes, 1)]
+def page_outline(page: HypothesisPage) -> Document:
+    test = page.hypothesis
+    cards = [outcome_card(each, f"outcome-{place}") for place, each in enumerate(page.outcomes, 1)]
     cards += [
         Card(
             title=name(test),
@@ -56,21 +56,21 @@ def case_outline(case: HypothesisPage) -> Document:
     ]
     pending = Card(title=name(test), paragraphs=[_state(test)], details=what_changed(test))
     sections = [Section(title=phrase("Outcome"), anchor="outcomes", cards=cards or [pending])]
-    if case.notes:
+    if page.notes:
         notes = [
             Card(title=phrase("{who}, {day}", who=note.who, day=note.day), paragraphs=[note.message])
-            for note in case.notes
+            for note in page.notes
         ]
         sections.append(Section(title=phrase("Notes"), anchor="notes", cards=notes))
     return Document(
         title=phrase("SEO test {id}", id=test.id),
         subtitle=with_site(
-            phrase("Recorded by {who} on {day}", who=test.author, day=test.added_on), case.site
+            phrase("Recorded by {who} on {day}", who=test.author, day=test.added_on), page.site
         ),
-        notice=SIMULATED if case.simulated else None,
+        notice=SIMULATED if page.simulated else None,
         opening=(),
         sections=sections,
-        footnote=HOW_TO_READ if case.outcomes else None,
+        footnote=HOW_TO_READ if page.outcomes else None,
     )
 
 

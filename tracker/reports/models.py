@@ -72,8 +72,8 @@ class DataHealth:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Advice:
-    """What can be known only on the day. A report that ``tracker run`` writes keeps it."""
+class Agenda:
+    """What can be known only on the day. A scheduled weekly report keeps it."""
 
     decisions: tuple[Awaiting, ...] = ()
     suggestions: tuple[Suggestion, ...] = ()
@@ -81,7 +81,7 @@ class Advice:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Standing(Advice):
+class Standing(Agenda):
     """Where things stood on the report's last day."""
 
     held: tuple[OpenTest, ...] = ()

@@ -32,25 +32,26 @@ _HTTP_STATUS = re.compile(r"\berror=(\d{3})\b")
 
 
 @dataclass(frozen=True)
-class Message:
+class Notification:
     title: str
     body: str
     attachment: tuple[str, str] | None = None
     """A file's name and text."""
 
 
-def digest(document: Document, say: Language) -> Message:
+def digest(document: Document, say: Language) -> Notification:
     parts = ["\n".join(map(say, document.opening))]
     for section in document.sections:
         lines = _bullets(list(_briefly(section)), _LINES_A_SECTION, say)
         parts.append(f"{say(section.title)}\n{lines}")
-    return Message(say(document.heading), "\n\n".join(parts))
+    return Notification(say(document.heading), "\n\n".join(parts))
 
 
-def alert(tx: Transaction, news: Sequence[Entry], say: Language) -> Message | None:
+def alert(tx: Transaction, news: Sequence[Entry], say: Language) -> Notification | None:
     """One message for all the news. None if it is no longer true, as when a source has recovered."""
     tests = {
-        each.id: each for each in list_hypotheses(tx, {each.hypothesis for each in news if each.hypothesis})
+        test.id: test
+        for test in list_hypotheses(tx, {entry.hypothesis for entry in news if entry.hypothesis})
     }
     subjects = dict.fromkeys((entry.hypothesis, entry.details["source"]) for entry in news)
     counts = [(tests[number], source) for number, source in subjects if number]
@@ -64,7 +65,7 @@ def alert(tx: Transaction, news: Sequence[Entry], say: Language) -> Message | No
     title = with_site(phrase("News of your SEO tests"), site_for(tx).host)
     if tx.config.simulated_today:
         title = phrase("{line} ({notice})", line=title, notice=SIMULATED)
-    return Message(say(title), _bullets(lines, _LINES_AN_ALERT, say))
+    return Notification(say(title), _bullets(lines, _LINES_AN_ALERT, say))
 
 
 def _failures(tx: Transaction, sources: Sequence[str]) -> Iterator[Phrase]:
@@ -107,7 +108,7 @@ def _briefly(section: Section) -> Iterator[str]:
 
 
 def _in_a_line(card: Card) -> str:
-    return _labelled(card.title, card.gist) if card.gist else card.title
+    return _labelled(card.title, card.summary) if card.summary else card.title
 
 
 def _labelled(label: str, text: str) -> Phrase:
@@ -120,7 +121,7 @@ def _bullets(lines: Sequence[str], most: int, say: Language) -> str:
     return "\n".join(f"• {say(line)}" for line in (*lines[:most], *rest))
 
 
-def send(destination: Destination, message: Message) -> None:
+def send(destination: Destination, message: Notification) -> None:
     from apprise import Apprise, NotifyFormat, OverflowMode
     from apprise.attachment.memory import AttachMemory
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tracker.days import Span
 from tracker.hypotheses.models import Status
-from tracker.hypotheses.wording import percent
+from tracker.hypotheses.wording import percent, verdict_name
 from tracker.phrases import Phrase, counted, phrase
 from tracker.reports.build import week_of
 from tracker.reports.cards import (
@@ -19,7 +19,7 @@ from tracker.reports.cards import (
     stalled_card,
     suggestion_card,
 )
-from tracker.reports.document import Card, Document, Row, Section
+from tracker.reports.document import Card, Document, Section, TableRow
 from tracker.reports.models import DataHealth, OpenTest, Outcome, Report
 from tracker.reports.summary import counted_in, name
 
@@ -37,7 +37,9 @@ HOW_TO_READ = phrase(
 
 
 def outline(report: Report) -> Document:
-    sections = [] if report.empty else [each for each in _sections(report) if each.rows or each.cards]
+    sections = (
+        [] if report.empty else [section for section in _sections(report) if section.rows or section.cards]
+    )
     return Document(
         title=phrase("SEO tests: the whole history") if report.whole_history else phrase("Weekly SEO report"),
         subtitle=with_site(local(report.days), report.site),
@@ -57,7 +59,7 @@ def _sections(report: Report) -> Iterator[Section]:
     yield Section(
         title=phrase("What the rules learned"),
         anchor="rules",
-        cards=[rule_card(each, as_news=not report.whole_history) for each in report.rules],
+        cards=[rule_card(change, as_news=not report.whole_history) for change in report.rules],
     )
     yield Section(
         title=phrase("Waiting for a decision"),
@@ -84,7 +86,7 @@ def _sections(report: Report) -> Iterator[Section]:
 def _outcomes(report: Report) -> Iterator[Section]:
     """A week's outcomes under one overview. The whole history has a section for each week, newest first."""
     pairs = [(each, outcome_card(each, f"outcome-{place}")) for place, each in enumerate(report.outcomes, 1)]
-    several_sources = len({each.result.frame.source for each in report.outcomes}) > 1
+    several_sources = len({outcome.result.frame.source for outcome in report.outcomes}) > 1
     overview = Section(
         title=phrase("Outcomes"),
         anchor="outcomes",
@@ -110,9 +112,8 @@ def _outcomes(report: Report) -> Iterator[Section]:
         )
 
 
-def _overview_row(outcome: Outcome, card: Card, name_source: bool) -> Row:
+def _overview_row(outcome: Outcome, card: Card, name_source: bool) -> TableRow:
     result = outcome.result
-    assert card.badge
     figures: list[str] = [_UNKNOWN] * 3
     if result.lift is not None and result.low is not None and result.high is not None:
         metric = counted_in(result.frame.metric, result.frame.source if name_source else None)
@@ -121,7 +122,7 @@ def _overview_row(outcome: Outcome, card: Card, name_source: bool) -> Row:
             interval(result.low, result.high),
             _UNKNOWN if result.gained is None else gain(result.gained),
         ]
-    return Row([card.title, card.badge, *figures], card.anchor, card.tone)
+    return TableRow([card.title, verdict_name(result.verdict), *figures], card.anchor, card.tone)
 
 
 def _closing(running: Sequence[OpenTest], most: int) -> Section:
@@ -131,7 +132,7 @@ def _closing(running: Sequence[OpenTest], most: int) -> Section:
         anchor="running",
         header=(phrase("Test"), phrase("Window closes"), phrase("Can show a lift of")),
         rows=[
-            Row(
+            TableRow(
                 [
                     name(test),
                     phrase("{day}, awaiting data", day=test.remeasure_on)
@@ -156,20 +157,23 @@ def _health(sources: Sequence[DataHealth]) -> Section:
         anchor="health",
         header=(phrase("Source"), phrase("Data through"), phrase("Days missing in its last 8 weeks")),
         rows=[
-            Row(
+            TableRow(
                 [
-                    each.source,
-                    local(each.last_day or _UNKNOWN),
-                    local(each.missing_days if each.last_day else _UNKNOWN),
+                    health.source,
+                    local(health.last_day or _UNKNOWN),
+                    local(health.missing_days if health.last_day else _UNKNOWN),
                 ]
             )
-            for each in sources
+            for health in sources
         ],
         cards=[
             Card(
-                title=each.source, badge=phrase("needs attention"), tone="warning", paragraphs=[each.problem]
+                title=health.source,
+                badge=phrase("needs attention"),
+                tone="warning",
+                paragraphs=[health.problem],
             )
-            for each in sources
-            if each.problem
+            for health in sources
+            if health.problem
         ],
     )

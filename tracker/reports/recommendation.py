@@ -3,7 +3,7 @@
 from math import expm1
 
 from tracker.hypotheses.models import NEGLIGIBLE_LIFT, Finding, Result, Verdict
-from tracker.hypotheses.wording import percent
+from tracker.hypotheses.wording import percent, verdict_name
 from tracker.learning.rules.evidence import DETECTABLE
 from tracker.learning.rules.models import Rule
 from tracker.metrics import POSITION
@@ -25,8 +25,7 @@ _PLAIN_ADVICE = {
 
 def explain(result: Result) -> Phrase:
     if result.low is None or result.high is None or result.log_se is None:
-        assert result.reason
-        return result.reason
+        return result.reason or verdict_name(result.verdict)
     ends = {"low": percent(result.low), "high": percent(result.high)}
     if result.verdict == Verdict.INCONCLUSIVE:
         return phrase(

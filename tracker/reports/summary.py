@@ -49,13 +49,17 @@ def some(items: Sequence[str], most: int = _NAMED) -> Phrase:
 
 def _verdicts(outcomes: Sequence[Outcome]) -> Iterator[Phrase]:
     def having(verdict: Verdict) -> list[Outcome]:
-        return [each for each in outcomes if each.result.verdict == verdict]
+        return [outcome for outcome in outcomes if outcome.result.verdict == verdict]
 
-    several_sources = len({each.result.frame.source for each in outcomes}) > 1
+    several_sources = len({outcome.result.frame.source for outcome in outcomes}) > 1
     for verdict, lead_in in _DECIDED.items():
-        if found := having(verdict):
-            yield _listed(lead_in, some([_with_lift(outcome, several_sources) for outcome in found]))
-    if by_chance := sum(each.result.lift is not None for each in outcomes) // _ONE_FLUKE_IN:
+        if found := [
+            _with_lift(outcome, lift, several_sources)
+            for outcome in having(verdict)
+            if (lift := outcome.result.lift) is not None
+        ]:
+            yield _listed(lead_in, some(found))
+    if by_chance := sum(outcome.result.lift is not None for outcome in outcomes) // _ONE_FLUKE_IN:
         yield phrase(
             "With this many tests, chance alone makes about {count} of them look like winners or losers.",
             count=by_chance,
@@ -77,16 +81,15 @@ def _listed(lead_in: Phrase, items: object) -> Phrase:
     return headed(lead_in, phrase("{items}.", items=items))
 
 
-def _with_lift(outcome: Outcome, name_source: bool) -> Phrase:
+def _with_lift(outcome: Outcome, lift: float, name_source: bool) -> Phrase:
     result = outcome.result
-    assert result.lift is not None
     metric = counted_in(result.frame.metric, result.frame.source if name_source else None)
-    lift = phrase("{metric} {lift}", metric=metric, lift=percent(result.lift))
+    detail = phrase("{metric} {lift}", metric=metric, lift=percent(lift))
     if result.unconfirmed:
-        lift = phrase("{line}; the amounts are not confirmed", line=lift)
+        detail = phrase("{line}; the amounts are not confirmed", line=detail)
     elif outcome.left_out:
-        lift = phrase("{lift}; not counted: {reason}", lift=lift, reason=outcome.left_out)
-    return phrase("{name} ({detail})", name=name(outcome), detail=lift)
+        detail = phrase("{lift}; not counted: {reason}", lift=detail, reason=outcome.left_out)
+    return phrase("{name} ({detail})", name=name(outcome), detail=detail)
 
 
 def counted_in(metric: str, source: str | None) -> str:
@@ -126,12 +129,14 @@ def _no_outcomes(running: Sequence[OpenTest]) -> Phrase:
 
 
 def _confirmed_rules(report: Report) -> list[Phrase]:
-    fresh = [each.rule for each in report.rules if each.rule.status == RuleStatus.CONFIRMED != each.was]
+    fresh = [
+        change.rule for change in report.rules if change.rule.status == RuleStatus.CONFIRMED != change.was
+    ]
     return [rule.statement for rule in fresh[:_NAMED]]
 
 
 def _needs(report: Report) -> Iterator[Phrase]:
-    if reverts := [each for each in report.outcomes if each.recommendation.code == REVERT]:
+    if reverts := [outcome for outcome in report.outcomes if outcome.recommendation.code == REVERT]:
         yield phrase("whether to revert {tests}", tests=some(_numbers(reverts)))
     if report.held:
         yield phrase("whether to trust the data of {tests}", tests=some(_numbers(report.held)))

@@ -1,6 +1,6 @@
 import pytest
 
-from tracker.learning.attempts.similarity import gist_of, task_key
+from tracker.learning.attempts.similarity import key_terms, task_key
 
 REWORDINGS = [
     ("Increase the timeout to 30s", "increase   the TIMEOUT to 30s!"),
@@ -65,14 +65,14 @@ DIFFERENCES = [
 
 @pytest.mark.parametrize(("one", "other"), REWORDINGS)
 def test_a_rewording_is_the_same_attempt(one, other):
-    assert gist_of(one).same_as(gist_of(other))
-    assert gist_of(other).same_as(gist_of(one))
+    assert key_terms(one).same_as(key_terms(other))
+    assert key_terms(other).same_as(key_terms(one))
 
 
 @pytest.mark.parametrize(("one", "other"), DIFFERENCES)
 def test_a_difference_in_substance_is_another_attempt(one, other):
-    assert not gist_of(one).same_as(gist_of(other))
-    assert not gist_of(other).same_as(gist_of(one))
+    assert not key_terms(one).same_as(key_terms(other))
+    assert not key_terms(other).same_as(key_terms(one))
 
 
 def test_a_task_is_known_however_it_is_spelled():

@@ -8,8 +8,7 @@ from tracker import Tracker
 from tracker.app.project import Project
 from tracker.app.transactions import reading
 from tracker.days import Span
-from tracker.learning.rules.advice import rules_for
-from tracker.learning.rules.history import list_rules, rule_changes
+from tracker.learning.rules.history import list_rules, rule_changes, rules_for
 from tracker.pages import SITE
 
 

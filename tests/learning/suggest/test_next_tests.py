@@ -1,6 +1,6 @@
 import re
 import shlex
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -116,6 +116,18 @@ def test_rules_steer_toward_what_helped_and_never_to_what_check_blocks(tracker):
     assert "--expect" in found[0]["command"]
     assert not [each for each in found if (each["change"], each["section"]) == ("title", "/blog")]
     assert "/shop/p0" not in pages_of(tracker.json("suggest --change h1 --limit 50"))
+
+
+def test_a_failure_closes_its_page_only_if_check_would_block_the_change(tracker):
+    programme = Programme(tracker).test("/blog/p0", 0.5, WINTER[0]).test("/blog/p1", 0.5, WINTER[0])
+    programme.test("/blog/p1", 1, WINTER[0] + timedelta(5), "h1").replicate(1.6, first=2).replicate(
+        1.6, first=6
+    )
+    programme.site.scale(["/blog/p0", "/blog/p1"], 50, date.min)
+    programme.run()
+    suggested = pages_of(tracker.json("suggest --change title --limit 50"))
+    assert "/blog/p0" not in suggested
+    assert "/blog/p1" in suggested  # Its test was overlapped, and so proved little.
 
 
 def test_a_rule_from_another_section_is_only_a_reason_to_retest(tracker):

@@ -4,11 +4,11 @@ import pytest
 
 from tests.support.evidence import outcome, outcomes
 from tracker.learning.rules.inference import infer_rules
-from tracker.learning.suggest.posterior import Pending, believe
+from tracker.learning.suggest.posterior import Pending, posterior_of
 
 
 def belief(evidence, section="/blog", month=3, pending=()):
-    return believe("title", section, month, infer_rules(evidence, date(2026, 1, 1)), pending)
+    return posterior_of("title", section, month, infer_rules(evidence, date(2026, 1, 1)), pending)
 
 
 def test_a_result_counts_for_less_in_another_section_or_season():

@@ -4,16 +4,23 @@ import json
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from html import escape
 from pathlib import Path
 
+import matplotlib as mpl
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 
 from tests.support.reports import busy_week
 from tests.support.site import FakeSite
+from tracker.app.project import Project
+from tracker.app.report import whole_history
+from tracker.reports.outline import outline
+from tracker.reports.render.html import to_html
+from tracker.reports.translate import Language
 
 TODAY = "simulated_today = 2026-03-02\n"  # A frozen clock would upset the browser's time limit.
 
@@ -88,6 +95,17 @@ def test_the_page_is_self_contained_and_pictures_last_year_and_search_updates(tr
     assert "August 2024 core update (15 Aug – 3 Sep 2024)" in timeline.text
     assert {"change", "20 Aug"} <= {label.text for label in timeline.select("text")}
     assert {"#1 /blog/p0", "Together"} <= {label.text for label in forest.select("text")}
+
+
+def test_pages_drawn_by_several_threads_at_once_are_the_same_as_one_drawn_alone(tracker, clock):
+    tracker("import", FakeSite(days=130, pages=12).write())
+    tracker("add --page /blog/p0 --change title --on 2026-02-01")
+    tracker("measure")
+    document, settings = outline(whole_history(Project.open())), mpl.rcParams.copy()
+    alone = to_html(document, Language("en"))
+    with ThreadPoolExecutor(4) as threads:
+        assert set(threads.map(to_html, [document] * 4, [Language("en")] * 4)) == {alone}
+    assert mpl.rcParams == settings
 
 
 def test_ratios_spikes_and_gaps_are_drawn_on_their_own_scales(tracker, clock):

@@ -16,7 +16,7 @@ from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Status
 from tracker.hypotheses.wording import subject
 from tracker.learning.attempts.journal import Attempt, AttemptOutcome, attempts_used, list_attempts
-from tracker.learning.attempts.similarity import gist_of, task_key
+from tracker.learning.attempts.similarity import key_terms, task_key
 from tracker.learning.lessons.lifecycle import active_lessons
 from tracker.learning.months import in_season, name_months
 from tracker.learning.rules.history import list_rules
@@ -127,7 +127,7 @@ def typed_items(passages: Sequence[str], task: str | None) -> Iterator[Item]:
 
 def _is_about(text: str, task: str) -> bool:
     """Generous, since a new session seldom names a task exactly as the last one did."""
-    said, asked = gist_of(text).topics, gist_of(task).topics
+    said, asked = key_terms(text).topics, key_terms(task).topics
     return task_key(text) == task_key(task) or 2 * len(said & asked) > min(len(said), len(asked))
 
 

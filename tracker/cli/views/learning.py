@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tracker.app.review import LEAST_MONTHS, Cost, LearningSummary, Outcomes, Stops, Tally, Trend
+from tracker.app.review import LEAST_MONTHS, Cost, LearningSummary, MonthlyOutcomes, Stops, Tally, Trend
 from tracker.cli.output import fields, table
 from tracker.hypotheses.models import Verdict
 from tracker.hypotheses.wording import percent
@@ -81,7 +81,7 @@ def _cost(cost: Cost) -> Iterator[str]:
     )
 
 
-def _outcomes(outcomes: Outcomes) -> Iterator[str]:
+def _outcomes(outcomes: MonthlyOutcomes) -> Iterator[str]:
     if outcomes.months:
         header = ("MONTH", "TESTS", *(verdict.upper().replace("_", " ") for verdict in _VERDICTS))
         rows = map(_row, (*outcomes.months, outcomes.overall))

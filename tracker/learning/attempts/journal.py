@@ -10,7 +10,8 @@ from enum import StrEnum
 from sqlmodel import col, select
 
 from tracker.errors import NotFoundError, UsageError
-from tracker.learning.attempts.similarity import gist_of, task_key
+from tracker.learning.attempts.similarity import key_terms, task_key
+from tracker.next_steps import Field, Step
 from tracker.store.journal import entries
 from tracker.store.tables.learning import AttemptRow
 from tracker.store.transaction import Transaction
@@ -34,7 +35,10 @@ class AttemptOutcome(StrEnum):
         if word in ("pass", "passed", "success", "succeeded", "worked", "ok"):
             return cls.SOLVED
         if word not in list(cls):
-            raise UsageError(f"The result must be failed, partial or solved. Put {typed!r} in --observed.")
+            raise UsageError(
+                f"The result must be failed, partial or solved. Put {typed!r} in {Field('observed')}.",
+                field="result",
+            )
         return cls(word)
 
 
@@ -92,35 +96,36 @@ class Clearance:
     max_attempts: int
 
 
-def checked(account: AttemptInput) -> AttemptInput:
-    if account.cost is not None and not 0 <= account.cost < math.inf:
-        raise UsageError("The cost must be an amount of US dollars, such as 0.42.")
+def checked(given: AttemptInput) -> AttemptInput:
+    if given.cost is not None and not 0 <= given.cost < math.inf:
+        raise UsageError("The cost must be an amount of US dollars, such as 0.42.", field="cost")
     return AttemptInput(
-        task=required(account.task, "Name the task with --task."),
-        tried=required(account.tried, "Say what was tried with --tried."),
-        outcome=AttemptOutcome.read(account.outcome),
-        lesson=required(account.lesson, "An attempt needs a --lesson: what should the next one know?"),
-        observed=_one_line(account.observed or "") or None,
-        cost=account.cost,
+        task=required(given.task, "task", "Name the task with {}."),
+        tried=required(given.tried, "tried", "Say what was tried with {}."),
+        outcome=AttemptOutcome.read(given.outcome),
+        lesson=required(given.lesson, "lesson", "An attempt needs a {}: what should the next one know?"),
+        observed=_one_line(given.observed or "", "observed") or None,
+        cost=given.cost,
     )
 
 
-def required(text: str, advice: str) -> str:
-    if not (line := _one_line(text)):
-        raise UsageError(advice)
+def required(text: str, field: str, advice: str) -> str:
+    """``advice`` has a place for the field's name."""
+    if not (line := _one_line(text, field)):
+        raise UsageError(advice.format(Field(field)), field=field)
     return line
 
 
-def record(tx: Transaction, account: AttemptInput) -> Attempt:
-    """Append a checked account. What has happened is never refused, even past the cap."""
-    repeated = _failure_repeated(list_attempts(tx, account.task), account.tried)
+def record(tx: Transaction, given: AttemptInput) -> Attempt:
+    """Append an attempt that has been ``checked``. What has happened is never refused, even past the cap."""
+    repeated = _failure_repeated(list_attempts(tx, given.task), given.tried)
     row = AttemptRow(
-        **vars(account), at=tx.now, day=tx.today, who=tx.who, repeats=repeated.id if repeated else None
+        **vars(given), at=tx.now, day=tx.today, who=tx.who, repeats=repeated.id if repeated else None
     )
     tx.session.add(row)
     tx.session.flush()
     attempt = _attempt(row)
-    cost = {} if account.cost is None else {"cost": account.cost}
+    cost = {} if given.cost is None else {"cost": given.cost}
     details = {"attempt": row.id, "task": row.task, "outcome": row.outcome, "repeat": bool(repeated), **cost}
     tx.log("attempt", str(attempt), None, **details)
     return attempt
@@ -136,13 +141,13 @@ def get_attempt(tx: Transaction, attempt_id: int) -> Attempt:
     for attempt in list_attempts(tx):
         if attempt.id == attempt_id:
             return attempt
-    raise NotFoundError(f"There is no attempt {attempt_id}. `tracker attempt list` shows the ids.")
+    raise NotFoundError(f"There is no attempt {attempt_id}. `{Step('attempt list')}` shows the ids.")
 
 
 def attempts_used(tx: Transaction, attempts: Sequence[Attempt]) -> Counter[str]:
     """By task key, the attempts since the task was last solved or reopened."""
     reopenings = (entry.details for entry in entries(tx, actions=[_REOPENED]))
-    reopened_after = {task_key(each["task"]): each["after"] for each in reopenings}
+    reopened_after = {task_key(details["task"]): details["after"] for details in reopenings}
     used: Counter[str] = Counter()
     for attempt in attempts:
         key = task_key(attempt.task)
@@ -156,7 +161,9 @@ def attempts_used(tx: Transaction, attempts: Sequence[Attempt]) -> Counter[str]:
 def last_attempt(tx: Transaction, task: str) -> Attempt:
     if on_task := list_attempts(tx, task):
         return on_task[-1]
-    raise NotFoundError(f"There is no attempt on {task!r}. `tracker attempt list` shows the tasks.")
+    raise NotFoundError(
+        f"There is no attempt on {task!r}. `{Step('attempt list')}` shows the tasks.", field="task"
+    )
 
 
 def reopen(tx: Transaction, task: str, why: str) -> None:
@@ -165,8 +172,8 @@ def reopen(tx: Transaction, task: str, why: str) -> None:
 
 
 def clearance(tx: Transaction, task: str, plan: str) -> Clearance:
-    everything = list_attempts(tx)
-    on_task = [each for each in everything if task_key(each.task) == task_key(task)]
+    attempts = list_attempts(tx)
+    on_task = [past for past in attempts if task_key(past.task) == task_key(task)]
     used, cap = attempts_used(tx, on_task)[task_key(task)], tx.config.agents.max_attempts
     findings = []
     if repeated := _failure_repeated(on_task, plan):
@@ -175,23 +182,23 @@ def clearance(tx: Transaction, task: str, plan: str) -> Clearance:
     if used >= cap:
         message = (
             f"The task is unsolved after {used} of {cap} allowed attempts. Stop, and tell a person what was"
-            " learned. They can allow more with `tracker attempt reopen`."
+            f" learned. They can allow more with `{Step('attempt reopen')}`."
         )
         findings.append(Objection("cap", message, tuple(on_task[-used:])))
     shown = {attempt.id for finding in findings for attempt in finding.attempts}
     related = [
-        each
-        for each in everything
-        if each.outcome == AttemptOutcome.FAILED
-        and each.id not in shown
-        and gist_of(plan).related_to(gist_of(each.tried))
+        past
+        for past in attempts
+        if past.outcome == AttemptOutcome.FAILED
+        and past.id not in shown
+        and key_terms(plan).related_to(key_terms(past.tried))
     ]
     return Clearance(not findings, tuple(findings), tuple(related[-_SHOWN_RELATED:]), used, cap)
 
 
 def _failure_repeated(on_task: Sequence[Attempt], tried: str) -> Attempt | None:
     """The latest attempt at the same thing decides: one that has since worked is no longer ruled out."""
-    same = [each for each in on_task if gist_of(tried).same_as(gist_of(each.tried))]
+    same = [past for past in on_task if key_terms(tried).same_as(key_terms(past.tried))]
     return same[-1] if same and same[-1].outcome == AttemptOutcome.FAILED else None
 
 
@@ -199,8 +206,10 @@ def _attempt(row: AttemptRow) -> Attempt:
     return Attempt(**row.model_dump(exclude={"outcome"}), outcome=AttemptOutcome(row.outcome))
 
 
-def _one_line(text: str) -> str:
+def _one_line(text: str, field: str) -> str:
     line = " ".join(printable(text).split())
     if len(line) > MAX_TEXT_CHARS:
-        raise UsageError(f"{line[:40]!r}… is longer than {MAX_TEXT_CHARS:,} characters. Give its gist.")
+        raise UsageError(
+            f"{line[:40]!r}… is longer than {MAX_TEXT_CHARS:,} characters. Give its gist.", field=field
+        )
     return line

@@ -4,13 +4,8 @@ import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
-_ENGLISH_ENDING = re.compile(r"(?<=\w{3})(ations?|ing|ied|ies|ed|es|ly|e|y|(?<!s)s)$")
-_RUSSIAN_ENDING = re.compile(
-    r"(?<=[а-я]{3})(ени[еяюий]|(ир)?(ова|ыва|ива|[аяиеы])(ть|л[аиоыуе]?|лов|ни[еяюи])|[аяи]ми|[ое]го"
-    r"|(?<=а)(ть|л[аи]?)|[ое]му|[аяуе]?(ет|ем|ю)|[иы][тмхей]|[ое][вймей]|[ая][мхя]|ь[тя]?е?|[аеиоуыюяй])(ся|сь)?$"
-)
 LEAST_SHARED = 0.7  # Of the longer description's words, when it only adds to the shorter one.
 RELATED = 0.5
 
@@ -24,6 +19,8 @@ _TOKEN = re.compile(
 )
 _RESPELLINGS = (
     (r"ё", "е"),
+    (r"кеш", "кэш"),
+    (r"(?<=\w{3})is(e[sd]?|ing|ations?)\b", r"iz\1"),
     (r"n['’]t\b|(?<=\bdo)nt\b", " not"),
     (r"\b(ca|wo) not\b", "not"),
     (r"['’](s|ll|ve|d|m|re)\b", ""),
@@ -39,28 +36,44 @@ _RESPELLINGS = (
 )
 
 
+# What Snowball leaves apart: ссылок and ссылки, добавление and добавить, сжать and сжал.
+_RUSSIAN_STEM_ENDS = (
+    r"(?<=[а-я]{3})[ое](?=к$)",
+    r"(?<=[бвмпф])лен$|(?<=[а-я]{4})ен$",
+    r"(?<=[а-я]{2}а)[лт]$",
+)
+
+
 def stem(word: str) -> str:
-    """A word without its ending. It need not be a real stem, only the same for the word's usual forms."""
-    bare = _RUSSIAN_ENDING.sub("", _ENGLISH_ENDING.sub("", word))
-    bare = re.sub(r"(?<=[а-я]{3})[ое]к$", "к", bare)  # ссылок, ссылки
-    return re.sub(r"(?<=\w\w)([^ls])\1$", r"\1", bare).replace("iz", "is").replace("кеш", "кэш")
+    """Each stemmer leaves the other's alphabet alone. They hold state, so threads cannot share one."""
+    from snowballstemmer import stemmer
+
+    word = stemmer("russian").stemWord(stemmer("english").stemWord(word))
+    for end in _RUSSIAN_STEM_ENDS:
+        word = re.sub(end, "", word)
+    return word
+
+
+class _Vocabulary:
+    """Words in any of their forms. Semicolons part groups of synonyms."""
+
+    def __init__(self, words: str) -> None:
+        self._groups = [group.split() for group in words.split(";")]
+
+    def __contains__(self, stemmed: str) -> bool:
+        return stemmed in self.synonyms
+
+    @cached_property
+    def synonyms(self) -> dict[str, str]:
+        """Each word's stem, mapped to that of the first word in its group."""
+        return {stem(word): stem(group[0]) for group in self._groups for word in group}
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def _stems(text: str) -> frozenset[str]:
-    return frozenset(map(stem, text.split()))
-
-
-def _first_of_each(groups: str) -> dict[str, str]:
-    """Each word's stem, mapped to that of the first word in its group."""
-    stems = [list(map(stem, group.split())) for group in groups.split(";")]
-    return {word: group[0] for group in stems for word in group}
-
-
-FILLERS = _stems(
+FILLERS = _Vocabulary(
     """a an the this that these those it its our my your their i we me us is are was were be been am will
     would should could can shall may might must do does did done has have had try tried trying attempt again
     just simply also maybe perhaps please let lets now once more so up out some bit little use used
@@ -77,13 +90,13 @@ PREPOSITIONS = _words(
 CONJUNCTIONS = _words("and then plus и затем потом плюс")
 NEGATIONS = _words("no not never without non cannot не нет без ни никогда")
 # With one of these, swapping two things is another attempt: "from A to B" is not "from B to A".
-DIRECTIONS = _stems(
+DIRECTIONS = _Vocabulary(
     """from replace rename redirect move convert copy before after instead
     из с со от заменить переименовать редирект перенести скопировать перед после вместо"""
 )
 ORDERS = _words("before after перед после")
 ROLES = ORDERS | _words("from to with of из с от на до вместо")
-ACTIONS = _first_of_each(
+ACTIONS = _Vocabulary(
     """increase raise bump boost extend enlarge lengthen longer higher
     увеличить увеличивать повысить поднять подниму;
     decrease reduce lower shrink fewer less down уменьшить уменьшать снизить понизить;
@@ -96,7 +109,7 @@ ACTIONS = _first_of_each(
     revert undo rollback откатить; replace swap substitute заменить замена; pin freeze закрепить;
     upgrade обновить; downgrade"""
 )
-SPELLINGS = _first_of_each(
+SPELLINGS = _Vocabulary(
     """1 one один одна одного; 2 two twice два две двух; 3 three три трех; 4 four четыре; 5 five пять;
     6 six шесть; 7 seven семь; 8 eight восемь; 9 nine девять; 10 ten десять;
     second s sec секунда сек; ms millisecond миллисекунда мс; minute min минута мин; hour h час;
@@ -106,7 +119,7 @@ SPELLINGS = _first_of_each(
 
 
 @dataclass(frozen=True)
-class Gist:
+class KeyTerms:
     """What a description says, without its fillers, endings and punctuation."""
 
     words: tuple[str, ...]
@@ -117,12 +130,12 @@ class Gist:
     @property
     def topics(self) -> set[str]:
         """What it is about, whatever is done to that."""
-        return set(self.words) - ACTIONS.keys()
+        return set(self.words) - ACTIONS.synonyms.keys()
 
-    def same_as(self, other: "Gist") -> bool:
+    def same_as(self, other: "KeyTerms") -> bool:
         if self._swaps_with(other):
             return False
-        shorter, longer = sorted((self, other), key=lambda gist: len(set(gist.words)))
+        shorter, longer = sorted((self, other), key=lambda terms: len(set(terms.words)))
         few, many = set(shorter.words), set(longer.words)
         # One word put for another may be the whole point, so only additions can be mere wording.
         return few == many or (
@@ -132,14 +145,14 @@ class Gist:
             and not any(_is_setting(word) or not word.isalpha() for word in many - few)
         )
 
-    def related_to(self, other: "Gist") -> bool:
+    def related_to(self, other: "KeyTerms") -> bool:
         mine, theirs = set(self.words), set(other.words)
         return len(mine & theirs) >= RELATED * max(len(mine), len(theirs))
 
-    def _swaps_with(self, other: "Gist") -> bool:
+    def _swaps_with(self, other: "KeyTerms") -> bool:
         """The same words in other roles: "timeout 5, retries 3" against "timeout 3, retries 5"."""
         mine, theirs = (
-            [None if _is_setting(word) else word for word in gist.words] for gist in (self, other)
+            [None if _is_setting(word) else word for word in terms.words] for terms in (self, other)
         )
         if mine == theirs and self.words != other.words:
             return True
@@ -148,7 +161,7 @@ class Gist:
 
 
 @lru_cache(maxsize=4096)
-def gist_of(text: str) -> Gist:
+def key_terms(text: str) -> KeyTerms:
     tokens = _tokens(text)
     stems = [stem(token) if token.isalpha() else token for token in tokens]
     words, roles = [], defaultdict(set)
@@ -159,11 +172,11 @@ def gist_of(text: str) -> Gist:
         elif token in NEGATIONS:
             negation = "not "
         elif word not in FILLERS:
-            words.append(negation + (ACTIONS.get(word) or SPELLINGS.get(word, word)))
+            words.append(negation + (ACTIONS.synonyms.get(word) or SPELLINGS.synonyms.get(word, word)))
             roles[role].add(words[-1])
             role, negation = token if token in ORDERS else role, ""
-    directed = not DIRECTIONS.isdisjoint(stems)
-    return Gist(
+    directed = any(word in DIRECTIONS for word in stems)
+    return KeyTerms(
         words=(*words, *negation.split()) or tuple(tokens) or (text,),
         roles={role: after for role, after in roles.items() if directed and role in ROLES},
         conjunctions=sum(token in CONJUNCTIONS for token in tokens),
@@ -172,7 +185,7 @@ def gist_of(text: str) -> Gist:
 
 def task_key(task: str) -> str:
     """One key for ``fix-build`` and "Fix the build"."""
-    return " ".join(sorted(set(gist_of(task).words)))
+    return " ".join(sorted(set(key_terms(task).words)))
 
 
 def _tokens(text: str) -> list[str]:

@@ -8,16 +8,14 @@ from enum import StrEnum
 
 from tracker.days import Span
 from tracker.hypotheses.wording import subject
-from tracker.learning.checks.models import HARMFUL_RULE, CheckFinding
+from tracker.learning.checks.findings import HARMFUL_RULE, CheckFinding
 from tracker.learning.lessons.models import ProposedChange
 from tracker.store.journal import Entry, entries
 from tracker.store.transaction import Transaction
 
 _SAME_DECISION_DAYS = 30
-_APPLIED_RULES = (
-    HARMFUL_RULE,
-    "rule",
-)  # An observation, or a reason to retest, is shown but decides nothing.
+# An observation, or a reason to retest, is shown but decides nothing.
+_APPLIED_RULES = (HARMFUL_RULE, "rule")
 
 
 class Ruling(StrEnum):
@@ -45,31 +43,33 @@ class Decision:
 def log_decision(
     tx: Transaction,
     ruling: Ruling,
-    case: ProposedChange,
+    proposed: ProposedChange,
     found: Sequence[CheckFinding],
     hypothesis: int | None,
     reason: str | None,
 ) -> None:
     reason = reason if ruling == Ruling.OVERRIDDEN else None
-    blocks = [known for known in found if known.blocks]
-    rules = [known.rule_id for known in found if known.code in _APPLIED_RULES]
-    lessons = [known.lesson_id for known in found if known.lesson_id]
-    applied = [*(f"rule {each}" for each in rules), *(f"lesson {each}" for each in lessons)]
+    blocks = [finding for finding in found if finding.blocks]
+    rules = [finding.rule_id for finding in found if finding.code in _APPLIED_RULES]
+    lessons = [finding.lesson_id for finding in found if finding.lesson_id]
+    applied = [*(f"rule {rule}" for rule in rules), *(f"lesson {lesson}" for lesson in lessons)]
     told = [
-        f"{subject(case.pages, case.change)}.",
+        f"{subject(proposed.pages, proposed.change)}.",
         applied and f"Applied {', '.join(applied)}.",
         reason and f"Reason: {reason.rstrip('.')}. It overrides:",
-        *(known.message for known in blocks),
+        *(finding.message for finding in blocks),
         not blocks and "No gate stood against it.",
     ]
     tx.log(
         ruling,
         " ".join(part for part in told if isinstance(part, str)),
         hypothesis,
-        change=hashlib.sha256(repr((case.change, sorted(case.pages))).encode()).hexdigest()[:16],
+        change=hashlib.sha256(repr((proposed.change, sorted(proposed.pages))).encode()).hexdigest()[:16],
         rules=rules,
         lessons=lessons,
-        blocks=[{"code": known.code, "rule": known.rule_id, "lesson": known.lesson_id} for known in blocks],
+        blocks=[
+            {"code": finding.code, "rule": finding.rule_id, "lesson": finding.lesson_id} for finding in blocks
+        ],
         reason=reason,
     )
 

@@ -18,6 +18,7 @@ from tracker.hypotheses.source_info import source_info
 from tracker.learning.lessons.models import LessonCard, LessonCondition, LessonScope, ProposedChange
 from tracker.learning.months import YEAR, month_after
 from tracker.metrics import CLICKS
+from tracker.next_steps import Field, Step
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction
 
@@ -71,7 +72,10 @@ class Draft(ConfigModel):
 
 def card_from(tx: Transaction, draft: Draft) -> LessonCard:
     if not draft.rule:
-        raise UsageError('Say what to do from now on with --rule, such as "No title changes in December".')
+        raise UsageError(
+            f'Say what to do from now on with {Field("rule")}, such as "No title changes in December".',
+            field="rule",
+        )
     scope = _scope(tx, draft)
     condition = _condition(tx, draft, scope)
     return LessonCard(
@@ -79,7 +83,7 @@ def card_from(tx: Transaction, draft: Draft) -> LessonCard:
         cause=draft.cause or None,
         rule=draft.rule,
         boundary=draft.boundary or None,
-        check=draft.check or ("`tracker lessons test` replays its two cases." if condition else None),
+        check=draft.check or (f"`{Step('lessons test')}` replays its two cases." if condition else None),
         source=draft.source or None,
         date=draft.date or tx.today,
         scope=scope,
@@ -92,7 +96,9 @@ def card_from(tx: Transaction, draft: Draft) -> LessonCard:
 def _scope(tx: Transaction, draft: Draft) -> LessonScope:
     if draft.since and draft.until and draft.until < draft.since:
         raise UsageError(
-            f"The lesson would end on {draft.until}, before it starts. Check --since and --until."
+            f"The lesson would end on {draft.until}, before it starts. "
+            f"Check {Field('since')} and {Field('until')}.",
+            field="until",
         )
     site = site_for(tx, draft.pages)
     named = set(tx.config.sections.values())
@@ -115,7 +121,8 @@ def _months(typed: Iterable[str]) -> Iterator[int]:
         ends = [_MONTHS.get(end.strip().lower(), 0) for end in re.split("[-–]", part, maxsplit=1)]
         if not all(ends):
             raise UsageError(
-                f"Cannot read the month {part!r}. Give numbers or names, such as 11,12 or nov-jan."
+                f"Cannot read the month {part!r}. Give numbers or names, such as 11,12 or nov-jan.",
+                field="months",
             )
         yield from (month_after(ends[0], steps) for steps in range((ends[-1] - ends[0]) % len(YEAR) + 1))
 
@@ -123,30 +130,42 @@ def _months(typed: Iterable[str]) -> Iterator[int]:
 def _condition(tx: Transaction, draft: Draft, scope: LessonScope) -> LessonCondition | None:
     if draft.action is None:
         if draft.must_stop or draft.must_pass:
-            raise UsageError("Cases test a condition. Give --warn or --block, or leave the cases out.")
+            raise UsageError(
+                f"Cases test a condition. Give {Field('warn')} or {Field('block')}, or leave the cases out.",
+                field="must_stop" if draft.must_stop else "must_pass",
+            )
         return None
     if not (draft.must_stop and draft.must_pass):
-        raise UsageError(f"A lesson that {draft.action}s needs --must-stop and --must-pass. {_CASE_FORM}")
-    if missing := [f"--{part}" for part in draft.blanks if part != "check"]:
-        raise UsageError(f"Whoever this lesson stops will ask why. Give {', '.join(missing)}.")
-    must_stop, must_pass = _case(tx, draft.must_stop), _case(tx, draft.must_pass)
+        raise UsageError(
+            f"A lesson that {draft.action}s needs {Field('must_stop')} and {Field('must_pass')}. "
+f"{_CASE_FORM}",
+            field="must_pass" if draft.must_stop else "must_stop",
+        )
+    if missing := [part for part in draft.blanks if part != "check"]:
+        raise UsageError(
+            f"Whoever this lesson stops will ask why. Give {', '.join(map(Field, missing))}.",
+            field=missing[0],
+        )
+    must_stop, must_pass = _case(tx, draft.must_stop, "must_stop"), _case(tx, draft.must_pass, "must_pass")
     if not scope.fits(must_stop, tx.config.sections):
         raise UsageError(
             f"The case that must be stopped ({must_stop}) is outside the scope ({scope.description}). "
-            "Mend one of them; the pages under a folder are written /folder/*."
+            "Mend one of them; the pages under a folder are written /folder/*.",
+            field="must_stop",
         )
     if scope.fits(must_pass, tx.config.sections):
         raise UsageError(
             f"The case that must pass ({must_pass}) would be stopped. "
-            f"Narrow the scope ({scope.description}), or give another case."
+            f"Narrow the scope ({scope.description}), or give another case.",
+            field="must_pass",
         )
     return LessonCondition(draft.action == "block", must_stop, must_pass)
 
 
-def _case(tx: Transaction, typed: str) -> ProposedChange:
+def _case(tx: Transaction, typed: str, field: str) -> ProposedChange:
     if test := re.fullmatch(r"#?(\d{1,9})", typed):
         return ProposedChange.of(get_hypothesis(tx, int(test[1])), tx.today)
-    parts = _case_parts(typed)
+    parts = _case_parts(typed, field)
     return ProposedChange(
         pages=(site_for(tx, [parts["page"]]).key(parts["page"]),),
         change=change_of([parts["change"]], tx.config.kinds),
@@ -157,9 +176,9 @@ def _case(tx: Transaction, typed: str) -> ProposedChange:
     )
 
 
-def _case_parts(typed: str) -> dict[str, str]:
+def _case_parts(typed: str, field: str) -> dict[str, str]:
     """Each word is ``part=value``, or else the next of page, change and day."""
-    unreadable = UsageError(f"Cannot read the case {typed!r}. {_CASE_FORM}")
+    unreadable = UsageError(f"Cannot read the case {typed!r}. {_CASE_FORM}", field=field)
     try:
         words = [word.partition("=") for word in shlex.split(typed)]
     except ValueError:

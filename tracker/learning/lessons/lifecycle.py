@@ -6,9 +6,10 @@ from dataclasses import fields
 from sqlmodel import col, select
 
 from tracker.errors import NotFoundError, StateError, UsageError
-from tracker.learning.lessons.models import ZERO_GATE, Lesson, LessonCard, LessonStatus, LessonStep
+from tracker.learning.lessons.models import Lesson, LessonCard, LessonStatus, LessonStep, zero_gate_lesson
 from tracker.learning.rules.history import list_rules
 from tracker.learning.rules.models import RuleStatus
+from tracker.next_steps import Field, Step
 from tracker.store.journal import Entry, entries
 from tracker.store.json_columns import decode, encode
 from tracker.store.tables.learning import LessonRow
@@ -29,19 +30,21 @@ def list_lessons(tx: Transaction) -> list[Lesson]:
         if entry.action == LessonStep.MERGED:
             histories[entry.details["into"]] += histories[entry.details["lesson"]]
     rows = tx.session.exec(select(LessonRow).order_by(col(LessonRow.id)))
-    return [ZERO_GATE, *(_lesson(row, histories[row.id]) for row in rows)]
+    return [zero_gate_lesson(), *(_lesson(row, histories[row.id]) for row in rows)]
 
 
 def active_lessons(tx: Transaction) -> list[Lesson]:
     """The written lessons that act."""
-    return [each for each in list_lessons(tx) if each.status == LessonStatus.ACTIVE and not each.built_in]
+    return [
+        lesson for lesson in list_lessons(tx) if lesson.status == LessonStatus.ACTIVE and not lesson.built_in
+    ]
 
 
 def get_lesson(tx: Transaction, lesson_id: int) -> Lesson:
     for lesson in list_lessons(tx):
         if lesson.id == lesson_id:
             return lesson
-    raise NotFoundError(f"There is no lesson {lesson_id}. `tracker lessons` shows the ids.")
+    raise NotFoundError(f"There is no lesson {lesson_id}. `{Step('lessons')}` shows the ids.")
 
 
 def _lesson(row: LessonRow, history: list[Entry]) -> Lesson:
@@ -95,7 +98,7 @@ def reject(tx: Transaction, lesson_id: int, why: str | None) -> None:
     lesson = live_lesson(tx, lesson_id)
     if lesson.status == LessonStatus.ACTIVE:
         raise StateError(
-            f"Lesson {lesson.id} already acts. End it with `tracker lessons retire {lesson.id}`."
+            f"Lesson {lesson.id} already acts. End it with `{Step('lessons retire', lesson.id)}`."
         )
     _log(tx, LessonStep.REJECTED, lesson, "rejected", why)
 
@@ -107,12 +110,14 @@ def retire(tx: Transaction, lesson_id: int, why: str | None) -> None:
 def merge(tx: Transaction, lesson_id: int, into_id: int, why: str | None) -> None:
     """The lesson stops acting, and the other takes on its history."""
     if lesson_id == into_id:
-        raise UsageError("A lesson cannot be merged into itself. Give another id to --into.")
+        raise UsageError(
+            f"A lesson cannot be merged into itself. Give another id to {Field('into')}.", field="into"
+        )
     lesson, into = live_lesson(tx, lesson_id), live_lesson(tx, into_id)
     if not can_replace(tx, into, lesson):
         raise StateError(
             f"Lesson {into.id} does not do all that lesson {lesson.id} does. Merge both into an active "
-            f"lesson that does, or give that up with `tracker lessons retire {lesson.id}`."
+            f"lesson that does, or give that up with `{Step('lessons retire', lesson.id)}`."
         )
     _log(tx, LessonStep.MERGED, lesson, f"merged into lesson {into.id}", why, into=into.id)
 
@@ -133,7 +138,9 @@ def can_replace(tx: Transaction, into: Lesson, lesson: Lesson) -> bool:
 def live_lesson(tx: Transaction, lesson_id: int) -> Lesson:
     lesson = get_lesson(tx, lesson_id)
     if lesson.built_in:
-        raise StateError(f"Lesson {lesson.id} is built in and stays as it is. `tracker resolve` ends a hold.")
+        raise StateError(
+            f"Lesson {lesson.id} is built in and stays as it is. `{Step('resolve')}` ends a hold."
+        )
     if not lesson.live:
         raise StateError(f"Lesson {lesson.id} is already {lesson.status}. To bring it back, add it anew.")
     return lesson

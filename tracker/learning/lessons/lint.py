@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from tracker.learning.attempts.similarity import gist_of
+from tracker.learning.attempts.similarity import key_terms
 from tracker.learning.checks.journal import Decision
 from tracker.learning.lessons.models import Lesson, LessonStep
 from tracker.learning.lessons.replay import replay_cases
-from tracker.learning.rules.advice import advise, sections_of
-from tracker.learning.rules.models import Rule, RuleStatus
+from tracker.learning.rules.evidence import count_sections
+from tracker.learning.rules.models import Rule, RuleStatus, advise
 from tracker.phrases import Phrase, counted, phrase
 from tracker.store.transaction import Transaction
 
@@ -47,11 +47,14 @@ def conflict(tx: Transaction, one: Lesson, other: Lesson) -> Phrase | None:
     return None
 
 
-def gainsaid(tx: Transaction, lesson: Lesson, rules: Sequence[Rule]) -> Iterator[Phrase]:
+def contradicted_by_rules(tx: Transaction, lesson: Lesson, rules: Sequence[Rule]) -> Iterator[Phrase]:
     """Confirmed rules that recommend the very change which the lesson must stop."""
-    assert lesson.condition
+    if lesson.condition is None:
+        return
     case = lesson.condition.must_stop
-    for advice in advise(rules, sections_of(tx, case.pages), case.change, case.tag, case.on):
+    for advice in advise(
+        rules, count_sections(case.pages, tx.config.sections), case.change, case.tag, case.on
+    ):
         if advice.applies and advice.rule.status == RuleStatus.CONFIRMED and not advice.rule.harmful:
             yield phrase(
                 "Lesson {id} stops a change that rule {rule} confirms as helpful.",
@@ -60,7 +63,7 @@ def gainsaid(tx: Transaction, lesson: Lesson, rules: Sequence[Rule]) -> Iterator
             )
 
 
-def brokenness(tx: Transaction, lesson: Lesson) -> Phrase | None:
+def why_broken(tx: Transaction, lesson: Lesson) -> Phrase | None:
     """Why a lesson can no longer act as it was meant to."""
     scope = lesson.scope
     if scope.until and scope.until < tx.today:
@@ -72,14 +75,19 @@ def brokenness(tx: Transaction, lesson: Lesson) -> Phrase | None:
     return None
 
 
-def disuse(tx: Transaction, lesson: Lesson, decisions: Sequence[Decision]) -> Phrase | None:
+def why_unused(tx: Transaction, lesson: Lesson, decisions: Sequence[Decision]) -> Phrase | None:
     """Why a lesson may not be worth keeping. A person who keeps it restarts the counts."""
     vouched = lesson.last(LessonStep.PROPOSED, LessonStep.ACCEPTED, LessonStep.KEPT)
-    assert vouched
-    since = [each for each in decisions if each.last_entry > vouched.id and lesson.id in each.lessons]
-    if (overrides := sum(lesson.id in each.overridden_lessons for each in since)) >= _MOST_OVERRIDES:
+    if vouched is None:  # It is built in.
+        return None
+    since = [
+        decision
+        for decision in decisions
+        if decision.last_entry > vouched.id and lesson.id in decision.lessons
+    ]
+    if (overrides := sum(lesson.id in decision.overridden_lessons for decision in since)) >= _MOST_OVERRIDES:
         return counted("it was overridden {n} time", "it was overridden {n} times", overrides)
-    used = max((each.day for each in since), default=vouched.day)
+    used = max((decision.day for decision in since), default=vouched.day)
     if (tx.today - used).days > _IDLE_DAYS:
         return phrase("no decision has used it since {day}", day=used)
     return None
@@ -92,7 +100,7 @@ def _nested(tx: Transaction, one: Lesson, other: Lesson) -> bool:
 
 def _read_alike(one: Lesson, other: Lesson) -> bool:
     """Whether their rules speak of the same act, for or against."""
-    acts = [gist_of(_ALWAYS.sub("", _NEGATION.sub("", each.rule.lower()))) for each in (one, other)]
+    acts = [key_terms(_ALWAYS.sub("", _NEGATION.sub("", lesson.rule.lower()))) for lesson in (one, other)]
     return acts[0].same_as(acts[1])
 
 

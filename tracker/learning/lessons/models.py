@@ -13,6 +13,7 @@ from tracker.hypotheses.request import NewHypothesis
 from tracker.hypotheses.wording import subject
 from tracker.learning.months import name_months
 from tracker.metrics import CLICKS
+from tracker.next_steps import Step
 from tracker.pages import SITE, matches, section_of
 from tracker.phrases import Phrase, phrase
 from tracker.store.journal import Entry
@@ -200,22 +201,29 @@ class Lesson(LessonCard):
     def stops(self, case: ProposedChange, sections: Mapping[str, str]) -> bool:
         return self.condition is not None and self.scope.fits(case, sections)
 
+    def last_id(self, *steps: LessonStep) -> int:
+        """Where the latest of these steps stands in the journal, or 0 if there is none."""
+        return entry.id if (entry := self.last(*steps)) else 0
+
     def last(self, *steps: LessonStep) -> Entry | None:
-        own = (each for each in reversed(self.history) if each.details["lesson"] == self.id)
-        return next((each for each in own if each.action in steps), None)
+        own = (entry for entry in reversed(self.history) if entry.details["lesson"] == self.id)
+        return next((entry for entry in own if entry.action in steps), None)
 
 
-ZERO_GATE = Lesson(
-    id=0,
-    status=LessonStatus.ACTIVE,
-    built_in=True,
-    event="A count that was steady falls to zero, and the change is blamed for it.",
-    cause="Broken tracking, a moved address and a failed export all look like visitors who stopped coming.",
-    rule="Hold a surprising zero until a second source or a person confirms it.",
-    boundary="A zero that thin traffic or last year's season predicts is measured as usual.",
-    check="Compare with a second source. Repaired data releases the hold, or `tracker resolve` decides it.",
-    source="built in",
-    date=None,
-    scope=LessonScope(),
-    author="tracker",
-)
+def zero_gate_lesson() -> Lesson:
+    return Lesson(
+        id=0,
+        status=LessonStatus.ACTIVE,
+        built_in=True,
+        event="A count that was steady falls to zero, and the change is blamed for it.",
+        cause="Broken tracking, a moved address and a failed export "
+        "all look like visitors who stopped coming.",
+        rule="Hold a surprising zero until a second source or a person confirms it.",
+        boundary="A zero that thin traffic or last year's season predicts is measured as usual.",
+        check="Compare with a second source. "
+        f"Repaired data releases the hold, or `{Step('resolve')}` decides it.",
+        source="built in",
+        date=None,
+        scope=LessonScope(),
+        author="tracker",
+    )

@@ -1,4 +1,4 @@
-"""The five things that ``tracker learning`` reports. What the journal does not hold is None, never zero."""
+"""Five measures of the loop. What the journal does not hold is None, never zero."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,10 +9,10 @@ from statistics import fmean, median
 from tracker.days import Span
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Hypothesis, Status, Verdict
+from tracker.learning.checks.findings import KNOWN_ERRORS
 from tracker.learning.checks.journal import Decision, list_decisions
-from tracker.learning.checks.models import KNOWN_ERRORS
 from tracker.learning.lessons.models import LessonStep
-from tracker.learning.progress.trend import Outcomes, outcomes_over_time
+from tracker.learning.progress.trend import MonthlyOutcomes, outcomes_over_time
 from tracker.learning.rules.decisions import pending_proposals
 from tracker.learning.rules.history import Action
 from tracker.store.journal import Entry, entries
@@ -74,7 +74,7 @@ class LearningSummary:
     applied: Applied
     false_stops: FalseStops
     cost: Cost
-    outcomes: Outcomes
+    outcomes: MonthlyOutcomes
 
 
 def summary(tx: Transaction, since: date | None = None) -> LearningSummary:
@@ -95,12 +95,14 @@ def summary(tx: Transaction, since: date | None = None) -> LearningSummary:
 def _repeated_errors(
     decisions: Sequence[Decision], journal: Sequence[Entry], tests: Mapping[int, Hypothesis]
 ) -> RepeatedErrors:
-    errors = [each for each in decisions if each.blocks & KNOWN_ERRORS]
+    errors = [decision for decision in decisions if decision.blocks & KNOWN_ERRORS]
     stopped = [entry for entry in _of(journal, "attempt_blocked") if "repeat" in entry.details["codes"]]
     return RepeatedErrors(
-        changes_made=sum(bool(each.hypothesis and tests[each.hypothesis].changed_on) for each in errors),
-        changes_stopped=sum(not (each.hypothesis or each.overridden) for each in errors),
-        changes_not_examined=len(_tests_in(journal, "added") - {each.hypothesis for each in decisions}),
+        changes_made=sum(bool(error.hypothesis and tests[error.hypothesis].changed_on) for error in errors),
+        changes_stopped=sum(not (error.hypothesis or error.overridden) for error in errors),
+        changes_not_examined=len(
+            _tests_in(journal, "added") - {decision.hypothesis for decision in decisions}
+        ),
         attempts_made=sum(entry.details["repeat"] for entry in _of(journal, "attempt")),
         attempts_stopped=len(stopped),
     )
@@ -109,15 +111,15 @@ def _repeated_errors(
 def _applied(decisions: Sequence[Decision]) -> Applied:
     return Applied(
         decisions=len(decisions),
-        with_rule_or_lesson=sum(bool(each.rules or each.lessons) for each in decisions),
-        rules=dict(Counter(rule for each in decisions for rule in each.rules).most_common()),
-        lessons=dict(Counter(lesson for each in decisions for lesson in each.lessons).most_common()),
+        with_rule_or_lesson=sum(bool(decision.rules or decision.lessons) for decision in decisions),
+        rules=dict(Counter(rule for decision in decisions for rule in decision.rules).most_common()),
+        lessons=dict(Counter(lesson for decision in decisions for lesson in decision.lessons).most_common()),
     )
 
 
 def _holds(journal: Sequence[Entry], tests: Mapping[int, Hypothesis]) -> Stops:
     """A hold was needless if the zero proved real, and justified if the data was discarded or repaired."""
-    held = [tests[each] for each in _tests_in(journal, "held")]
+    held = [tests[number] for number in _tests_in(journal, "held")]
     ended = [test for test in held if not test.holds and test.status != Status.CANCELLED]
     accepted = {entry.hypothesis for entry in _of(journal, "resolved") if entry.details["accept"]}
     needless = sum(
@@ -129,8 +131,8 @@ def _holds(journal: Sequence[Entry], tests: Mapping[int, Hypothesis]) -> Stops:
 
 
 def _overrides(decisions: Sequence[Decision], tests: Mapping[int, Hypothesis]) -> Stops:
-    overridden = [each for each in decisions if each.overridden]
-    results = (tests[each.hypothesis].result for each in overridden if each.hypothesis)
+    overridden = [decision for decision in decisions if decision.overridden]
+    results = (tests[decision.hypothesis].result for decision in overridden if decision.hypothesis)
     verdicts = Counter(result.verdict for result in results if result)
     failed = verdicts[Verdict.WORSENED] + verdicts[Verdict.NO_EFFECT]
     return Stops(len(overridden), verdicts[Verdict.IMPROVED], failed)
@@ -154,8 +156,8 @@ def _cost(journal: Sequence[Entry], asked: int) -> Cost:
     costs = [entry.details["cost"] for entry in attempts if "cost" in entry.details]
     return Cost(
         passes=len(passes),
-        median_seconds=median(each["seconds"] for each in passes) if passes else None,
-        api_calls_per_pass=fmean(each["api_calls"] for each in passes) if passes else None,
+        median_seconds=median(run["seconds"] for run in passes) if passes else None,
+        api_calls_per_pass=fmean(run["api_calls"] for run in passes) if passes else None,
         decisions_asked=asked,
         decisions_asked_per_pass=asked / len(passes) if passes else None,
         attempts=len(attempts),

@@ -41,7 +41,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Outcomes:
+class MonthlyOutcomes:
     months: tuple[Tally, ...]
     overall: Tally
     left_out: int
@@ -50,13 +50,13 @@ class Outcomes:
 
 
 @dataclass(frozen=True)
-class _Outcome:
+class _Result:
     verdict: Verdict
     gain: float
     expected_gain: float | None
 
 
-def outcomes_over_time(hypotheses: list[Hypothesis], days: Span) -> Outcomes:
+def outcomes_over_time(hypotheses: list[Hypothesis], days: Span) -> MonthlyOutcomes:
     """By the month in which each window closed, so that a history measured in one go keeps its order."""
     by_month, left_out = defaultdict(list), 0
     for test in hypotheses:
@@ -66,14 +66,14 @@ def outcomes_over_time(hypotheses: list[Hypothesis], days: Span) -> Outcomes:
             left_out += 1
             continue
         better = -1 if test.frame.metric == POSITION else 1
-        hope = test.expected_lift
-        expected = better * math.log1p(hope) if hope is not None and hope > -1 else None
+        forecast = test.expected_lift
+        expected = better * math.log1p(forecast) if forecast is not None and forecast > -1 else None
         by_month[f"{test.remeasure_on:%Y-%m}"].append(
-            _Outcome(test.result.verdict, better * test.result.log_lift, expected)
+            _Result(test.result.verdict, better * test.result.log_lift, expected)
         )
     months = tuple(_tally(month, by_month[month]) for month in sorted(by_month))
-    overall = _tally(None, [each for outcomes in by_month.values() for each in outcomes])
-    return Outcomes(months, overall, left_out, trend_of([month.lift or 0.0 for month in months]))
+    overall = _tally(None, [result for outcomes in by_month.values() for result in outcomes])
+    return MonthlyOutcomes(months, overall, left_out, trend_of([month.lift or 0.0 for month in months]))
 
 
 def trend_of(monthly: Sequence[float]) -> Trend:
@@ -87,13 +87,13 @@ def trend_of(monthly: Sequence[float]) -> Trend:
     return Trend.IMPROVING if rises > 0 else Trend.WORSENING
 
 
-def _tally(month: str | None, outcomes: Sequence[_Outcome]) -> Tally:
-    pairs = [(each.expected_gain, each.gain) for each in outcomes if each.expected_gain is not None]
+def _tally(month: str | None, outcomes: Sequence[_Result]) -> Tally:
+    pairs = [(result.expected_gain, result.gain) for result in outcomes if result.expected_gain is not None]
     return Tally(
         month=month,
         tests=len(outcomes),
-        verdicts=dict(Counter(each.verdict for each in outcomes)),
-        lift=_average([each.gain for each in outcomes]),
+        verdicts=dict(Counter(result.verdict for result in outcomes)),
+        lift=_average([result.gain for result in outcomes]),
         with_expectation=len(pairs),
         expected_lift=_average([expected for expected, _ in pairs]),
         measured_lift=_average([measured for _, measured in pairs]),

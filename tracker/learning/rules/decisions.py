@@ -8,6 +8,7 @@ from tracker.learning.rules.evidence import MIXED, RuleScope
 from tracker.learning.rules.history import Action, decisions, get_rule, learn, list_rules
 from tracker.learning.rules.models import Decisions, Rule, RuleStatus, by_family
 from tracker.learning.rules.wording import name_subject
+from tracker.next_steps import Step
 from tracker.phrases import Phrase, phrase
 from tracker.store.tables.learning import RuleDecisionRow
 from tracker.store.transaction import Transaction
@@ -24,7 +25,7 @@ class Widening:
 
 
 def propose_widenings(rules: Iterable[Rule], decisions: Decisions) -> list[Widening]:
-    """One for each change that is confirmed in one section, strong in another and gainsaid in none.
+    """One for each change that is confirmed in one section, strong in another and contradicted in none.
 
     A rejected proposal comes back only when a further section agrees.
     """
@@ -65,7 +66,7 @@ def pending_proposals(tx: Transaction) -> list[Widening]:
 
 
 def proposal_about(tx: Transaction, rule: Rule) -> Widening | None:
-    return next((each for each in pending_proposals(tx) if each.scope == rule.scope.widened), None)
+    return next((found for found in pending_proposals(tx) if found.scope == rule.scope.widened), None)
 
 
 def accept(tx: Transaction, rule_id: int, why: str | None) -> Rule:
@@ -82,7 +83,9 @@ def reject(tx: Transaction, rule_id: int, why: str | None) -> Rule:
 
 def retire(tx: Transaction, rule_id: int, why: str | None) -> Rule:
     if get_rule(tx, rule_id).status == RuleStatus.RETIRED:
-        raise StateError(f"Rule {rule_id} is already retired. `tracker rules restore {rule_id}` undoes that.")
+        raise StateError(
+            f"Rule {rule_id} is already retired. `{Step('rules restore', rule_id)}` undoes that."
+        )
     _decide(tx, [rule_id], Action.RETIRED, why)
     return get_rule(tx, rule_id)
 
@@ -99,7 +102,7 @@ def _waiting_proposal(tx: Transaction, rule_id: int) -> Widening:
         return proposal
     raise StateError(
         f"No proposal to widen rule {rule_id} is waiting. One is made once a change is confirmed in one "
-        "section and a second section agrees; `tracker review` lists them."
+        f"section and a second section agrees; `{Step('review')}` lists them."
     )
 
 
@@ -107,5 +110,4 @@ def _decide(tx: Transaction, rule_ids: Iterable[int], action: Action, why: str |
     learn(tx)  # A rule that a change to the config has only just made is not yet stored.
     for rule_id in rule_ids:
         tx.session.add(RuleDecisionRow(rule_id=rule_id, day=tx.today, who=tx.who, action=action, why=why))
-        told = f"{action.told}: {why}" if why else f"{action.told}."
-        tx.log(action.journalled_as, f"Rule {rule_id}: {told}", rule=rule_id)
+        tx.log(action.journalled_as, f"Rule {rule_id}: {action.told(why)}", rule=rule_id)

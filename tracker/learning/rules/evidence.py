@@ -99,21 +99,25 @@ class Evidence:
         age = (today - self.window.last).days - self.idle_days
         return float(0.5 ** (max(0, age - FRESH_DAYS) / HALF_LIFE_DAYS))
 
-    def trust(self, today: date) -> float:
+    def weight(self, today: date) -> float:
         """The share of its precision that counts. It never depends on the result."""
         return self.freshness(today) * prod(CAVEAT_WEIGHTS.get(code, 1.0) for code in set(self.caveats))
 
 
+def count_sections(pages: Iterable[str], sections: Mapping[str, str] | None = None) -> Counter[str]:
+    return Counter(SITE if page == SITE else section_of(page, sections) for page in pages)
+
+
 def section_of_pages(pages: Iterable[str], sections: Mapping[str, str] | None = None) -> str:
     """The section that a test speaks for: the one that holds nearly all of its pages, or MIXED."""
-    counts = Counter(SITE if page == SITE else section_of(page, sections) for page in pages)
+    counts = count_sections(pages, sections)
     [(section, count)] = counts.most_common(1)
     return section if count >= MAIN_SECTION_SHARE * counts.total() else MIXED
 
 
 def estimates_of(tests: Iterable[Evidence], today: date) -> list[Estimate]:
     return [
-        Estimate(test.log_lift, test.log_se, test.window, test.pages, test.trust(today))
+        Estimate(test.log_lift, test.log_se, test.window, test.pages, test.weight(today))
         for test in tests
         if test.log_lift is not None and test.log_se is not None
     ]

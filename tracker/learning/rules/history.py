@@ -1,5 +1,6 @@
 """A project's rules: as they stand, as they stood, and how they changed."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 from enum import StrEnum
@@ -8,10 +9,11 @@ from sqlmodel import col, func, select
 
 from tracker.days import Span
 from tracker.errors import NotFoundError
-from tracker.learning.rules.evidence import RuleScope
+from tracker.learning.rules.evidence import RuleScope, count_sections
 from tracker.learning.rules.inference import infer_rules
 from tracker.learning.rules.load_evidence import gather_evidence
-from tracker.learning.rules.models import Decisions, Rule, RuleStatus, without_twins
+from tracker.learning.rules.models import Decisions, Rule, RuleAdvice, RuleStatus, advise, without_twins
+from tracker.next_steps import Step
 from tracker.store.journal import entries
 from tracker.store.json_columns import decode, encode
 from tracker.store.tables.learning import RuleDecisionRow, RuleRow, RuleVersionRow
@@ -32,14 +34,14 @@ class Action(StrEnum):
     def journalled_as(self) -> str:
         return f"rule_{self}"
 
-    @property
-    def told(self) -> str:
-        return {
+    def told(self, why: str | None) -> str:
+        done = {
             Action.WIDENED: "Accepted widening it to every section",
             Action.REJECTED: "Rejected widening it to every section",
             Action.RETIRED: "Retired it",
             Action.RESTORED: "Restored it",
         }[self]
+        return f"{done}: {why}" if why else f"{done}."
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,13 @@ def get_rule(tx: Transaction, rule_id: int) -> Rule:
     for rule in list_rules(tx):
         if rule.id == rule_id:
             return rule
-    raise NotFoundError(f"There is no rule {rule_id}. `tracker rules` shows the ids.")
+    raise NotFoundError(f"There is no rule {rule_id}. `{Step('rules')}` shows the ids.")
+
+
+def rules_for(
+    tx: Transaction, pages: Sequence[str], change: str, tag: str | None, day: date
+) -> list[RuleAdvice]:
+    return advise(list_rules(tx), count_sections(pages, tx.config.sections), change, tag, day)
 
 
 def learn(tx: Transaction) -> None:
@@ -69,7 +77,7 @@ def learn(tx: Transaction) -> None:
     recorded = _recorded(tx)
     for rule in list_rules(tx):
         before = recorded.get(rule.id)
-        if before and _gist(before) == _gist(rule):
+        if before and _substance(before) == _substance(rule):
             continue
         if before is None:
             tx.session.add(RuleRow(id=rule.id, **asdict(rule.scope)))
@@ -92,9 +100,9 @@ def rule_changes(tx: Transaction, days: Span) -> list[RuleChange]:
         old = before.get(rule.id)
         if old is None and rule.evidence:
             changes.append(RuleChange(rule, None))
-        elif old and (rule.evidence or old.evidence) and _gist(rule) != _gist(old):
+        elif old and (rule.evidence or old.evidence) and _substance(rule) != _substance(old):
             changes.append(RuleChange(rule, old.status))
-    return sorted(changes, key=lambda each: each.rule.status == (each.was or RuleStatus.OBSERVATION))
+    return sorted(changes, key=lambda change: change.rule.status == (change.was or RuleStatus.OBSERVATION))
 
 
 def decisions(tx: Transaction) -> Decisions:
@@ -125,7 +133,7 @@ def _recorded(tx: Transaction, through: date = date.max) -> dict[int, Rule]:
     return {row.rule_id: decode(Rule, row.rule) for row in in_order}
 
 
-def _gist(rule: Rule) -> object:
+def _substance(rule: Rule) -> object:
     """What a reader would notice. Fading moves the exact figures a little every day."""
     results = [(test.hypothesis_id, test.lift) for test in rule.tests]
     return rule.status, results, rule.left_out, [caveat.code for caveat in rule.caveats]
@@ -143,12 +151,19 @@ class RuleEvent:
 
 
 def rule_history(tx: Transaction, rule_id: int) -> list[RuleEvent]:
-    """Oldest first."""
-    about_rules = entries(tx, actions=[RULE_CHANGED, *(action.journalled_as for action in Action)])
+    """Oldest first. Each version and each decision has one entry in the journal, which puts them in order."""
+    versions = select(RuleVersionRow).filter_by(rule_id=rule_id).order_by(col(RuleVersionRow.id))
+    decided = select(RuleDecisionRow).filter_by(rule_id=rule_id).order_by(col(RuleDecisionRow.id))
+    statements = (decode(Rule, row.rule).statement for row in tx.session.exec(versions).all())
+    answers = (Action(row.action).told(row.why) for row in tx.session.exec(decided).all())
     return [
         RuleEvent(
-            each.day, each.who, each.action, each.details.get("status"), each.message.partition(": ")[2]
+            entry.day,
+            entry.who,
+            entry.action,
+            entry.details.get("status"),
+            next(statements if entry.action == RULE_CHANGED else answers),
         )
-        for each in about_rules
-        if each.details["rule"] == rule_id
+        for entry in entries(tx, actions=[RULE_CHANGED, *(action.journalled_as for action in Action)])
+        if entry.details["rule"] == rule_id
     ]

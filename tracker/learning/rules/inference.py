@@ -74,10 +74,10 @@ def _infer_rule(
         left_out=tuple(LeftOut(test.hypothesis_id, test.left_out) for test in in_order if test.left_out),
         caveats=tuple(wording.stopped_early_caveats(in_order, today)),
     )
-    return _taught(rule, tests, today) if tests else rule
+    return _pooled_rule(rule, tests, today) if tests else rule
 
 
-def _taught(rule: Rule, tests: Sequence[Evidence], today: date) -> Rule:
+def _pooled_rule(rule: Rule, tests: Sequence[Evidence], today: date) -> Rule:
     estimates = estimates_of(tests, today)
     pool = Pool(estimates)
     pooled = pool.overall

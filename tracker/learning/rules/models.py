@@ -1,8 +1,9 @@
 """A rule: what the tests of one kind of change say together, and where and when that holds."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from enum import StrEnum
 from typing import Literal
 
@@ -159,6 +160,38 @@ def rules_about(rules: Iterable[Rule], change: str, tag: str | None = None) -> l
         and rule.status != RuleStatus.RETIRED
     ]
     return sorted(about, key=lambda rule: rule.tag is None)
+
+
+@dataclass(frozen=True)
+class RuleAdvice:
+    """A rule that does not apply is out of its section or season, and so only a reason to retest.
+
+    One that ``blocks`` applies, is confirmed and calls the change harmful. ``message`` is worded to match.
+    """
+
+    rule: Rule
+    applies: bool
+    blocks: bool
+    message: Phrase
+
+
+def advise(
+    rules: Sequence[Rule], sections: Collection[str], change: str, tag: str | None, day: date
+) -> list[RuleAdvice]:
+    """Those that block come first, then those that apply. A bundle meets the rules of each of its parts."""
+    kinds = dict.fromkeys((change, *change.split("+")))
+    found = [_advice(rule, sections, day.month) for kind in kinds for rule in rules_about(rules, kind, tag)]
+    return sorted(found, key=lambda advice: (not advice.blocks, not advice.applies))
+
+
+def _advice(rule: Rule, sections: Collection[str], month: int) -> RuleAdvice:
+    if SITE in sections:  # Such a change reaches the rule's own section too, if it has one.
+        section = EVERYWHERE if rule.section == MIXED else rule.section
+    else:
+        section = max(sorted(sections), key=rule.covers)
+    return RuleAdvice(
+        rule, rule.applies(section, month), rule.forbids(section, month), rule.advice(section, month)
+    )
 
 
 def without_twins(rules: Sequence[Rule]) -> list[Rule]:

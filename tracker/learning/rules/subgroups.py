@@ -20,7 +20,7 @@ LEAST_TESTS_A_SIDE = 2
 # Each run of one to six months, as a row of flags for January to December.
 _SEASONS = np.array([np.roll(np.arange(12) < length, first) for length in range(1, 7) for first in range(12)])
 
-Value = str | int | None
+Level = str | int | None
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class _Split:
     """``values`` and ``inside`` have an item for each test."""
 
     by: Literal["section", "season", "tag"]
-    values: Sequence[Value]
+    values: Sequence[Level]
     inside: Sequence[bool]
 
 
@@ -52,7 +52,7 @@ def _splits(tests: Sequence[Evidence]) -> list[_Split]:
     """Each distinct way to part the tests in two, under the simplest explanation that gives it."""
     tags, sections = [test.tag for test in tests], [test.section for test in tests]
     months = [(test.window.first + timedelta(len(test.window) // 2)).month for test in tests]
-    ways: list[tuple[Literal["section", "season", "tag"], Sequence[Value], Mask]] = [
+    ways: list[tuple[Literal["section", "season", "tag"], Sequence[Level], Mask]] = [
         ("tag", tags, _each_against_the_rest(tags)),
         ("section", sections, _each_against_the_rest(sections)),
         ("season", months, _SEASONS[:, np.array(months) - 1]),
@@ -65,7 +65,7 @@ def _splits(tests: Sequence[Evidence]) -> list[_Split]:
     return list(found.values())
 
 
-def _each_against_the_rest(values: Sequence[Value]) -> Mask:
+def _each_against_the_rest(values: Sequence[Level]) -> Mask:
     return np.array([[value == one for value in values] for one in dict.fromkeys(values)])
 
 
@@ -77,9 +77,9 @@ def _side(tests: Sequence[Evidence], split: _Split, inside: bool, today: date) -
     return Side(_label(split, values), values, evidence, *pooled.lifts, pooled.log_lift, pooled.log_se)
 
 
-def _label(split: _Split, values: Sequence[Value]) -> Phrase:
+def _label(split: _Split, values: Sequence[Level]) -> Phrase:
     if split.by == "season":
-        return phrase("in {months}", months=name_months([each for each in YEAR if each in values]))
+        return phrase("in {months}", months=name_months([month for month in YEAR if month in values]))
     if split.by == "section":
         return name_section(str(values[0])) if len(values) == 1 else phrase("in the other sections")
     if len(values) > 1:

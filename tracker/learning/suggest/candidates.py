@@ -50,7 +50,7 @@ def find_candidates(
     recent = traffic.values[:, -RECENT_DAYS:]
     daily = np.nansum(recent, axis=1) / np.maximum(1, np.isfinite(recent).sum(axis=1))
     busiest = [row for row in np.argsort(-daily, kind="stable") if daily[row] >= LEAST_DAILY]
-    # `tracker add` would read a star in an address as a pattern.
+    # A star in an address would be read as a pattern.
     rows = [row for row in busiest if "*" not in traffic.pages[row]][:MOST_CANDIDATES]
     if not rows:
         return []
@@ -60,7 +60,7 @@ def find_candidates(
     found = list(decay_opportunities(active))
     if position:
         found += search_opportunities(traffic, position, set(active.pages))
-    best = dict(sorted(found, key=lambda each: each[1].hope))
+    best = dict(sorted(found, key=lambda pair: pair[1].prior_lift))
     return [
         Candidate(page, section_of(page, sections), level, error, best.get(page), year_ago)
         for page, level, error, year_ago in zip(

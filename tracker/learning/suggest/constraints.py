@@ -22,7 +22,6 @@ class KnownTest:
     pages: tuple[str, ...]
     last_touched: date | None
     open: bool = False
-    failed: bool = False
     won: bool = False
     controls: tuple[str, ...] = ()
 
@@ -32,7 +31,7 @@ class KnownTest:
 
 @dataclass(frozen=True)
 class Situation:
-    """``forbidden`` says whether a lesson blocks a page, kind of change and tag."""
+    """``forbidden`` says whether a lesson or a past failure blocks a page, kind of change and tag."""
 
     today: date
     data_ends: date
@@ -44,11 +43,11 @@ class Situation:
     forbidden: Callable[[str, str, str | None], bool] = lambda page, change, tag: False
 
     def allows(self, page: str, change: str, tag: str | None) -> bool:
-        settled = any(
-            test.failed or (test.won and test.touched_within(WIN_KEPT_DAYS, self.today))
+        just_won = any(
+            test.won and test.touched_within(WIN_KEPT_DAYS, self.today)
             for test in self._tests_of(page, change)
         )
-        return not (page in self._busy or settled or self.forbidden(page, change, tag))
+        return not (page in self._busy or just_won or self.forbidden(page, change, tag))
 
     def tried_lately(self, page: str, change: str) -> bool:
         return any(test.touched_within(LATELY_DAYS, self.today) for test in self._tests_of(page, change))

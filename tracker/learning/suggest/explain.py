@@ -1,6 +1,5 @@
-"""The next tests to run, each with its reasons and the line that records it."""
+"""The next tests to run, each with its reasons and the step that records it."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -12,6 +11,7 @@ from tracker.learning.suggest.candidates import Candidate
 from tracker.learning.suggest.constraints import Situation
 from tracker.learning.suggest.opportunities import RECENT_DAYS
 from tracker.learning.suggest.ranking import Option, rank
+from tracker.next_steps import Step
 from tracker.phrases import Phrase, phrase
 
 SWING = 1.3
@@ -22,7 +22,7 @@ LEAST_EXPECTED = 0.01
 
 @dataclass(frozen=True)
 class Suggestion:
-    """``expected_gain`` is in the metric's units over 30 days. ``command`` is quoted for a POSIX shell.
+    """``expected_gain`` is in the metric's units over 30 days.
 
     The forecast is ``guessed`` unless a rule applies in this section and season.
     """
@@ -40,7 +40,7 @@ class Suggestion:
     reasons: tuple[Phrase, ...]
     warnings: tuple[Phrase, ...]
     rule_ids: tuple[int, ...]
-    command: str
+    command: Step
 
 
 def best_tests(
@@ -48,21 +48,28 @@ def best_tests(
     rules: Sequence[Rule],
     situation: Situation,
     limit: int,
-    more_words: Sequence[str] = (),
+    source: str | None = None,
 ) -> list[Suggestion]:
-    """The best tests first. ``more_words`` end each command, such as a source that is not the default."""
+    """The best tests first. Their steps name a ``source`` only if one is given."""
     best = islice(rank(candidates, rules, situation), limit)
-    return [_suggestion(option, situation, more_words) for option in best]
+    return [_suggestion(option, situation, source) for option in best]
 
 
-def _suggestion(option: Option, situation: Situation, more_words: Sequence[str]) -> Suggestion:
-    target, tag = option.target, option.belief.tag
+def _suggestion(option: Option, situation: Situation, source: str | None) -> Suggestion:
+    target, tag = option.target, option.posterior.tag
     lift, detectable = expm1(option.expected), expm1(DETECTABLE * target.log_se)
-    words = ["tracker", "add", *(word for page in target.pages for word in ("--page", page))]
-    words += ["--change", option.change, *(("--tag", tag) if tag else ())]
-    words += ["--window", f"{situation.window_days}d", *more_words]
-    if option.belief.rules and lift >= LEAST_EXPECTED:  # Lets `tracker learning` score the rules' forecasts.
-        words += ["--expect", f"{lift:.0%}"]
+    forecast = (
+        option.posterior.rules and lift >= LEAST_EXPECTED
+    )  # Once recorded, it is scored against the result.
+    step = Step(
+        "add",
+        page=target.pages,
+        change=option.change,
+        tag=tag,
+        window=f"{situation.window_days}d",
+        source=source,
+        expect=forecast and f"{lift:.0%}",
+    )
     return Suggestion(
         pages=target.pages,
         change=option.change,
@@ -72,19 +79,23 @@ def _suggestion(option: Option, situation: Situation, more_words: Sequence[str])
         window_days=situation.window_days,
         expected_lift=lift,
         expected_gain=lift * target.daily * DAYS_A_MONTH,
-        guessed=not any(rule.applies(target.section, situation.today.month) for rule in option.belief.rules),
+        guessed=not any(
+            rule.applies(target.section, situation.today.month) for rule in option.posterior.rules
+        ),
         detectable_lift=detectable,
         reasons=(*_reasons(option, situation), _size(option, situation, detectable)),
         warnings=tuple(_warnings(option, situation)),
-        rule_ids=tuple(rule.id for rule in option.belief.rules),
-        command=shlex.join(words),
+        rule_ids=tuple(rule.id for rule in option.posterior.rules),
+        command=step,
     )
 
 
 def _reasons(option: Option, situation: Situation) -> Iterator[Phrase]:
-    target, rules = option.target, option.belief.rules
-    if target.hope(option.change):
-        yield from (each.opportunity.reason for each in target.members[:NAMED_REASONS] if each.opportunity)
+    target, rules = option.target, option.posterior.rules
+    if target.prior_lift(option.change):
+        yield from (
+            member.opportunity.reason for member in target.members[:NAMED_REASONS] if member.opportunity
+        )
     yield from (rule.advice(target.section, situation.today.month) for rule in rules[:NAMED_REASONS])
     if not any(rule.covers(target.section) for rule in rules):
         yield phrase(
@@ -110,7 +121,7 @@ def _size(option: Option, situation: Situation, detectable: float) -> Phrase:
 
 
 def _warnings(option: Option, situation: Situation) -> Iterator[Phrase]:
-    levels = [each.year_ago for each in option.target.members if each.year_ago]
+    levels = [member.year_ago for member in option.target.members if member.year_ago]
     before, during = (sum(level[side] for level in levels) for side in (0, 1))
     smaller, larger = sorted((before, during))
     beyond_chance = (larger - smaller) * situation.window_days > 4 * sqrt(larger * situation.window_days)

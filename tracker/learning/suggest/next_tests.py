@@ -1,8 +1,10 @@
 """Suggest the next tests from a project's traffic, hypotheses and rules."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from functools import cache
 
 from tracker.days import Span
 from tracker.errors import UsageError, did_you_mean
@@ -10,6 +12,7 @@ from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Hypothesis, Status, Verdict
 from tracker.hypotheses.request import change_of, kinds_in
 from tracker.hypotheses.source_info import SourceInfo, default_sources, source_info
+from tracker.learning.checks.findings import failed_before
 from tracker.learning.lessons.lifecycle import active_lessons
 from tracker.learning.lessons.models import ProposedChange
 from tracker.learning.rules.evidence import section_of_pages
@@ -36,13 +39,13 @@ def suggest(
 ) -> list[Suggestion]:
     """The best first, and all can run at once. Empty while no page has traffic."""
     if limit < 1:
-        raise UsageError(f"The limit must be at least 1, not {limit}.")
+        raise UsageError(f"The limit must be at least 1, not {limit}.", field="limit")
     kinds = [change_of([kind], tx.config.kinds) for kind in kinds_in(changes)]
-    info = _offer(tx, source)
+    info = _source(tx, source)
     series = Series(info.name, info.traffic_metric) if info and info.traffic_metric else None
     if series is None or (traffic := _traffic(tx, series)) is None:
         return []
-    rules = list_rules(tx)
+    rules, hypotheses = list_rules(tx), list_hypotheses(tx)
     situation = Situation(
         today=tx.today,
         data_ends=days_of(traffic).last,
@@ -50,18 +53,18 @@ def suggest(
         source=series.source,
         metric=series.metric,
         window_days=tx.config.default_window,
-        tests=[_known(tx, each) for each in list_hypotheses(tx) if each.status != Status.CANCELLED],
-        forbidden=_blocked_by_lessons(tx, series.metric),
+        tests=[_known(tx, test) for test in hypotheses if test.status != Status.CANCELLED],
+        forbidden=_blocks(tx, hypotheses, series.metric),
     )
     position = _position(tx, series.source, traffic) if series.metric == CLICKS else None
     candidates = find_candidates(traffic, tx.today, situation.window_days, position, tx.config.sections)
-    return best_tests(candidates, rules, situation, limit, ("--source", source) if source else ())
+    return best_tests(candidates, rules, situation, limit, source)
 
 
-def _offer(tx: Transaction, source: str | None) -> SourceInfo | None:
+def _source(tx: Transaction, source: str | None) -> SourceInfo | None:
     known = source_info(tx)
     if source and source not in known:
-        raise UsageError(f"There is no source {source!r}.{did_you_mean(source, known)}")
+        raise UsageError(f"There is no source {source!r}.{did_you_mean(source, known)}", field="source")
     return known.get(source or next(iter(default_sources(tx)), ""))
 
 
@@ -74,7 +77,7 @@ def _position(tx: Transaction, source: str, clicks: Panel) -> Panel | None:
     """The last weeks' positions, weighted by their impressions."""
     days = Span.ending(days_of(clicks).last, RECENT_DAYS)
     position, shown = (
-        load_panel(tx, Series(source, each), since=days.first) for each in (POSITION, IMPRESSIONS)
+        load_panel(tx, Series(source, metric), since=days.first) for metric in (POSITION, IMPRESSIONS)
     )
     if position is None or shown is None:
         return None
@@ -87,17 +90,21 @@ def _kinds(tx: Transaction, rules: Sequence[Rule]) -> list[str]:
     return [kind for kind in tx.config.kinds if kind in wanted]
 
 
-def _blocked_by_lessons(tx: Transaction, metric: str) -> Callable[[str, str, str | None], bool]:
+def _blocks(
+    tx: Transaction, hypotheses: list[Hypothesis], metric: str
+) -> Callable[[str, str, str | None], bool]:
     scopes = [lesson.scope for lesson in active_lessons(tx) if lesson.blocks]
     today, config = tx.today, tx.config
+    on_page = defaultdict(list)
+    for test in hypotheses:
+        for page in test.touched_pages:
+            on_page[page].append(test)
 
+    @cache
     def blocked(page: str, change: str, tag: str | None) -> bool:
-        return any(
-            scope.fits(
-                ProposedChange((page,), change, today, tag, metric, config.default_window), config.sections
-            )
-            for scope in scopes
-        )
+        proposed = ProposedChange((page,), change, today, tag, metric, config.default_window)
+        by_lesson = any(scope.fits(proposed, config.sections) for scope in scopes)
+        return by_lesson or (page in on_page and failed_before(proposed, on_page[page], hypotheses))
 
     return blocked
 
@@ -110,7 +117,6 @@ def _known(tx: Transaction, hypothesis: Hypothesis) -> KnownTest:
         pages=tuple(hypothesis.touched_pages),
         last_touched=hypothesis.reverted_on or hypothesis.changed_on,
         open=hypothesis.status != Status.MEASURED,
-        failed=not verdicts.isdisjoint((Verdict.WORSENED, Verdict.NO_EFFECT)),
         won=Verdict.IMPROVED in verdicts and not hypothesis.reverted_on,
         controls=hypothesis.controls,
     )

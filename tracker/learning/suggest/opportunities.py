@@ -23,17 +23,17 @@ DECAY_LAGS = (84, 112, 140)
 
 # Guesses that only order the first tests: evidence replaces them. Each is a log lift.
 SHARE_OF_GAP = 0.1
-LARGEST_HOPE = 0.2
-NEAR_TOP_HOPE = 0.04
+LARGEST_PRIOR_LIFT = 0.2
+NEAR_TOP_LIFT = 0.04
 
 
 @dataclass(frozen=True)
 class Opportunity:
-    """A reason to hope for the log lift ``hope`` from one of ``kinds``, of which the first fits best."""
+    """A reason to expect the log lift ``prior_lift`` from one of ``kinds``, of which the first fits best."""
 
     code: str
     kinds: tuple[str, ...]
-    hope: float
+    prior_lift: float
     reason: Phrase
 
 
@@ -56,12 +56,12 @@ def search_opportunities(
         return
     days = min(RECENT_DAYS, clicks.values.shape[1], position.values.shape[1])
     daily_clicks, ranks, views = (
-        each[:, -days:] for each in (clicks.values, position.values, position.weights)
+        grid[:, -days:] for grid in (clicks.values, position.values, position.weights)
     )
     known = np.isfinite(daily_clicks + ranks + views)
     rows = np.flatnonzero(views.sum(axis=1, where=known) >= LEAST_IMPRESSIONS)
     clicked, shown, ranked = (
-        each.sum(axis=1, where=known)[rows] for each in (daily_clicks, views, ranks * views)
+        grid.sum(axis=1, where=known)[rows] for grid in (daily_clicks, views, ranks * views)
     )
     places = ranked / shown
     for row, got, seen, place, usual in zip(
@@ -79,7 +79,7 @@ def search_opportunities(
                 position=place,
                 usual=usual,
             )
-            yield page, Opportunity("low_ctr", ("title", "description"), _hope(got, due), reason)
+            yield page, Opportunity("low_ctr", ("title", "description"), _prior_lift(got, due), reason)
         elif NEAR_TOP[0] <= place <= NEAR_TOP[1]:
             reason = phrase(
                 "{page} ranks just off the top, at {position:.1f}, on {impressions:,.0f} impressions.",
@@ -87,7 +87,7 @@ def search_opportunities(
                 position=place,
                 impressions=seen,
             )
-            yield page, Opportunity("near_top", ("internal-links", "content"), NEAR_TOP_HOPE, reason)
+            yield page, Opportunity("near_top", ("internal-links", "content"), NEAR_TOP_LIFT, reason)
 
 
 def decay_opportunities(traffic: Panel) -> Iterator[tuple[str, Opportunity]]:
@@ -114,7 +114,7 @@ def decay_opportunities(traffic: Panel) -> Iterator[tuple[str, Opportunity]]:
                 " There is no year-ago data to rule out its season.",
                 **figures,
             )
-        yield traffic.pages[row], Opportunity("decay", ("content",), _hope(now[row], due[row]), reason)
+        yield traffic.pages[row], Opportunity("decay", ("content",), _prior_lift(now[row], due[row]), reason)
 
 
 def _usual_ctr(places: Floats, ctrs: Floats) -> Floats:
@@ -144,5 +144,5 @@ def _beside_site(now: Floats, before: Floats) -> Floats:
     return beside
 
 
-def _hope(got: float, due: float) -> float:
-    return min(LARGEST_HOPE, SHARE_OF_GAP * (due - got) / max(got, due / 100))
+def _prior_lift(got: float, due: float) -> float:
+    return min(LARGEST_PRIOR_LIFT, SHARE_OF_GAP * (due - got) / max(got, due / 100))

@@ -16,7 +16,7 @@ SEASON_DRIFT = 0.03
 
 @dataclass(frozen=True)
 class Pending:
-    """A test that has no result yet. It will narrow the doubt, so there is less left to learn."""
+    """A test that has no result yet. It will narrow the posterior, so there is less left to learn."""
 
     change: str
     section: str
@@ -25,7 +25,7 @@ class Pending:
 
 @dataclass(frozen=True)
 class Posterior:
-    """The expected log lift, the doubt about it now, and the doubt left once pending tests are in."""
+    """The expected log lift, with its standard deviation now and once pending tests are in."""
 
     mean: float
     sd: float
@@ -35,13 +35,13 @@ class Posterior:
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _Observation:
     section: str
     log_lift: float
     variance: float
 
 
-def believe(
+def posterior_of(
     change: str, section: str, month: int, rules: Sequence[Rule], pending: Iterable[Pending]
 ) -> Posterior:
     """``rules`` are all of one source and metric."""
@@ -49,16 +49,18 @@ def believe(
     about = rules_about(rules, change, tag)
     # A widened rule holds the tests of the sections' own rules, and no test may count twice.
     used = [rule for rule in about if rule.tag == tag and rule.section not in (EVERYWHERE, SITE)]
-    readings = [reading for rule in used if (reading := _reading(rule, month))]
+    observed = [found for rule in used if (found := _observation(rule, month))]
     awaited = [
-        _Reading(test.section, 0.0, test.log_se**2 + MIN_TAU**2) for test in pending if test.change == change
+        _Observation(test.section, 0.0, test.log_se**2 + MIN_TAU**2)
+        for test in pending
+        if test.change == change
     ]
     drift = 0.0 if any(rule.section == EVERYWHERE for rule in about) else SECTION_DRIFT
-    mean, sd = _posterior(readings, section, drift)
+    mean, sd = _mean_and_sd(observed, section, drift)
     cited = [rule for rule in about if rule.covers(section)] + [
         rule for rule in used if not rule.covers(section)
     ]
-    return Posterior(mean, sd, _posterior(readings + awaited, section, drift)[1], tag, tuple(cited))
+    return Posterior(mean, sd, _mean_and_sd(observed + awaited, section, drift)[1], tag, tuple(cited))
 
 
 def _winning_tag(change: str, section: str, rules: Sequence[Rule]) -> str | None:
@@ -71,21 +73,21 @@ def _winning_tag(change: str, section: str, rules: Sequence[Rule]) -> str | None
     return max(winners, key=lambda rule: (rule.low, bool(rule.tag))).tag if winners else None
 
 
-def _reading(rule: Rule, month: int) -> _Reading | None:
+def _observation(rule: Rule, month: int) -> _Observation | None:
     measured: Rule | Side = rule
     if rule.status == RuleStatus.CONTESTED and rule.condition and rule.condition.by == "season":
         measured = next((side for side in rule.condition.sides if month in side.values), rule)
     if measured.log_lift is None or measured.log_se is None:
         return None
     drift = 0.0 if in_season(month, rule.months) else SEASON_DRIFT
-    return _Reading(rule.section, measured.log_lift, measured.log_se**2 + drift**2)
+    return _Observation(rule.section, measured.log_lift, measured.log_se**2 + drift**2)
 
 
-def _posterior(readings: Sequence[_Reading], section: str, drift: float) -> tuple[float, float]:
+def _mean_and_sd(observed: Sequence[_Observation], section: str, drift: float) -> tuple[float, float]:
     """Other sections tell what the change does in general; this section's own tests then correct that."""
-    elsewhere = [(each.log_lift, each.variance + drift**2) for each in readings if each.section != section]
+    elsewhere = [(seen.log_lift, seen.variance + drift**2) for seen in observed if seen.section != section]
     mean, variance = _combined([(0.0, PRIOR_SD**2 - drift**2), *elsewhere])
-    here = [(each.log_lift, each.variance) for each in readings if each.section == section]
+    here = [(seen.log_lift, seen.variance) for seen in observed if seen.section == section]
     mean, variance = _combined([(mean, variance + drift**2), *here])
     return mean, variance**0.5
 

@@ -11,12 +11,12 @@ from tracker.learning.rules.evidence import USUAL_ERROR
 from tracker.learning.rules.models import Rule, rules_about
 from tracker.learning.suggest.candidates import Candidate
 from tracker.learning.suggest.constraints import Situation
-from tracker.learning.suggest.posterior import Pending, Posterior, believe
+from tracker.learning.suggest.posterior import Pending, Posterior, posterior_of
 from tracker.stats.pooling import MIN_TAU, PRIOR_SD, SAME_WINDOW
 
 ENOUGH_PRECISION = 0.15  # A standard error up to which one test is worth pooling.
 GROUPS_TRIED = 5  # Later groups hold ever quieter pages.
-CURIOSITY = 1.0  # What moving a belief is worth, against the same amount of expected lift.
+EXPLORATION = 1.0  # What moving the posterior is worth, against the same amount of expected lift.
 # Traffic counts by a root: in full, the few largest pages would get every kind of change, good or not.
 TRAFFIC_POWER = 1 / 3
 REPEAT_DISCOUNT = 0.5
@@ -36,8 +36,8 @@ class Target:
     def of(cls, members: Sequence[Candidate]) -> "Target":
         return cls(
             tuple(members),
-            sum(each.daily for each in members),
-            joint_error([each.log_se for each in members]),
+            sum(candidate.daily for candidate in members),
+            joint_error([candidate.log_se for candidate in members]),
         )
 
     @property
@@ -48,13 +48,17 @@ class Target:
     def pages(self) -> tuple[str, ...]:
         return tuple(member.page for member in self.members)
 
-    def hope(self, change: str) -> float:
+    def prior_lift(self, change: str) -> float:
         """The log lift that the pages' opportunities promise for this change. Second choices get half."""
         first = self.members[0].opportunity
         if not first or change not in first.kinds:
             return 0.0
-        hoped = sum(each.opportunity.hope * each.daily for each in self.members if each.opportunity)
-        return hoped / self.daily / (1 + first.kinds.index(change))
+        weighted = sum(
+            candidate.opportunity.prior_lift * candidate.daily
+            for candidate in self.members
+            if candidate.opportunity
+        )
+        return weighted / self.daily / (1 + first.kinds.index(change))
 
 
 def joint_error(errors: Sequence[float]) -> float:
@@ -82,7 +86,10 @@ def _groups(candidates: Iterable[Candidate], largest: int) -> Iterator[Target]:
     group: list[Candidate] = []
     for candidate in candidates:
         group.append(candidate)
-        if len(group) == largest or joint_error([each.log_se for each in group]) <= ENOUGH_PRECISION:
+        if (
+            len(group) == largest
+            or joint_error([candidate.log_se for candidate in group]) <= ENOUGH_PRECISION
+        ):
             yield Target.of(group)
             group.clear()
     if group:
@@ -98,54 +105,54 @@ class Option:
 
     change: str
     target: Target
-    belief: Posterior
+    posterior: Posterior
     repeat: bool
     stake: float
 
     @property
     def expected(self) -> float:
         """The log lift. A page's opportunity stands in for evidence, and gives way as the evidence grows."""
-        return self.belief.mean + self.target.hope(self.change) * (self.belief.sd / PRIOR_SD) ** 2
+        return self.posterior.mean + self.target.prior_lift(self.change) * (self.posterior.sd / PRIOR_SD) ** 2
 
     @property
-    def teaches(self) -> float:
-        """How far its result is likely to move the belief."""
-        doubt = self.belief.sd_after_pending**2
-        return doubt / sqrt(doubt + self.target.log_se**2 + MIN_TAU**2)
+    def information_gain(self) -> float:
+        """How far its result is likely to move the posterior."""
+        variance = self.posterior.sd_after_pending**2
+        return variance / sqrt(variance + self.target.log_se**2 + MIN_TAU**2)
 
     def worth(self) -> float:
         gain = self.expected * self.target.daily**TRAFFIC_POWER
-        knowledge = CURIOSITY * self.teaches * self.stake**TRAFFIC_POWER
+        knowledge = EXPLORATION * self.information_gain * self.stake**TRAFFIC_POWER
         return float((gain + knowledge) * (REPEAT_DISCOUNT if self.repeat else 1))
 
 
 def rank(candidates: Sequence[Candidate], rules: Sequence[Rule], situation: Situation) -> Iterator[Option]:
     """Tests that can all run at once: none shares a page, and each is chosen as if those before it ran."""
-    board = _Board(candidates, rules, situation)
-    lanes = list(product(situation.kinds, board.sections))
+    schedule = _Schedule(candidates, rules, situation)
+    lanes = list(product(situation.kinds, schedule.sections))
     # A choice leaves the other lanes worth no more than before, so only the leading one needs a fresh look.
     queue = [(-inf, lane) for lane in range(len(lanes))]
     while queue:
         _, lane = heappop(queue)
-        best = max(board.options(*lanes[lane]), key=Option.worth, default=None)
+        best = max(schedule.options(*lanes[lane]), key=Option.worth, default=None)
         if best is None or best.worth() <= 0:
             continue
         entry = (-best.worth(), lane)
         if not queue or entry <= queue[0]:
             yield best
-            board.take(best)
-            if board.half_taken:
+            schedule.take(best)
+            if schedule.half_taken:
                 return
         heappush(queue, entry)
 
 
-class _Board:
+class _Schedule:
     """The pages that are still free, and the tests whose results are awaited."""
 
     def __init__(self, candidates: Sequence[Candidate], rules: Sequence[Rule], situation: Situation) -> None:
         self._situation = situation
         self._rules = {kind: [rule for rule in rules if rule.change == kind] for kind in situation.kinds}
-        self._errors = {each.page: each.log_se for each in candidates}
+        self._errors = {candidate.page: candidate.log_se for candidate in candidates}
         self._largest_group = min(LARGEST_GROUP, max(2, len(candidates) // GROUPS_A_SITE))
         self.sections = defaultdict(list)
         for candidate in candidates:
@@ -170,21 +177,23 @@ class _Board:
         situation, month = self._situation, self._situation.today.month
         rules = self._rules[change]
         in_frame = [
-            each for each in rules if (each.source, each.metric) == (situation.source, situation.metric)
+            rule for rule in rules if (rule.source, rule.metric) == (situation.source, situation.metric)
         ]
-        belief = believe(change, section, month, in_frame, self._pending)
-        if any(rule.forbids(section, month) for rule in rules_about(rules, change, belief.tag)):
+        posterior = posterior_of(change, section, month, in_frame, self._pending)
+        if any(rule.forbids(section, month) for rule in rules_about(rules, change, posterior.tag)):
             return
         candidates = self.sections[section]
         free = [
-            each
-            for each in candidates
-            if each.page not in self._taken and situation.allows(each.page, change, belief.tag)
+            candidate
+            for candidate in candidates
+            if candidate.page not in self._taken and situation.allows(candidate.page, change, posterior.tag)
         ]
         for repeat in (False, True):
-            alike = (each for each in free if situation.tried_lately(each.page, change) == repeat)
+            alike = (
+                candidate for candidate in free if situation.tried_lately(candidate.page, change) == repeat
+            )
             for target in form_targets(alike, self._largest_group):
-                yield Option(change, target, belief, repeat, candidates[0].daily)
+                yield Option(change, target, posterior, repeat, candidates[0].daily)
 
     def _error_of(self, pages: Sequence[str]) -> float:
         return joint_error([self._errors.get(page, USUAL_ERROR) for page in pages])

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from datetime import date
 from io import StringIO
 from math import log1p
+from threading import Lock
 from typing import Any
 from xml.etree import ElementTree
 
@@ -22,9 +23,9 @@ from numpy.typing import NDArray
 
 from tracker.days import Span
 from tracker.hypotheses.wording import amount, percent
-from tracker.learning.rules.models import Rule
 from tracker.metrics import CTR, POSITION
 from tracker.phrases import phrase
+from tracker.reports.document import ForestPlot, Timeline
 from tracker.reports.models import Outcome
 from tracker.reports.translate import Language
 
@@ -47,6 +48,7 @@ _STYLE: dict[Any, Any] = {
     "xtick.major.pad": 9,
     "ytick.major.size": 0,
 }
+_DRAWING = Lock()  # Matplotlib's settings and fonts are shared by the whole process.
 _WIDTH, _POINTS_AN_INCH = 680, 72
 _DIGIT_WIDTH = 13
 _TALLEST = 2.5  # Times the usual high. A spike beyond it would flatten everything else.
@@ -58,10 +60,9 @@ _LOSSES = (-0.02, -0.05, -0.1, -0.2, -0.3, -0.5, -0.75, -0.9, -0.99)
 _GAINS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2, 5, 10, 100)
 
 
-def timeline(outcome: Outcome, say: Language, name: str) -> str:
+def timeline(plot: Timeline, say: Language, name: str) -> str:
     """Actual against expected. ``name`` must be unique on the page."""
-    curve, frame = outcome.curve, outcome.result.frame
-    assert curve
+    outcome, curve, frame = plot.outcome, plot.curve, plot.outcome.result.frame
     assert frame.baseline
     actual, expected, low, high, year_ago = (
         np.array(line, float)
@@ -72,7 +73,7 @@ def timeline(outcome: Outcome, say: Language, name: str) -> str:
     labels = [
         say.figure(f"{level * 100:g}%" if frame.metric == CTR else f"{level:,.12g}") for level in levels
     ]
-    with _canvas(name, 280, left=10 + _DIGIT_WIDTH * max(map(len, labels)), top=28) as axes:
+    with _canvas(name, 280, left=10 + _DIGIT_WIDTH * max(map(len, labels)), top=28) as (figure, axes):
         axes.fill_between(np.arange(len(actual)), low, high, color=_BAND, lw=0)
         axes.plot(year_ago, color=_YEAR_AGO, lw=1.5, ls=(0, (0.1, 2.2)), dash_capstyle="round")
         axes.plot(expected, color=_BLUE, lw=1.5, ls=(0, (4, 2)))
@@ -85,34 +86,31 @@ def timeline(outcome: Outcome, say: Language, name: str) -> str:
             _mark_peak(axes, actual, levels[-1], say.figure(amount(np.nanmax(actual), frame.metric)))
         axes.grid(axis="y", color=_GRID)
         axes.set_axisbelow(True)
-        return _svg(axes, name)
+        return _svg(figure, name)
 
 
-def forest(rule: Rule, say: Language, name: str) -> str:
+def forest(plot: ForestPlot, say: Language, name: str) -> str:
     """A row for each test, above what they say together. A halving is drawn as long as a doubling."""
-    assert rule.lift is not None
-    assert rule.low is not None
-    assert rule.high is not None
-    tests, named = rule.tests, len(rule.tests) <= _NAMED_TESTS
+    tests, named = plot.tests, len(plot.tests) <= _NAMED_TESTS
     step = 46.0 if named else min(10, 420 / len(tests))
     rows = 36 + step * np.arange(len(tests))
     pooled = rows[-1] + 48
     lifts, lows, highs = np.log1p([(test.lift, test.low, test.high) for test in tests]).T
-    with _canvas(name, pooled + 52, left=2, top=0) as axes:
+    with _canvas(name, pooled + 52, left=2, top=0) as (figure, axes):
         axes.hlines(rows, lows, highs, color=_MUTED, lw=1.5)
         sizes = [(16 + 110 * test.weight) * min(1, step / 10) for test in tests]
         axes.scatter(lifts, rows, sizes, color=_INK, marker="s", lw=0, zorder=3)
-        corners = np.log1p([rule.low, rule.lift, rule.high, rule.lift])
+        corners = np.log1p([plot.low, plot.lift, plot.high, plot.lift])
         axes.fill(corners, pooled + np.array([0, -7, 0, 7]), color=_BLUE, lw=0, zorder=3)
         axes.axvline(0, color=_YEAR_AGO, lw=1, ls=(0, (4, 3)), zorder=0)
         for row, test in zip(rows, tests, strict=True) if named else ():
             _caption(axes, row, _short(say(test.label)), say.figure(percent(test.lift)), "normal")
-        _caption(axes, pooled, say(phrase("Together")), say.figure(percent(rule.lift)), "bold")
+        _caption(axes, pooled, say(phrase("Together")), say.figure(percent(plot.lift)), "bold")
         ticks = _lift_ticks(axes, min(lows.min(), corners[0]), max(highs.max(), corners[2]))
         axes.set_xticks(np.log1p(ticks), [say.figure(f"{tick:+,.0%}") if tick else "0" for tick in ticks])
         axes.set_yticks([])
         axes.set_ylim(pooled + 18, 0)
-        return _svg(axes, name)
+        return _svg(figure, name)
 
 
 def _mark_days(axes: Axes, outcome: Outcome, drawn: Span, say: Language) -> None:
@@ -204,24 +202,28 @@ def _lift_ticks(axes: Axes, low: float, high: float) -> list[float]:
 
 
 @contextmanager
-def _canvas(name: str, height: float, *, left: float, top: float) -> Iterator[Axes]:
+def _canvas(name: str, height: float, *, left: float, top: float) -> Iterator[tuple[Figure, Axes]]:
     """Sizes are in the picture's own units. The user's matplotlibrc has no say."""
     right, bottom = 2, 34
-    with mpl.rc_context(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser draws the text, in its own fonts.
+    with _DRAWING, mpl.rc_context():
+        # The browser draws the text, in its own fonts. The filter stays: restoring the old ones is not
+        # safe beside other threads.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
         mpl.rcdefaults()
         mpl.rcParams.update(_STYLE | {"svg.hashsalt": name})
         figure = Figure(figsize=(_WIDTH / _POINTS_AN_INCH, height / _POINTS_AN_INCH))
-        yield figure.add_axes(
-            (left / _WIDTH, bottom / height, 1 - (left + right) / _WIDTH, 1 - (top + bottom) / height)
+        yield (
+            figure,
+            figure.add_axes(
+                (left / _WIDTH, bottom / height, 1 - (left + right) / _WIDTH, 1 - (top + bottom) / height)
+            ),
         )
 
 
-def _svg(axes: Axes, name: str) -> str:
+def _svg(figure: Figure, name: str) -> str:
     """Without what only a file of its own needs, and without the ids that every picture would repeat."""
     drawn = StringIO()
-    assert isinstance(axes.figure, Figure)
-    axes.figure.savefig(
+    figure.savefig(
         drawn, format="svg", transparent=True, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
     )
     root = ElementTree.fromstring(drawn.getvalue())

@@ -7,11 +7,9 @@ from functools import partial
 from markupsafe import Markup
 
 from tracker.hypotheses.wording import metric_name
-from tracker.learning.rules.models import Rule
 from tracker.next_steps import Step
 from tracker.phrases import Phrase, phrase
-from tracker.reports.document import Document
-from tracker.reports.models import Outcome
+from tracker.reports.document import Document, ForestPlot, Timeline
 from tracker.reports.outline import CAVEATS, RECOMMENDATION
 from tracker.reports.translate import Code, Language
 
@@ -56,11 +54,11 @@ def _undrawn(document: Document) -> dict[str | None, Phrase]:
     hints = [
         (
             card.anchor,
-            phrase("For its picture, run `{step}`.", step=Step("show", card.pictured.id, html=True)),
+            phrase("For its picture, run `{step}`.", step=Step("show", card.plot.outcome.id, html=True)),
         )
         for section in document.sections
         for card in section.cards
-        if isinstance(card.pictured, Outcome)
+        if isinstance(card.plot, Timeline)
     ]
     return dict(hints[MOST_TIMELINES:])
 
@@ -80,25 +78,24 @@ def _headed(language: Language, sentence: Phrase) -> Markup:
     )
 
 
-def _picture(language: Language, subject: Outcome | Rule, name: str) -> Picture:
+def _picture(language: Language, plot: Timeline | ForestPlot, name: str) -> Picture:
     from tracker.reports.render.charts import forest, timeline
 
-    if isinstance(subject, Outcome):
-        title = phrase("Day by day: {metric}", metric=metric_name(subject.result.frame.metric))
-        return Picture(Markup(timeline(subject, language, name)), title, list(_timeline_keys(subject)))
+    if isinstance(plot, Timeline):
+        title = phrase("Day by day: {metric}", metric=metric_name(plot.outcome.result.frame.metric))
+        return Picture(Markup(timeline(plot, language, name)), title, list(_timeline_keys(plot)))
     keys = [
         ("test", phrase("a test and its 95% interval")),
         ("pooled", phrase("all together, allowing for differences between pages")),
     ]
-    return Picture(Markup(forest(subject, language, name)), phrase("The lift in each test"), keys)
+    return Picture(Markup(forest(plot, language, name)), phrase("The lift in each test"), keys)
 
 
-def _timeline_keys(outcome: Outcome) -> Iterator[tuple[str, Phrase]]:
-    assert outcome.curve
+def _timeline_keys(plot: Timeline) -> Iterator[tuple[str, Phrase]]:
     yield "actual", phrase("actual")
     yield "expected", phrase("expected without the change, and its range")
-    if any(value is not None for value in outcome.curve.year_ago):
+    if any(value is not None for value in plot.curve.year_ago):
         yield "year-ago", phrase("a year earlier")
     yield "window", phrase("the window")
-    for update in outcome.search_updates:
+    for update in plot.outcome.search_updates:
         yield "update", phrase("{name} ({days})", name=update.name, days=update.days)

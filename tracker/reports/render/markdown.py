@@ -56,7 +56,7 @@ def _card(card: Card, write: Write) -> Iterator[str]:
     if card.subtitle:
         yield write(card.subtitle)
     yield _bullets(
-        f"{write(each.label)}: **{write(each.value)}** ({write(each.note)})" for each in card.figures
+        f"{write(figure.label)}: **{write(figure.value)}** ({write(figure.note)})" for figure in card.figures
     )
     yield from map(write, card.paragraphs)
     if card.recommendation:

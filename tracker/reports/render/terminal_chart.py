@@ -12,7 +12,7 @@ _ROWS, _COLUMNS = 8, 72
 _ACTUAL, _EXPECTED, _CHANGE = "●", "·", "│"
 
 
-def sketch(outcome: Outcome) -> Iterator[str]:
+def terminal_chart(outcome: Outcome) -> Iterator[str]:
     curve, metric = outcome.curve, outcome.result.frame.metric
     if curve is None:
         return
