@@ -11,7 +11,7 @@ from sqlmodel import col, func, select
 from tracker.days import Span
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.measure.events import search_events
-from tracker.hypotheses.models import Hypothesis, Result, Status, Verdict
+from tracker.hypotheses.models import Hypothesis, Result, StartedHypothesis, Status, Verdict, started
 from tracker.hypotheses.overlaps import why_left_out
 from tracker.hypotheses.source_info import source_info
 from tracker.learning.rules.history import rule_changes
@@ -70,7 +70,7 @@ def _place(outcome: Outcome) -> tuple[int, int]:
 
 
 def _standing(hypotheses: Sequence[Hypothesis], agenda: Agenda) -> Standing:
-    live = [test for test in hypotheses if test.status != Status.CANCELLED]
+    live = [test for test in started(hypotheses) if test.status != Status.CANCELLED]
     pending = [test for test in live if test.status in (Status.RUNNING, Status.WAITING)]
     running = [_open_test(test, None) for test in pending if not test.overdue]
     return Standing(
@@ -81,8 +81,7 @@ def _standing(hypotheses: Sequence[Hypothesis], agenda: Agenda) -> Standing:
     )
 
 
-def _open_test(hypothesis: Hypothesis, reason: Phrase | None) -> OpenTest:
-    assert hypothesis.remeasure_on
+def _open_test(hypothesis: StartedHypothesis, reason: Phrase | None) -> OpenTest:
     return OpenTest(
         id=hypothesis.id,
         pages=hypothesis.pages,
@@ -105,7 +104,7 @@ def outcomes_of(
     """The results that were measured on those days, as they stood on the last."""
     found = [
         (hypothesis, result)
-        for hypothesis in chosen
+        for hypothesis in started(chosen)
         if hypothesis.status != Status.CANCELLED
         for result in hypothesis.results
         if result.measured_on in days
@@ -121,7 +120,6 @@ def outcomes_of(
     }
     outcomes = []
     for hypothesis, result in found:
-        assert hypothesis.changed_on
         curve = curves.get((hypothesis.id, result.frame.source))
         reverted = hypothesis.reverted_on is not None and hypothesis.reverted_on <= days.last
         outcomes.append(

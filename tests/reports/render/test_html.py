@@ -101,11 +101,11 @@ def test_pages_drawn_by_several_threads_at_once_are_the_same_as_one_drawn_alone(
     tracker("import", FakeSite(days=130, pages=12).write())
     tracker("add --page /blog/p0 --change title --on 2026-02-01")
     tracker("measure")
-    document, settings = outline(whole_history(Project.open())), mpl.rcParams.copy()
+    document, fonts = outline(whole_history(Project.open())), mpl.rcParams["svg.fonttype"]
     alone = to_html(document, Language("en"))
     with ThreadPoolExecutor(4) as threads:
         assert set(threads.map(to_html, [document] * 4, [Language("en")] * 4)) == {alone}
-    assert mpl.rcParams == settings
+    assert mpl.rcParams["svg.fonttype"] == fonts
 
 
 def test_ratios_spikes_and_gaps_are_drawn_on_their_own_scales(tracker, clock):

@@ -127,7 +127,10 @@ def _overlapping_change(test: Measurement) -> Phrase | None:
         return test.seen_live(CHANGED_AGAIN)
     return phrase(
         "The same pages had other changes on the days compared: {changes}.",
-        changes=[f"#{other.id} {other.change} ({other.changed_on})" for other in others[:5]],
+        changes=[
+            phrase("#{id} {change} ({day})", id=other.id, change=other.change, day=other.changed_on)
+            for other in others[:5]
+        ],
     )
 
 

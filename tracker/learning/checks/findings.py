@@ -6,7 +6,7 @@ from datetime import timedelta
 from enum import StrEnum
 
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Finding, Hypothesis, Status, Verdict
+from tracker.hypotheses.models import Finding, Hypothesis, StartedHypothesis, Status, Verdict
 from tracker.hypotheses.overlaps import why_left_out
 from tracker.hypotheses.wording import outcome, pages_named, subject
 from tracker.learning.lessons.lifecycle import active_lessons
@@ -154,9 +154,7 @@ def _outcomes(
     proposed: ProposedChange, on_its_pages: Iterable[Hypothesis], hypotheses: list[Hypothesis]
 ) -> Iterator[CheckFinding]:
     """Newest first, since a later success on a page answers an earlier failure."""
-    ended = [
-        test for test in _changes(on_its_pages) if test.remeasure_on and test.remeasure_on <= proposed.on
-    ]
+    ended = [test for test in started(_changes(on_its_pages)) if test.remeasure_on <= proposed.on]
     redeemed: set[str] = set()
     recalled = 0
     for test in sorted(ended, key=lambda test: (test.changed_on, test.id), reverse=True):
@@ -164,7 +162,7 @@ def _outcomes(
         told = phrase(
             "{test} of {day}: {outcome}", test=_named(proposed, test), day=test.changed_on, outcome=state
         )
-        alike = test.result if not proposed.kinds.isdisjoint(test.change.split("+")) else None
+        alike = test.result if not proposed.kinds.isdisjoint(test.kinds) else None
         if (
             alike
             and alike.verdict in _FAILURES
@@ -191,12 +189,12 @@ def _failure(proposed: ProposedChange, test: Hypothesis, told: Phrase, doubt: Ph
 def _repeats(proposed: ProposedChange, test: Hypothesis) -> bool:
     """Only two different tags make another variant. A failed bundle does not convict any one part."""
     another_variant = proposed.tag and test.tag and proposed.tag != test.tag
-    return proposed.kinds.issuperset(test.change.split("+")) and not another_variant
+    return proposed.kinds.issuperset(test.kinds) and not another_variant
 
 
 def _is_open(proposed: ProposedChange, test: Hypothesis) -> bool:
     """A plan is open too. A test that was reverted has nothing left to spoil."""
-    if test.changed_on is None or test.remeasure_on is None:
+    if not isinstance(test, StartedHypothesis):
         return True
     return test.changed_on <= proposed.on <= test.remeasure_on and not (
         test.reverted_on and test.reverted_on <= proposed.on

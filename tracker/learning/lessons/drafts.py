@@ -13,6 +13,7 @@ from tracker.config.base import ConfigModel
 from tracker.days import parse_date, parse_days
 from tracker.errors import UsageError
 from tracker.hypotheses.load import get_hypothesis
+from tracker.hypotheses.models import kinds_of
 from tracker.hypotheses.request import change_of, kind_spelled
 from tracker.hypotheses.source_info import source_info
 from tracker.learning.lessons.models import LessonCard, LessonCondition, LessonScope, ProposedChange
@@ -105,7 +106,7 @@ def _scope(tx: Transaction, draft: Draft) -> LessonScope:
     return LessonScope(
         pages=tuple(sorted(set(map(site.key, draft.pages)))),
         sections=tuple(sorted({name if name in named else site.key(name) for name in draft.sections})),
-        changes=tuple(change_of(draft.changes, tx.config.kinds).split("+")) if draft.changes else (),
+        changes=tuple(kinds_of(change_of(draft.changes, tx.config.kinds))) if draft.changes else (),
         tag=kind_spelled(draft.tag or "") or None,
         months=tuple(sorted(set(_months(draft.months)))),
         since=draft.since,
@@ -138,7 +139,7 @@ def _condition(tx: Transaction, draft: Draft, scope: LessonScope) -> LessonCondi
     if not (draft.must_stop and draft.must_pass):
         raise UsageError(
             f"A lesson that {draft.action}s needs {Field('must_stop')} and {Field('must_pass')}. "
-f"{_CASE_FORM}",
+            f"{_CASE_FORM}",
             field="must_pass" if draft.must_stop else "must_stop",
         )
     if missing := [part for part in draft.blanks if part != "check"]:

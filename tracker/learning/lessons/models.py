@@ -8,7 +8,7 @@ from datetime import date
 from enum import StrEnum
 from functools import cached_property
 
-from tracker.hypotheses.models import Hypothesis
+from tracker.hypotheses.models import Hypothesis, kinds_of
 from tracker.hypotheses.request import NewHypothesis
 from tracker.hypotheses.wording import subject
 from tracker.learning.months import name_months
@@ -42,7 +42,7 @@ class ProposedChange:
 
     @property
     def kinds(self) -> set[str]:
-        return set(self.change.split("+"))
+        return set(kinds_of(self.change))
 
     def __str__(self) -> str:
         tagged = f", tagged {self.tag}" if self.tag else ""

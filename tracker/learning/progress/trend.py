@@ -9,7 +9,7 @@ from itertools import combinations
 from statistics import fmean
 
 from tracker.days import Span
-from tracker.hypotheses.models import Hypothesis, Verdict
+from tracker.hypotheses.models import Hypothesis, Verdict, started
 from tracker.hypotheses.overlaps import why_left_out
 from tracker.metrics import POSITION
 from tracker.stats.pooling import Z_95
@@ -59,8 +59,8 @@ class _Result:
 def outcomes_over_time(hypotheses: list[Hypothesis], days: Span) -> MonthlyOutcomes:
     """By the month in which each window closed, so that a history measured in one go keeps its order."""
     by_month, left_out = defaultdict(list), 0
-    for test in hypotheses:
-        if not (test.result and test.remeasure_on and test.remeasure_on in days):
+    for test in started(hypotheses):
+        if not (test.result and test.remeasure_on in days):
             continue
         if test.result.log_lift is None or why_left_out(test, test.result, hypotheses):
             left_out += 1

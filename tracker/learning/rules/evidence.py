@@ -7,6 +7,7 @@ from datetime import date
 from math import prod
 
 from tracker.days import Span
+from tracker.hypotheses.measure.caveats import CAVEATS
 from tracker.pages import SITE, section_of
 from tracker.phrases import Phrase
 from tracker.stats.pooling import Estimate, Pool
@@ -19,20 +20,6 @@ MAIN_SECTION_SHARE = 0.8
 FRESH_DAYS = 365
 HALF_LIFE_DAYS = 730
 
-# The share of its weight that a test keeps under each caveat. Thin traffic is absent because the standard
-# error holds it already. A spike or a shift in impressions goes with the result, and would tilt the pool.
-CAVEAT_WEIGHTS = {
-    "data_break": 0.5,
-    "not_recrawled": 0.5,
-    "not_shipped": 0.5,
-    "overlapping_change": 0.7,
-    "prior_trend": 0.8,
-    "site_event": 0.8,
-    "search_update": 0.8,
-    "site_wide_shift": 0.8,
-    "missing_days": 0.9,
-    "seasonal": 0.9,
-}
 # In standard deviations. STRONG is above the usual 1.96 because a rule is judged again after every outcome.
 STRONG = 2.3
 LEANING = 1.28
@@ -101,7 +88,9 @@ class Evidence:
 
     def weight(self, today: date) -> float:
         """The share of its precision that counts. It never depends on the result."""
-        return self.freshness(today) * prod(CAVEAT_WEIGHTS.get(code, 1.0) for code in set(self.caveats))
+        return self.freshness(today) * prod(
+            caveat.weight for code, caveat in CAVEATS.items() if code in self.caveats
+        )
 
 
 def count_sections(pages: Iterable[str], sections: Mapping[str, str] | None = None) -> Counter[str]:

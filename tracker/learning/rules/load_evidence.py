@@ -8,9 +8,8 @@ from math import log1p
 
 from sqlmodel import col, func, select
 
-from tracker.days import Span
 from tracker.hypotheses.load import hypothesis_row, list_hypotheses
-from tracker.hypotheses.models import Frame, Hypothesis, Status
+from tracker.hypotheses.models import DatedFrame, Hypothesis, StartedHypothesis, Status, started
 from tracker.hypotheses.overlaps import why_left_out
 from tracker.learning.rules.evidence import DETECTABLE, USUAL_ERROR, Evidence, section_of_pages
 from tracker.phrases import phrase
@@ -21,7 +20,7 @@ from tracker.store.transaction import Transaction
 
 def gather_evidence(tx: Transaction) -> list[Evidence]:
     """Every result, hold and early stop, each saying why if it does not teach."""
-    hypotheses = list_hypotheses(tx)
+    hypotheses = started(list_hypotheses(tx))
     data_ends = _last_days_with_data(tx)
     return [
         evidence
@@ -48,7 +47,7 @@ def _measured(
         )
 
 
-def _unfinished(tx: Transaction, hypothesis: Hypothesis) -> Iterator[Evidence]:
+def _unfinished(tx: Transaction, hypothesis: StartedHypothesis) -> Iterator[Evidence]:
     for hold in hypothesis.holds:
         yield replace(_blank(tx, hypothesis, hold.frame), left_out=phrase("held until its data is checked"))
     if hypothesis.status == Status.CANCELLED and not hypothesis.follows:
@@ -64,8 +63,7 @@ def _unfinished(tx: Transaction, hypothesis: Hypothesis) -> Iterator[Evidence]:
             )
 
 
-def _blank(tx: Transaction, hypothesis: Hypothesis, frame: Frame) -> Evidence:
-    assert isinstance(frame.window, Span)
+def _blank(tx: Transaction, hypothesis: Hypothesis, frame: DatedFrame) -> Evidence:
     return Evidence(
         hypothesis_id=hypothesis.id,
         change=hypothesis.change,

@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Literal
 
 from tracker.days import Span
-from tracker.hypotheses.models import Finding
+from tracker.hypotheses.models import Finding, kinds_of
 from tracker.hypotheses.wording import percent
 from tracker.learning.months import in_season, name_months
 from tracker.learning.rules.evidence import EVERYWHERE, MIXED, RuleScope
@@ -179,7 +179,7 @@ def advise(
     rules: Sequence[Rule], sections: Collection[str], change: str, tag: str | None, day: date
 ) -> list[RuleAdvice]:
     """Those that block come first, then those that apply. A bundle meets the rules of each of its parts."""
-    kinds = dict.fromkeys((change, *change.split("+")))
+    kinds = dict.fromkeys((change, *kinds_of(change)))
     found = [_advice(rule, sections, day.month) for kind in kinds for rule in rules_about(rules, kind, tag)]
     return sorted(found, key=lambda advice: (not advice.blocks, not advice.applies))
 

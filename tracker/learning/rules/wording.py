@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 
-from tracker.hypotheses.models import NEGLIGIBLE_LIFT, Finding
+from tracker.hypotheses.models import NEGLIGIBLE_LIFT, Finding, kinds_of
 from tracker.hypotheses.wording import metric_name
 from tracker.learning.months import YEAR, in_season, name_months
 from tracker.learning.rules.evidence import (
@@ -102,7 +102,7 @@ def scope_caveats(scope: RuleScope, tests: Sequence[Evidence], today: date) -> I
     if scope.section == EVERYWHERE:
         sections = sorted({test.section for test in tests})
         yield Finding("widened", phrase("A person widened it from tests in {sections}.", sections=sections))
-    if "+" in scope.change:
+    if len(kinds_of(scope.change)) > 1:
         yield Finding("bundle", phrase("These changes were made together: any of them may be the cause."))
     if not scope.tag and tests[0].tag and len({test.tag for test in tests}) == 1:
         message = phrase("Only the variant {tag} was tested; another may differ.", tag=tests[0].tag)

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import product
 
 from tracker.days import BASELINE_DAYS
+from tracker.hypotheses.models import kinds_of
 
 LATELY_DAYS = 180
 WIN_KEPT_DAYS = 90  # The same kind of change again would replace what has just won.
@@ -59,7 +60,7 @@ class Situation:
     def _by_page_and_kind(self) -> dict[tuple[str, str], list[KnownTest]]:
         found = defaultdict(list)
         for test in self.tests:
-            for page_and_kind in product(test.pages, test.change.split("+")):
+            for page_and_kind in product(test.pages, kinds_of(test.change)):
                 found[page_and_kind].append(test)
         return found
 

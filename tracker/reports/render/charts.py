@@ -63,7 +63,6 @@ _GAINS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2, 5, 10, 100)
 def timeline(plot: Timeline, say: Language, name: str) -> str:
     """Actual against expected. ``name`` must be unique on the page."""
     outcome, curve, frame = plot.outcome, plot.curve, plot.outcome.result.frame
-    assert frame.baseline
     actual, expected, low, high, year_ago = (
         np.array(line, float)
         for line in (curve.actual, curve.expected, curve.low, curve.high, curve.year_ago)
@@ -122,7 +121,6 @@ def _mark_days(axes: Axes, outcome: Outcome, drawn: Span, say: Language) -> None
     def edges(days: Span) -> tuple[float, float]:
         return x(days.first) - 0.5, x(days.last) + 0.5
 
-    assert outcome.result.frame.window
     axes.set_xlim(*edges(drawn))
     axes.axvspan(*edges(outcome.result.frame.window), color=_WINDOW, lw=0, zorder=0)
     for update in outcome.search_updates:

@@ -16,7 +16,6 @@ def terminal_chart(outcome: Outcome) -> Iterator[str]:
     curve, metric = outcome.curve, outcome.result.frame.metric
     if curve is None:
         return
-    assert outcome.result.frame.baseline
     first = max(curve.start, outcome.result.frame.baseline.first)
     skipped = (first - curve.start).days
     length = len(curve.actual) - skipped
