@@ -16,7 +16,6 @@ from tracker.learning.attempts.journal import (
     required,
 )
 from tracker.learning.lessons.drafts import Draft
-from tracker.next_steps import Field
 from tracker.store.transaction import Transaction
 
 find_attempts = reads(journal.list_attempts)

@@ -9,7 +9,7 @@ from tracker.errors import BlockedError, UsageError
 from tracker.hypotheses import lifecycle
 from tracker.hypotheses.load import get_hypothesis
 from tracker.hypotheses.request import HypothesisInput as HypothesisInput, NewHypothesis, validate
-from tracker.learning.checks.findings import examine
+from tracker.learning.checks.findings import CheckFinding, examine
 from tracker.learning.checks.journal import Ruling, log_decision
 from tracker.learning.lessons.models import ProposedChange
 from tracker.next_steps import Field

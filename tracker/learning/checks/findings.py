@@ -6,7 +6,7 @@ from datetime import timedelta
 from enum import StrEnum
 
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Finding, Hypothesis, StartedHypothesis, Status, Verdict
+from tracker.hypotheses.models import Finding, Hypothesis, StartedHypothesis, Status, Verdict, started
 from tracker.hypotheses.overlaps import why_left_out
 from tracker.hypotheses.wording import outcome, pages_named, subject
 from tracker.learning.lessons.lifecycle import active_lessons
