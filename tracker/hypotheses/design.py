@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
-from typing import Protocol
 
 import numpy as np
 
 from tracker.days import Span
 from tracker.hypotheses.models import Frame, Hypothesis, baseline_before, window_after
 from tracker.hypotheses.overlaps import disturbed_pages
+from tracker.hypotheses.request import NewHypothesis
 from tracker.hypotheses.traffic import Traffic
 from tracker.pages import SITE
 from tracker.stats.arrays import Floats
@@ -24,20 +24,7 @@ from tracker.stats.power import detectable_lift
 REST_OF_SITE = "(rest of the site)"
 FEW_CONTROLS = 10
 
-
-class Design(Protocol):
-    """What a hypothesis and a proposal have in common."""
-
-    @property
-    def pages(self) -> tuple[str, ...]: ...
-    @property
-    def controls(self) -> tuple[str, ...]: ...
-    @property
-    def moved_from(self) -> str | None: ...
-    @property
-    def window_days(self) -> int: ...
-    @property
-    def settle_days(self) -> int: ...
+Design = Hypothesis | NewHypothesis
 
 
 class Comparison(StrEnum):

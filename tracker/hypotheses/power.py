@@ -47,13 +47,11 @@ def outlook(
     trial = set_up(traffic, design, frame, changed_on, hypotheses)
     lift = known_lift or (trial.detectable_lift() if trial else None)
     if trial is None or lift is None:
-        return Outlook(
-            None,
-            phrase(
-                "There is too little recent data to say what this test can detect. "
-                "More history or more pages would help."
-            ),
+        message = phrase(
+            "There is too little recent data to say what this test can detect. "
+            "More history or more pages would help."
         )
+        return Outlook(None, message)
     message = counted(
         "Over {n} day, this test can detect a lift in {metric} of about {lift:.0%} or more.",
         "Over {n} days, this test can detect a lift in {metric} of about {lift:.0%} or more.",
@@ -76,27 +74,17 @@ def outlook(
 
 def _alternatives(trial: Trial, by_impressions: Trial | None, to_beat: float) -> Iterator[Alternative]:
     for days in _LONGER_WINDOWS:
-        if (
-            days > trial.window_days
-            and (lift := replace(trial, window_days=days).detectable_lift())
-            and lift < to_beat
-        ):
-            yield Alternative(
-                "longer_window",
-                phrase("A window of {days} days would detect about {lift:.0%}.", days=days, lift=lift),
-                lift,
-            )
+        lift = replace(trial, window_days=days).detectable_lift() if days > trial.window_days else None
+        if lift and lift < to_beat:
+            message = phrase("A window of {days} days would detect about {lift:.0%}.", days=days, lift=lift)
+            yield Alternative("longer_window", message, lift)
             break
     if by_impressions and (lift := by_impressions.detectable_lift()) and lift < to_beat:
-        yield Alternative(
-            "impressions",
-            phrase(
-                "If the change aims at rankings, {field} would detect about {lift:.0%}.",
-                field=Field("metric", IMPRESSIONS),
-                lift=lift,
-            ),
-            lift,
+        field = Field("metric", IMPRESSIONS)
+        message = phrase(
+            "If the change aims at rankings, {field} would detect about {lift:.0%}.", field=field, lift=lift
         )
+        yield Alternative("impressions", message, lift)
     if SITE not in trial.pages and to_beat > REALISTIC_LIFT:
         fit = cut(trial.panel, [page for page in trial.panel.pages if page not in trial.unfit])
         pages = similar_pages_needed(fit, trial.pages, trial.changed_on, trial.window_days, REALISTIC_LIFT)

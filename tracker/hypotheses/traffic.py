@@ -66,12 +66,8 @@ class Traffic:
             return None
         total = added_up(panel, SITE, partial=True)
         blank = np.array([0 if scopes.get(day) == Coverage.SITE else np.nan for day in days_of(panel)])
-        return Panel(
-            [SITE],
-            total.start,
-            total.values + blank,
-            None if total.weights is None else total.weights + blank,
-        )
+        weights = None if total.weights is None else total.weights + blank
+        return replace(total, values=total.values + blank, weights=weights)
 
     def _panel(self, series: Series, including: Sequence[str]) -> Panel | None:
         if series not in self._panels:
@@ -136,7 +132,6 @@ def with_data(tested: Panel | None, *spans: Span) -> Panel | None:
 
 def _known_columns(tested: Panel, days: Span) -> list[int]:
     first, end = (max((days.first - tested.start).days + offset, 0) for offset in (0, len(days)))
-    columns: list[int] = (
-        first + np.flatnonzero(~np.isnan(tested.volumes[:, first:end]).any(axis=0))
-    ).tolist()
-    return columns
+    return [
+        first + int(column) for column in np.flatnonzero(~np.isnan(tested.volumes[:, first:end]).any(axis=0))
+    ]

@@ -99,9 +99,8 @@ def _against_rules(tx: Transaction, lessons: Sequence[Lesson]) -> Iterator[Await
     for lesson in lessons:
         kept = lesson.last(LessonStep.KEPT)
         settled = kept.details["confirmed_rules"] if kept else []
-        for message in lint.contradicted_by_rules(
-            tx, lesson, [rule for rule in rules if rule.id not in settled]
-        ):
+        unsettled = [rule for rule in rules if rule.id not in settled]
+        for message in lint.contradicted_by_rules(tx, lesson, unsettled):
             yield Awaiting("conflicting_lessons", (lesson.id,), message, _drop(lesson), _keep(lesson))
 
 
@@ -122,8 +121,11 @@ def _stale(tx: Transaction, lessons: Sequence[Lesson]) -> Iterator[Awaiting]:
 
 def _kept_beside(older: Lesson, newer: Lesson) -> bool:
     """Whether a person has looked at either one since both were written, and kept it."""
-    kept = max(lesson.last_id(LessonStep.KEPT) for lesson in (older, newer))
-    return kept > newer.last_id(LessonStep.PROPOSED)
+    written, kept = (
+        newer.last(LessonStep.PROPOSED),
+        (lesson.last(LessonStep.KEPT) for lesson in (older, newer)),
+    )
+    return any(entry and written and entry.id > written.id for entry in kept)
 
 
 def _keep(lesson: Lesson) -> Step:

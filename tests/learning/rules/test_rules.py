@@ -8,7 +8,9 @@ from tracker import Tracker
 from tracker.app.project import Project
 from tracker.app.transactions import reading
 from tracker.days import Span
-from tracker.learning.rules.history import list_rules, rule_changes, rules_for
+from tracker.learning.rules.evidence import count_sections
+from tracker.learning.rules.history import list_rules, rule_changes
+from tracker.learning.rules.models import advise
 from tracker.pages import SITE
 
 
@@ -163,7 +165,7 @@ def test_advice_blocks_only_in_the_rules_own_section_and_season(programme):
     with reading(Project.open()) as tx:
 
         def blocks(pages, change="title", month=3):
-            [advice] = rules_for(tx, pages, change, None, date(2026, month, 1))
+            [advice] = advise(list_rules(tx), count_sections(pages), change, None, date(2026, month, 1))
             assert advice.applies == ("reason to retest" not in advice.message)
             return advice.blocks
 

@@ -261,11 +261,9 @@ def _low_traffic(test: Measurement) -> Phrase | None:
             per_day=per_day,
             metric=metric_name(volume.metric),
         )
-    return (
-        phrase("The lift leaves out {pages}, for lack of data.", pages=pages_named(skipped))
-        if skipped
-        else None
-    )
+    if not skipped:
+        return None
+    return phrase("The lift leaves out {pages}, for lack of data.", pages=pages_named(skipped))
 
 
 @_caveat("few_controls")

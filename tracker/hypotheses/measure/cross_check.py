@@ -69,11 +69,8 @@ def on_lift(context: MeasureContext, hypothesis: StartedHypothesis, result: Resu
             metric=metric_name(frame.metric),
             lift=percent(effect.lift),
         )
-        checks.append(
-            CrossCheck(
-                frame.source or "", frame.metric, agrees, message, effect.lift, effect.low, effect.high
-            )
-        )
+        lifts = effect.lift, effect.low, effect.high
+        checks.append(CrossCheck(frame.source or "", frame.metric, agrees, message, *lifts))
     return checks
 
 

@@ -9,14 +9,7 @@ from tracker.hypotheses.measure.caveats import CONFIRMED_ZERO, SILENT_PAGES, Mea
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.readiness import Gap, trial_or_gap
 from tracker.hypotheses.measure.zero_gate import Zero, surprising_zero
-from tracker.hypotheses.models import (
-    DatedFrame,
-    Finding,
-    Hold,
-    Result,
-    StartedHypothesis,
-    Verdict,
-)
+from tracker.hypotheses.models import DatedFrame, Finding, Hold, Result, StartedHypothesis, Verdict
 from tracker.hypotheses.traffic import before_after
 from tracker.hypotheses.wording import metric_name, pages_named
 from tracker.metrics import CTR, POSITION, TRAFFIC
@@ -37,11 +30,9 @@ class Judgement:
 def judge(context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame) -> Judgement | Gap:
     trial = trial_or_gap(context, hypothesis, frame)
     if isinstance(trial, Gap):
-        return (
-            Judgement(replace(_unmeasured(context, hypothesis, frame), reason=trial.message))
-            if trial.lasting
-            else trial
-        )
+        if not trial.lasting:
+            return trial
+        return Judgement(replace(_unmeasured(context, hypothesis, frame), reason=trial.message))
     analysis = trial.analyse()
     result = _with_effect(_unmeasured(context, hypothesis, frame), analysis)
     if _never_seen(context, hypothesis, frame):

@@ -44,7 +44,7 @@ class AttemptOutcome(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class AttemptInput:
-    """A finished attempt as typed."""
+    """A finished attempt as typed. ``cost`` is the model's, in US dollars."""
 
     task: str
     tried: str
@@ -55,18 +55,12 @@ class AttemptInput:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Attempt:
+class Attempt(AttemptInput):
     id: int
     at: datetime
     day: date
     who: str
-    task: str
-    tried: str
     outcome: AttemptOutcome
-    observed: str | None
-    lesson: str
-    cost: float | None
-    """What the model cost, in US dollars."""
     repeats: int | None
     """The failed attempt that this one made again."""
 

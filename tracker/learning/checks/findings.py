@@ -11,8 +11,9 @@ from tracker.hypotheses.overlaps import why_left_out
 from tracker.hypotheses.wording import outcome, pages_named, subject
 from tracker.learning.lessons.lifecycle import active_lessons
 from tracker.learning.lessons.models import ProposedChange
-from tracker.learning.rules.history import rules_for
-from tracker.learning.rules.models import RuleStatus
+from tracker.learning.rules.evidence import count_sections
+from tracker.learning.rules.history import list_rules
+from tracker.learning.rules.models import RuleStatus, advise
 from tracker.next_steps import Step
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
@@ -66,7 +67,8 @@ def failed_before(
 
 
 def _from_rules(tx: Transaction, proposed: ProposedChange) -> Iterator[CheckFinding]:
-    for advice in rules_for(tx, proposed.pages, proposed.change, proposed.tag, proposed.on):
+    sections = count_sections(proposed.pages, tx.config.sections)
+    for advice in advise(list_rules(tx), sections, proposed.change, proposed.tag, proposed.on):
         rule = advice.rule
         if advice.blocks:
             yield CheckFinding(HARMFUL_RULE, advice.message, Level.BLOCK, rule_id=rule.id)

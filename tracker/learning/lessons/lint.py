@@ -52,9 +52,8 @@ def contradicted_by_rules(tx: Transaction, lesson: Lesson, rules: Sequence[Rule]
     if lesson.condition is None:
         return
     case = lesson.condition.must_stop
-    for advice in advise(
-        rules, count_sections(case.pages, tx.config.sections), case.change, case.tag, case.on
-    ):
+    sections = count_sections(case.pages, tx.config.sections)
+    for advice in advise(rules, sections, case.change, case.tag, case.on):
         if advice.applies and advice.rule.status == RuleStatus.CONFIRMED and not advice.rule.harmful:
             yield phrase(
                 "Lesson {id} stops a change that rule {rule} confirms as helpful.",
@@ -80,11 +79,7 @@ def why_unused(tx: Transaction, lesson: Lesson, decisions: Sequence[Decision]) -
     vouched = lesson.last(LessonStep.PROPOSED, LessonStep.ACCEPTED, LessonStep.KEPT)
     if vouched is None:  # It is built in.
         return None
-    since = [
-        decision
-        for decision in decisions
-        if decision.last_entry > vouched.id and lesson.id in decision.lessons
-    ]
+    since = [made for made in decisions if made.last_entry > vouched.id and lesson.id in made.lessons]
     if (overrides := sum(lesson.id in decision.overridden_lessons for decision in since)) >= _MOST_OVERRIDES:
         return counted("it was overridden {n} time", "it was overridden {n} times", overrides)
     used = max((decision.day for decision in since), default=vouched.day)

@@ -201,10 +201,6 @@ class Lesson(LessonCard):
     def stops(self, case: ProposedChange, sections: Mapping[str, str]) -> bool:
         return self.condition is not None and self.scope.fits(case, sections)
 
-    def last_id(self, *steps: LessonStep) -> int:
-        """Where the latest of these steps stands in the journal, or 0 if there is none."""
-        return entry.id if (entry := self.last(*steps)) else 0
-
     def last(self, *steps: LessonStep) -> Entry | None:
         own = (entry for entry in reversed(self.history) if entry.details["lesson"] == self.id)
         return next((entry for entry in own if entry.action in steps), None)

@@ -1,6 +1,5 @@
 """A project's rules: as they stand, as they stood, and how they changed."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 from enum import StrEnum
@@ -9,10 +8,10 @@ from sqlmodel import col, func, select
 
 from tracker.days import Span
 from tracker.errors import NotFoundError
-from tracker.learning.rules.evidence import RuleScope, count_sections
+from tracker.learning.rules.evidence import RuleScope
 from tracker.learning.rules.inference import infer_rules
 from tracker.learning.rules.load_evidence import gather_evidence
-from tracker.learning.rules.models import Decisions, Rule, RuleAdvice, RuleStatus, advise, without_twins
+from tracker.learning.rules.models import Decisions, Rule, RuleStatus, without_twins
 from tracker.next_steps import Step
 from tracker.store.journal import entries
 from tracker.store.json_columns import decode, encode
@@ -64,12 +63,6 @@ def get_rule(tx: Transaction, rule_id: int) -> Rule:
         if rule.id == rule_id:
             return rule
     raise NotFoundError(f"There is no rule {rule_id}. `{Step('rules')}` shows the ids.")
-
-
-def rules_for(
-    tx: Transaction, pages: Sequence[str], change: str, tag: str | None, day: date
-) -> list[RuleAdvice]:
-    return advise(list_rules(tx), count_sections(pages, tx.config.sections), change, tag, day)
 
 
 def learn(tx: Transaction) -> None:

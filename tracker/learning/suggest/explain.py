@@ -58,9 +58,8 @@ def best_tests(
 def _suggestion(option: Option, situation: Situation, source: str | None) -> Suggestion:
     target, tag = option.target, option.posterior.tag
     lift, detectable = expm1(option.expected), expm1(DETECTABLE * target.log_se)
-    forecast = (
-        option.posterior.rules and lift >= LEAST_EXPECTED
-    )  # Once recorded, it is scored against the result.
+    # Once recorded, a forecast is scored against the result.
+    forecast = option.posterior.rules and lift >= LEAST_EXPECTED
     step = Step(
         "add",
         page=target.pages,

@@ -57,9 +57,8 @@ def posterior_of(
     ]
     drift = 0.0 if any(rule.section == EVERYWHERE for rule in about) else SECTION_DRIFT
     mean, sd = _mean_and_sd(observed, section, drift)
-    cited = [rule for rule in about if rule.covers(section)] + [
-        rule for rule in used if not rule.covers(section)
-    ]
+    cited = [rule for rule in about if rule.covers(section)]
+    cited += [rule for rule in used if not rule.covers(section)]
     return Posterior(mean, sd, _mean_and_sd(observed + awaited, section, drift)[1], tag, tuple(cited))
 
 

@@ -34,11 +34,8 @@ class Target:
 
     @classmethod
     def of(cls, members: Sequence[Candidate]) -> "Target":
-        return cls(
-            tuple(members),
-            sum(candidate.daily for candidate in members),
-            joint_error([candidate.log_se for candidate in members]),
-        )
+        daily = sum(member.daily for member in members)
+        return cls(tuple(members), daily, joint_error([member.log_se for member in members]))
 
     @property
     def section(self) -> str:
@@ -53,11 +50,7 @@ class Target:
         first = self.members[0].opportunity
         if not first or change not in first.kinds:
             return 0.0
-        weighted = sum(
-            candidate.opportunity.prior_lift * candidate.daily
-            for candidate in self.members
-            if candidate.opportunity
-        )
+        weighted = sum(page.opportunity.prior_lift * page.daily for page in self.members if page.opportunity)
         return weighted / self.daily / (1 + first.kinds.index(change))
 
 
@@ -86,10 +79,7 @@ def _groups(candidates: Iterable[Candidate], largest: int) -> Iterator[Target]:
     group: list[Candidate] = []
     for candidate in candidates:
         group.append(candidate)
-        if (
-            len(group) == largest
-            or joint_error([candidate.log_se for candidate in group]) <= ENOUGH_PRECISION
-        ):
+        if len(group) == largest or Target.of(group).log_se <= ENOUGH_PRECISION:
             yield Target.of(group)
             group.clear()
     if group:
@@ -183,15 +173,11 @@ class _Schedule:
         if any(rule.forbids(section, month) for rule in rules_about(rules, change, posterior.tag)):
             return
         candidates = self.sections[section]
-        free = [
-            candidate
-            for candidate in candidates
-            if candidate.page not in self._taken and situation.allows(candidate.page, change, posterior.tag)
-        ]
-        for repeat in (False, True):
-            alike = (
-                candidate for candidate in free if situation.tried_lately(candidate.page, change) == repeat
-            )
+        free = defaultdict(list)
+        for candidate in candidates:
+            if candidate.page not in self._taken and situation.allows(candidate.page, change, posterior.tag):
+                free[situation.tried_lately(candidate.page, change)].append(candidate)
+        for repeat, alike in sorted(free.items()):
             for target in form_targets(alike, self._largest_group):
                 yield Option(change, target, posterior, repeat, candidates[0].daily)
 
