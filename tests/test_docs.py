@@ -10,6 +10,7 @@ import pytest
 from tracker.cli.root import build
 from tracker.config.load import known_keys
 from tracker.config.settings import Settings
+from tracker.hypotheses.measure.caveats import CAVEATS
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
@@ -75,3 +76,14 @@ def test_examples_of_config_and_python_run(page):
             Settings.model_validate(table)
     for program in blocks(page, "python"):
         exec(program, {})
+
+
+def test_every_caveat_is_documented():
+    assert [code for code in CAVEATS if f"`{code}`" not in PAGES[ROOT / "docs/verdicts.md"]] == []
+
+
+@each_page
+def test_named_modules_exist(page):
+    named = re.findall(r"`((?:\w+/)+\w+\.py)`", PAGES[page])
+    roots = (ROOT, ROOT / "tracker", ROOT / "tracker/stats")
+    assert [name for name in named if not any((root / name).exists() for root in roots)] == []
