@@ -3,7 +3,6 @@
 import os
 import shlex
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -47,26 +46,15 @@ def _times(project: Project) -> str:
 
 def _environment(project: Project) -> dict[str, str | None]:
     """The variables that this project reads and that are set here. A secret's value is None."""
-    values = {name: os.environ.get(name) for name in _named(project.config.model_dump())}
-    settings = {name: _as_file(value) for name, value in values.items() if value}
-    if address := project.config.database_url:
+    config = project.config
+    tables = (config.schedule, *config.sources.values(), *config.reports.destinations.values())
+    names = [name for table in tables for key, name in table if key.endswith("_env") and name]
+    settings = {name: _as_file(value) for name in names if (value := os.environ.get(name))}
+    if address := config.database_url:
         url, file = project.database.url, project.database.file
         has_secret = url.password or any("password" in option for option in url.query)
         settings[_DATABASE] = None if has_secret else f"sqlite:///{file}" if file else address
     return settings
-
-
-def _named(settings: object) -> Iterator[str]:
-    """The values of the keys that end in ``_env``, at any depth."""
-    if isinstance(settings, dict):
-        for key, value in settings.items():
-            if key.endswith("_env") and value:
-                yield from [value] if isinstance(value, str) else value
-            else:
-                yield from _named(value)
-    elif isinstance(settings, list | tuple):
-        for each in settings:
-            yield from _named(each)
 
 
 def _as_file(value: str) -> str | None:

@@ -1,8 +1,8 @@
 """One pass of every job. Each asks the database what is due, so a pass is safe to repeat or to miss."""
 
+import os
 from functools import partial
 
-from jobs.heartbeat import send_heartbeat
 from tracker.app.deliver import deliver_due
 from tracker.app.ingest.collect import OnProgress, collect
 from tracker.app.live_pages import watch_all
@@ -10,6 +10,9 @@ from tracker.app.measure import measure
 from tracker.app.project import Project
 from tracker.app.report import write_due_reports
 from tracker.app.run import Job, Summary, run_jobs
+from tracker.config.settings import ScheduleSettings
+
+_HEARTBEAT_SECONDS = 10
 
 
 def collect_sources(project: Project, summary: Summary, on_progress: OnProgress | None = None) -> None:
@@ -52,6 +55,20 @@ def run_once(project: Project, on_progress: OnProgress | None = None) -> Summary
         "Delivering": deliver,
     }
     summary = run_jobs(project, jobs)
-    if not (summary.failures or summary.skipped):
-        summary.warnings += send_heartbeat(project.config.schedule)
+    if not (summary.failures or summary.skipped) and (problem := _send_heartbeat(project.config.schedule)):
+        summary.warnings.append(f"The heartbeat failed: {problem}. Check the monitor's address.")
     return summary
+
+
+def _send_heartbeat(schedule: ScheduleSettings) -> str | None:
+    """Returns what went wrong. That never holds the address: whoever knows it can silence the monitor."""
+    variable = schedule.heartbeat_url_env
+    if not (address := os.environ.get(variable) or schedule.heartbeat_url):
+        return f"{variable} is not set" if "heartbeat_url_env" in schedule.model_fields_set else None
+    import requests
+
+    try:
+        with requests.get(address, timeout=_HEARTBEAT_SECONDS, stream=True) as answer:
+            return None if answer.ok else f"the monitor answered {answer.status_code}"
+    except (requests.RequestException, ValueError) as error:
+        return f"the monitor was not reached ({type(error).__name__})"

@@ -3,11 +3,12 @@ from datetime import date, timedelta
 import pytest
 
 from tests.support.service import Answer, FakeService, configure
-from tracker.app.ingest.search_updates import GOOGLE_FEED, feed_address
+from tracker.app.ingest.search_updates import feed_address
 from tracker.app.project import Project
 from tracker.app.transactions import reading
 from tracker.config.load import load_config
 from tracker.hypotheses.measure.events import search_events
+from tracker.sources.google.search_console import GOOGLE_FEED
 
 INCIDENTS = [
     {

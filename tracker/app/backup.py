@@ -8,7 +8,7 @@ from tracker.app.project import Project
 from tracker.errors import FileError, StateError
 from tracker.next_steps import Field
 from tracker.store.backup import Counts, holds_data, is_damaged, open_backup, replace_contents, write_backup
-from tracker.store.errors import name_of
+from tracker.store.connections import name_of
 from tracker.store.locks import run_lock
 from tracker.store.migrate import reshaping
 

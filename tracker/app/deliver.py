@@ -1,9 +1,9 @@
 """Send each destination what it has not had yet. A failure moves no cursor, so the next run tries again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cache, partial
+from functools import cache
 
 from sqlmodel import col, func, select
 
@@ -22,6 +22,8 @@ from tracker.store.tables.journal import JournalRow
 from tracker.store.transaction import Transaction
 
 _MOST_WEEKS = 2  # After a long outage. The older reports are in the folder.
+_Unsent = Iterator[tuple[str, Notification, dict[str, int | date]]]
+"""What each message is, and where the destination's cursor stands once it is sent."""
 
 
 @dataclass
@@ -36,18 +38,19 @@ def deliver_due(project: Project) -> Delivered:
     for name, destination in project.config.reports.destinations.items():
         with writing(project) as tx:
             alerted, reported = _cursors(tx, name)
-        steps = [
-            *([partial(_send_alert, project, name, alerted)] if destination.alerts else ()),
-            *([partial(_send_reports, project, name, reported, weekly)] if destination.weekly else ()),
-        ]
-        failures = []
-        for step in steps:
+        alerts = _unsent_alert(project, alerted) if destination.alerts else ()
+        reports = _unsent_reports(project, reported, weekly) if destination.weekly else ()
+        for queue in (alerts, reports):
             try:
-                step(delivered)
+                for what, message, cursor in queue:
+                    send(destination, message)
+                    with writing(project) as tx:
+                        tx.session.get_one(DestinationRow, name).sqlmodel_update(cursor)
+                        tx.log("delivered", line := f"Sent {what} to {name}.", destination=name)
+                    delivered.sent.append(line)
             except DeliveryError as error:
-                failures.append(f"Could not send to {name}: {error} The next run tries again.")
-        delivered.failures += dict.fromkeys(failures)
-    return delivered
+                delivered.failures.append(f"Could not send to {name}: {error} The next run tries again.")
+    return replace(delivered, failures=list(dict.fromkeys(delivered.failures)))
 
 
 def send_now(project: Project, report: Report) -> Delivered:
@@ -80,31 +83,19 @@ def _cursors(tx: Transaction, name: str) -> tuple[int, date]:
     return row.alerted_through, row.reported_through
 
 
-def _send_alert(project: Project, name: str, after: int, delivered: Delivered) -> None:
+def _unsent_alert(project: Project, after: int) -> _Unsent:
     with reading(project) as tx:
         news = entries(tx, actions=ALERTING, after_id=after)
         message = alert(tx, news, Language(tx.config.language)) if news else None
     if message:
-        send(project.config.reports.destinations[name], message)
-        _record(project, name, "an alert", delivered, alerted_through=news[-1].id)
+        yield "an alert", message, {"alerted_through": news[-1].id}
 
 
-def _send_reports(
-    project: Project, name: str, after: date, message_of: Callable[[date], Notification], delivered: Delivered
-) -> None:
+def _unsent_reports(project: Project, after: date, message_of: Callable[[date], Notification]) -> _Unsent:
     with reading(project) as tx:
         unsent = [monday for monday in _written_weeks(tx) if monday > after]
     for monday in unsent[-_MOST_WEEKS:]:
-        send(project.config.reports.destinations[name], message_of(monday))
-        _record(project, name, f"the report of the week of {monday}", delivered, reported_through=monday)
-
-
-def _record(project: Project, name: str, what: str, delivered: Delivered, **cursor: int | date) -> None:
-    line = f"Sent {what} to {name}."
-    with writing(project) as tx:
-        tx.session.get_one(DestinationRow, name).sqlmodel_update(cursor)
-        tx.log("delivered", line, destination=name)
-    delivered.sent.append(line)
+        yield f"the report of the week of {monday}", message_of(monday), {"reported_through": monday}
 
 
 def _written_weeks(tx: Transaction) -> list[date]:

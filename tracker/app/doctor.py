@@ -48,9 +48,8 @@ def check_credentials(project: Project, source: str) -> Check:
         with closing(project.config.fetched_sources[source].open()) as opened:
             return Check("credentials", "ok", opened.check(), source)
     except SourceError as error:
-        return Check(
-            "credentials", "warning" if isinstance(error, QuotaError) else "problem", str(error), source
-        )
+        is_passing = isinstance(error, QuotaError)
+        return Check("credentials", "warning" if is_passing else "problem", str(error), source)
 
 
 def _checks(config: Path | None) -> Iterator[Check]:
@@ -77,11 +76,8 @@ def _stored(tx: Transaction) -> Iterator[Check]:
             f"There is no source. Connect one with `{Step('init')}`, or load a file with `{Step('import')}`."
         )
         yield Check("data", "problem", advice)
-    for name in tx.config.default_sources:
-        if name not in (health.name for health in healths):
-            yield Check(
-                "config", "problem", f"`default_sources` names {name!r}, which is no source. Correct it."
-            )
+    for name in sorted(set(tx.config.default_sources) - {health.name for health in healths}):
+        yield Check("config", "problem", f"`default_sources` names {name!r}, which is no source. Correct it.")
     for health in healths:
         yield from _freshness(health)
     for test in hypotheses:
@@ -99,9 +95,8 @@ def _freshness(health: SourceHealth) -> Iterator[Check]:
         after = f" Once that is mended, run `{Step('collect')}`." if health.failure else ""
         yield Check("data", "problem", health.problem + after, health.name)
     elif health.last_day is None:
-        yield Check(
-            "data", "warning", f"None yet. Run `{Step('import', 'FILE', source=health.name)}`.", health.name
-        )
+        load = Step("import", "FILE", source=health.name)
+        yield Check("data", "warning", f"None yet. Run `{load}`.", health.name)
     else:
         held = f"{health.days:,} days and {health.pages:,} pages, through {health.last_day}."
         yield Check("data", "ok", held, health.name)

@@ -68,9 +68,8 @@ def setups() -> dict[str, Setup]:
 def usual_settings(config: Path, answers: InitAnswers) -> dict[str, str]:
     """What most sites would answer for a source of this kind."""
     require_valid(InitAnswers(answers.top))
-    site = Settings(site=answers.top.get("site")).site or (
-        load_config(config).site if config.exists() else None
-    )
+    configured = load_config(config).site if config.exists() else None
+    site = Settings(site=answers.top.get("site")).site or configured
     return settings_class(answers.source["kind"]).usual(site)
 
 
@@ -102,8 +101,7 @@ def _next_steps(config: Config, source: str | None) -> Iterator[str]:
     if kinds:
         yield f"Next: `{Step('collect')}` fetches the history, and `{Step('cron')}` keeps it up to date."
     else:
-        load, connect = Step("import", "FILE"), Step("init", source="KIND")
-        yield f"Next: `{load}`, or `{connect}` ({', '.join(KINDS)})."
+        yield f"Next: `{Step('import', 'FILE')}`, or `{Step('init', source='KIND')}` ({', '.join(KINDS)})."
     if not kinds or ("yandex-webmaster" in kinds and "yandex-metrica" not in kinds):
         yield "For Yandex, Metrica is recommended: it has your history, and Webmaster keeps only 14 days."
 
@@ -132,9 +130,8 @@ def write_config(path: Path, answers: InitAnswers) -> Written:
     created = not path.exists()
     if not created:
         load_config(path)  # A broken config is reported, not added to.
-    old = text = (files("tracker.config") / "starter.toml" if created else path).read_text(
-        encoding="utf-8-sig"
-    )
+    origin = files("tracker.config") / "starter.toml" if created else path
+    old = text = origin.read_text(encoding="utf-8-sig")
     there = {} if created else tomllib.loads(text)
     for key in answers.top.keys() - there.keys():
         text = _with_top_key(text, key, answers.top[key])
@@ -146,17 +143,11 @@ def write_config(path: Path, answers: InitAnswers) -> Written:
     return Written(path, created, created or text != old, answers.name if answers.source else None, kept)
 
 
-def add_source_key(path: Path, source: str, key: str, value: str) -> None:
-    document: Any = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
-    document["sources"][source][key] = value
-    write_text(path, tomlkit.dumps(document))
-
-
 def save_secret(path: Path, secret: str) -> None:
     """Readable by its owner alone. The tracker's own folder for secrets also keeps itself out of git."""
     if path.parent.name == SECRETS.name and not path.parent.exists():
         path.parent.mkdir(mode=0o700, parents=True)
-        (path.parent / ".gitignore").write_text("*\n", encoding="utf-8")
+        write_text(path.parent / ".gitignore", "*\n")
     write_text(path, f"{secret}\n", private=True)
 
 

@@ -110,7 +110,8 @@ def _follow(tx: Transaction, hypothesis: Hypothesis) -> list[str]:
 
 
 def _fetch(config: Config, site: str, pages: Iterable[str]) -> tuple[dict[str, PageState], list[str]]:
-    from tracker.sources.live_page import LiveSite, UnreachableError
+    from tracker.sources.http import TryAgainError
+    from tracker.sources.live_page import LiveSite
 
     states, failures, unreachable = {}, [], 0
     with closing(LiveSite(site, config.live.hosts, config.live.timeout_seconds)) as live:
@@ -119,7 +120,7 @@ def _fetch(config: Config, site: str, pages: Iterable[str]) -> tuple[dict[str, P
                 states[page], unreachable = live.fetch(page), 0
             except SourceError as error:
                 failures.append(f"Could not fetch {page}. {error}")
-                unreachable += isinstance(error, UnreachableError)
+                unreachable += isinstance(error, TryAgainError)
             if unreachable == _GIVE_UP_AFTER:
                 break
     more = f" {len(failures) - 1} more failed." if len(failures) > 1 else ""

@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tracker.app.init import SECRETS, add_source_key, json_in, save_secret
+import tomlkit
+
+from tracker.app.init import SECRETS, json_in, save_secret
 from tracker.config.settings import Config
 from tracker.errors import FileError, UsageError, did_you_mean
 from tracker.next_steps import Field, Step
 from tracker.sources.google.api import GoogleSettings
 from tracker.sources.google.credentials import client_of, sign_in
+from tracker.writing import write_text
 
 
 @dataclass(frozen=True)
@@ -21,9 +24,7 @@ class SignedIn:
 def log_in(
     config: Config, source: str | None, client_file: Path | None, *, browser: bool = True, port: int = 0
 ) -> SignedIn:
-    google = {
-        name: settings for name, settings in config.sources.items() if isinstance(settings, GoogleSettings)
-    }
+    google = {name: each for name, each in config.sources.items() if isinstance(each, GoogleSettings)}
     name = _chosen(list(google), source)
     settings, usual = google[name], SECRETS / f"{name}.json"
     file = settings.credentials_file or config.folder / usual
@@ -37,7 +38,9 @@ def log_in(
     scopes = sorted({each.scope for each in sharing})
     save_secret(file, sign_in(_client(client_file, file, settings.token_url), scopes, browser, port))
     if settings.credentials_file is None and config.file:
-        add_source_key(config.file, name, "credentials_file", usual.as_posix())
+        document: Any = tomlkit.parse(config.file.read_text(encoding="utf-8-sig"))
+        document["sources"][name]["credentials_file"] = usual.as_posix()
+        write_text(config.file, tomlkit.dumps(document))
     return SignedIn(name, file)
 
 

@@ -1,6 +1,7 @@
 """The keys of ``config.toml``. Every one has a default, so a folder with no config works."""
 
 import re
+from contextlib import suppress
 from datetime import date, time
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -137,6 +138,27 @@ class Event(ConfigModel):
         return self
 
 
+def _site_address(site: str) -> str:
+    address = site if "://" in site else f"https://{site}"
+    with suppress(UsageError):
+        if host_of(address) and "sc-domain:" not in site:
+            return address.rstrip("/")
+    raise ValueError("give the site's address, such as https://example.com")
+
+
+def _time_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError("give a time zone by name, such as Europe/Berlin or UTC") from None
+
+
+def _country_code(code: str) -> str | None:
+    if code and not re.fullmatch("[A-Za-z]{2,3}", code):
+        raise ValueError("give the country's ISO code, such as US or RU")
+    return code.upper() or None
+
+
 def _source_table(table: object, info: ValidationInfo) -> SourceSettings:
     kind = table.get("kind") if isinstance(table, dict) else None
     if kind not in (*KINDS, "import"):
@@ -146,9 +168,9 @@ def _source_table(table: object, info: ValidationInfo) -> SourceSettings:
 
 
 class Settings(ConfigModel):
-    site: str | None = None
-    timezone: str = "UTC"
-    country: str | None = None
+    site: Annotated[str, AfterValidator(_site_address)] | None = None
+    timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
+    country: Annotated[str, AfterValidator(_country_code)] | None = None
     language: Literal["en", "ru"] = "en"
     author: str | None = None
     people: tuple[str, ...] = ()
@@ -165,34 +187,6 @@ class Settings(ConfigModel):
     reports: ReportSettings = Field(default_factory=ReportSettings)
     live: LiveSettings = Field(default_factory=LiveSettings)
     agents: AgentSettings = Field(default_factory=AgentSettings)
-
-    @field_validator("site")
-    @classmethod
-    def _names_a_host(cls, site: str | None) -> str | None:
-        if site is None:
-            return None
-        address = site if "://" in site else f"https://{site}"
-        try:
-            if host_of(address) and "sc-domain:" not in site:
-                return address.rstrip("/")
-        except UsageError:
-            pass
-        raise ValueError("give the site's address, such as https://example.com")
-
-    @field_validator("timezone")
-    @classmethod
-    def _is_a_time_zone(cls, name: str) -> str:
-        try:
-            return ZoneInfo(name).key
-        except (KeyError, ValueError, OSError):
-            raise ValueError("give a time zone by name, such as Europe/Berlin or UTC") from None
-
-    @field_validator("country")
-    @classmethod
-    def _is_a_country_code(cls, code: str | None) -> str | None:
-        if code and not re.fullmatch("[A-Za-z]{2,3}", code):
-            raise ValueError("give the country's ISO code, such as US or RU")
-        return code.upper() if code else None
 
 
 class Config(Settings):

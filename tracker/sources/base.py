@@ -3,21 +3,18 @@
 A secret is never a setting: a setting names its variable or file.
 """
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from hashlib import sha256
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Protocol
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
 from tracker.config.base import ConfigModel
 from tracker.days import Span
 from tracker.metrics import CLICKS, IMPRESSIONS, POSITION
-
-if TYPE_CHECKING:
-    from tracker.sources.rows import Rows
 
 SEARCH_METRICS = (CLICKS, IMPRESSIONS, POSITION)
 
@@ -49,6 +46,7 @@ class Traits:
     filters: frozenset[str] = frozenset()
     empty_days_are_zero: bool = False
     """True if a fetched day without any row is a real zero, as for payments, and not an outage."""
+    updates_feed: str | None = None
 
 
 @dataclass(frozen=True)
@@ -75,22 +73,34 @@ class Setup:
     """Settings of which exactly one must be given."""
 
 
-class Source(Protocol):
+@dataclass(frozen=True)
+class Fetched:
+    records: Iterable[Record]
+    metrics: Sequence[str]
+    complete_days: Iterable[date]
+    """Those on which a page without a row had no traffic."""
+    warnings: Sequence[str] = ()
+
+
+class Source(ABC):
     """Methods raise ``SourceError``, or ``QuotaError`` to stop until the next run."""
 
-    @property
-    def calls(self) -> int:
-        """How many requests it has made so far."""
+    def __init__(self, settings: "FetchedSettings") -> None:
+        self.traits, self.calls = settings.traits(), 0
 
     def last_day(self, today: date) -> date | None:
         """The latest day with finished data, or None if there is none."""
+        return today - timedelta(self.traits.lag_days)
 
-    def fetch(self, days: Span, filters: Filters) -> "Rows":
+    @abstractmethod
+    def fetch(self, days: Span, filters: Filters) -> Fetched:
         """Every page's numbers on those days."""
 
+    @abstractmethod
     def check(self) -> str:
         """Prove cheaply that the credentials and settings work, and say what they reach."""
 
+    @abstractmethod
     def close(self) -> None: ...
 
 
@@ -131,14 +141,3 @@ class FetchedSettings(SourceSettings):
         """A digest of what it counts. Days that were fetched under another one do not compare."""
         counted = self.model_dump_json(include={"kind", *self.counted}, exclude_defaults=True)
         return sha256(" ".join([counted, *more]).encode()).hexdigest()
-
-
-def rows_of(
-    records: Iterable[Record],
-    metrics: Sequence[str],
-    complete_days: Iterable[date],
-    warnings: Iterable[str] = (),
-) -> "Rows":
-    from tracker.sources.rows import Rows
-
-    return Rows.of(records, metrics, complete_days, warnings=warnings)

@@ -1,25 +1,26 @@
 """What every web service shares: timeouts, bounded retries, ``Retry-After`` and quota stops."""
 
 import time
-from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from math import ceil, inf
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Protocol, TypeVar, cast
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tracker.config.base import Address, Seconds
 from tracker.errors import QuotaError, SourceError
-from tracker.sources.base import FetchedSettings
+from tracker.sources.base import FetchedSettings, Source
 from tracker.sources.secrets import quotable
 
 if TYPE_CHECKING:
     import requests
 
 Shape = TypeVar("Shape", bound=BaseModel)
+Page = TypeVar("Page", bound="PageOfRows")
 
 _CHUNK_BYTES = 65_536
 _TRANSIENT = (408, 500, 502, 503, 504)
@@ -63,14 +64,30 @@ class ReplyModel(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
 
-class TryAgainError(Exception):
-    """A request that may succeed later. ``error`` is what to raise if it does not."""
+class PageOfRows(ReplyModel):
+    rows: tuple[Any, ...]
+    """Each has a ``key`` that no other row has."""
 
-    def __init__(self, error: SourceError, wait: float = 0, attempts: float = inf) -> None:
-        self.error, self.wait, self.attempts = error, wait, attempts
+    def is_last(self, received: int) -> bool:
+        return False
+
+
+class TryAgainError(SourceError):
+    """A request that may succeed later, after a ``wait`` in seconds."""
+
+    def __init__(self, message: str, wait: float = 0, attempts: float = inf) -> None:
+        super().__init__(message)
+        self.wait, self.attempts = wait, attempts
+
+
+class ThrottledError(TryAgainError, QuotaError):
+    """A limit on the rate of requests."""
 
 
 class Login(Protocol):
+    remedy: str
+    """What to do if it is refused."""
+
     @property
     def secrets(self) -> tuple[str | None, ...]: ...
 
@@ -81,23 +98,24 @@ class Login(Protocol):
         """Replace a token that was refused. False if only a person can."""
 
 
-class ApiClient(ABC):
+class ApiClient(Source):
     """A JSON API. A subclass says what its refusals mean; waiting and retrying happen here."""
 
     title: ClassVar[str]
+    query_in: ClassVar[Literal["json", "params"]] = "json"
 
     def __init__(self, settings: ApiSettings, login: Login) -> None:
         import requests
 
-        self.calls = 0
-        self._limits, self._login = settings, login
+        super().__init__(settings)
+        self._limits, self.login = settings, login
         self._session = requests.Session()
 
     def close(self) -> None:
         self._session.close()
 
-    def ask(self, shape: type[Shape], path: str, *, params: Any = None, json: Any = None) -> Shape:
-        """GET, or POST if there is a body. Every request only reads, so any may be repeated."""
+    def ask(self, shape: type[Shape], path: str, query: Any = None) -> Shape:
+        """Every request only reads, so any may be repeated."""
         from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential
 
         limits = self._limits
@@ -116,51 +134,58 @@ class ApiClient(ABC):
             reraise=True,
         )
         try:
-            return cast(Shape, retrying(self._ask_once, shape, path, params, json))
+            return cast(Shape, retrying(self._ask_once, shape, path, query))
         except TryAgainError as again:
             if again.wait <= limits.longest_wait_seconds:
-                raise again.error from None
-            pause = f"It asks for a pause of {ceil(again.wait / 60)} min."
-            raise type(again.error)(f"{again.error} {pause}") from None
+                raise
+            raise type(again)(f"{again} It asks for a pause of {ceil(again.wait / 60)} min.") from None
+
+    def paged(self, shape: type[Page], path: str, query_at: Callable[[int], Any]) -> Iterator[Page]:
+        """Each reply, given the query for an offset. Replies may overlap."""
+        received, distinct = 0, set[object]()
+        while True:
+            page = self.ask(shape, path, query_at(received))
+            received += len(page.rows)
+            distinct.update(row.key for row in page.rows)
+            if received > 2 * len(distinct):  # Paging would never end if the offset were ignored.
+                raise SourceError(f"{self.title} keeps sending the same rows. Check `api_url` and any proxy.")
+            yield page
+            if not page.rows or page.is_last(received):
+                return
 
     @abstractmethod
-    def explain(self, reply: Reply) -> SourceError | TryAgainError:
+    def explain(self, reply: Reply) -> SourceError:
         """What a reply other than 200 means."""
 
-    def refusal(self, reply: Reply, said: str, fix: str) -> SourceError | TryAgainError:
+    def refusal(self, reply: Reply, said: str, fix: str) -> SourceError:
         """The meaning that a status has everywhere. ``said`` is the service's own text."""
-        said = quotable(said, self._login.secrets)
+        said = quotable(said, self.login.secrets)
         answer = f"{self.title} answered {reply.status}{f' ({said})' if said else ''}."
         if reply.status == 429:
             return self.throttled(reply)
         if reply.status in _TRANSIENT:
-            return TryAgainError(SourceError(f"{answer} The next run tries again."), reply.retry_after)
+            return TryAgainError(f"{answer} The next run tries again.", reply.retry_after)
         return SourceError(f"{answer} {'Check `api_url`.' if reply.status < 400 else fix}")
 
-    def throttled(self, reply: Reply, wait: float = 0, attempts: float = inf) -> TryAgainError:
-        return TryAgainError(self.quota_spent(), reply.retry_after or wait, attempts)
+    def throttled(self, reply: Reply, wait: float = 0, attempts: float = inf) -> ThrottledError:
+        return ThrottledError(str(self.quota_spent()), reply.retry_after or wait, attempts)
 
     def quota_spent(self) -> QuotaError:
         return QuotaError(f"{self.title}'s quota is spent for now, and the next run carries on.")
 
-    def require_progress(self, received: int, distinct: int) -> None:
-        """Paging would never end against a service that ignores the offset."""
-        if received > 2 * distinct:
-            raise SourceError(f"{self.title} keeps sending the same rows. Check `api_url` and any proxy.")
-
-    def _ask_once(self, shape: type[Shape], path: str, params: Any, json: Any) -> Shape:
-        reply = self._send(path, params, json)
-        if reply.status == 401 and self._login.renew():
-            reply = self._send(path, params, json)
+    def _ask_once(self, shape: type[Shape], path: str, query: Any) -> Shape:
+        reply = self._send(path, query)
+        if reply.status == 401 and self.login.renew():
+            reply = self._send(path, query)
         if reply.status != 200:
             raise self.explain(reply)
         if (answer := reply.read(shape)) is None:
             message = f"{self.title} sent a reply that is cut short or malformed. The next run tries again."
-            raise TryAgainError(SourceError(message))
+            raise TryAgainError(message)
         return answer
 
-    def _send(self, path: str, params: Any, json: Any) -> Reply:
-        header = self._login.header()
+    def _send(self, path: str, query: Any) -> Reply:
+        header = self.login.header()
 
         def sign(request: "requests.PreparedRequest") -> "requests.PreparedRequest":
             request.headers["Authorization"] = header  # As `auth`, or ~/.netrc would replace it.
@@ -168,7 +193,7 @@ class ApiClient(ABC):
 
         self.calls += 1
         url, seconds = self._limits.api_url + path, self._limits.timeout_seconds
-        return send(self._session, url, seconds, params=params, json=json, auth=sign)
+        return send(self._session, url, seconds, auth=sign, **{self.query_in: query})
 
 
 def send(
@@ -199,4 +224,4 @@ def send(
         trouble = "cannot be reached. Check the network and the address"
     except urllib3.exceptions.HTTPError:
         trouble = "sent a reply that is cut short. The next run tries again"
-    raise TryAgainError(SourceError(f"{urlsplit(url).hostname} {trouble}."))
+    raise TryAgainError(f"{urlsplit(url).hostname} {trouble}.")

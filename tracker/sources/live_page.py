@@ -10,7 +10,7 @@ from urllib3.exceptions import LocationParseError
 from urllib3.util import Url, parse_url
 
 from tracker.errors import SourceError
-from tracker.sources.http import Reply, TryAgainError, send
+from tracker.sources.http import Reply, send
 from tracker.sources.page_state import PageState, read_page
 
 MAX_PAGE_BYTES = 5_000_000
@@ -33,6 +33,7 @@ class LiveSite:
         return f"{site.scheme}:{key}" if key.startswith("//") else f"{site.scheme}://{site.authority}{key}"
 
     def fetch(self, key: str) -> PageState:
+        """Raises ``TryAgainError`` if the site does not answer: its other pages probably will not either."""
         state = self._follow(self.address(key))
         if state.status == HTTPStatus.NOT_FOUND and key != "/" and "?" not in key:
             # A key drops the slash, and some servers insist on it.
@@ -43,7 +44,7 @@ class LiveSite:
     def _follow(self, url: str) -> PageState:
         for _ in range(_MAX_REDIRECTS + 1):
             url = self._own(url)
-            reply = self._get(url)
+            reply = send(self._session, url, self._timeout, most_bytes=MAX_PAGE_BYTES)
             if reply.status not in _REDIRECTS or "Location" not in reply.headers:
                 return read_page(
                     reply.status, url, reply.body, _charset(reply), reply.headers.get("X-Robots-Tag")
@@ -54,12 +55,6 @@ class LiveSite:
             except ValueError:
                 raise SourceError("It redirects to a malformed address.") from None
         raise SourceError(f"It redirects more than {_MAX_REDIRECTS} times.")
-
-    def _get(self, url: str) -> Reply:
-        try:
-            return send(self._session, url, self._timeout, most_bytes=MAX_PAGE_BYTES)
-        except TryAgainError as failure:
-            raise UnreachableError(str(failure.error)) from None
 
     def _own(self, address: str) -> str:
         """Read by the parser that makes the connection, so that the two cannot disagree on the host."""
@@ -79,10 +74,6 @@ class LiveSite:
             self._site
         )
         return url.scheme in ("http", "https") and (on_site or url.netloc in self._other_hosts)
-
-
-class UnreachableError(SourceError):
-    """The site did not answer, so its other pages probably will not either."""
 
 
 def _unusual_port(url: Url) -> int | None:

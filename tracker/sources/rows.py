@@ -1,7 +1,7 @@
 """The one shape in which every service and file hands over its numbers, and its folding into grids."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -13,8 +13,7 @@ from tracker.days import Span
 from tracker.errors import UsageError
 from tracker.metrics import IMPRESSIONS, POSITION
 from tracker.pages import host_of
-
-Record = tuple[date, str, Mapping[str, float | None]]
+from tracker.sources.base import Fetched
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,19 +35,11 @@ class Rows:
     warnings: tuple[str, ...] = ()
 
     @classmethod
-    def of(
-        cls,
-        records: Iterable[Record],
-        metrics: Sequence[str],
-        complete_days: Iterable[date],
-        *,
-        all_pages: bool = True,
-        warnings: Iterable[str] = (),
-    ) -> "Rows":
-        """Build from ``(day, address, {metric: value})``. A missing value or None is unknown."""
+    def of(cls, fetched: Fetched) -> "Rows":
+        """A missing value or None is unknown."""
         index: dict[str, int] = {}
-        addresses, days, columns = array("i"), array("i"), {name: array("d") for name in metrics}
-        for day, page, values in records:
+        addresses, days, columns = array("i"), array("i"), {name: array("d") for name in fetched.metrics}
+        for day, page, values in fetched.records:
             addresses.append(index.setdefault(page, len(index)))
             days.append(day.toordinal())
             for name, column in columns.items():
@@ -58,9 +49,8 @@ class Rows:
             address=np.array(addresses, np.int32),
             day=np.array(days, np.int32),
             values={name: np.array(column) for name, column in columns.items()},
-            complete_days=frozenset(complete_days),
-            all_pages=all_pages,
-            warnings=tuple(warnings),
+            complete_days=frozenset(fetched.complete_days),
+            warnings=tuple(fetched.warnings),
         )
 
     def __len__(self) -> int:
@@ -82,9 +72,8 @@ class Rows:
         )
         rows = self.only(kept)
         used, address = np.unique(rows.address, return_inverse=True)
-        return replace(
-            rows, addresses=[self.addresses[index] for index in used], address=address.astype(np.int32)
-        )
+        addresses = [self.addresses[index] for index in used]
+        return replace(rows, addresses=addresses, address=address.astype(np.int32))
 
 
 @dataclass(frozen=True, eq=False)

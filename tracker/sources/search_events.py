@@ -16,7 +16,7 @@ from pydantic import AwareDatetime, RootModel
 
 from tracker.days import Span
 from tracker.errors import SourceError
-from tracker.sources.http import ReplyModel, TryAgainError, send
+from tracker.sources.http import ReplyModel, send
 
 BREAKS = ("data_anomaly", "reporting_change", "reporting_change_unconfirmed")
 _USUAL_ROLLOUT_DAYS = 21
@@ -79,11 +79,8 @@ def read_updates(url: str) -> list[SearchEvent]:
     """From the dashboard's feed, which lists the latest ranking updates and incidents."""
     import requests
 
-    try:
-        with requests.Session() as session:
-            reply = send(session, url, _TIMEOUT_SECONDS)
-    except TryAgainError as again:
-        raise again.error from None
+    with requests.Session() as session:
+        reply = send(session, url, _TIMEOUT_SECONDS)
     incidents = reply.read(RootModel[list[_Incident]]) if reply.status == 200 else None
     if incidents is None:
         raise SourceError(f"It answered {reply.status}, with no list of incidents. Check `updates_feed`.")

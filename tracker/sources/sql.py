@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from importlib.resources import files
 from math import ceil, isinf
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 from urllib.parse import quote
 
 from pydantic import Field, PrivateAttr, model_validator
@@ -22,18 +22,16 @@ from tracker.sources.base import (
     SEARCH_METRICS,
     Days,
     Engine,
+    Fetched,
     FetchedSettings,
     Filters,
     Question,
     Record,
     Setup,
+    Source,
     Traits,
-    rows_of,
 )
 from tracker.sources.secrets import quotable, read_file, read_secret
-
-if TYPE_CHECKING:
-    from tracker.sources.rows import Rows
 
 _DATES = ("start", "end")
 _COLUMN_NAMES = {"date": "day", "url": "page"}
@@ -81,9 +79,6 @@ class SqlSettings(FetchedSettings):
     def model_post_init(self, context: Any) -> None:
         self._folder = context["folder"] if context else Path()
 
-    def beside_config(self, file: str) -> Path:
-        return self._folder / file
-
     @model_validator(mode="after")
     def _has_one_database_and_one_query(self) -> Self:
         for choice in (("url", "url_env", "url_file"), ("query", "query_file", "bulk_export")):
@@ -106,6 +101,26 @@ class SqlSettings(FetchedSettings):
             empty_days_are_zero=self.empty_days_are_zero,
         )
 
+    def database(self) -> URL:
+        try:
+            url = make_url(self.url or read_secret(self.url_file, self.url_env, "url"))
+        except (ArgumentError, ValueError):
+            url = None
+        # A bare @ in a password would put the rest of it where errors quote the host.
+        if url is None or (url.password and "@" in f"{url.host}{url.database}"):
+            raise SourceError(
+                "Cannot read the database's URL. Write it as postgresql://user:password@host/name, "
+                "with an @ in the password as %40."
+            )
+        if url.drivername in ("postgres", "postgresql"):
+            return url.set(drivername="postgresql+psycopg")
+        if url.get_backend_name() == "sqlite" and url.database and "uri" not in url.query:
+            file = self._folder / url.database
+            if not file.is_file():
+                raise SourceError(f"There is no database at {file}. Check the source's URL.")
+            return url.set(database=str(file))
+        return url
+
     def query_text(self) -> str:
         if self.bulk_export:
             shipped = files("tracker.sources").joinpath("bulk_export.sql").read_text(encoding="utf-8")
@@ -119,10 +134,10 @@ class SqlSettings(FetchedSettings):
         return Sql(self)
 
 
-class Sql:
+class Sql(Source):
     def __init__(self, settings: SqlSettings) -> None:
-        self.calls = 0
-        self._settings, self._url = settings, _url(settings)
+        super().__init__(settings)
+        self._settings, self._url = settings, settings.database()
         query = text(settings.query_text())
         if (taken := set(query.compile().params)) != set(_DATES):
             raise SourceError(
@@ -132,21 +147,18 @@ class Sql:
             )
         self._query = query.bindparams(*(bindparam(name, type_=Date) for name in _DATES))
 
-    def last_day(self, today: date) -> date:
-        return today - timedelta(self._settings.traits().lag_days)
-
-    def fetch(self, days: Span, filters: Filters) -> "Rows":
+    def fetch(self, days: Span, filters: Filters) -> Fetched:
         # With the end a day later, the last day is whole whether the query compares dates or timestamps.
         dates = {"start": days.first, "end": days.last + timedelta(1)}
         with self._connection() as connection:
             result = connection.execute(self._query, dates)
             columns = [_COLUMN_NAMES.get(name, name) for name in map(str.lower, result.keys())]
             metrics = _metrics(columns)
-            return rows_of(_records(result, columns, metrics), metrics, days)
+            return Fetched(_records(result.all(), columns, metrics), metrics, days)
 
     def check(self) -> str:
-        rows = self.fetch(Span.starting(date(2000, 1, 1), 1), {})  # A day without rows costs nothing.
-        return f"The query runs, and gives {', '.join(rows.values)}."
+        fetched = self.fetch(Span.starting(date(2000, 1, 1), 1), {})  # A day without rows costs nothing.
+        return f"The query runs, and gives {', '.join(fetched.metrics)}."
 
     def close(self) -> None:
         """No connection outlives a query."""
@@ -177,27 +189,6 @@ class Sql:
         except Exception as error:  # Drivers raise what they like, and may quote the address.
             said = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
             raise SourceError(f"The database failed ({quotable(said, _secrets(self._url))}). {fix}") from None
-
-
-def _url(settings: SqlSettings) -> URL:
-    try:
-        url = make_url(settings.url or read_secret(settings.url_file, settings.url_env, "url"))
-    except (ArgumentError, ValueError):
-        url = None
-    # A bare @ in a password would put the rest of it where errors quote the host.
-    if url is None or (url.password and "@" in f"{url.host}{url.database}"):
-        raise SourceError(
-            "Cannot read the database's URL. Write it as postgresql://user:password@host/name, "
-            "with an @ in the password as %40."
-        )
-    if url.drivername in ("postgres", "postgresql"):
-        return url.set(drivername="postgresql+psycopg")
-    if url.get_backend_name() == "sqlite" and url.database and "uri" not in url.query:
-        file = settings.beside_config(url.database)
-        if not file.is_file():
-            raise SourceError(f"There is no database at {file}. Check the source's URL.")
-        return url.set(database=str(file))
-    return url
 
 
 def _secrets(url: URL) -> list[str]:

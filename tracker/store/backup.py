@@ -12,8 +12,7 @@ from sqlalchemy.schema import AddConstraint, DropConstraint
 
 from tracker.errors import FileError
 from tracker.next_steps import Step
-from tracker.store.connections import connect, file_url, stored_revision, transaction
-from tracker.store.errors import DamagedError
+from tracker.store.connections import DamagedError, connect, file_url, stored_revision, transaction
 from tracker.store.migrate import known_revision, reshaping, upgrade
 from tracker.store.tables import all_tables
 from tracker.writing import draft_of

@@ -1,4 +1,4 @@
-"""Connections and transactions. Writers take turns, on SQLite and PostgreSQL alike."""
+"""Connections, transactions and their failures. Writers take turns, on SQLite and PostgreSQL alike."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,11 +9,25 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from tracker.errors import ConfigError
-from tracker.store.errors import explained
+from tracker.errors import ConfigError, StorageError
+from tracker.next_steps import Step
 
 _PATIENCE_SECONDS = 600  # A large import may hold the write lock for minutes.
 _WRITE_LOCK = 0x5E0_0001  # Any number will do, as long as every writer uses it.
+_DAMAGE = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
+# By the start of SQLite's name for the error, or of PostgreSQL's code.
+_FIXES = {
+    ("SQLITE_FULL", "SQLITE_IOERR", "53100"): "Check that the disk has free space, then try again.",
+    ("SQLITE_READONLY", "SQLITE_CANTOPEN"): "Check that its folder exists and that you may write there.",
+    ("SQLITE_BUSY", "55P03"): "Another command has kept it busy for minutes. Let that finish, or stop it.",
+    ("25006", "42501"): "Connect as a user who may create and change its tables.",
+    ("22",): "Check what you typed: PostgreSQL cannot hold such a value.",
+    ("08", "57P"): "Check TRACKER_DATABASE_URL, and that the server is running.",
+}
+
+
+class DamagedError(StorageError):
+    """A file that SQLite cannot make sense of."""
 
 
 def file_url(path: Path) -> URL:
@@ -62,7 +76,7 @@ def transaction(engine: Engine, *, writing: bool) -> Iterator[Connection]:
                 connection.exec_driver_sql(_postgres_opening(writing))
             yield connection
     except DBAPIError as error:
-        raise explained(error, engine.url) from error
+        raise _explained(error, engine.url) from error
 
 
 def stored_revision(connection: Connection) -> str | None:
@@ -84,3 +98,23 @@ def _postgres_opening(writing: bool) -> str:
     if writing:
         statements.append(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
     return "; ".join(statements)
+
+
+def name_of(url: URL) -> str:
+    """Without the user, the password or the options."""
+    if url.get_backend_name() == "sqlite":
+        return str(url.database)
+    return str(URL.create("postgresql", host=url.host, port=url.port, database=url.database))
+
+
+def _explained(error: DBAPIError, url: URL) -> StorageError:
+    # A server that never answered gave no code. 08 is the class of lost connections.
+    code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", "") or ""
+    if not code and (error.statement is None or error.connection_invalidated):
+        code = "08"
+    cause = str(error.orig).strip().partition("\n")[0].rstrip(".")
+    failed = f"The database {name_of(url)} failed: {cause}."
+    if code.startswith(_DAMAGE):
+        return DamagedError(f"{failed} Bring back a backup with `{Step('restore', 'FILE', force=True)}`.")
+    fix = next((fix for starts, fix in _FIXES.items() if code.startswith(starts)), "Report this.")
+    return StorageError(f"{failed} {fix}")

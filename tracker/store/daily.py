@@ -10,6 +10,8 @@ from sqlmodel import col, delete, insert, select
 
 from tracker.days import Span
 from tracker.metrics import POSITION
+from tracker.pages import SITE
+from tracker.sources.rows import Rows, fold
 from tracker.stats.arrays import Floats, Ints, Mask
 from tracker.stats.panel import Panel
 from tracker.store.series import (
@@ -17,11 +19,13 @@ from tracker.store.series import (
     Series,
     coverage,
     days_with_data,
+    ensure_pages,
     ensure_series,
     page_ids,
     revision,
     series_id,
 )
+from tracker.store.site import adopt_site
 from tracker.store.tables.daily import CoverageRow, MonthRow
 from tracker.store.transaction import Transaction
 
@@ -29,7 +33,7 @@ _PACKED = np.dtype("<f8")
 
 
 @dataclass(frozen=True, eq=False)
-class Delivery:
+class _Delivery:
     """What a source or a file says about one month of one metric."""
 
     month: Span
@@ -76,7 +80,46 @@ def load_panel(
     return Panel(pages, first, values[:, (first - whole.first).days : (last - whole.first).days + 1])
 
 
-def merge_month(tx: Transaction, series: Series, delivery: Delivery) -> bool:
+def store_rows(
+    tx: Transaction,
+    source: str,
+    rows: Rows,
+    *,
+    segment: str = "",
+    fetched: Iterable[date] = (),
+    empty_days_are_zero: bool = False,
+) -> bool:
+    """Returns whether anything changed.
+
+    ``fetched`` names the days that a service was asked for. Its answer replaces all that was stored for
+    them, while a file never erases a page that it does not name.
+    """
+    site = adopt_site(tx, rows.addresses)
+    keys = [site.key(address) for address in rows.addresses]
+    if keys == [SITE]:
+        segment = SITE  # Apart from the pages, or their coverage would make its missing days zeros.
+    id_of = ensure_pages(tx, keys)
+    page_of_address = np.array([id_of[key] for key in keys], np.int64)
+
+    with_rows = rows.days_with_rows
+    complete = rows.complete_days if empty_days_are_zero else rows.complete_days & with_rows
+    scopes = dict.fromkeys(fetched, Coverage.EMPTY)
+    speaks_for = None if scopes and rows.all_pages else np.unique(page_of_address)
+    scopes |= dict.fromkeys(with_rows, Coverage.PAGES)
+    scopes |= dict.fromkeys(complete, Coverage.SITE if rows.all_pages else Coverage.PAGES)
+
+    months = sorted({month_of(day) for day in scopes})
+    changed = False
+    for month, grid in zip(months, fold(rows, page_of_address, months), strict=True):
+        days = {day: scopes[day] for day in month if day in scopes}
+        is_complete = np.array([day in complete for day in month])
+        for metric, values in grid.values.items():
+            delivery = _Delivery(month, grid.pages, values, grid.has_row, days, is_complete, speaks_for)
+            changed |= _merge_month(tx, Series(source, metric, segment), delivery)
+    return changed
+
+
+def _merge_month(tx: Transaction, series: Series, delivery: _Delivery) -> bool:
     """Lay a delivery over what is stored, day by day. Returns whether anything changed."""
     stored_id = ensure_series(tx, series)
     month, scopes = delivery.month, coverage(tx, series)
@@ -117,7 +160,7 @@ def narrow_coverage(tx: Transaction, series: Series) -> None:
     _write_coverage(tx, stored_id, dict.fromkeys(whole_site, Coverage.PAGES))
 
 
-def _merged(before: Floats, ids: Ints, delivery: Delivery, nothing: float) -> Floats:
+def _merged(before: Floats, ids: Ints, delivery: _Delivery, nothing: float) -> Floats:
     rows = np.searchsorted(ids, delivery.pages)
     absent = np.ones(before.shape, bool)
     absent[rows] = ~delivery.has_row

@@ -1,11 +1,10 @@
 """One pass at a time. The lock dies with its holder, so a stale one needs no clearing."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
+from contextlib import contextmanager, nullcontext
 
 from filelock import FileLock, Timeout
-from sqlalchemy import Engine, func, select
+from sqlalchemy import func, select
 
 from tracker.errors import StorageError
 from tracker.store.connections import transaction
@@ -14,13 +13,15 @@ from tracker.store.database import Database
 _RUN_LOCK = 0x5E0_0002  # Any number but that of the writers' lock.
 
 
-def run_lock(database: Database) -> AbstractContextManager[bool]:
-    """Gives True to the holder, and False at once to anyone else."""
-    return _file_lock(database.file) if database.file else _server_lock(database.engine)
-
-
 @contextmanager
-def _file_lock(file: Path) -> Iterator[bool]:
+def run_lock(database: Database) -> Iterator[bool]:
+    """Gives True to the holder, and False at once to anyone else."""
+    if not (file := database.file):
+        # Tied to a transaction, since a connection pooler may give a session to someone else.
+        with transaction(database.engine, writing=False) as connection:
+            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+            yield bool(connection.scalar(select(func.pg_try_advisory_xact_lock(_RUN_LOCK))))
+        return
     try:
         held = FileLock(f"{file.resolve()}.lock").acquire(blocking=False)
     except Timeout:
@@ -29,16 +30,5 @@ def _file_lock(file: Path) -> Iterator[bool]:
         raise StorageError(
             f"Cannot write in {file.parent}: {error.strerror}. Check its permissions and free space."
         ) from None
-    if held is None:
-        yield False
-        return
-    with held:
-        yield True
-
-
-@contextmanager
-def _server_lock(engine: Engine) -> Iterator[bool]:
-    # Tied to a transaction, since a connection pooler may give a session to someone else.
-    with transaction(engine, writing=False) as connection:
-        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
-        yield bool(connection.scalar(select(func.pg_try_advisory_xact_lock(_RUN_LOCK))))
+    with held or nullcontext():
+        yield held is not None

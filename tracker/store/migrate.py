@@ -11,8 +11,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import URL, Connection
 
 from tracker.errors import StorageError
-from tracker.store.connections import connect, stored_revision, transaction
-from tracker.store.errors import name_of
+from tracker.store.connections import connect, name_of, stored_revision, transaction
 
 SCRIPTS = Path(__file__).with_name("migrations")
 _ALEMBIC = Lock()  # It keeps the migration at work in its modules' globals, whichever the database.

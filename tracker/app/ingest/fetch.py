@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
 from tracker.app.ingest import sync_state
-from tracker.app.ingest.write import store_rows
 from tracker.app.project import Project
 from tracker.app.transactions import Writing
 from tracker.days import Span, spans_of
@@ -13,6 +12,7 @@ from tracker.errors import SourceError
 from tracker.hypotheses.load import list_hypotheses
 from tracker.sources.base import Filters, Source
 from tracker.sources.rows import Rows
+from tracker.store.daily import store_rows
 from tracker.store.series import Coverage, Series, coverage, segment_of
 from tracker.store.transaction import Transaction
 
@@ -46,15 +46,9 @@ class Fetcher:
     """One pass over one source. It writes what it achieves into ``collected`` as it goes."""
 
     def __init__(self, project: Project, writing: Writing, source: Source, collected: Collected) -> None:
-        self._writing = writing
-        self._project, self._source, self._collected, self._name = (
-            project,
-            source,
-            collected,
-            collected.source,
-        )
-        settings = project.config.fetched_sources[collected.source]
-        self._traits, self._definition = settings.traits(), settings.definition()
+        self._project, self._writing, self._source = project, writing, source
+        self._collected, self._name, self._traits = collected, collected.source, source.traits
+        self._definition = project.config.fetched_sources[self._name].definition()
 
     def fetch(self, since: date | None, on_progress: OnProgress | None) -> None:
         last = self._source.last_day(self._project.today())
@@ -75,7 +69,7 @@ class Fetcher:
 
     def _rows(self, span: Span, filters: Filters) -> Rows:
         try:
-            return self._source.fetch(span, filters).of_pages_within(span)
+            return Rows.of(self._source.fetch(span, filters)).of_pages_within(span)
         except SourceError as error:
             if not filters:
                 raise
@@ -92,11 +86,8 @@ class Fetcher:
             if since:
                 state = replace(state.reopened(Span(since, last)), first=min(since, state.first))
             doubted = sync_state.doubted_days(hypotheses, self._name, filters, tx.today)
-            if (
-                state.asked
-                and doubted
-                and (tx.today - state.rechecked_on).days >= sync_state.RECHECK_EVERY_DAYS
-            ):
+            is_due = (tx.today - state.rechecked_on).days >= sync_state.RECHECK_EVERY_DAYS
+            if state.asked and doubted and is_due:
                 state = replace(state.reopened(doubted), rechecked_on=tx.today)
             sync_state.write_sync_state(tx, self._name, filters, state)
             spans = spans_of(state.owed(last, self._traits), self._traits.days_per_fetch)

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from tracker.app.ingest.reconcile import reconcile
-from tracker.app.ingest.write import store_rows
 from tracker.app.project import Project
 from tracker.app.transactions import reading, writing
 from tracker.errors import FileError, UsageError, did_you_mean
@@ -24,7 +23,7 @@ from tracker.sources.files.models import (
 )
 from tracker.sources.files.reader import read_metrics
 from tracker.sources.rows import Rows, position_weights
-from tracker.store.daily import narrow_coverage
+from tracker.store.daily import narrow_coverage, store_rows
 from tracker.store.series import Series, ensure_source
 from tracker.store.site import adopt_site, site_for
 from tracker.store.transaction import Transaction
@@ -61,7 +60,8 @@ def import_files(
         raise UsageError(
             f"{Field('source')} is empty. Give a name such as bing, or leave it out.", field="source"
         )
-    reports, tables = _read(paths, options)
+    files = read_metrics(paths, options)
+    reports, tables = [file.report for file in files], joined(files)
     with reading(project) as tx:  # A refusal must not even create the database.
         imported = _summary(tx, source, reports, tables)
         if dry_run:
@@ -70,18 +70,13 @@ def import_files(
     with writing(project) as tx:
         row = ensure_source(tx, source)
         row.engine = _engine(tx, source, reports) or row.engine
-        adopt_site(tx, _addresses(tables))
+        adopt_site(tx, (address for rows in tables for address in rows.addresses))
         changes = [_store(tx, source, rows, imported.warnings) for rows in tables]
         if any(changes):
             what = imported.page or (f"{imported.pages} pages" if imported.pages else "Site totals")
             message = f"{what} into {source}, {imported.first_day} to {imported.last_day}."
             tx.log("imported", message, files=[path.name for path in paths], totals=imported.totals)
         return replace(imported, changed=any(changes))
-
-
-def _read(paths: Sequence[Path], options: ReadOptions) -> tuple[list[FileReport], list[Rows]]:
-    files = read_metrics(paths, options)
-    return [file.report for file in files], joined(files)
 
 
 def _store(tx: Transaction, source: str, rows: Rows, warnings: list[str]) -> bool:
@@ -103,12 +98,8 @@ def _without_future_zeros(rows: Rows, today: date) -> Rows:
     )
 
 
-def _addresses(tables: Sequence[Rows]) -> list[str]:
-    return [address for rows in tables for address in rows.addresses if address != SITE]
-
-
 def _summary(tx: Transaction, source: str, reports: list[FileReport], tables: list[Rows]) -> Imported:
-    addresses = _addresses(tables)
+    addresses = [address for rows in tables for address in rows.addresses if address != SITE]
     site = site_for(tx, addresses)
     pages = set(map(site.key, addresses))
     engine = _engine(tx, source, reports)

@@ -6,11 +6,9 @@ from tracker.config.settings import Config
 from tracker.errors import SourceError
 from tracker.hypotheses.load import has_hypotheses
 from tracker.hypotheses.measure.events import remember_events
-from tracker.sources.google.search_console import API_URL, SearchConsoleSettings
 from tracker.sources.search_events import read_updates
 from tracker.store.transaction import Transaction
 
-GOOGLE_FEED = "https://status.search.google.com/incidents.json"
 _TRIED_ON = "updates_feed_tried_on"
 _FAILURE = "updates_feed_failure"
 
@@ -37,11 +35,7 @@ def feed_address(config: Config) -> str | None:
     """The config's, else Google's own for a project that calls Google anyway."""
     if config.updates_feed is not None:
         return config.updates_feed or None
-    calls_google = any(
-        isinstance(source, SearchConsoleSettings) and source.api_url == API_URL
-        for source in config.sources.values()
-    )
-    return GOOGLE_FEED if calls_google else None
+    return next(filter(None, (each.traits().updates_feed for each in config.sources.values())), None)
 
 
 def feed_failure(tx: Transaction) -> str | None:

@@ -1,6 +1,6 @@
 """Which days to ask a source for. What was asked is kept apart from what came, so asking ends."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
@@ -24,8 +24,8 @@ class SyncState:
     """Of what the source counted when it was asked."""
     first: date
     """The earliest day that is wanted."""
-    asked: tuple[Span, ...] = ()
-    empty: tuple[Span, ...] = ()
+    asked: Sequence[Span] = ()
+    empty: Sequence[Span] = ()
     """The days whose latest answer had no data."""
     rechecked_on: date = date.min
     flags: tuple[str, ...] = ()
@@ -42,13 +42,13 @@ class SyncState:
         return [day for day in Span(self.first, last) if day not in settled]
 
     def reopened(self, days: Iterable[date]) -> "SyncState":
-        return replace(self, asked=_spans(_days(self.asked).difference(days)))
+        return replace(self, asked=spans_of(_days(self.asked).difference(days)))
 
     def after(self, span: Span, known: Iterable[date], flags: Iterable[str]) -> "SyncState":
         return replace(
             self,
-            asked=_spans(_days(self.asked).union(span)),
-            empty=_spans(_days(self.empty).union(span).difference(known)),
+            asked=spans_of(_days(self.asked).union(span)),
+            empty=spans_of(_days(self.empty).union(span).difference(known)),
             flags=tuple(dict.fromkeys((*self.flags, *flags))),
         )
 
@@ -101,7 +101,3 @@ def _fact_name(source: str, filters: Filters) -> str:
 
 def _days(spans: Iterable[Span]) -> set[date]:
     return {day for span in spans for day in span}
-
-
-def _spans(days: Iterable[date]) -> tuple[Span, ...]:
-    return tuple(spans_of(days))

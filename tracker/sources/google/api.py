@@ -2,13 +2,13 @@
 
 from typing import ClassVar
 
-from pydantic import ConfigDict
+from pydantic import AliasPath, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from tracker.config.base import Address, ConfigPath, Variable
 from tracker.errors import SourceError
 from tracker.sources.base import Question
-from tracker.sources.http import ApiClient, ApiSettings, Reply, ReplyModel, TryAgainError
+from tracker.sources.http import ApiClient, ApiSettings, Reply, ReplyModel
 
 CREDENTIALS_QUESTION = Question(
     "credentials_file",
@@ -43,28 +43,23 @@ class _Cause(GoogleModel):
 
 
 class Fault(GoogleModel):
-    message: str = ""
-    errors: tuple[_Cause, ...] = ()
-    details: tuple[_Cause, ...] = ()
+    message: str = Field(default="", validation_alias=AliasPath("error", "message"))
+    errors: tuple[_Cause, ...] = Field(default=(), validation_alias=AliasPath("error", "errors"))
+    details: tuple[_Cause, ...] = Field(default=(), validation_alias=AliasPath("error", "details"))
 
     @property
     def reasons(self) -> set[str]:
         return {cause.reason for cause in (*self.errors, *self.details)}
 
 
-class _Failure(GoogleModel):
-    error: Fault
-
-
 class GoogleClient(ApiClient):
     def __init__(self, settings: GoogleSettings) -> None:
         from tracker.sources.google.credentials import GoogleLogin
 
-        self.login = GoogleLogin(settings)
-        super().__init__(settings, self.login)
+        super().__init__(settings, login := GoogleLogin(settings))
+        self.account = login.account
 
-    def google_refusal(self, reply: Reply, no_access: str) -> SourceError | TryAgainError:
-        fault = fault_of(reply)
+    def google_refusal(self, reply: Reply, fault: Fault, no_access: str) -> SourceError:
         if fault.reasons & {"SERVICE_DISABLED", "accessNotConfigured"}:
             fix = "Enable that API in the Google Cloud project that owns the credentials."
         elif reply.status == 401 or "insufficient authentication scopes" in fault.message:
@@ -72,8 +67,3 @@ class GoogleClient(ApiClient):
         else:
             fix = no_access if reply.status == 403 else "Check the source's settings."
         return self.refusal(reply, fault.message, fix)
-
-
-def fault_of(reply: Reply) -> Fault:
-    failure = reply.read(_Failure)
-    return failure.error if failure else Fault()

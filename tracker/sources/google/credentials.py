@@ -14,6 +14,7 @@ import requests
 from google.auth.exceptions import GoogleAuthError, RefreshError, TransportError
 from google.auth.transport.requests import Request
 from google.oauth2 import credentials, service_account
+from pydantic import TypeAdapter
 
 from tracker.errors import SourceError
 from tracker.next_steps import Step
@@ -64,7 +65,7 @@ class GoogleLogin:
         except (TransportError, RefreshError) as error:
             if isinstance(error, TransportError) or error.retryable:
                 message = "Google's sign-in service cannot be reached. Check the network."
-                raise TryAgainError(SourceError(message)) from None
+                raise TryAgainError(message) from None
             said = quotable(str(error.args[0]), self.secrets)
             raise SourceError(f"Google refused the credentials ({said}). {self.remedy}") from None
         return True
@@ -122,12 +123,9 @@ def _read_credentials(settings: GoogleSettings) -> dict[str, Any]:
     elif not text.startswith("{"):
         text = read_file(Path(text), f"Set {settings.credentials_env} to the path of the JSON key.")
     try:
-        info = json.loads(text)
+        return TypeAdapter(dict[str, Any]).validate_json(text)
     except ValueError:
         raise _not_credentials() from None
-    if not isinstance(info, dict):
-        raise _not_credentials()
-    return info
 
 
 def _not_credentials() -> SourceError:

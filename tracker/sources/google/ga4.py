@@ -1,25 +1,16 @@
 """Google Analytics 4: organic sessions, key events and revenue by landing page and day."""
 
-from datetime import date, timedelta
-from typing import TYPE_CHECKING, Annotated, Any
+from datetime import date
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from tracker.config.base import Address, NumericId
 from tracker.days import Span
 from tracker.errors import SourceError
-from tracker.sources.base import Days, Engine, Filters, Question, Record, Setup, Traits, rows_of
-from tracker.sources.google.api import (
-    CREDENTIALS_QUESTION,
-    GoogleClient,
-    GoogleModel,
-    GoogleSettings,
-    fault_of,
-)
-from tracker.sources.http import Reply, TryAgainError
-
-if TYPE_CHECKING:
-    from tracker.sources.rows import Rows
+from tracker.sources.base import Days, Engine, Fetched, Filters, Question, Record, Setup, Traits
+from tracker.sources.google.api import CREDENTIALS_QUESTION, Fault, GoogleClient, GoogleModel, GoogleSettings
+from tracker.sources.http import PageOfRows, Reply
 
 PAGE_ROWS = 100_000
 _CONCURRENCY_SECONDS = 30
@@ -88,11 +79,26 @@ class _Row(GoogleModel):
     dimension_values: tuple[_Text, ...]
     metric_values: tuple[_Number, ...]
 
+    @property
+    def key(self) -> tuple[str, ...]:
+        return tuple(text.value for text in self.dimension_values)
 
-class _Report(GoogleModel):
+
+class _Report(GoogleModel, PageOfRows):
     rows: tuple[_Row, ...] = ()
     row_count: int = 0
     metadata: dict[str, Any] | None = None
+
+    def is_last(self, received: int) -> bool:
+        return received >= self.row_count
+
+    def doubts(self) -> list[str]:
+        flags = self.metadata or {}
+        if flags.get("schemaRestrictionResponse", {}).get("activeMetricRestrictions"):  # They come as zeros.
+            raise SourceError(
+                "GA4 hides revenue from this account. Lift that restriction, or drop `revenue`."
+            )
+        return [doubt for flag, doubt in _DOUBTS.items() if flags.get(flag)]
 
 
 class Ga4(GoogleClient):
@@ -101,53 +107,34 @@ class Ga4(GoogleClient):
     def __init__(self, settings: Ga4Settings) -> None:
         super().__init__(settings)
         self._settings, self._metrics = settings, settings.metric_names()
+        self._path = f"/v1beta/properties/{settings.property}:runReport"
 
-    def last_day(self, today: date) -> date:
-        return today - timedelta(self._settings.traits().lag_days)
-
-    def fetch(self, days: Span, filters: Filters) -> "Rows":
+    def fetch(self, days: Span, filters: Filters) -> Fetched:
         query = self._query(str(days.first), str(days.last), filters)
-        rows: list[_Row] = []
-        doubts: set[str] = set()
-        while True:
-            report = self._run(query | {"offset": str(len(rows))})
-            rows += report.rows
-            doubts |= {doubt for flag, doubt in _DOUBTS.items() if (report.metadata or {}).get(flag)}
-            if not report.rows or len(rows) >= report.row_count:
-                break
-        distinct = {tuple(text.value for text in row.dimension_values): row for row in rows}
-        if len(distinct) < report.row_count:
+        reports = list(self.paged(_Report, self._path, lambda offset: query | {"offset": str(offset)}))
+        rows = {row.key: row for report in reports for row in report.rows}
+        doubts = {doubt for report in reports for doubt in report.doubts()}
+        if len(rows) < reports[-1].row_count:
             doubts.add("GA4 sent fewer rows than it counted.")
         # An overflow row may say "(other)" in every column, the date too.
-        records = (
-            self._record(row) for key, row in distinct.items() if key[0].isdigit() and key[1][:1] == "/"
-        )
-        return rows_of(records, list(self._metrics), () if doubts else days, warnings=sorted(doubts))
+        records = (self._record(row) for key, row in rows.items() if key[0].isdigit() and key[1][:1] == "/")
+        return Fetched(records, list(self._metrics), () if doubts else days, warnings=sorted(doubts))
 
     def check(self) -> str:
-        self._run(self._query("7daysAgo", "yesterday", {}) | {"limit": "1"})
-        return f"Property {self._settings.property} can be read by {self.login.account}."
+        self.ask(_Report, self._path, self._query("7daysAgo", "yesterday", {}) | {"limit": "1"}).doubts()
+        return f"Property {self._settings.property} can be read by {self.account}."
 
-    def explain(self, reply: Reply) -> SourceError | TryAgainError:
-        said = fault_of(reply).message
-        if reply.status == 429 and "concurrent" in said:
+    def explain(self, reply: Reply) -> SourceError:
+        fault = reply.read(Fault) or Fault()
+        if reply.status == 429 and "concurrent" in fault.message:
             return self.throttled(reply, _CONCURRENCY_SECONDS)
-        if reply.status == 429 and "Exhausted" in said:  # The hour's or the day's tokens.
+        if reply.status == 429 and "Exhausted" in fault.message:  # The hour's or the day's tokens.
             return self.quota_spent()
         no_access = (
-            f"Add {self.login.account} as a viewer of property {self._settings.property} "
+            f"Add {self.account} as a viewer of property {self._settings.property} "
             "(Admin, Property access management), or correct `property`."
         )
-        return self.google_refusal(reply, no_access)
-
-    def _run(self, query: dict[str, Any]) -> _Report:
-        report = self.ask(_Report, f"/v1beta/properties/{self._settings.property}:runReport", json=query)
-        if (report.metadata or {}).get("schemaRestrictionResponse", {}).get("activeMetricRestrictions"):
-            # It would be sent as zeros.
-            raise SourceError(
-                "GA4 hides revenue from this account. Lift that restriction, or drop `revenue`."
-            )
-        return report
+        return self.google_refusal(reply, fault, no_access)
 
     def _query(self, first: str, last: str, filters: Filters) -> dict[str, Any]:
         settings = self._settings
@@ -176,7 +163,7 @@ class Ga4(GoogleClient):
         }
 
     def _record(self, row: _Row) -> Record:
-        day, path, *host = (text.value for text in row.dimension_values)
+        day, path, *host = row.key
         address = f"https://{host[0]}{path}" if host else path
         values = dict(zip(self._metrics, (number.value for number in row.metric_values), strict=True))
         return date.fromisoformat(day), address, values

@@ -4,30 +4,22 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import date, datetime
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
-from pydantic import AfterValidator, AwareDatetime
+from pydantic import AfterValidator, AliasPath, AwareDatetime, Field
 
 from tracker.config.base import Address
 from tracker.days import Span, spans_of
 from tracker.errors import SourceError
 from tracker.metrics import CLICKS, IMPRESSIONS, POSITION
 from tracker.pages import host_of
-from tracker.sources.base import SEARCH_METRICS, Days, Filters, Question, Record, Setup, Traits, rows_of
-from tracker.sources.google.api import (
-    CREDENTIALS_QUESTION,
-    GoogleClient,
-    GoogleModel,
-    GoogleSettings,
-    fault_of,
-)
-from tracker.sources.http import Reply, TryAgainError
-
-if TYPE_CHECKING:
-    from tracker.sources.rows import Rows
+from tracker.sources.base import SEARCH_METRICS, Days, Fetched, Filters, Question, Record, Setup, Traits
+from tracker.sources.google.api import CREDENTIALS_QUESTION, Fault, GoogleClient, GoogleModel, GoogleSettings
+from tracker.sources.http import PageOfRows, Reply
 
 API_URL = "https://searchconsole.googleapis.com"
+GOOGLE_FEED = "https://status.search.google.com/incidents.json"
 PAGE_ROWS = 25_000
 DAILY_CAP = 50_000
 _USUAL_SEARCH_DAYS = 10
@@ -70,6 +62,7 @@ class SearchConsoleSettings(GoogleSettings):
             days_per_fetch=14,
             lag_days=3,
             filters=frozenset({"query", "device", "country"}),
+            updates_feed=GOOGLE_FEED if self.api_url == API_URL else None,
         )
 
     def open(self) -> "SearchConsole":
@@ -77,13 +70,18 @@ class SearchConsoleSettings(GoogleSettings):
 
 
 class _Row(GoogleModel):
-    keys: tuple[date] | tuple[date, str]
+    key: tuple[date] | tuple[date, str] = Field(validation_alias="keys")
     clicks: float = 0
     impressions: float = 0
     position: float = 0
 
+    @property
+    def record(self) -> Record:
+        values = {CLICKS: self.clicks, IMPRESSIONS: self.impressions, POSITION: self.position or None}
+        return self.key[0], str(self.key[-1]), values
 
-class _Report(GoogleModel):
+
+class _Report(PageOfRows):
     rows: tuple[_Row, ...] = ()
 
 
@@ -96,16 +94,10 @@ class _Properties(GoogleModel):
     site_entry: tuple[_Property, ...] = ()
 
 
-class _IndexStatus(GoogleModel):
-    last_crawl_time: AwareDatetime | None = None
-
-
-class _Inspection(GoogleModel):
-    index_status_result: _IndexStatus = _IndexStatus()
-
-
 class _Inspected(GoogleModel):
-    inspection_result: _Inspection = _Inspection()
+    crawled_at: AwareDatetime | None = Field(
+        None, validation_alias=AliasPath("inspectionResult", "indexStatusResult", "lastCrawlTime")
+    )
 
 
 class SearchConsole(GoogleClient):
@@ -121,47 +113,42 @@ class SearchConsole(GoogleClient):
         for days in (_USUAL_SEARCH_DAYS, self._settings.history_days + 1):
             body = self._query(Span.ending(today, days), ["date"])
             if rows := list(self._paged(body)):
-                return max(row.keys[0] for row in rows)
+                return max(row.key[0] for row in rows)
         return None
 
-    def fetch(self, days: Span, filters: Filters) -> "Rows":
+    def fetch(self, days: Span, filters: Filters) -> Fetched:
         rows = self._rows(days, filters)
-        capped = [day for day, count in Counter(row.keys[0] for row in rows).items() if count >= DAILY_CAP]
+        capped = [day for day, count in Counter(row.key[0] for row in rows).items() if count >= DAILY_CAP]
         warning = f"Search Console gives at most {DAILY_CAP:,} pages a day. Its bulk export has the rest."
-        return rows_of(
-            map(_record, rows),
-            SEARCH_METRICS,
-            set(days).difference(capped),
-            warnings=[warning] if capped else [],
-        )
+        complete = set(days).difference(capped)
+        return Fetched((row.record for row in rows), SEARCH_METRICS, complete, [warning] if capped else [])
 
     def check(self) -> str:
         entries = self.ask(_Properties, "/webmasters/v3/sites").site_entry
         readable = [each.site_url for each in entries if each.permission_level != "siteUnverifiedUser"]
         if self._settings.property not in readable:
             raise SourceError(f"{self._no_access} It can read: {', '.join(readable) or 'no property'}.")
-        return f"{self._settings.property} can be read by {self.login.account}."
+        return f"{self._settings.property} can be read by {self.account}."
 
     def last_crawl(self, url: str) -> datetime | None:
         """When Google last fetched the page, or None if it never has. Google allows 2,000 a day."""
         body = {"inspectionUrl": url, "siteUrl": self._settings.property}
-        found = self.ask(_Inspected, "/v1/urlInspection/index:inspect", json=body)
-        return found.inspection_result.index_status_result.last_crawl_time
+        return self.ask(_Inspected, "/v1/urlInspection/index:inspect", body).crawled_at
 
-    def explain(self, reply: Reply) -> SourceError | TryAgainError:
-        fault = fault_of(reply)
+    def explain(self, reply: Reply) -> SourceError:
+        fault = reply.read(Fault) or Fault()
         if "load quota" in fault.message:  # If it is still spent after one wait, it is spent for the day.
             return self.throttled(reply, _LOAD_QUOTA_SECONDS, attempts=2)
         if fault.message.startswith(f"Quota exceeded for {self._settings.property}"):
             return self.quota_spent()
         if fault.reasons & _RATE_LIMITS or "QPS quota" in fault.message:
             return self.throttled(reply)
-        return self.google_refusal(reply, self._no_access)
+        return self.google_refusal(reply, fault, self._no_access)
 
     @property
     def _no_access(self) -> str:
         return (
-            f"Add {self.login.account} as a user of {self._settings.property} in Search Console "
+            f"Add {self.account} as a user of {self._settings.property} in Search Console "
             "(Settings, Users and permissions), or correct `property`."
         )
 
@@ -177,12 +164,9 @@ class SearchConsole(GoogleClient):
 
     def _paged(self, body: dict[str, Any]) -> Iterator[_Row]:
         seen: set[object] = set()  # Ties are ordered arbitrarily, so pages may overlap.
-        start = 0
-        while rows := self.ask(_Report, self._query_path, json=body | {"startRow": start}).rows:
-            new = {row.keys: row for row in rows if row.keys not in seen}
+        for report in self.paged(_Report, self._query_path, lambda start: body | {"startRow": start}):
+            new = {row.key: row for row in report.rows if row.key not in seen}
             seen.update(new)
-            start += len(rows)
-            self.require_progress(start, len(seen))
             yield from new.values()
 
     def _query(self, days: Span, dimensions: list[str]) -> dict[str, Any]:
@@ -196,18 +180,9 @@ class SearchConsole(GoogleClient):
         }
 
 
-def _record(row: _Row) -> Record:
-    values = {CLICKS: row.clicks, IMPRESSIONS: row.impressions, POSITION: row.position or None}
-    return row.keys[0], str(row.keys[-1]), values
-
-
 def _filter_groups(filters: Filters) -> dict[str, Any]:
+    spelled = {name: value.upper() if name == "device" else value.lower() for name, value in filters.items()}
     listed = [
-        {
-            "dimension": name,
-            "operator": "equals",
-            "expression": value.upper() if name == "device" else value.lower(),
-        }
-        for name, value in filters.items()
+        {"dimension": name, "operator": "equals", "expression": value} for name, value in spelled.items()
     ]
     return {"dimensionFilterGroups": [{"groupType": "and", "filters": listed}]} if listed else {}

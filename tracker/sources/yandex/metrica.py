@@ -1,19 +1,16 @@
 """Yandex Metrica: organic visits and goals by landing page and day."""
 
-from datetime import date, timedelta
-from typing import TYPE_CHECKING, Annotated, Any
+from datetime import date
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, AliasPath, Field
 
 from tracker.config.base import Address, NumericId
 from tracker.days import Span, spans_of
 from tracker.errors import SourceError
-from tracker.sources.base import Days, Engine, Filters, Question, Record, Setup, Traits, rows_of
-from tracker.sources.http import ApiClient, Reply, ReplyModel, TryAgainError
+from tracker.sources.base import Days, Engine, Fetched, Filters, Question, Setup, Traits
+from tracker.sources.http import ApiClient, PageOfRows, Reply, ReplyModel, TryAgainError
 from tracker.sources.yandex.api import YandexLogin, YandexSettings, token_question
-
-if TYPE_CHECKING:
-    from tracker.sources.rows import Rows
 
 PAGE_ROWS = 10_000
 _PATH = "/stat/v1/data"
@@ -58,24 +55,25 @@ class MetricaSettings(YandexSettings):
         return Metrica(self)
 
 
-class _Day(ReplyModel):
-    name: date
-
-
-class _Address(ReplyModel):
-    name: str | None = None
-
-
 class _Row(ReplyModel):
-    dimensions: tuple[_Day, _Address]
+    day: date = Field(validation_alias=AliasPath("dimensions", 0, "name"))
+    address: str | None = Field(default=None, validation_alias=AliasPath("dimensions", 1, "name"))
     metrics: tuple[float | None, ...]
 
+    @property
+    def key(self) -> tuple[date, str]:
+        return self.day, self.address or ""
 
-class _Report(ReplyModel):
-    data: tuple[_Row, ...]
+
+class _Report(PageOfRows):
+    rows: tuple[_Row, ...] = Field(validation_alias="data")
     total_rows: int = 0
     sampled: bool = False
     contains_sensitive_data: bool = False
+
+    def is_last(self, received: int) -> bool:
+        """The total may be rounded down, so only a short page can be the last."""
+        return len(self.rows) < PAGE_ROWS and received >= self.total_rows
 
 
 class _Cause(ReplyModel):
@@ -91,31 +89,29 @@ class _TooComplexError(SourceError):
     """A range that Metrica will only answer in parts."""
 
 
+class _TooSlowError(TryAgainError, _TooComplexError): ...
+
+
 class Metrica(ApiClient):
     title = "Yandex Metrica"
+    query_in = "params"
 
     def __init__(self, settings: MetricaSettings) -> None:
-        self.login = YandexLogin(settings)
-        super().__init__(settings, self.login)
-        self._settings, self._traits = settings, settings.traits()
+        super().__init__(settings, YandexLogin(settings))
+        self._settings = settings
 
-    def last_day(self, today: date) -> date:
-        return today - timedelta(self._traits.lag_days)
-
-    def fetch(self, days: Span, filters: Filters) -> "Rows":
-        reports = self._reports(days, filters)
-        rows = {_key(row): row for report in reports for row in report.data}
+    def fetch(self, days: Span, filters: Filters) -> Fetched:
+        reports, names = self._reports(days, filters), self.traits.metrics
+        rows = {row.key: row for report in reports for row in report.rows}
         doubts = sorted({doubt for report in reports for doubt in _doubts(report)})
-        records: list[Record] = [
-            (*key, dict(zip(self._traits.metrics, row.metrics, strict=False))) for key, row in rows.items()
-        ]
-        return rows_of(records, self._traits.metrics, () if doubts else days, warnings=doubts)
+        records = ((*key, dict(zip(names, row.metrics, strict=False))) for key, row in rows.items())
+        return Fetched(records, names, () if doubts else days, warnings=doubts)
 
     def check(self) -> str:
-        self.ask(_Report, _PATH, params=self._query({}) | {"limit": 1})
+        self.ask(_Report, _PATH, self._query({}) | {"limit": 1})
         return f"The token can read counter {self._settings.counter}."
 
-    def explain(self, reply: Reply) -> SourceError | TryAgainError:
+    def explain(self, reply: Reply) -> SourceError:
         fault = reply.read(_Fault) or _Fault()
         causes = {cause.error_type for cause in fault.errors}
         if causes & _DAILY_QUOTAS:
@@ -125,8 +121,8 @@ class Metrica(ApiClient):
         if "query_error" in causes:
             return _TooComplexError("Yandex Metrica finds even one day too complex. List fewer `goals`.")
         if "timeout" in causes:
-            slow = _TooComplexError("Yandex Metrica times out even on one day. The next run tries again.")
-            return TryAgainError(slow, attempts=2)
+            slow = "Yandex Metrica times out even on one day. The next run tries again."
+            return _TooSlowError(slow, attempts=2)
         if "access_denied" in causes:
             fix = f"Give the token's account access to counter {self._settings.counter}, with metrika:read."
         else:
@@ -134,26 +130,14 @@ class Metrica(ApiClient):
         return self.refusal(reply, fault.message, fix)
 
     def _reports(self, days: Span, filters: Filters) -> list[_Report]:
+        query = self._query(filters) | {"date1": str(days.first), "date2": str(days.last)}
         try:
-            return self._pages(self._query(filters) | {"date1": str(days.first), "date2": str(days.last)})
+            return list(self.paged(_Report, _PATH, lambda offset: query | {"offset": offset + 1}))
         except _TooComplexError:
             if len(days) == 1:
                 raise
         halves = spans_of(days, (len(days) + 1) // 2)
         return [report for half in halves for report in self._reports(half, filters)]
-
-    def _pages(self, query: dict[str, Any]) -> list[_Report]:
-        reports: list[_Report] = []
-        distinct: set[tuple[date, str]] = set()
-        received = 0
-        while True:
-            reports.append(report := self.ask(_Report, _PATH, params=query | {"offset": received + 1}))
-            received += len(report.data)
-            distinct.update(map(_key, report.data))
-            self.require_progress(received, len(distinct))
-            # The total may be rounded down, so only a short page can be the last.
-            if not report.data or (len(report.data) < PAGE_ROWS and received >= report.total_rows):
-                return reports
 
     def _query(self, filters: Filters) -> dict[str, Any]:
         conditions = {
@@ -171,11 +155,6 @@ class Metrica(ApiClient):
             "accuracy": "full",
             "limit": PAGE_ROWS,
         }
-
-
-def _key(row: _Row) -> tuple[date, str]:
-    day, address = row.dimensions
-    return day.name, address.name or ""
 
 
 def _doubts(report: _Report) -> list[str]:

@@ -4,19 +4,18 @@ import datetime
 from collections import defaultdict
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
+
+from pydantic import AliasPath, Field
 
 from tracker.config.base import Address
 from tracker.days import Span
 from tracker.errors import SourceError
 from tracker.metrics import CLICKS, IMPRESSIONS
-from tracker.sources.base import SEARCH_METRICS, Filters, Question, Record, Setup, Traits, rows_of
-from tracker.sources.http import ApiClient, Reply, ReplyModel, TryAgainError
+from tracker.sources.base import SEARCH_METRICS, Fetched, Filters, Question, Record, Setup, Traits
+from tracker.sources.http import ApiClient, PageOfRows, Reply, ReplyModel
 from tracker.sources.yandex.api import YandexLogin, YandexSettings, token_question
-
-if TYPE_CHECKING:
-    from tracker.sources.rows import Rows
 
 PAGE_ROWS = 500
 
@@ -79,18 +78,17 @@ class _Statistic(ReplyModel):
     value: float | None = None
 
 
-class _Text(ReplyModel):
-    value: str
-
-
 class _Page(ReplyModel):
-    text_indicator: _Text
+    key: str = Field(validation_alias=AliasPath("text_indicator", "value"))
     statistics: tuple[_Statistic, ...] = ()
 
 
-class _Report(ReplyModel):
+class _Report(PageOfRows):
     count: int
-    text_indicator_to_statistics: tuple[_Page, ...] = ()
+    rows: tuple[_Page, ...] = Field(default=(), validation_alias="text_indicator_to_statistics")
+
+    def is_last(self, received: int) -> bool:
+        return received >= self.count
 
 
 class _Fault(ReplyModel):
@@ -106,8 +104,7 @@ class Webmaster(ApiClient):
     title = "Yandex Webmaster"
 
     def __init__(self, settings: WebmasterSettings) -> None:
-        self.login = YandexLogin(settings)
-        super().__init__(settings, self.login)
+        super().__init__(settings, YandexLogin(settings))
         self._host = settings.host
         self._reports: dict[frozenset[tuple[str, str]], tuple[list[Record], bool]] = {}
 
@@ -117,22 +114,20 @@ class Webmaster(ApiClient):
         except _NoDataYetError:
             return None
 
-    def fetch(self, days: Span, filters: Filters) -> "Rows":
+    def fetch(self, days: Span, filters: Filters) -> Fetched:
         records, is_whole = self._report(filters)
         held = self._days.intersection(days)
-        return rows_of(
-            (record for record in records if record[0] in held),
-            SEARCH_METRICS,
-            held if is_whole else (),
-            warnings=[] if is_whole else ["Yandex Webmaster sent fewer pages than it counted."],
-        )
+        records = [record for record in records if record[0] in held]
+        if is_whole:
+            return Fetched(records, SEARCH_METRICS, held)
+        return Fetched(records, SEARCH_METRICS, (), ["Yandex Webmaster sent fewer pages than it counted."])
 
     def check(self) -> str:
         # The list of sites opens with one scope and their statistics need two, so ask for statistics.
-        report = self.ask(_Report, self._report_path, json=_query({}) | {"limit": 1})
+        report = self.ask(_Report, self._report_path, _query({}) | {"limit": 1})
         return f"The token can read {self._host}, which has {report.count:,} pages in search."
 
-    def explain(self, reply: Reply) -> SourceError | TryAgainError:
+    def explain(self, reply: Reply) -> SourceError:
         fault = reply.read(_Fault) or _Fault()
         if fault.error_code == "QUOTA_EXCEEDED":
             return self.quota_spent()
@@ -164,21 +159,12 @@ class Webmaster(ApiClient):
         """Every day that exists, and whether every page arrived. It is asked for once."""
         key = frozenset(filters.items())
         if key not in self._reports:
-            pages, count = self._pages(filters)
-            records = [record for page in pages for record in _records(self._host, page)]
-            self._reports[key] = records, len(pages) >= count
+            query, path = _query(filters), self._report_path
+            reports = list(self.paged(_Report, path, lambda offset: query | {"offset": offset}))
+            pages = {page.key: page for report in reports for page in report.rows}
+            records = [record for page in pages.values() for record in _records(self._host, page)]
+            self._reports[key] = records, len(pages) >= reports[-1].count
         return self._reports[key]
-
-    def _pages(self, filters: Filters) -> tuple[list[_Page], int]:
-        found: dict[str, _Page] = {}
-        offset = 0
-        while True:
-            report = self.ask(_Report, self._report_path, json=_query(filters) | {"offset": offset})
-            pages = report.text_indicator_to_statistics
-            found |= {page.text_indicator.value: page for page in pages}
-            offset += len(pages)
-            if not pages or offset >= report.count:
-                return list(found.values()), report.count
 
 
 def _query(filters: Filters) -> dict[str, Any]:
@@ -196,7 +182,7 @@ def _query(filters: Filters) -> dict[str, Any]:
 
 
 def _records(host: str, page: _Page) -> list[Record]:
-    path = page.text_indicator.value
+    path = page.key
     by_day: dict[date, dict[str, float | None]] = defaultdict(lambda: {CLICKS: 0, IMPRESSIONS: 0})
     for statistic in page.statistics:
         by_day[statistic.date][statistic.field.lower()] = statistic.value

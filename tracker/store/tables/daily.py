@@ -4,7 +4,7 @@ from datetime import date, datetime
 
 from sqlmodel import Field, UniqueConstraint
 
-from tracker.store.tables.base import TableModel
+from tracker.store.tables import TableModel
 
 
 class SourceRow(TableModel, table=True):

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlmodel import JSON, Field
 
-from tracker.store.tables.base import TableModel
+from tracker.store.tables import TableModel
 
 
 class JournalRow(TableModel, table=True):
