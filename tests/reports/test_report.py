@@ -12,7 +12,7 @@ from tests.support.reports import MARKUP_PAGE, busy_week, markup_week, week_site
 from tests.support.search_console import FakeSearchConsole
 from tests.support.site import FakeSite
 from tracker.app.project import Project
-from tracker.app.report import recent_report
+from tracker.app.report import make_report
 from tracker.reports.cards import outcome_card
 
 pytestmark = pytest.mark.usefixtures("clock")
@@ -281,7 +281,7 @@ def test_a_long_address_in_a_forest_plot_keeps_its_end(tracker):
 
 def test_a_gain_that_rounds_to_nothing_is_not_said_to_contradict_the_lift(tracker):
     one_win(tracker)
-    [outcome] = recent_report(Project.open()).outcomes
+    [outcome] = make_report(Project.open()).outcomes
     cards = [
         outcome_card(replace(outcome, result=replace(outcome.result, gained=gained)), "card")
         for gained in (-0.1, -9)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracker.app.project import Project
-from tracker.app.transactions import reading
+from tracker.app.transactions import reads
 from tracker.days import Span
 from tracker.errors import UsageError, did_you_mean
 from tracker.hypotheses.load import list_hypotheses
@@ -32,53 +31,43 @@ class ExportFilter:
     days: Span
 
 
-def export(project: Project, what: str, chosen: ExportFilter) -> Table:
+@reads
+def export(tx: Transaction, what: str, chosen: ExportFilter) -> Table:
     """``what`` is hypotheses, results, or else the daily metrics."""
     if chosen.days.first > chosen.days.last:
         since, until = Field("since", chosen.days.first), Field("until", chosen.days.last)
         raise UsageError(f"{since} is after {until}. Swap them.", field="since")
-    return {"hypotheses": _export_hypotheses, "results": _export_results}.get(what, _export_daily)(
-        project, chosen
-    )
-
-
-def _export_hypotheses(project: Project, chosen: ExportFilter) -> Table:
-    with reading(project) as tx:
+    if what == "hypotheses":
         return hypotheses_table(
             each
             for each in _hypotheses(tx, chosen)
             if any(_counts(chosen, frame.source, frame.metric) for frame in (each.frame, *each.other_frames))
         )
-
-
-def _export_results(project: Project, chosen: ExportFilter) -> Table:
-    with reading(project) as tx:
+    if what == "results":
         return results_table(
             (each, result)
             for each in _hypotheses(tx, chosen)
             for result in each.results
             if _counts(chosen, result.frame.source, result.frame.metric)
         )
+    return _daily_table(tx, chosen)
 
 
-def _export_daily(project: Project, chosen: ExportFilter) -> Table:
+def _daily_table(tx: Transaction, chosen: ExportFilter) -> Table:
     """A row for each source, page and day, with a column for each metric. Zero is zero; unknown is None."""
-    with reading(project) as tx:
-        stored = stored_metrics(tx)
-        _require_known("source", chosen.source, list(stored))
-        _require_known(
-            "metric", chosen.metric, sorted({metric for each in stored.values() for metric in each})
-        )
-        segment, pattern = SITE if chosen.site_totals else "", chosen.page and site_for(tx).key(chosen.page)
-        panels = {
-            source: {
-                metric: panel
-                for metric in metrics
-                if _counts(chosen, source, metric)
-                and (panel := load_panel(tx, Series(source, metric, segment), since=chosen.days.first))
-            }
-            for source, metrics in stored.items()
+    stored = stored_metrics(tx)
+    _require_known("source", chosen.source, list(stored))
+    _require_known("metric", chosen.metric, sorted({metric for each in stored.values() for metric in each}))
+    segment, pattern = SITE if chosen.site_totals else "", chosen.page and site_for(tx).key(chosen.page)
+    panels = {
+        source: {
+            metric: panel
+            for metric in metrics
+            if _counts(chosen, source, metric)
+            and (panel := load_panel(tx, Series(source, metric, segment), since=chosen.days.first))
         }
+        for source, metrics in stored.items()
+    }
     metrics = list(dict.fromkeys(metric for each in panels.values() for metric in each))
     rows = (
         row for source in panels for row in _daily_rows(source, panels[source], metrics, pattern, chosen.days)

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from tracker.app.project import Project
-from tracker.app.transactions import reading
+from tracker.app.transactions import reads
 from tracker.errors import NotFoundError, StateError, did_you_mean
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.readiness import no_data_advice
@@ -17,30 +16,22 @@ from tracker.store.series import page_ids
 from tracker.store.transaction import Transaction
 
 
-def plan(project: Project, request: HypothesisInput) -> Outlook:
-    with reading(project) as tx:
-        context, proposal = MeasureContext(tx), proposal_of(tx, request)
-        frame = _frame_with_data(context, proposal)
-        known = page_ids(tx)
-        if SITE not in proposal.pages and known.keys().isdisjoint(proposal.pages):
-            page = proposal.pages[0]
-            raise NotFoundError(
-                f"There is no data for {page}.{did_you_mean(page, known) or ' Check its address.'}",
-                field="page",
-            )
-        return outlook(context.traffic, proposal, frame, proposal.changed_on or tx.today, context.hypotheses)
+@reads
+def plan(tx: Transaction, request: HypothesisInput) -> Outlook:
+    context, proposal = MeasureContext(tx), proposal_of(tx, request)
+    frame = _frame(context, proposal)
+    if context.traffic.of(frame, proposal.pages) is None:
+        raise StateError(no_data_advice(frame, context.info(frame)))
+    known, page = page_ids(tx), proposal.pages[0]
+    if SITE not in proposal.pages and known.keys().isdisjoint(proposal.pages):
+        hint = did_you_mean(page, known) or " Check its address."
+        raise NotFoundError(f"There is no data for {page}.{hint}", field="page")
+    return outlook(context.traffic, proposal, frame, proposal.changed_on or tx.today, context.hypotheses)
 
 
 def proposal_of(tx: Transaction, request: HypothesisInput) -> NewHypothesis:
     """What a test can detect does not depend on the kind of change, so none need be given."""
     return validate(tx, replace(request, changes=request.changes or ["other"]))
-
-
-def _frame_with_data(context: MeasureContext, proposal: NewHypothesis) -> Frame:
-    frame = _frame(context, proposal)
-    if context.traffic.of(frame, proposal.pages) is None:
-        raise StateError(no_data_advice(frame, context.info(frame)))
-    return frame
 
 
 def every_page(context: MeasureContext, proposal: NewHypothesis) -> tuple[Frame, Panel]:

@@ -33,6 +33,7 @@ hypothesis_page = reads(build_page)
 
 
 def make_report(project: Project, week_of: date | None = None, *, everything: bool = False) -> Report:
+    """By default, of the last seven days, today included."""
     if everything and week_of:
         raise UsageError(
             f"{Field('all')} covers every week. Give either {Field('all')} or {Field('week_of')}.",
@@ -40,13 +41,9 @@ def make_report(project: Project, week_of: date | None = None, *, everything: bo
         )
     if week_of:
         return weekly_report(project, week_of)
-    return _whole_history(project) if everything else recent_report(project)
-
-
-def recent_report(project: Project) -> Report:
-    """The last seven days, today included."""
     with reading(project) as tx:
-        return build_report(tx, Span.ending(tx.today, WEEK_DAYS), _agenda(tx))
+        days = Span(_first_day(tx) or tx.today, tx.today) if everything else Span.ending(tx.today, WEEK_DAYS)
+        return build_report(tx, days, _agenda(tx), whole_history=everything)
 
 
 def weekly_report(project: Project, day: date) -> Report:
@@ -60,12 +57,6 @@ def weekly_report(project: Project, day: date) -> Report:
         if written := tx.session.get(WeeklyReportRow, week.first):
             return build_report(tx, week, decode(Standing, written.standing))
         return build_report(tx, week, _agenda(tx) if tx.today in week else Agenda())
-
-
-def _whole_history(project: Project) -> Report:
-    with reading(project) as tx:
-        days = Span(_first_day(tx) or tx.today, tx.today)
-        return build_report(tx, days, _agenda(tx), whole_history=True)
 
 
 def file_name(report: Report, suffix: str) -> str:

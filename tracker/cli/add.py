@@ -8,6 +8,7 @@ from typer import Option, Typer
 
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
+from tracker.cli.options import option
 
 if TYPE_CHECKING:
     from tracker.app.add import Added
@@ -24,38 +25,28 @@ def add(
     on: options.On = None,
     why: options.Why = None,
     tag: options.Tag = None,
-    before: Annotated[str | None, Option(metavar="TEXT", help="The text that was there.")] = None,
-    after: Annotated[str | None, Option(metavar="TEXT", help="The text that is there now.")] = None,
+    before: Annotated[str | None, option("TEXT", "The text that was there.")] = None,
+    after: Annotated[str | None, option("TEXT", "The text that is there now.")] = None,
     expected: Annotated[
-        str | None, Option("--expected", "--expect", metavar="LIFT", help="The lift you expect, such as 10%.")
+        str | None, option("LIFT", "The lift you expect, such as 10%.", "--expected", "--expect")
     ] = None,
     planned: Annotated[
         bool, Option("--planned", help="Not made yet: `tracker start` gives its day.")
     ] = False,
-    override: Annotated[
-        str | None, Option(metavar="REASON", help="Plan it although a gate blocks it.")
-    ] = None,
+    override: Annotated[str | None, option("REASON", "Plan it although a gate blocks it.")] = None,
     pages_file: options.PagesFile = None,
     site: options.WholeSite = False,
     control: options.Controls = None,
-    controls_file: Annotated[
-        Path | None, Option(metavar="FILE", help="A file with a control per line.")
-    ] = None,
-    moved_from: Annotated[
-        str | None, Option(metavar="PAGE", help="The page's address before a move.")
-    ] = None,
+    controls_file: Annotated[Path | None, option("FILE", "A file with a control per line.")] = None,
+    moved_from: Annotated[str | None, option("PAGE", "The page's address before a move.")] = None,
     settle: options.Settle = "0",
     source: options.Sources = None,
     metric: options.Metric = None,
-    query: Annotated[str | None, Option(metavar="TEXT", help="Count only this search query.")] = None,
-    device: Annotated[
-        str | None, Option(metavar="NAME", help="Count only desktop, mobile or tablet.")
-    ] = None,
-    country: Annotated[
-        str | None, Option(metavar="CODE", help="Count only this country, such as usa.")
-    ] = None,
+    query: Annotated[str | None, option("TEXT", "Count only this search query.")] = None,
+    device: Annotated[str | None, option("NAME", "Count only desktop, mobile or tablet.")] = None,
+    country: Annotated[str | None, option("CODE", "Count only this country, such as usa.")] = None,
     log: Annotated[
-        Path | None, Option("--from", metavar="FILE", help="A change log with columns date, page and change.")
+        Path | None, option("FILE", "A change log with columns date, page and change.", "--from")
     ] = None,
     skip_non_pages: Annotated[
         bool, Option("--skip-non-pages", help="With --from: skip and list targets that are not pages.")

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Context, Option, Typer, echo
+from typer import Argument, Context, Typer, echo
 
 from tracker.cli import output
 from tracker.cli.call import Call, ConfigOption, command
+from tracker.cli.options import option
 from tracker.errors import TrackerError
 
 if TYPE_CHECKING:
@@ -33,14 +34,10 @@ def _help_if_bare(context: Context) -> None:
 @command(app)
 def brief(
     call: Call,
-    page: Annotated[
-        str | None, Option("--page", metavar="PAGE", help="Only what bears on this page.")
-    ] = None,
-    task: Annotated[
-        str | None, Option(metavar="TEXT", help="Only attempts on this task and like ones.")
-    ] = None,
+    page: Annotated[str | None, option("PAGE", "Only what bears on this page.", "--page")] = None,
+    task: Annotated[str | None, option("TEXT", "Only attempts on this task and like ones.")] = None,
     budget: Annotated[
-        int | None, Option("--budget", "--max-chars", metavar="CHARS", help="The most characters to print.")
+        int | None, option("CHARS", "The most characters to print.", "--budget", "--max-chars")
     ] = None,
 ) -> None:
     """Print what to read before acting.
@@ -97,7 +94,7 @@ def hook(name: Annotated[str, Argument(metavar="session-start|after-edit")] = ""
 @app.command()
 def mcp(
     context: Context,
-    by: Annotated[str, Option(metavar="NAME", help="The agent's name, for the journal.")] = "agent",
+    by: Annotated[str, option("NAME", "The agent's name, for the journal.")] = "agent",
     config: ConfigOption = None,
 ) -> None:
     """Serve the tracker to an agent over MCP, on stdio.

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Exit, Typer
 
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
+from tracker.cli.options import option
 from tracker.errors import BlockedError
 
 if TYPE_CHECKING:
@@ -21,8 +22,8 @@ attempt = Typer(
 )
 app.add_typer(attempt, name="attempt")
 
-_Task = Annotated[str, Option("--task", metavar="TEXT", help="The goal, named the same way each time.")]
-_Tried = Annotated[str, Option("--tried", "--plan", metavar="TEXT", help="The change, in a sentence.")]
+_Task = Annotated[str, option("TEXT", "The goal, named the same way each time.", "--task")]
+_Tried = Annotated[str, option("TEXT", "The change, in a sentence.", "--tried", "--plan")]
 
 
 @command(attempt, acts=True)
@@ -30,12 +31,10 @@ def add(
     call: Call,
     task: _Task,
     tried: _Tried,
-    result: Annotated[
-        str, Option("--result", "--outcome", metavar="WORD", help="failed, partial or solved.")
-    ],
-    lesson: Annotated[str, Option(metavar="TEXT", help="What the next attempt should know.")],
-    observed: Annotated[str | None, Option(metavar="TEXT", help="What happened, such as the error.")] = None,
-    cost: Annotated[float | None, Option(metavar="USD", help="What the model cost.")] = None,
+    result: Annotated[str, option("WORD", "failed, partial or solved.", "--result", "--outcome")],
+    lesson: Annotated[str, option("TEXT", "What the next attempt should know.")],
+    observed: Annotated[str | None, option("TEXT", "What happened, such as the error.")] = None,
+    cost: Annotated[float | None, option("USD", "What the model cost.")] = None,
 ) -> None:
     """Record what was tried, the result and the lesson.
 
@@ -74,9 +73,7 @@ def check(call: Call, task: _Task, tried: _Tried) -> None:
 
 @command(attempt, "list")
 @command(attempt, default=True)
-def list_all(
-    call: Call, task: Annotated[str | None, Option(metavar="TEXT", help="Only this task.")] = None
-) -> None:
+def list_all(call: Call, task: Annotated[str | None, option("TEXT", "Only this task.")] = None) -> None:
     """List the attempts, oldest first.
 
     Example: tracker attempt list --task "fix the sitemap"
@@ -91,7 +88,7 @@ def list_all(
 def promote(
     call: Call,
     attempt_id: Annotated[int, Argument(metavar="ID", help="As `tracker attempt list` numbers it.")],
-    rule: Annotated[str | None, Option(metavar="TEXT", help="The lesson in more general words.")] = None,
+    rule: Annotated[str | None, option("TEXT", "The lesson in more general words.")] = None,
     page: options.Pages = None,
     change: options.Changes = None,
 ) -> None:
@@ -113,9 +110,7 @@ def promote(
 
 
 @command(attempt, acts=True)
-def reopen(
-    call: Call, task: _Task, why: Annotated[str, Option(metavar="TEXT", help="What has changed.")]
-) -> None:
+def reopen(call: Call, task: _Task, why: Annotated[str, option("TEXT", "What has changed.")]) -> None:
     """For a person: allow a capped task more attempts.
 
     Example: tracker attempt reopen --task "fix the sitemap" --why "The CDN is the cause"

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option, Typer
+from typer import Typer
 
 from tracker.cli import output
 from tracker.cli.call import Call, command
+from tracker.cli.options import option
 from tracker.days import parse_days
 from tracker.errors import TrackerError
 
@@ -44,12 +45,8 @@ _ROUNDS = (
 @command(app)
 def demo(
     call: Call,
-    advance: Annotated[
-        str | None, Option(metavar="DAYS", help="Let the demo's days pass, such as 25d.")
-    ] = None,
-    folder: Annotated[
-        Path | None, Option(metavar="PATH", help="Where it lives. Default: tracker-demo.")
-    ] = None,
+    advance: Annotated[str | None, option("DAYS", "Let the demo's days pass, such as 25d.")] = None,
+    folder: Annotated[Path | None, option("PATH", "Where it lives. Default: tracker-demo.")] = None,
 ) -> None:
     """Try the whole loop on a simulated site.
 
@@ -77,7 +74,7 @@ class _Tour:
     quiet: bool
 
     def build(self) -> None:
-        from tracker.app.report import recent_report
+        from tracker.app.report import make_report
         from tracker.cli.views.report import opening
         from tracker.reports.outline import outline
         from tracker.reports.translate import Language
@@ -93,7 +90,7 @@ class _Tour:
         self.run("add --page /guides/matcha --change content --window 28d", shown=False)
         for line in ("list", "rules"):
             self.run(line, shown=True)
-        report = outline(recent_report(self.site.project))
+        report = outline(make_report(self.site.project))
         self.say("", "$ tracker report", *opening(report, Language("en")), "…")
 
     def advance(self, days: int, *, shown: bool) -> None:

@@ -7,6 +7,7 @@ from typer import Argument, Option, Typer
 
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
+from tracker.cli.options import option
 from tracker.days import parse_days
 
 if TYPE_CHECKING:
@@ -18,8 +19,8 @@ app = Typer()
 @command(app, "list")
 def list_all(
     call: Call,
-    status: Annotated[str | None, Option(metavar="NAME", help="Only those with this status.")] = None,
-    page: Annotated[str | None, Option(metavar="PAGE", help="Only those on this page or * pattern.")] = None,
+    status: Annotated[str | None, option("NAME", "Only those with this status.")] = None,
+    page: Annotated[str | None, option("PAGE", "Only those on this page or * pattern.")] = None,
 ) -> None:
     """List the hypotheses."""
     from tracker.app.hypotheses import find_hypotheses
@@ -35,8 +36,8 @@ def list_all(
 @command(app)
 def journal(
     call: Call,
-    hypothesis_id: Annotated[int | None, Argument(metavar="ID", help="Only this hypothesis.")] = None,
-    limit: Annotated[int | None, Option(min=1, max=10**9, metavar="N", help="Only the latest N.")] = None,
+    hypothesis_id: options.OnlyId = None,
+    limit: Annotated[int | None, option("N", "Only the latest N.", min=1, max=10**9)] = None,
 ) -> None:
     """Show who did what, and when. Entries are never edited."""
     from tracker.app.hypotheses import read_journal
@@ -57,7 +58,7 @@ def show(
     call: Call,
     hypothesis_id: options.Id,
     html: Annotated[bool, Option("--html", help="As a page with a chart.")] = False,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Write that page to a file.")] = None,
+    out: Annotated[Path | None, option("FILE", "Write that page to a file.")] = None,
 ) -> None:
     """Show a hypothesis, its result, its chart and its notes.
 
@@ -105,7 +106,7 @@ def note(call: Call, hypothesis_id: options.Id, text: Annotated[str, Argument(me
 def extend(
     call: Call,
     hypothesis_id: options.Id,
-    window: Annotated[str, Option(metavar="DAYS", help="The window's new, whole length.")],
+    window: Annotated[str, option("DAYS", "The window's new, whole length.")],
 ) -> None:
     """Lengthen a window that is still open."""
     from tracker.app import lifecycle
@@ -124,7 +125,7 @@ def cancel(call: Call, hypothesis_id: options.Id, why: options.Why = None) -> No
 
 @command(app, acts=True)
 def revert(call: Call, hypothesis_id: options.Id, on: options.On = None, why: options.Why = None) -> None:
-    """Record that a change was unseen."""
+    """Record that a change was undone."""
     from tracker.app import lifecycle
 
     reverted = lifecycle.revert(call.project, hypothesis_id, on, why)
@@ -135,7 +136,7 @@ def revert(call: Call, hypothesis_id: options.Id, on: options.On = None, why: op
 def follow_up(
     call: Call,
     hypothesis_id: options.Id,
-    at: Annotated[str, Option(metavar="DAYS", help="How long after the change the new window ends.")] = "90d",
+    at: Annotated[str, option("DAYS", "How long after the change the new window ends.")] = "90d",
     window: options.Window = None,
 ) -> None:
     """Look at a measured change again, to see whether it lasts. This is never evidence."""

@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
+from tracker.cli.options import option
 
 if TYPE_CHECKING:
     from tracker.app.ingest.import_files import FileReport, Imported
@@ -23,14 +24,14 @@ def import_files(
         Argument(metavar="FILE", help="CSV files (plain or gzipped), Parquet, workbooks, zips or folders."),
     ],
     page: Annotated[
-        str | None, Option("--page", metavar="PAGE", help="The page that a file without pages is about.")
+        str | None, option("PAGE", "The page that a file without pages is about.", "--page")
     ] = None,
     site: Annotated[bool, Option("--site", help="The file holds the whole site's totals.")] = False,
-    source: Annotated[str, Option(metavar="NAME", help="The source to store it under.")] = "import",
+    source: Annotated[str, option("NAME", "The source to store it under.")] = "import",
     dry_run: Annotated[bool, Option("--dry-run", help="Show how it is read, and store nothing.")] = False,
     date_order: options.DateOrder = None,
     decimal: Annotated[
-        str | None, Option(metavar="point|comma", help="The decimal mark, for numbers such as 1.234.")
+        str | None, option("point|comma", "The decimal mark, for numbers such as 1.234.")
     ] = None,
     column: options.Columns = None,
     encoding: options.Encoding = None,

@@ -9,6 +9,7 @@ from typer import Option, Typer
 from tracker.app.wording import KINDS
 from tracker.cli import output
 from tracker.cli.call import Call, command
+from tracker.cli.options import option
 
 app = Typer()
 
@@ -18,24 +19,24 @@ _KINDS = " or ".join(", ".join(KINDS).rsplit(", ", 1))
 @command(app)
 def init(
     call: Call,
-    kind: Annotated[str | None, Option("--source", "--kind", metavar="KIND", help=f"{_KINDS}.")] = None,
-    name: Annotated[str | None, Option("--name", metavar="NAME", help="What to call the source.")] = None,
-    site: Annotated[str | None, Option(metavar="URL", help="The site, such as https://example.com.")] = None,
-    timezone: Annotated[str | None, Option(metavar="ZONE", help="Such as Europe/Berlin.")] = None,
-    country: Annotated[str | None, Option(metavar="CODE", help="For public holidays, such as US.")] = None,
-    language: Annotated[str | None, Option(metavar="en|ru", help="The language of reports.")] = None,
-    property: Annotated[str | None, Option(metavar="ID", help="Search Console's or GA4's property.")] = None,
+    kind: Annotated[str | None, option("KIND", f"{_KINDS}.", "--source", "--kind")] = None,
+    name: Annotated[str | None, option("NAME", "What to call the source.", "--name")] = None,
+    site: Annotated[str | None, option("URL", "The site, such as https://example.com.")] = None,
+    timezone: Annotated[str | None, option("ZONE", "Such as Europe/Berlin.")] = None,
+    country: Annotated[str | None, option("CODE", "For public holidays, such as US.")] = None,
+    language: Annotated[str | None, option("en|ru", "The language of reports.")] = None,
+    property: Annotated[str | None, option("ID", "Search Console's or GA4's property.")] = None,
     credentials_file: Annotated[
-        Path | None, Option("--credentials-file", "--credentials", metavar="FILE", help="Google's JSON key.")
+        Path | None, option("FILE", "Google's JSON key.", "--credentials-file", "--credentials")
     ] = None,
-    counter: Annotated[str | None, Option(metavar="ID", help="Metrica's counter.")] = None,
-    host: Annotated[str | None, Option(metavar="URL", help="The site as Webmaster lists it.")] = None,
-    token_file: Annotated[Path | None, Option(metavar="FILE", help="Else YANDEX_TOKEN is read.")] = None,
-    engine: Annotated[str | None, Option(metavar="NAME", help="Count only google, yandex or bing.")] = None,
-    url_env: Annotated[str | None, Option(metavar="NAME", help="The variable with the SQL URL.")] = None,
-    query_file: Annotated[Path | None, Option(metavar="FILE", help="The SQL query.")] = None,
-    bulk_export: Annotated[str | None, Option(metavar="DATASET", help="A bulk export in BigQuery.")] = None,
-    api_url: Annotated[str | None, Option(metavar="URL", help="The service's address, if not usual.")] = None,
+    counter: Annotated[str | None, option("ID", "Metrica's counter.")] = None,
+    host: Annotated[str | None, option("URL", "The site as Webmaster lists it.")] = None,
+    token_file: Annotated[Path | None, option("FILE", "Else YANDEX_TOKEN is read.")] = None,
+    engine: Annotated[str | None, option("NAME", "Count only google, yandex or bing.")] = None,
+    url_env: Annotated[str | None, option("NAME", "The variable with the SQL URL.")] = None,
+    query_file: Annotated[Path | None, option("FILE", "The SQL query.")] = None,
+    bulk_export: Annotated[str | None, option("DATASET", "A bulk export in BigQuery.")] = None,
+    api_url: Annotated[str | None, option("URL", "The service's address, if not usual.")] = None,
     no_input: Annotated[bool, Option("--no-input", help="Never ask, even at a terminal.")] = False,
 ) -> None:
     """Write a config and connect a source.
@@ -78,12 +79,12 @@ def init(
 @command(app)
 def login(
     call: Call,
-    source: Annotated[str | None, Option(metavar="NAME", help="Which source, if Google has several.")] = None,
+    source: Annotated[str | None, option("NAME", "Which source, if Google has several.")] = None,
     client: Annotated[
-        Path | None, Option(metavar="FILE", help="The OAuth client's JSON file. Needed the first time.")
+        Path | None, option("FILE", "The OAuth client's JSON file. Needed the first time.")
     ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address to open.")] = False,
-    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="Where the browser returns to.")] = 0,
+    port: Annotated[int, option("N", "Where the browser returns to.", min=0, max=65535)] = 0,
 ) -> None:
     """Sign in to Google in a browser.
 

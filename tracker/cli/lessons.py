@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option, Typer
 
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
-from tracker.days import parse_date
+from tracker.cli.options import day_option, option
 from tracker.errors import UsageError
 
 if TYPE_CHECKING:
@@ -51,49 +51,34 @@ def show(call: Call, lesson_id: LessonId) -> None:
 @command(group, acts=True)
 def add(
     call: Call,
-    rule: Annotated[str | None, Option(metavar="TEXT", help="What to do from now on.")] = None,
-    event: Annotated[str | None, Option(metavar="TEXT", help="What happened.")] = None,
-    cause: Annotated[str | None, Option(metavar="TEXT", help="Why it happened.")] = None,
-    boundary: Annotated[str | None, Option(metavar="TEXT", help="Where the rule does not hold.")] = None,
-    check: Annotated[str | None, Option(metavar="TEXT", help="How to tell that it is followed.")] = None,
-    source: Annotated[
-        str | None, Option(metavar="TEXT", help="Where it was learned, such as test 12.")
-    ] = None,
-    day: Annotated[
-        date | None, Option("--date", metavar="DATE", parser=parse_date, help="When, if not today.")
-    ] = None,
-    page: Annotated[list[str] | None, Option(metavar="PAGE", help="Scope: a page or a * pattern.")] = None,
-    section: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Scope: a section, such as /shop.")
-    ] = None,
-    change: Annotated[list[str] | None, Option(metavar="KIND", help="Scope: a kind of change.")] = None,
-    tag: Annotated[str | None, Option("--tag", metavar="TAG", help="Scope: changes with this tag.")] = None,
+    rule: Annotated[str | None, option("TEXT", "What to do from now on.")] = None,
+    event: Annotated[str | None, option("TEXT", "What happened.")] = None,
+    cause: Annotated[str | None, option("TEXT", "Why it happened.")] = None,
+    boundary: Annotated[str | None, option("TEXT", "Where the rule does not hold.")] = None,
+    check: Annotated[str | None, option("TEXT", "How to tell that it is followed.")] = None,
+    source: Annotated[str | None, option("TEXT", "Where it was learned, such as test 12.")] = None,
+    day: Annotated[date | None, day_option("When, if not today.", "--date")] = None,
+    page: Annotated[list[str] | None, option("PAGE", "Scope: a page or a * pattern.")] = None,
+    section: Annotated[list[str] | None, option("NAME", "Scope: a section, such as /shop.")] = None,
+    change: Annotated[list[str] | None, option("KIND", "Scope: a kind of change.")] = None,
+    tag: Annotated[str | None, option("TAG", "Scope: changes with this tag.", "--tag")] = None,
     months: Annotated[
-        list[str] | None,
-        Option("--months", "--month", metavar="LIST", help="Scope: such as 11,12 or nov-jan."),
+        list[str] | None, option("LIST", "Scope: such as 11,12 or nov-jan.", "--months", "--month")
     ] = None,
-    since: Annotated[
-        date | None, Option(metavar="DATE", parser=parse_date, help="Scope: the first day.")
-    ] = None,
-    until: Annotated[
-        date | None, Option(metavar="DATE", parser=parse_date, help="Scope: the last day.")
-    ] = None,
-    metric: Annotated[str | None, Option(metavar="NAME", help="Scope: tests that count this.")] = None,
-    window_under: Annotated[
-        str | None, Option(metavar="DAYS", help="Scope: tests with a shorter window.")
-    ] = None,
+    since: Annotated[date | None, day_option("Scope: the first day.")] = None,
+    until: Annotated[date | None, day_option("Scope: the last day.")] = None,
+    metric: Annotated[str | None, option("NAME", "Scope: tests that count this.")] = None,
+    window_under: Annotated[str | None, option("DAYS", "Scope: tests with a shorter window.")] = None,
     warn: Annotated[bool, Option("--warn", help="Warn of every change in the scope.")] = False,
     block: Annotated[bool, Option("--block", help="Block them, once a listed person accepts it.")] = False,
     must_stop: Annotated[
-        str | None, Option(metavar="CASE", help='A change it must stop: "PAGE CHANGE DATE", or a test\'s id.')
+        str | None, option("CASE", 'A change it must stop: "PAGE CHANGE DATE", or a test\'s id.')
     ] = None,
-    must_pass: Annotated[str | None, Option(metavar="CASE", help="A change it must let through.")] = None,
+    must_pass: Annotated[str | None, option("CASE", "A change it must let through.")] = None,
     touches: Annotated[
-        list[str] | None, Option(metavar="money|access", help="Then it too waits for a listed person.")
+        list[str] | None, option("money|access", "Then it too waits for a listed person.")
     ] = None,
-    file: Annotated[
-        Path | None, Option("--from", "--file", metavar="FILE", help="The card, as TOML.")
-    ] = None,
+    file: Annotated[Path | None, option("FILE", "The card, as TOML.", "--from", "--file")] = None,
 ) -> None:
     """Propose a lesson.
 
@@ -184,7 +169,7 @@ def retire(call: Call, lesson_id: LessonId, why: options.Why = None) -> None:
 def merge(
     call: Call,
     lesson_id: LessonId,
-    into: Annotated[int, Option(metavar="ID", help="The lesson that stays.")],
+    into: Annotated[int, option("ID", "The lesson that stays.")],
     why: options.Why = None,
 ) -> None:
     """Fold a lesson and its history into another.

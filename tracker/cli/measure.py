@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option, Typer
+from typer import Exit, Option, Typer
 
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
+from tracker.cli.options import option
 from tracker.errors import UsageError
 
 if TYPE_CHECKING:
@@ -16,10 +17,7 @@ app = Typer()
 
 
 @command(app, acts=True)
-def measure(
-    call: Call,
-    hypothesis_id: Annotated[int | None, Argument(metavar="ID", help="Only this hypothesis.")] = None,
-) -> None:
+def measure(call: Call, hypothesis_id: options.OnlyId = None) -> None:
     """Measure what is due, from the stored data. A stored result is never computed again."""
     from tracker.app.measure import measure
     from tracker.cli.views.hypotheses import summary
@@ -29,8 +27,7 @@ def measure(
         measured.looked_at,
         [line for each in measured.looked_at for line in summary(each)] or ["Nothing is due."],
     )
-    for failure in measured.failures:
-        output.tell(f"Error: {failure}")
+    output.warn(measured.failures, "Error")
     if measured.failures:
         raise Exit(1)
 
@@ -39,7 +36,7 @@ def measure(
 def resolve(
     call: Call,
     hypothesis_id: options.Id,
-    why: Annotated[str, Option(metavar="TEXT", help="What you found.")],
+    why: Annotated[str, option("TEXT", "What you found.")],
     accept: Annotated[bool, Option("--accept", help="The numbers are real: make them the result.")] = False,
     discard: Annotated[bool, Option("--discard", help="The numbers are wrong: learn nothing.")] = False,
 ) -> None:

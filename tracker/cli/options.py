@@ -2,52 +2,52 @@
 
 from datetime import date
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from tracker.days import parse_date
 from tracker.pages import SITE
 
+
+def option(metavar: str, help: str, *names: str, **checks: Any) -> Any:
+    """An option that takes a value. Without ``names``, it is named after its parameter."""
+    return Option(*names, metavar=metavar, help=help, **checks)
+
+
+def day_option(help: str, *names: str) -> Any:
+    return option("DATE", help, *names, parser=parse_date)
+
+
 Id = Annotated[int, Argument(metavar="ID", help="The hypothesis, as `tracker list` numbers it.")]
+OnlyId = Annotated[int | None, Argument(metavar="ID", help="Only this hypothesis.")]
 Pages = Annotated[
-    list[str] | None,
-    Option("--page", metavar="PAGE", help="A path, a URL or a * pattern. Repeat for a group."),
+    list[str] | None, option("PAGE", "A path, a URL or a * pattern. Repeat for a group.", "--page")
 ]
-PagesFile = Annotated[
-    Path | None, Option("--pages-file", metavar="FILE", help="A file with a page per line.")
-]
+PagesFile = Annotated[Path | None, option("FILE", "A file with a page per line.", "--pages-file")]
 WholeSite = Annotated[bool, Option("--site", help="The change touches every page.")]
-Changes = Annotated[
-    list[str] | None, Option("--change", metavar="KIND", help="Such as title. Repeat for a bundle.")
-]
-Tag = Annotated[str | None, Option("--tag", metavar="TAG", help="The variant, such as year-in-title.")]
-Window = Annotated[str | None, Option("--window", metavar="DAYS", help="How long to measure: 21d, 3w or 21.")]
-Settle = Annotated[str, Option("--settle", metavar="DAYS", help="Days to wait for a recrawl first.")]
-On = Annotated[
-    date | None, Option("--on", metavar="DATE", parser=parse_date, help="The day it happened, if not today.")
-]
-Why = Annotated[str | None, Option("--why", metavar="TEXT", help="The reason.")]
+Changes = Annotated[list[str] | None, option("KIND", "Such as title. Repeat for a bundle.", "--change")]
+Tag = Annotated[str | None, option("TAG", "The variant, such as year-in-title.", "--tag")]
+Window = Annotated[str | None, option("DAYS", "How long to measure: 21d, 3w or 21.", "--window")]
+Settle = Annotated[str, option("DAYS", "Days to wait for a recrawl first.", "--settle")]
+On = Annotated[date | None, day_option("The day it happened, if not today.", "--on")]
+Why = Annotated[str | None, option("TEXT", "The reason.", "--why")]
 Sources = Annotated[
-    list[str] | None, Option("--source", metavar="NAME", help="Where to count. Repeat to count in several.")
+    list[str] | None, option("NAME", "Where to count. Repeat to count in several.", "--source")
 ]
-Source = Annotated[str | None, Option("--source", metavar="NAME", help="Where to count.")]
+Source = Annotated[str | None, option("NAME", "Where to count.", "--source")]
 Metric = Annotated[
-    str | None,
-    Option("--metric", metavar="NAME", help="clicks, impressions, ctr, position, or a source's own."),
+    str | None, option("NAME", "clicks, impressions, ctr, position, or a source's own.", "--metric")
 ]
 Controls = Annotated[
-    list[str] | None, Option("--control", metavar="PAGE", help="Compare with these pages only. Repeatable.")
+    list[str] | None, option("PAGE", "Compare with these pages only. Repeatable.", "--control")
 ]
 DateOrder = Annotated[
-    str | None,
-    Option("--date-order", metavar="dmy|mdy|ymd", help="How the file writes dates such as 03/04/2026."),
+    str | None, option("dmy|mdy|ymd", "How the file writes dates such as 03/04/2026.", "--date-order")
 ]
-Columns = Annotated[
-    list[str] | None, Option("--column", metavar="NAME=HEADER", help="Name one of the file's columns.")
-]
-Out = Annotated[Path | None, Option("--out", metavar="FILE", help="Write it to this file.")]
-Encoding = Annotated[str | None, Option("--encoding", metavar="NAME", help="The file's encoding.")]
+Columns = Annotated[list[str] | None, option("NAME=HEADER", "Name one of the file's columns.", "--column")]
+Out = Annotated[Path | None, option("FILE", "Write it to this file.", "--out")]
+Encoding = Annotated[str | None, option("NAME", "The file's encoding.", "--encoding")]
 
 
 def chosen_pages(pages: list[str] | None, file: Path | None, site: bool = False) -> list[str]:

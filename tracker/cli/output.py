@@ -19,9 +19,9 @@ def tell(line: str) -> None:
     print(printable(line), file=sys.stderr)
 
 
-def warn(lines: Iterable[str]) -> None:
+def warn(lines: Iterable[str], level: str = "Warning") -> None:
     for line in lines:
-        tell(f"Warning: {line}")
+        tell(f"{level}: {line}")
 
 
 def say_json(record: object) -> None:

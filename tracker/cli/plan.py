@@ -1,16 +1,23 @@
-"""``tracker plan``, ``split`` and ``calibrate``."""
+"""Before a change: ``tracker plan``, ``split``, ``calibrate`` and ``check``."""
 
+from collections.abc import Iterator
+from datetime import date
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Exit, Typer
 
 from tracker.cli import options
 from tracker.cli.call import Call, command
+from tracker.cli.options import day_option, option
+from tracker.errors import BlockedError
+
+if TYPE_CHECKING:
+    from tracker.app.check import Checked
 
 app = Typer()
 
-_Seed = Annotated[int, Option(min=0, metavar="N", help="Another number gives another random draw.")]
+_Seed = Annotated[int, option("N", "Another number gives another random draw.", min=0)]
 
 
 @command(app)
@@ -50,12 +57,10 @@ def split(
     where: Annotated[
         str | None, Argument(metavar="SECTION", help="A section such as /blog, or a * pattern.")
     ] = None,
-    section: Annotated[str | None, Option("--section", metavar="SECTION", help="The same.")] = None,
+    section: Annotated[str | None, option("SECTION", "The same.", "--section")] = None,
     page: options.Pages = None,
     pages_file: options.PagesFile = None,
-    out: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Write test.txt and control.txt there.")
-    ] = None,
+    out: Annotated[Path | None, option("FOLDER", "Write test.txt and control.txt there.")] = None,
     seed: _Seed = 0,
     window: options.Window = None,
     source: options.Source = None,
@@ -82,7 +87,7 @@ def split(
 @command(app)
 def calibrate(
     call: Call,
-    trials: Annotated[int, Option(min=1, max=10_000, metavar="N", help="How many changes to pretend.")] = 200,
+    trials: Annotated[int, option("N", "How many changes to pretend.", min=1, max=10_000)] = 200,
     seed: _Seed = 0,
     window: options.Window = None,
     source: options.Source = None,
@@ -97,3 +102,44 @@ def calibrate(
 
     found = calibrate(call.project, trials, seed, window=window, source=source, metric=metric)
     call.show(found, calibration_lines(found))
+
+
+@command(app, acts=True)
+def check(
+    call: Call,
+    page: options.Pages = None,
+    change: options.Changes = None,
+    tag: options.Tag = None,
+    on: Annotated[date | None, day_option("The day you would make it, if not today.")] = None,
+    window: options.Window = None,
+    metric: options.Metric = None,
+    pages_file: options.PagesFile = None,
+    site: options.WholeSite = False,
+    override: Annotated[
+        str | None, option("REASON", "Go ahead although a gate blocks it. Journalled.")
+    ] = None,
+) -> None:
+    """Read what is known before you make a change.
+
+    Exits with 3 if an open window, a past failure, a rule or a lesson blocks it.
+
+    Example: tracker check --page /blog/x --change title
+    """
+    from tracker.app.check import HypothesisInput, check
+
+    pages = options.chosen_pages(page, pages_file, site)
+    request = HypothesisInput(pages=pages, changes=change or (), tag=tag, on=on, window=window, metric=metric)
+    checked = check(call.project, request, override)
+    call.show(checked, _checked(checked))
+    if not checked.allowed:
+        raise Exit(BlockedError.exit_status)
+
+
+def _checked(checked: "Checked") -> Iterator[str]:
+    if not checked.allowed:
+        yield "Blocked. To go ahead all the same, add --override REASON."
+    elif checked.overridden:
+        yield "Allowed by your override, which is now in the journal."
+    else:
+        yield "Allowed." if checked.findings else "Allowed. No test, rule or lesson bears on this change yet."
+    yield from (f"  {known.level:<8} {known.message}" for known in checked.findings)

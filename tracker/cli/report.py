@@ -1,15 +1,17 @@
-"""``tracker report``."""
+"""``tracker report`` and ``export``."""
 
+import sys
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
-from tracker.days import parse_date
-from tracker.errors import DeliveryError
+from tracker.cli.options import day_option, option
+from tracker.days import Span
+from tracker.errors import DeliveryError, UsageError
 
 if TYPE_CHECKING:
     from tracker.reports.models import Report
@@ -18,22 +20,13 @@ app = Typer()
 
 Format = Literal["text", "md", "html", "json"]
 
-_BY_SUFFIX: dict[str, Format] = {
-    ".md": "md",
-    ".html": "html",
-    ".htm": "html",
-    ".json": "json",
-    ".txt": "text",
-}
+_BY_SUFFIX = {".md": "md", ".html": "html", ".htm": "html", ".json": "json", ".txt": "text"}
 
 
 @command(app)
 def report(
     call: Call,
-    week_of: Annotated[
-        date | None,
-        Option(metavar="DATE", parser=parse_date, help="The week, Monday to Sunday, that holds this day."),
-    ] = None,
+    week_of: Annotated[date | None, day_option("The week, Monday to Sunday, that holds this day.")] = None,
     everything: Annotated[bool, Option("--all", help="The whole history, as one HTML page.")] = False,
     form: Annotated[Format | None, Option("--format", help="By default, text or what --out ends in.")] = None,
     out: options.Out = None,
@@ -50,15 +43,15 @@ def report(
     record = make_report(call.project, week_of, everything=everything)
     if send:
         _send(call, record)
-    form = "json" if call.as_json and not out else form or _usual_format(out, everything)
-    if form == "json":
+    chosen = "json" if call.as_json and not out else form or _usual_format(out, everything)
+    if chosen == "json":
         text = output.json_text(record) + "\n"
     else:
-        text = render(outline(record), form, call.project.config.language)
-    emit(call, record, text, out, file_name(record, form) if form == "html" else None)
+        text = render(outline(record), chosen, call.project.config.language)
+    emit(call, record, text, out, file_name(record, chosen) if chosen == "html" else None)
 
 
-def _usual_format(out: Path | None, everything: bool) -> Format:
+def _usual_format(out: Path | None, everything: bool) -> str:
     if out and out.suffix.lower() in _BY_SUFFIX:
         return _BY_SUFFIX[out.suffix.lower()]
     return "html" if everything else "md" if out else "text"
@@ -72,3 +65,42 @@ def _send(call: Call, record: "Report") -> None:
         output.tell(line)
     if delivered.failures:
         raise DeliveryError(" ".join(delivered.failures))
+
+
+@command(app)
+def export(
+    call: Call,
+    what: Annotated[
+        Literal["hypotheses", "results", "daily", "metrics"], Argument(metavar="WHAT")
+    ] = "hypotheses",
+    form: Annotated[
+        Literal["csv", "json"] | None, Option("--format", help="By default, csv or what --out ends in.")
+    ] = None,
+    out: options.Out = None,
+    source: Annotated[str | None, option("NAME", "Only this source.")] = None,
+    metric: Annotated[str | None, option("NAME", "Only this metric.")] = None,
+    page: Annotated[str | None, option("PAGE", "Only this page or * pattern.")] = None,
+    site: Annotated[bool, Option("--site", help="The whole site's totals or tests, not its pages'.")] = False,
+    since: Annotated[date | None, day_option("From this day.")] = None,
+    until: Annotated[date | None, day_option("Through this day.")] = None,
+) -> None:
+    """Write hypotheses, results or daily metrics as CSV or JSON.
+
+    Example: tracker export daily --page '/blog/*' --out blog.csv
+    """
+    from tracker.app.export import ExportFilter, export
+    from tracker.reports.export import write_csv, write_json
+
+    if call.as_json and form == "csv" and not out:
+        raise UsageError("--json and --format csv both ask for standard output. Give one, or add --out.")
+    chosen = ExportFilter(source, metric, page, site, Span(since or date.min, until or date.max))
+    table = export(call.project, what, chosen)
+    as_json = form == "json" if form else out.suffix.lower() == ".json" if out else call.as_json
+    write = write_json if as_json else write_csv
+    if out is None:
+        output.use_utf8()
+        write(table, sys.stdout)
+        return
+    with call.project.output_file(out) as file:
+        write(table, file)
+    call.show({"file": out}, [f"Wrote {out}"])

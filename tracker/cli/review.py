@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option, Typer
+from typer import Typer
 
 from tracker.cli.call import Call, command
-from tracker.days import parse_date
+from tracker.cli.options import day_option
 
 if TYPE_CHECKING:
     from tracker.app.review import Awaiting
@@ -33,9 +33,7 @@ def review(call: Call) -> None:
 @command(app)
 def learning(
     call: Call,
-    since: Annotated[
-        date | None, Option(metavar="DATE", parser=parse_date, help="Count from this day.")
-    ] = None,
+    since: Annotated[date | None, day_option("Count from this day.")] = None,
 ) -> None:
     """Report from the journal whether the loop is learning.
 

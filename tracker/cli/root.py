@@ -27,12 +27,10 @@ _MODULES = (
     "plan",
     "agents",
     "attempts",
-    "check",
     "rules",
     "lessons",
     "review",
     "report",
-    "export",
     "run",
     "backup",
     "demo",
@@ -57,14 +55,10 @@ class _Commands(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         longest = max(map(len, self.commands))
         room = formatter.width - longest - 6
+        summaries = {name: each.get_short_help_str(room) for name, each in self.commands.items()}
         for heading, names in _HEADINGS.items():
             with formatter.section(heading):
-                formatter.write_dl(
-                    [
-                        (name.ljust(longest), self.commands[name].get_short_help_str(room))
-                        for name in names.split()
-                    ]
-                )
+                formatter.write_dl([(name.ljust(longest), summaries[name]) for name in names.split()])
 
 
 @cache

@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Typer
 
 from tracker.cli import options
 from tracker.cli.call import Call, command
+from tracker.cli.options import option
 
 if TYPE_CHECKING:
     from tracker.learning.rules.models import Rule
@@ -20,7 +21,7 @@ RuleId = Annotated[int, Argument(metavar="ID", help="The rule, as `tracker rules
 @command(group, default=True)
 def list_all(
     call: Call,
-    status: Annotated[str | None, Option(metavar="NAME", help="Only those with this status.")] = None,
+    status: Annotated[str | None, option("NAME", "Only those with this status.")] = None,
 ) -> None:
     """List what the outcomes have taught.
 
@@ -94,9 +95,9 @@ def restore(call: Call, rule_id: RuleId, why: options.Why = None) -> None:
 @command(app)
 def suggest(
     call: Call,
-    limit: Annotated[int, Option(min=1, max=1000, metavar="N", help="How many to list at most.")] = 5,
+    limit: Annotated[int, option("N", "How many to list at most.", min=1, max=1000)] = 5,
     changes: Annotated[
-        list[str] | None, Option("--change", metavar="KIND", help="Only this kind of change. Repeatable.")
+        list[str] | None, option("KIND", "Only this kind of change. Repeatable.", "--change")
     ] = None,
     source: options.Source = None,
 ) -> None:

@@ -8,6 +8,7 @@ from typer import Exit, Typer
 
 from tracker.cli import output
 from tracker.cli.call import Call, command
+from tracker.cli.sources import collection_bar
 
 if TYPE_CHECKING:
     from tracker.app.run import Summary
@@ -25,7 +26,6 @@ def run(call: Call) -> None:
     Example: tracker run
     """
     from jobs.runner import run_once
-    from tracker.cli.progress import collection_bar
 
     with collection_bar() as on_progress:
         summary = run_once(call.project, on_progress)
@@ -83,5 +83,4 @@ def _report(call: Call, summary: "Summary") -> None:
     lines = [line for hypothesis in summary.measured for line in describe(hypothesis)]
     call.show(summary, [*lines, *(f"Wrote {path}" for path in summary.reports)])
     output.warn(summary.warnings)
-    for failure in summary.failures:
-        output.tell(f"Error: {failure}")
+    output.warn(summary.failures, "Error")

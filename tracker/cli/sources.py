@@ -1,16 +1,19 @@
 """``tracker sources``, ``collect`` and ``doctor``."""
 
+import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit, Option, Typer
+from typer import Exit, Typer
 
 from tracker.cli import output
 from tracker.cli.call import Call, command
-from tracker.days import parse_date
+from tracker.cli.options import day_option, option
 
 if TYPE_CHECKING:
+    from tracker.app.ingest.collect import OnProgress
     from tracker.app.ingest.fetch import Collected
     from tracker.app.ingest.health import SourceHealth
 
@@ -37,10 +40,8 @@ def sources(call: Call) -> None:
 @command(app, acts=True)
 def collect(
     call: Call,
-    source: Annotated[list[str] | None, Option(metavar="NAME", help="Only this source. Repeatable.")] = None,
-    since: Annotated[
-        date | None, Option(metavar="DATE", parser=parse_date, help="Fetch every day from this one on again.")
-    ] = None,
+    source: Annotated[list[str] | None, option("NAME", "Only this source. Repeatable.")] = None,
+    since: Annotated[date | None, day_option("Fetch every day from this one on again.")] = None,
 ) -> None:
     """Fetch new days from the sources now.
 
@@ -77,7 +78,6 @@ def doctor(call: Call) -> None:
 
 def collect_with_bar(call: Call, names: Sequence[str], since: date | None = None) -> list["Collected"]:
     from tracker.app.ingest.collect import collect
-    from tracker.cli.progress import collection_bar
 
     with collection_bar() as on_progress:
         collected = collect(call.project, on_progress, sources=names, since=since)
@@ -124,3 +124,26 @@ def _holdings(healths: Sequence["SourceHealth"]) -> Iterator[str]:
                     *each.flags,
                 )
             )
+
+
+@contextmanager
+def collection_bar() -> Iterator["OnProgress | None"]:
+    """For a terminal only: cron's mail stays empty."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+    with Progress(
+        *columns, "days", TimeRemainingColumn(), console=Console(stderr=True), transient=True
+    ) as bar:
+        tasks = {}
+
+        def advance(source: str, done: int, total: int) -> None:
+            if source not in tasks:
+                tasks[source] = bar.add_task(source)
+            bar.update(tasks[source], completed=done, total=total)
+
+        yield advance

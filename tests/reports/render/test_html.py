@@ -17,7 +17,7 @@ from bs4 import BeautifulSoup
 from tests.support.reports import busy_week
 from tests.support.site import FakeSite
 from tracker.app.project import Project
-from tracker.app.report import recent_report
+from tracker.app.report import make_report
 from tracker.reports.outline import outline
 from tracker.reports.render.html import to_html
 from tracker.reports.translate import Language
@@ -101,7 +101,7 @@ def test_pages_drawn_by_several_threads_at_once_are_the_same_as_one_drawn_alone(
     tracker("import", FakeSite(days=130, pages=12).write())
     tracker("add --page /blog/p0 --change title --on 2026-02-01")
     tracker("measure")
-    document, fonts = outline(recent_report(Project.open())), mpl.rcParams["svg.fonttype"]
+    document, fonts = outline(make_report(Project.open())), mpl.rcParams["svg.fonttype"]
     alone = to_html(document, Language("en"))
     with ThreadPoolExecutor(4) as threads:
         assert set(threads.map(to_html, [document] * 4, [Language("en")] * 4)) == {alone}
