@@ -80,9 +80,8 @@ def _added(request: HypothesisInput, context: MeasureContext, admitted: _Admitte
     )
     notes = tuple(finding for finding in admitted.findings if not finding.warns)
     power = _outlook(context, hypothesis, admitted.is_new)
-    return Added(
-        AddedHypothesis(**vars(hypothesis), warnings=warnings, notes=notes, outlook=power), admitted.is_new
-    )
+    added = AddedHypothesis(**vars(hypothesis), warnings=warnings, notes=notes, outlook=power)
+    return Added(added, admitted.is_new)
 
 
 def data_warnings(context: MeasureContext, hypothesis: Hypothesis) -> Iterator[Finding]:

@@ -1,17 +1,13 @@
 """``tracker add``."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option, Typer
 
-from tracker.cli import options, output
+from tracker.cli import options
 from tracker.cli.call import Call, command
 from tracker.cli.options import option
-
-if TYPE_CHECKING:
-    from tracker.app.add import Added
 
 app = Typer()
 
@@ -60,7 +56,7 @@ def add(
     Example: tracker add --page /blog/x --change title --window 21d
     """
     from tracker.app.add import HypothesisInput, add
-    from tracker.cli.views.hypotheses import listing
+    from tracker.cli.views.hypotheses import listing, recorded
 
     request = HypothesisInput(
         pages=options.chosen_pages(page, pages_file, site),
@@ -82,34 +78,14 @@ def add(
     )
     if log is None:
         added = add(call.project, request, override)
-        output.warn(warning.message for warning in added.hypothesis.warnings)
-        call.show(added.hypothesis, _added(added))
+        call.show(added.hypothesis, recorded(added), [each.message for each in added.hypothesis.warnings])
         return
 
     from tracker.app.change_log import ReadOptions, add_from, parse_columns
 
     reading = ReadOptions(date_order=date_order, columns=parse_columns(column or ()), encoding=encoding)
     loaded = add_from(call.project, log, reading, request, skip_non_pages=skip_non_pages)
-    output.warn(loaded.warnings)
     total = (
         f"Recorded {loaded.new} new of {len(loaded.hypotheses)} changes. `tracker run` measures what is due."
     )
-    call.show(loaded.hypotheses, [*listing(loaded.hypotheses), total])
-
-
-def _added(added: "Added") -> Iterator[str]:
-    from tracker.cli.views.hypotheses import details
-    from tracker.hypotheses.models import Status
-
-    hypothesis = added.hypothesis
-    first, *rest = details(hypothesis)
-    yield from (f"{'Recorded' if added.is_new else 'Already recorded as'} {first}", *rest)
-    yield from output.fields(("Known", note.message) for note in hypothesis.notes)
-    if outlook := hypothesis.outlook:
-        yield from ("", outlook.message, *(f"  {each.message}" for each in outlook.alternatives))
-    if hypothesis.changed_on is None:
-        yield f"When the change is live, run `tracker start {hypothesis.id}`."
-    elif hypothesis.status == Status.WAITING:
-        yield "The window has closed, so `tracker run` gives the verdict as soon as it has the data."
-    elif hypothesis.status == Status.RUNNING:
-        yield f"`tracker run` gives the verdict once the data reaches {hypothesis.remeasure_on}."
+    call.show(loaded.hypotheses, [*listing(loaded.hypotheses), total], loaded.warnings)

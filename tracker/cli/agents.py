@@ -59,24 +59,18 @@ def install(call: Call) -> None:
     from tracker.agents.install import install
 
     changes = install(Path.cwd(), call.config)
-    output.warn(changes.warnings)
-    next_step = (
-        "In a new Claude Code session, type /learn-loop and a task. To undo: `tracker agent uninstall`."
-    )
-    call.show(changes, [*_changed(changes), next_step] if changes.written else ["Already installed."])
+    hint = "In a new Claude Code session, type /learn-loop and a task. To undo: `tracker agent uninstall`."
+    lines = [*_changed(changes), hint] if changes.written else ["Already installed."]
+    call.show(changes, lines, changes.warnings)
 
 
 @command(agent)
 def uninstall(call: Call) -> None:
-    """Take out what install added, but keep the journal.
-
-    Example: tracker agent uninstall
-    """
+    """Take out what install added, but keep the journal."""
     from tracker.agents.install import uninstall
 
     changes = uninstall(Path.cwd())
-    output.warn(changes.warnings)
-    call.show(changes, list(_changed(changes)) or ["Nothing is installed here."])
+    call.show(changes, list(_changed(changes)) or ["Nothing is installed here."], changes.warnings)
 
 
 # A usage error would exit 2, which blocks the agent. So this command accepts anything.

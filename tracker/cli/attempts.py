@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Typer
 
-from tracker.cli import options, output
+from tracker.cli import options
 from tracker.cli.call import Call, command
 from tracker.cli.options import option
 from tracker.errors import BlockedError
@@ -49,10 +49,9 @@ def add(
         task=task, tried=tried, outcome=result, lesson=lesson, observed=observed, cost=cost
     )
     recorded = attempts.record(call.project, given)
-    output.warn(recorded.warnings)
     solved = recorded.attempt.outcome == attempts.AttemptOutcome.SOLVED
     state = "The task is solved." if solved else f"Attempts left on this task: {recorded.attempts_left}."
-    call.show(recorded.record, [f"Recorded attempt {recorded.attempt.id}. {state}"])
+    call.show(recorded.record, [f"Recorded attempt {recorded.attempt.id}. {state}"], recorded.warnings)
     if recorded.past_cap:
         raise Exit(BlockedError.exit_status)
 
@@ -102,11 +101,10 @@ def promote(
     from tracker.cli.views.lessons import headline
 
     proposed = attempts.promote(call.project, attempt_id, rule=rule, pages=page or (), changes=change or ())
-    output.warn(proposed.warnings)
     lesson = proposed.lesson
     waits = lesson.needs_acceptance and not lesson.accepted_by
     next_step = [f"It acts once a listed person runs `tracker lessons accept {lesson.id}`."] if waits else []
-    call.show(lesson, [headline(lesson), *next_step])
+    call.show(lesson, [headline(lesson), *next_step], proposed.warnings)
 
 
 @command(attempt, acts=True)

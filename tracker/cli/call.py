@@ -36,8 +36,9 @@ class Call:
 
         return Project.open(self.config, self.by)
 
-    def show(self, record: object, lines: Iterable[str]) -> None:
+    def show(self, record: object, lines: Iterable[str], warnings: Iterable[str] = ()) -> None:
         """The record for programs, or the lines for people."""
+        output.warn(warnings)
         if self.as_json:
             output.say_json(record)
         else:
@@ -67,9 +68,8 @@ def command(
         parameters = [*own, *shared, _keyword("context", typer.Context)]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        (app.callback(invoke_without_command=True) if default else app.command(name or function.__name__))(
-            run
-        )
+        add = app.callback(invoke_without_command=True) if default else app.command(name or function.__name__)
+        add(run)
         return function
 
     return register

@@ -48,9 +48,8 @@ def journal(
         (f"{each.at.astimezone(zone):%Y-%m-%d %H:%M}", each.who, each.hypothesis, each.action, each.message)
         for each in found
     ]
-    call.show(
-        found, output.table(("WHEN", "WHO", "ID", "ACTION", "WHAT"), rows) if rows else ["Nothing yet."]
-    )
+    header = "WHEN", "WHO", "ID", "ACTION", "WHAT"
+    call.show(found, output.table(header, rows) if rows else ["Nothing yet."])
 
 
 @command(app)
@@ -163,5 +162,4 @@ def snapshot(call: Call, pages: Annotated[list[str], Argument(metavar="PAGE")]) 
     from tracker.cli.views.hypotheses import live_page
 
     seen = take_snapshots(call.project, pages)
-    output.warn(seen.warnings)
-    call.show(seen.snapshots, (line for each in seen.snapshots for line in live_page(each)))
+    call.show(seen.snapshots, (line for each in seen.snapshots for line in live_page(each)), seen.warnings)

@@ -47,8 +47,7 @@ def import_files(
 
     reading = ReadOptions(page, site, date_order, decimal, parse_columns(column or ()), encoding)
     imported = import_files(call.project, files, reading, source, dry_run=dry_run)
-    output.warn(imported.warnings)
-    call.show(vars(imported) | {"dry_run": dry_run}, _imported(imported, dry_run))
+    call.show(vars(imported) | {"dry_run": dry_run}, _imported(imported, dry_run), imported.warnings)
 
 
 def _imported(imported: "Imported", dry_run: bool) -> Iterator[str]:
@@ -72,10 +71,8 @@ def _imported(imported: "Imported", dry_run: bool) -> Iterator[str]:
 def _how_read(report: "FileReport") -> Iterator[str]:
     yield f"{report.file} ({report.kind}, {report.rows:,} rows)"
     yield from output.fields(
-        [
-            *((name, f"from {header!r}") for name, header in report.columns.items()),
-            ("summed over", ", ".join(report.split_by)),
-            ("not read", ", ".join(report.unread)),
-            *(("note", note) for note in report.notes),
-        ]
+        *((name, f"from {header!r}") for name, header in report.columns.items()),
+        ("summed over", ", ".join(report.split_by)),
+        ("not read", ", ".join(report.unread)),
+        *(("note", note) for note in report.notes),
     )

@@ -21,11 +21,8 @@ def walk_through(call: Call, path: Path, answers: InitAnswers) -> None:
     """Nothing is written until the last question has been answered."""
     taken = load_config(path).sources if path.exists() else {}
     if not path.exists():
-        _ask(
-            answers,
-            answers.top,
-            Question("site", "The site's address, such as https://example.com", "optional"),
-        )
+        site = Question("site", "The site's address, such as https://example.com", "optional")
+        _ask(answers, answers.top, site)
         _ask(answers, answers.top, Question("timezone", "Your time zone, such as Europe/Berlin"), "UTC")
     kind = answers.source.get("kind") or _choose_kind()
     if not kind:

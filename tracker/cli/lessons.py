@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from tracker.cli import options, output
+from tracker.cli import options
 from tracker.cli.call import Call, command
 from tracker.cli.options import day_option, option
 from tracker.errors import UsageError
@@ -24,10 +24,7 @@ LessonId = Annotated[int, Argument(metavar="ID", help="The lesson, as `tracker l
 @command(group, "list")
 @command(group, default=True)
 def list_all(call: Call) -> None:
-    """List the lessons that hint, warn or block.
-
-    Example: tracker lessons
-    """
+    """List the lessons that hint, warn or block."""
     from tracker.app.lessons import find_lessons
     from tracker.cli.views.lessons import listing
 
@@ -109,8 +106,7 @@ def add(
     about = {"source": source, "date": day, "touches": touches}
     draft = read_draft(file, {**card, **where, **when, **condition, **about})
     proposed = propose_lesson(call.project, draft)
-    output.warn(proposed.warnings)
-    call.show(proposed.lesson, proposal(proposed, call.project.config.people))
+    call.show(proposed.lesson, proposal(proposed, call.project.config.people), proposed.warnings)
 
 
 @command(group, "test")
@@ -120,8 +116,6 @@ def replay(
     """Replay lessons over their cases and the history.
 
     Exits with 1 if a case fails.
-
-    Example: tracker lessons test
     """
     from tracker.app.lessons import replay_lessons
     from tracker.cli.views.lessons import replayed
@@ -184,5 +178,4 @@ def merge(
 def _show_decided(call: Call, decided: "Decided") -> None:
     from tracker.cli.views.lessons import headline
 
-    output.warn(decided.warnings)
-    call.show(decided.lesson, [headline(decided.lesson)])
+    call.show(decided.lesson, [headline(decided.lesson)], decided.warnings)

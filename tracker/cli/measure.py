@@ -23,10 +23,8 @@ def measure(call: Call, hypothesis_id: options.OnlyId = None) -> None:
     from tracker.cli.views.hypotheses import summary
 
     measured = measure(call.project, hypothesis_id)
-    call.show(
-        measured.looked_at,
-        [line for each in measured.looked_at for line in summary(each)] or ["Nothing is due."],
-    )
+    lines = [line for each in measured.looked_at for line in summary(each)]
+    call.show(measured.looked_at, lines or ["Nothing is due."])
     output.warn(measured.failures, "Error")
     if measured.failures:
         raise Exit(1)

@@ -44,7 +44,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[s
         yield "  ".join(map(ljust, row, widths)).rstrip()
 
 
-def fields(pairs: Iterable[tuple[str, object]]) -> Iterator[str]:
+def fields(*pairs: tuple[str, object]) -> Iterator[str]:
     """Labelled lines, without those that have no value."""
     return (f"  {label:<12} {value}" for label, value in pairs if value not in (None, ""))
 

@@ -21,8 +21,6 @@ def review(call: Call) -> None:
 
     Held tests, unconfirmed money, proposals to widen a rule, and lessons that are proposed, duplicate,
     conflicting or stale.
-
-    Example: tracker review
     """
     from tracker.app.review import review
 

@@ -22,8 +22,6 @@ def run(call: Call) -> None:
 
     It collects new days, measures closed windows and writes last week's report. It is quiet when there is
     nothing to say. It carries on past a failure, and then exits with 1.
-
-    Example: tracker run
     """
     from jobs.runner import run_once
 
@@ -41,8 +39,6 @@ def daemon(call: Call) -> None:
     """Run now, then on the config's schedule, until stopped.
 
     The times are under [schedule] in the config. Ctrl-C or SIGTERM stops it, and loses nothing.
-
-    Example: tracker daemon
     """
     from jobs.daemon import until_stopped
 

@@ -27,8 +27,6 @@ def sources(call: Call) -> None:
     """Show the days and pages held from each source.
 
     No source is called. `tracker doctor` tests the credentials.
-
-    Example: tracker sources
     """
     from tracker.app.ingest.health import held_data
 
@@ -64,8 +62,6 @@ def doctor(call: Call) -> None:
 
     It checks the config, each source's credentials, the freshness of the data and the last scheduled run.
     It changes nothing, and exits with 1 if there is a problem.
-
-    Example: tracker doctor
     """
     from tracker.app.doctor import diagnose
 
@@ -98,32 +94,18 @@ def _holdings(healths: Sequence["SourceHealth"]) -> Iterator[str]:
     if not healths:
         yield "There is no source yet. Connect one with `tracker init`, or load a file with `tracker import`."
         return
-    yield from output.table(
-        ("Source", "Kind", "First day", "Last day", "Days", "Pages", "Metrics"),
-        (
-            (
-                each.name,
-                each.kind,
-                each.first_day,
-                each.last_day,
-                each.days,
-                each.pages,
-                ", ".join(each.metrics),
-            )
-            for each in healths
-        ),
-    )
+    rows = [
+        (each.name, each.kind, each.first_day, each.last_day, each.days, each.pages, ", ".join(each.metrics))
+        for each in healths
+    ]
+    yield from output.table(("Source", "Kind", "First day", "Last day", "Days", "Pages", "Metrics"), rows)
     for each in healths:
         if each.gaps:
             more = f", and {len(each.gaps) - _NAMED_GAPS} earlier" if len(each.gaps) > _NAMED_GAPS else ""
             yield f"{each.name} has no data for {', '.join(map(str, each.gaps[-_NAMED_GAPS:]))}{more}."
         if each.partial_days:
-            yield " ".join(
-                (
-                    f"{each.name} covers only the pages that it names on {each.partial_days} of its days.",
-                    *each.flags,
-                )
-            )
+            fact = f"{each.name} covers only the pages that it names on {each.partial_days} of its days."
+            yield " ".join((fact, *each.flags))
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The parts of a document. They hold phrases and no markup, so each format only has to lay them out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from tracker.learning.rules.models import PooledTest
 from tracker.phrases import Phrase, phrase
@@ -62,10 +62,11 @@ class TableRow:
     """Makes a badge of its second cell."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Section:
     title: str
     anchor: str
+    _: KW_ONLY
     header: Sequence[str] = ()
     rows: Sequence[TableRow] = ()
     cards: Sequence[Card] = ()

@@ -1,6 +1,6 @@
 """One hypothesis on a page of its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from tracker.days import Span
@@ -44,24 +44,16 @@ def build_page(tx: Transaction, hypothesis_id: int) -> HypothesisPage:
 def page_outline(page: HypothesisPage) -> Document:
     test = page.hypothesis
     cards = [outcome_card(each, f"outcome-{place}") for place, each in enumerate(page.outcomes, 1)]
-    cards += [
-        Card(
-            title=name(test),
-            badge=phrase("held"),
-            tone="warning",
-            paragraphs=[hold.message],
-            details=what_changed(test),
-        )
-        for hold in test.holds
-    ]
     pending = Card(title=name(test), paragraphs=[_state(test)], details=what_changed(test))
-    sections = [Section(title=phrase("Outcome"), anchor="outcomes", cards=cards or [pending])]
+    held = replace(pending, badge=phrase("held"), tone="warning")
+    cards += [replace(held, paragraphs=[hold.message]) for hold in test.holds]
+    sections = [Section(phrase("Outcome"), "outcomes", cards=cards or [pending])]
     if page.notes:
         notes = [
             Card(title=phrase("{who}, {day}", who=note.who, day=note.day), paragraphs=[note.message])
             for note in page.notes
         ]
-        sections.append(Section(title=phrase("Notes"), anchor="notes", cards=notes))
+        sections.append(Section(phrase("Notes"), "notes", cards=notes))
     return Document(
         title=phrase("SEO test {id}", id=test.id),
         subtitle=with_site(

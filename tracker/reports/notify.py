@@ -88,11 +88,9 @@ def _holds(test: Hypothesis, source: str) -> Iterator[Phrase]:
 def _verdicts(test: Hypothesis, source: str) -> Iterator[Phrase]:
     for result in test.results:
         if result.frame.source == source:
-            named = (
-                phrase("{name} ({source})", name=name(test), source=source)
-                if test.other_frames
-                else name(test)
-            )
+            named = name(test)
+            if test.other_frames:
+                named = phrase("{name} ({source})", name=named, source=source)
             line = _labelled(named, outcome(result))
             yield phrase("{line}; the amounts are not confirmed", line=line) if result.unconfirmed else line
 

@@ -55,31 +55,15 @@ def with_site(text: Phrase, site: str | None) -> Phrase:
 
 
 def _sections(report: Report) -> Iterator[Section]:
+    rules = [rule_card(change, as_news=not report.whole_history) for change in report.rules]
+    decisions = [decision_card(each, number) for number, each in enumerate(report.decisions, 1)]
+    stalled = [stalled_card(test, held=test in report.held) for test in (*report.held, *report.overdue)]
     yield from _outcomes(report)
-    yield Section(
-        title=phrase("What the rules learned"),
-        anchor="rules",
-        cards=[rule_card(change, as_news=not report.whole_history) for change in report.rules],
-    )
-    yield Section(
-        title=phrase("Waiting for a decision"),
-        anchor="decisions",
-        cards=[decision_card(each, number) for number, each in enumerate(report.decisions, 1)],
-    )
-    yield Section(
-        title=phrase("Held or overdue"),
-        anchor="stalled",
-        cards=[
-            *(stalled_card(test, held=True) for test in report.held),
-            *(stalled_card(test, held=False) for test in report.overdue),
-        ],
-    )
+    yield Section(phrase("What the rules learned"), "rules", cards=rules)
+    yield Section(phrase("Waiting for a decision"), "decisions", cards=decisions)
+    yield Section(phrase("Held or overdue"), "stalled", cards=stalled)
     yield _closing(report.running, len(report.running) if report.whole_history else _CLOSING_SHOWN)
-    yield Section(
-        title=phrase("Suggested next tests"),
-        anchor="next",
-        cards=list(map(suggestion_card, report.suggestions)),
-    )
+    yield Section(phrase("Suggested next tests"), "next", cards=[*map(suggestion_card, report.suggestions)])
     yield _health(report.health)
 
 
@@ -88,8 +72,8 @@ def _outcomes(report: Report) -> Iterator[Section]:
     pairs = [(each, outcome_card(each, f"outcome-{place}")) for place, each in enumerate(report.outcomes, 1)]
     several_sources = len({outcome.result.frame.source for outcome in report.outcomes}) > 1
     overview = Section(
-        title=phrase("Outcomes"),
-        anchor="outcomes",
+        phrase("Outcomes"),
+        "outcomes",
         header=(
             phrase("Test"),
             phrase("Verdict"),
@@ -107,9 +91,7 @@ def _outcomes(report: Report) -> Iterator[Section]:
     for outcome, card in pairs:
         weeks[week_of(outcome.result.measured_on)].append(card)
     for week in sorted(weeks, reverse=True):
-        yield Section(
-            title=phrase("Measured {week}", week=week), anchor=f"week-{week.first}", cards=weeks[week]
-        )
+        yield Section(phrase("Measured {week}", week=week), f"week-{week.first}", cards=weeks[week])
 
 
 def _overview_row(outcome: Outcome, card: Card, name_source: bool) -> TableRow:
@@ -127,53 +109,29 @@ def _overview_row(outcome: Outcome, card: Card, name_source: bool) -> TableRow:
 
 def _closing(running: Sequence[OpenTest], most: int) -> Section:
     more = len(running) - most
-    return Section(
-        title=phrase("Running: what closes next"),
-        anchor="running",
-        header=(phrase("Test"), phrase("Window closes"), phrase("Can show a lift of")),
-        rows=[
-            TableRow(
-                [
-                    name(test),
-                    phrase("{day}, awaiting data", day=test.remeasure_on)
-                    if test.status == Status.WAITING
-                    else local(test.remeasure_on),
-                    _UNKNOWN
-                    if test.detectable_lift is None
-                    else phrase("{lift:.0%}", lift=test.detectable_lift),
-                ]
-            )
-            for test in running[:most]
-        ],
-        note=counted("{n} more test closes later.", "{n} more tests close later.", more)
-        if more > 0
-        else None,
-    )
+    later = counted("{n} more test closes later.", "{n} more tests close later.", more) if more > 0 else None
+    header = phrase("Test"), phrase("Window closes"), phrase("Can show a lift of")
+    rows = list(map(_closing_row, running[:most]))
+    return Section(phrase("Running: what closes next"), "running", header=header, rows=rows, note=later)
+
+
+def _closing_row(test: OpenTest) -> TableRow:
+    day, lift = test.remeasure_on, test.detectable_lift
+    closes = phrase("{day}, awaiting data", day=day) if test.status == Status.WAITING else local(day)
+    return TableRow([name(test), closes, _UNKNOWN if lift is None else phrase("{lift:.0%}", lift=lift)])
 
 
 def _health(sources: Sequence[DataHealth]) -> Section:
-    return Section(
-        title=phrase("Data health"),
-        anchor="health",
-        header=(phrase("Source"), phrase("Data through"), phrase("Days missing in its last 8 weeks")),
-        rows=[
-            TableRow(
-                [
-                    health.source,
-                    local(health.last_day or _UNKNOWN),
-                    local(health.missing_days if health.last_day else _UNKNOWN),
-                ]
-            )
-            for health in sources
-        ],
-        cards=[
-            Card(
-                title=health.source,
-                badge=phrase("needs attention"),
-                tone="warning",
-                paragraphs=[health.problem],
-            )
-            for health in sources
-            if health.problem
-        ],
-    )
+    header = phrase("Source"), phrase("Data through"), phrase("Days missing in its last 8 weeks")
+    cards = [
+        Card(title=each.source, badge=phrase("needs attention"), tone="warning", paragraphs=[each.problem])
+        for each in sources
+        if each.problem
+    ]
+    rows = list(map(_health_row, sources))
+    return Section(phrase("Data health"), "health", header=header, rows=rows, cards=cards)
+
+
+def _health_row(health: DataHealth) -> TableRow:
+    figures = (health.last_day, health.missing_days) if health.last_day else (_UNKNOWN, _UNKNOWN)
+    return TableRow([health.source, *map(local, figures)])

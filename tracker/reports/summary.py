@@ -93,11 +93,8 @@ def _with_lift(outcome: Outcome, lift: float, name_source: bool) -> Phrase:
 
 
 def counted_in(metric: str, source: str | None) -> str:
-    return (
-        phrase("{metric} in {source}", metric=metric_name(metric), source=source)
-        if source
-        else metric_name(metric)
-    )
+    named = metric_name(metric)
+    return phrase("{metric} in {source}", metric=named, source=source) if source else named
 
 
 def _totals(report: Report) -> Iterator[Phrase]:

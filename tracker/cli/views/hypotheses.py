@@ -4,30 +4,27 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from tracker.cli.output import fields, table
-from tracker.hypotheses.models import BeforeAfter, Counts, Frame, Hypothesis, Result
+from tracker.hypotheses.models import BeforeAfter, Counts, Frame, Hypothesis, Result, Status
 from tracker.hypotheses.wording import amount, figure, metric_name, outcome, pages_named, percent, subject
 from tracker.metrics import POSITION
 
 if TYPE_CHECKING:
+    from tracker.app.add import Added
     from tracker.app.live_pages import Snapshot
 
 _LISTED_PAGES = 10
+_UNCONFIRMED = "Not evidence until a second source agrees, or `tracker resolve`."
 
 
 def listing(hypotheses: Iterable[Hypothesis]) -> Iterator[str]:
-    rows = [
-        (
-            each.id,
-            each.status,
-            each.changed_on,
-            each.remeasure_on,
-            each.change,
-            pages_named(each.pages),
-            _state(each),
-        )
-        for each in hypotheses
-    ]
-    return table(("ID", "STATUS", "CHANGED", "RE-MEASURE", "CHANGE", "PAGES", "RESULT"), rows)
+    return table(
+        ("ID", "STATUS", "CHANGED", "RE-MEASURE", "CHANGE", "PAGES", "RESULT"), map(_row, hypotheses)
+    )
+
+
+def _row(test: Hypothesis) -> tuple[object, ...]:
+    pages = pages_named(test.pages)
+    return test.id, test.status, test.changed_on, test.remeasure_on, test.change, pages, _state(test)
 
 
 def headline(hypothesis: Hypothesis) -> str:
@@ -50,39 +47,55 @@ def details(hypothesis: Hypothesis) -> Iterator[str]:
     each = hypothesis
     yield f"{headline(each)} ({each.status})"
     yield from fields(
-        [
-            ("Pages", _some(each.pages) if len(each.pages) > 1 else None),
-            ("Moved from", each.moved_from),
-            ("Controls", _some(each.controls)),
-            ("Follows", each.follows and f"#{each.follows}, and is not evidence"),
-            ("Tag", each.tag),
-            ("Before", each.before),
-            ("After", each.after),
-            ("Why", each.why),
-            ("Expected", None if each.expected_lift is None else percent(each.expected_lift)),
-            ("Author", each.author),
-            ("Changed", each.changed_on),
-            ("Reverted", each.reverted_on),
-            ("Counts", "; ".join(map(_counting, (each.frame, *each.other_frames)))),
-            ("Baseline", each.changed_on and _baseline(each.baseline, each.frame)),
-            ("Window", _days(each.window_days) + (f", {each.frame.window}" if each.frame.window else "")),
-            ("Re-measure", each.remeasure_on),
-            ("Progress", each.progress and f"{_state(each)}; no verdict until the window closes"),
-            ("Waiting", each.waiting_for),
-        ]
+        ("Pages", _some(each.pages) if len(each.pages) > 1 else None),
+        ("Moved from", each.moved_from),
+        ("Controls", _some(each.controls)),
+        ("Follows", each.follows and f"#{each.follows}, and is not evidence"),
+        ("Tag", each.tag),
+        ("Before", each.before),
+        ("After", each.after),
+        ("Why", each.why),
+        ("Expected", None if each.expected_lift is None else percent(each.expected_lift)),
+        ("Author", each.author),
+        ("Changed", each.changed_on),
+        ("Reverted", each.reverted_on),
+        ("Counts", "; ".join(map(_counting, (each.frame, *each.other_frames)))),
+        ("Baseline", each.changed_on and _baseline(each.baseline, each.frame)),
+        ("Window", _days(each.window_days) + (f", {each.frame.window}" if each.frame.window else "")),
+        ("Re-measure", each.remeasure_on),
+        ("Progress", each.progress and f"{_state(each)}; no verdict until the window closes"),
+        ("Waiting", each.waiting_for),
     )
     for hold in each.holds:
         yield from ("", f"Held since {hold.since}: {hold.message}")
-        yield from fields([("Raw", _raw(hold.raw, hold.frame))])
+        yield from fields(("Raw", _raw(hold.raw, hold.frame)))
     for result in each.results:
         yield from ("", *_result(result, named=bool(each.other_frames)))
+
+
+def recorded(added: "Added") -> Iterator[str]:
+    hypothesis = added.hypothesis
+    first, *rest = details(hypothesis)
+    yield from (f"{'Recorded' if added.is_new else 'Already recorded as'} {first}", *rest)
+    yield from fields(*(("Known", note.message) for note in hypothesis.notes))
+    if outlook := hypothesis.outlook:
+        yield from ("", outlook.message, *(f"  {each.message}" for each in outlook.alternatives))
+    if hypothesis.changed_on is None:
+        yield f"When the change is live, run `tracker start {hypothesis.id}`."
+    elif hypothesis.status == Status.WAITING:
+        yield "The window has closed, so `tracker run` gives the verdict as soon as it has the data."
+    elif hypothesis.status == Status.RUNNING:
+        yield f"`tracker run` gives the verdict once the data reaches {hypothesis.remeasure_on}."
 
 
 def live_page(snapshot: "Snapshot") -> Iterator[str]:
     state = snapshot.state
     yield f"{snapshot.page} on {snapshot.taken_on}: HTTP {state.status} at {state.url}"
     yield from fields(
-        (name.title(), getattr(state, name)) for name in ("title", "description", "h1", "canonical", "robots")
+        *(
+            (name.title(), getattr(state, name))
+            for name in ("title", "description", "h1", "canonical", "robots")
+        )
     )
 
 
@@ -94,20 +107,13 @@ def _result(result: Result, *, named: bool) -> Iterator[str]:
         gained = f"{result.gained:+,.0f} against an expected {result.expected:,.0f}, in total over the window"
     position = result.raw_position and _raw(result.raw_position, Frame(frame.source, POSITION))
     yield from fields(
-        [
-            ("Gained", gained),
-            ("Raw", _raw(result.raw, frame)),
-            ("Position", position),
-            ("Controls", f"{result.control_pages:,}" if result.control_pages else None),
-            ("Measured", result.measured_on),
-            (
-                "Unconfirmed",
-                "Not evidence until a second source agrees, or `tracker resolve`."
-                if result.unconfirmed
-                else None,
-            ),
-            *(("Caveat", caveat.message) for caveat in result.caveats),
-        ]
+        ("Gained", gained),
+        ("Raw", _raw(result.raw, frame)),
+        ("Position", position),
+        ("Controls", f"{result.control_pages:,}" if result.control_pages else None),
+        ("Measured", result.measured_on),
+        ("Unconfirmed", _UNCONFIRMED if result.unconfirmed else None),
+        *(("Caveat", caveat.message) for caveat in result.caveats),
     )
 
 

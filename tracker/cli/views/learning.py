@@ -21,32 +21,20 @@ def summary_lines(summary: LearningSummary) -> Iterator[str]:
     errors, applied, stops = summary.repeated_errors, summary.applied, summary.false_stops
     yield "1. Repeated errors"
     yield from fields(
-        [
-            (
-                "Changes",
-                f"{errors.changes_made} made against what was known, {errors.changes_stopped} stopped",
-            ),
-            (
-                "Not examined",
-                f"{unknown} from change logs" if (unknown := errors.changes_not_examined) else None,
-            ),
-            ("Attempts", f"{errors.attempts_made} repeated a failed one, {errors.attempts_stopped} stopped"),
-        ]
+        ("Changes", f"{errors.changes_made} made against what was known, {errors.changes_stopped} stopped"),
+        ("Not examined", f"{unknown} from change logs" if (unknown := errors.changes_not_examined) else None),
+        ("Attempts", f"{errors.attempts_made} repeated a failed one, {errors.attempts_stopped} stopped"),
     )
     yield from ("", "2. Rules and lessons applied")
     yield from fields(
-        [
-            ("Decisions", f"{applied.with_rule_or_lesson} of {applied.decisions} used a rule or a lesson"),
-            ("Rules", _uses("rule", applied.rules)),
-            ("Lessons", _uses("lesson", applied.lessons)),
-        ]
+        ("Decisions", f"{applied.with_rule_or_lesson} of {applied.decisions} used a rule or a lesson"),
+        ("Rules", _uses("rule", applied.rules)),
+        ("Lessons", _uses("lesson", applied.lessons)),
     )
     yield from ("", "3. False stops")
     yield from fields(
-        [
-            ("Holds", _stops(stops.holds, "needless", "caught bad data", "still open")),
-            ("Overrides", _stops(stops.overrides, "turned out well", "failed", "with no clear result")),
-        ]
+        ("Holds", _stops(stops.holds, "needless", "caught bad data", "still open")),
+        ("Overrides", _stops(stops.overrides, "turned out well", "failed", "with no clear result")),
     )
     yield from ("", "4. Cost of a pass", *_cost(summary.cost))
     yield from ("", "5. Outcomes over time", *(f"  {line}" for line in _outcomes(summary.outcomes)))
@@ -71,13 +59,11 @@ def _cost(cost: Cost) -> Iterator[str]:
             f"${cost.model_cost_usd:,.2f}, reported for {cost.attempts_with_cost} of {cost.attempts} attempts"
         )
     return fields(
-        [
-            ("Passes", cost.passes or "none yet: `tracker run` makes one"),
-            ("Time", f"{cost.median_seconds:,.1f} s a pass (median)" if cost.passes else None),
-            ("API calls", f"{cost.api_calls_per_pass:,.1f} a pass" if cost.passes else None),
-            ("Decisions", f"asked of people: {asked}"),
-            ("Model cost", model),
-        ]
+        ("Passes", cost.passes or "none yet: `tracker run` makes one"),
+        ("Time", f"{cost.median_seconds:,.1f} s a pass (median)" if cost.passes else None),
+        ("API calls", f"{cost.api_calls_per_pass:,.1f} a pass" if cost.passes else None),
+        ("Decisions", f"asked of people: {asked}"),
+        ("Model cost", model),
     )
 
 
@@ -100,10 +86,5 @@ def _row(tally: Tally) -> tuple[object, ...]:
             f"{percent(tally.expected_lift)} / {percent(tally.measured_lift)} in {tally.with_expectation}"
         )
     counts = (tally.verdicts.get(verdict, 0) for verdict in _VERDICTS)
-    return (
-        tally.month or "all",
-        tally.tests,
-        *counts,
-        None if tally.lift is None else percent(tally.lift),
-        compared,
-    )
+    lift = None if tally.lift is None else percent(tally.lift)
+    return tally.month or "all", tally.tests, *counts, lift, compared

@@ -60,21 +60,19 @@ def _card(lesson: Lesson) -> Iterator[str]:
     condition = lesson.condition
     yield headline(lesson)
     yield from fields(
-        [
-            ("Event", lesson.event),
-            ("Cause", lesson.cause),
-            ("Boundary", lesson.boundary),
-            ("Check", lesson.check),
-            ("Scope", lesson.scope.description),
-            ("Condition", condition and f"{lesson.effect} whenever a change is in the scope"),
-            ("Must stop", condition and condition.must_stop),
-            ("Must pass", condition and condition.must_pass),
-            ("Touches", " and ".join(lesson.touches)),
-            ("Source", lesson.source),
-            ("Date", lesson.date),
-            ("Written by", lesson.author),
-            ("Accepted by", lesson.accepted_by),
-        ]
+        ("Event", lesson.event),
+        ("Cause", lesson.cause),
+        ("Boundary", lesson.boundary),
+        ("Check", lesson.check),
+        ("Scope", lesson.scope.description),
+        ("Condition", condition and f"{lesson.effect} whenever a change is in the scope"),
+        ("Must stop", condition and condition.must_stop),
+        ("Must pass", condition and condition.must_pass),
+        ("Touches", " and ".join(lesson.touches)),
+        ("Source", lesson.source),
+        ("Date", lesson.date),
+        ("Written by", lesson.author),
+        ("Accepted by", lesson.accepted_by),
     )
 
 

@@ -34,17 +34,15 @@ def listing(rules: Sequence[Rule], proposals: Sequence[Widening]) -> Iterator[st
 def details(rule: Rule, proposal: Widening | None, history: Sequence[RuleEvent]) -> Iterator[str]:
     yield f"Rule {rule.id}: {rule.statement}"
     yield from fields(
-        [
-            ("Status", rule.status),
-            ("Change", rule.change),
-            ("Tag", rule.tag),
-            ("Section", _section(rule)),
-            ("Counts", f"{rule.metric} from {rule.source}"),
-            ("Seen in", name_months(rule.months)),
-            *(("Caveat", caveat.message) for caveat in rule.caveats),
-            *(("Left out", f"#{test.hypothesis_id}: {test.reason}") for test in rule.left_out),
-            ("Proposal", proposal and _question(proposal)),
-        ]
+        ("Status", rule.status),
+        ("Change", rule.change),
+        ("Tag", rule.tag),
+        ("Section", _section(rule)),
+        ("Counts", f"{rule.metric} from {rule.source}"),
+        ("Seen in", name_months(rule.months)),
+        *(("Caveat", caveat.message) for caveat in rule.caveats),
+        *(("Left out", f"#{test.hypothesis_id}: {test.reason}") for test in rule.left_out),
+        ("Proposal", proposal and _question(proposal)),
     )
     tests = [
         (

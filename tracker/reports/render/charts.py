@@ -210,12 +210,8 @@ def _canvas(name: str, height: float, *, left: float, top: float) -> Iterator[tu
         mpl.rcdefaults()
         mpl.rcParams.update(_STYLE | {"svg.hashsalt": name})
         figure = Figure(figsize=(_WIDTH / _POINTS_AN_INCH, height / _POINTS_AN_INCH))
-        yield (
-            figure,
-            figure.add_axes(
-                (left / _WIDTH, bottom / height, 1 - (left + right) / _WIDTH, 1 - (top + bottom) / height)
-            ),
-        )
+        box = left / _WIDTH, bottom / height, 1 - (left + right) / _WIDTH, 1 - (top + bottom) / height
+        yield figure, figure.add_axes(box)
 
 
 def _svg(figure: Figure, name: str) -> str:

@@ -51,16 +51,12 @@ def to_html(document: Document, language: Language) -> str:
 
 def _undrawn(document: Document) -> dict[str | None, Phrase]:
     """By anchor, the outcomes too far down the page to get a picture, and what stands in its place."""
-    hints = [
-        (
-            card.anchor,
-            phrase("For its picture, run `{step}`.", step=Step("show", card.plot.outcome.id, html=True)),
-        )
-        for section in document.sections
-        for card in section.cards
-        if isinstance(card.plot, Timeline)
-    ]
-    return dict(hints[MOST_TIMELINES:])
+    plots = [(card.anchor, card.plot) for section in document.sections for card in section.cards]
+    tests = [(anchor, plot.outcome.id) for anchor, plot in plots if isinstance(plot, Timeline)]
+    return {
+        anchor: phrase("For its picture, run `{step}`.", step=Step("show", test, html=True))
+        for anchor, test in tests[MOST_TIMELINES:]
+    }
 
 
 def _marked_up(language: Language, text: str) -> Markup:
