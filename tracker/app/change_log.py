@@ -45,20 +45,19 @@ def add_from(
             f"With {Field('from')}, the file gives the pages, changes and dates. Leave out those options.",
             field="from",
         )
-    log = read_changes(path, options, skip_non_pages=skip_non_pages)
-    warnings = list(log.warnings)
-    extra_kinds = _own_kinds(log.changes, project.config.kinds)
+    log, warnings = read_changes(path, options, skip_non_pages=skip_non_pages)
+    extra_kinds = _own_kinds(log, project.config.kinds)
     if extra_kinds:
         warnings.append(f"To use {', '.join(extra_kinds)} in `{Step('add')}`, list them in `change_kinds`.")
 
     def record(tx: Transaction) -> tuple[list[int], int]:
-        adopt_site(tx, (page for change in log.changes for page in change.pages))
-        changes = _without_empty_patterns(tx, log.changes, warnings) if skip_non_pages else log.changes
+        adopt_site(tx, (page for change in log for page in change.pages))
+        changes = _without_empty_patterns(tx, log, warnings) if skip_non_pages else log
         ids, new = [], 0
         for change in changes:
             proposal = _propose(tx, path, change, defaults, extra_kinds)
             repeat = lifecycle.find_repeat(tx, proposal, even_if_cancelled=True)
-            ids.append(repeat or lifecycle.record(tx, proposal, change.author))
+            ids.append(repeat or lifecycle.record(tx, proposal, change.details.get("author")))
             new += not repeat
         return ids, new
 
@@ -102,8 +101,8 @@ def _propose(
         pages=change.pages,
         changes=[change.change],
         on=change.changed_on,
-        sources=[change.source] if change.source else defaults.sources,
-        **{name: value for name in optional if (value := getattr(change, name))},
+        sources=[change.details["source"]] if "source" in change.details else defaults.sources,
+        **{name: change.details[name] for name in optional if name in change.details},  # type: ignore[arg-type]
     )
     try:
         return validate(tx, request, extra_kinds)

@@ -43,24 +43,14 @@ class LoggedChange:
     changed_on: date
     pages: tuple[str, ...]
     change: str
-    tag: str | None = None
-    before: str | None = None
-    after: str | None = None
-    why: str | None = None
-    window: str | None = None
-    expected: str | None = None
-    author: str | None = None
-    metric: str | None = None
-    source: str | None = None
+    details: dict[str, str]
+    """The other cells that are filled, such as ``why`` and ``window``."""
 
 
-@dataclass(frozen=True)
-class ChangeLog:
-    changes: tuple[LoggedChange, ...]
-    warnings: tuple[str, ...]
-
-
-def read_changes(path: Path, options: ReadOptions, *, skip_non_pages: bool = False) -> ChangeLog:
+def read_changes(
+    path: Path, options: ReadOptions, *, skip_non_pages: bool = False
+) -> tuple[list[LoggedChange], list[str]]:
+    """With warnings about what was skipped."""
     table, columns = _find_log(path, options)
     entries, warnings = [], list(table.warnings)
     first_row: dict[str, int] = {}
@@ -85,23 +75,19 @@ def read_changes(path: Path, options: ReadOptions, *, skip_non_pages: bool = Fal
                 )
             warnings.append(f"Skipped row {number}: {other!r} is not a page.")
         if pages:
-            entries.append((number, pages, cells))
+            entries.append(
+                (number, pages, {name: cell for name, cell in cells.items() if cell or name == DATE})
+            )
     days = read_days(table, first_row, options.date_order)
     if not entries:
         raise FileError(
             f"{table.name} lists no change to a page. Add a row with a date, a page and a change."
         )
-    changes = tuple(
-        LoggedChange(
-            number,
-            days[cells[DATE]],
-            pages,
-            cells[_CHANGE],
-            **{name: cells.get(name) or None for name in _OPTIONAL},
-        )
+    changes = [
+        LoggedChange(number, days[cells.pop(DATE)], pages, cells.pop(_CHANGE), cells)
         for number, pages, cells in entries
-    )
-    return ChangeLog(changes, tuple(warnings))
+    ]
+    return changes, warnings
 
 
 def _find_log(path: Path, options: ReadOptions) -> tuple[ExportTable, dict[str, int]]:

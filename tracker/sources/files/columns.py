@@ -1,10 +1,10 @@
-"""A whole table by column. Each distinct cell is held, and later judged, only once."""
+"""A whole table by column, with Arrow. Each distinct cell is held, and later judged, only once."""
 
 import csv
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import accumulate, dropwhile, islice
+from itertools import chain, dropwhile, islice
 from typing import Any, Self
 
 import numpy as np
@@ -12,11 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import DTypeLike, NDArray
+from pyarrow.parquet import ParquetFile
 
-from tracker.sources.files.parquet import ParquetTable
+from tracker.errors import FileError
 from tracker.sources.files.tables import ExportTable, NumberedRows, Shards, TextTable
 
 Integers = NDArray[np.integer[Any]]
+_Batch = tuple[Integers, Integers, list[pa.DictionaryArray]]
 
 _BLOCK_BYTES = 4_000_000
 _BLOCK_ROWS = 100_000
@@ -30,8 +32,9 @@ class Column:
     """Per row, an index into ``distinct``."""
 
     @classmethod
-    def of(cls, cells: Sequence[str] | pa.Array) -> Self:
-        return cls(*_encoded(pa.array(cells, pa.string())))
+    def of(cls, cells: pa.Array) -> Self:
+        encoded = cells.dictionary_encode()
+        return cls(encoded.dictionary, encoded.indices.to_numpy())
 
     @property
     def cells(self) -> list[str]:
@@ -46,65 +49,73 @@ class Column:
         return np.array([function(cell) for cell in self.cells], dtype)[self.codes]
 
     def only(self, kept: NDArray[np.bool_]) -> "Column":
-        used, codes = _encoded(pa.array(self.codes[kept]))
-        return Column(self.distinct.take(used), codes)
+        used = Column.of(pa.array(self.codes[kept]))
+        return Column(self.distinct.take(used.distinct), used.codes)
 
 
-@dataclass(frozen=True, eq=False)
-class Block:
-    """Rows of a table. Short ones are filled up with empty cells."""
-
+@dataclass(frozen=True)
+class DataRows:
     numbers: Integers
-    sizes: Integers
-    """How many cells each row had."""
     columns: list[Column]
-
-    def only(self, kept: NDArray[np.bool_]) -> "Block":
-        return Block(self.numbers[kept], self.sizes[kept], [column.only(kept) for column in self.columns])
-
-    def rows(self) -> Iterator[tuple[int, int, tuple[str, ...]]]:
-        cells = zip(*(column.each(str, object) for column in self.columns), strict=True)
-        return zip(self.numbers.tolist(), self.sizes.tolist(), cells, strict=True)
+    dates: Column
+    addresses: Column
+    left_out: dict[str, list[int]]
+    """The numbers of the other rows, by reason."""
 
 
-def read_columns(table: ExportTable) -> Block:
-    blocks = list(_blocks(table)) or [_block(1, [pa.array([], pa.string())] * table.width)]
-    pa.default_memory_pool().release_unused()
-    return Block(
-        np.concatenate([block.numbers for block in blocks]),
-        np.concatenate([block.sizes for block in blocks]),
-        [_joined([block.columns[index] for block in blocks]) for index in range(table.width)],
-    )
+@dataclass(frozen=True)
+class ParquetTable(ExportTable):
+    """Its typed values are spelled out, so that they pass the same checks as any other table's."""
+
+    read: Callable[[], bytes]
+    unpacked_bytes: int
+
+    def all_rows(self) -> NumberedRows:
+        batches = (zip(*(cells.to_pylist() for cells in batch), strict=True) for batch in self.batches(1_000))
+        return enumerate(map(list, chain.from_iterable(batches)), 1)
+
+    def batches(self, rows: int) -> Iterator[list[pa.Array]]:
+        with _parquet_file(self.name, self.read()) as file:
+            for batch in file.iter_batches(rows, use_threads=False):
+                batch.validate(full=True)
+                yield [_texts(column) for column in batch.columns]
+
+
+def read_columns(table: ExportTable) -> tuple[Integers, Integers, list[Column]]:
+    """The rows' numbers, how many cells each had, and the columns. Short rows are filled with empty cells."""
+    no_rows = _whole_rows(1, [pa.array([], pa.string())] * table.width)
+    numbers, sizes, cells = zip(no_rows, *_batches(table), strict=True)
+    columns = [Column.of(pa.concat_arrays(parts)) for parts in zip(*cells, strict=True)]
+    return np.concatenate(numbers), np.concatenate(sizes), columns
 
 
 def derived(function: Callable[..., str], *columns: Column) -> Column:
     """A column made from each row's cells in others."""
     codes = columns[0].codes
     for column in columns[1:]:
-        _, codes = _encoded(pa.array(codes.astype(np.int64) * len(column.distinct) + column.codes))
+        codes = Column.of(pa.array(codes.astype(np.int64) * len(column.distinct) + column.codes)).codes
     _, rows = np.unique(codes, return_index=True)
-    made = Column.of(
-        list(map(function, *(each.distinct.take(each.codes[rows]).to_pylist() for each in columns)))
-    )
+    cells = map(function, *(each.distinct.take(each.codes[rows]).to_pylist() for each in columns))
+    made = Column.of(pa.array(cells, pa.string()))
     return Column(made.distinct, made.codes[codes])
 
 
-def _blocks(table: ExportTable) -> Iterator[Block]:
+def _batches(table: ExportTable) -> Iterator[_Batch]:
     match table:
         case Shards():
             for index, part in enumerate(table.parts):
-                for block in _blocks(part):
-                    yield Block(block.numbers + np.int64(index * table.STRIDE), block.sizes, block.columns)
+                for numbers, sizes, cells in _batches(part):
+                    yield numbers + np.int64(index * table.STRIDE), sizes, cells
         case ParquetTable():
             for index, batch in enumerate(table.batches(_BLOCK_ROWS)):
-                yield _block(index * _BLOCK_ROWS + 1, batch[: table.width])
+                yield _whole_rows(index * _BLOCK_ROWS + 1, batch[: table.width])
         case TextTable():
-            yield from _text_blocks(table)
+            yield from _text_batches(table)
         case _:
-            yield from _row_blocks(table, table.rows())
+            yield from _row_batches(table, table.rows())
 
 
-def _text_blocks(table: TextTable) -> Iterator[Block]:
+def _text_batches(table: TextTable) -> Iterator[_Batch]:
     """Arrow takes no ragged rows, spaces before quotes or stray quotes, so it hands over at the first."""
     number, names = len(table.above) + 2, [str(index) for index in range(len(table.header))]
     with suppress(pa.ArrowInvalid, UnicodeError):
@@ -120,48 +131,55 @@ def _text_blocks(table: TextTable) -> Iterator[Block]:
             pa.csv.ParseOptions(delimiter=table.separator, newlines_in_values=True, ignore_empty_lines=False),
             pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         ):
-            block = _block(number, batch.columns[: table.width])
-            spilled = any(cells.unique().to_pylist() != [""] for cells in batch.columns[table.width :])
-            if spilled or not all(map(_is_regular, block.columns)):
+            numbers, sizes, cells = _whole_rows(number, batch.columns[: table.width])
+            spilled = any(each.unique().to_pylist() != [""] for each in batch.columns[table.width :])
+            if spilled or any(_is_odd(each.dictionary) for each in cells):
                 break
-            yield block
+            yield numbers, sizes, cells
             number += len(batch)
         else:
             return
-    yield from _row_blocks(table, dropwhile(lambda row: row[0] < number, table.rows()))
+    yield from _row_batches(table, dropwhile(lambda row: row[0] < number, table.rows()))
 
 
-def _is_regular(column: Column) -> bool:
-    is_odd = pc.match_substring_regex(column.distinct, r"^ |[\r\n]")
-    is_long = pc.greater(pc.binary_length(column.distinct), csv.field_size_limit())
-    return not pc.any(pc.or_(is_odd, is_long)).as_py()
+def _is_odd(cells: pa.Array) -> bool:
+    is_long = pc.greater(pc.binary_length(cells), csv.field_size_limit())
+    return bool(pc.any(pc.or_(is_long, pc.match_substring_regex(cells, r"^ |[\r\n]"))).as_py())
 
 
-def _row_blocks(table: ExportTable, rows: NumberedRows) -> Iterator[Block]:
+def _row_batches(table: ExportTable, rows: NumberedRows) -> Iterator[_Batch]:
     while batch := list(islice(rows, _BLOCK_ROWS // 10)):
-        yield Block(
-            np.array([number for number, _ in batch], np.uint32),
-            np.array([table.size_of(row) for _, row in batch], np.uint32),
-            [
-                Column.of([row[index] if index < len(row) else "" for _, row in batch])
-                for index in range(table.width)
-            ],
-        )
+        numbers, sizes = np.array([(number, table.size_of(row)) for number, row in batch], np.uint32).T
+        columns = zip(*((row + [""] * table.width)[: table.width] for _, row in batch), strict=True)
+        yield numbers, sizes, [pa.array(cells).dictionary_encode() for cells in columns]
 
 
-def _block(first: int, columns: Sequence[pa.Array]) -> Block:
-    rows, width = len(columns[0]), len(columns)
-    numbers = np.arange(first, first + rows, dtype=np.uint32)
-    return Block(numbers, np.full(rows, width, np.min_scalar_type(width)), list(map(Column.of, columns)))
+def _whole_rows(first: int, columns: list[pa.Array]) -> _Batch:
+    numbers = np.arange(first, first + len(columns[0]), dtype=np.uint32)
+    return numbers, np.full_like(numbers, len(columns)), [cells.dictionary_encode() for cells in columns]
 
 
-def _encoded(values: pa.Array) -> tuple[pa.Array, Integers]:
-    encoded = values.dictionary_encode()
-    return encoded.dictionary, encoded.indices.to_numpy().astype(np.min_scalar_type(len(encoded.dictionary)))
+def parquet_table(name: str, content: bytes, read: Callable[[], bytes]) -> ParquetTable:
+    with _parquet_file(name, content) as file:
+        size = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
+        return ParquetTable(name, [], file.schema_arrow.names, read, size)
 
 
-def _joined(parts: Sequence[Column]) -> Column:
-    whole = Column.of(pa.concat_arrays([part.distinct for part in parts]))
-    starts = accumulate((len(part.distinct) for part in parts), initial=0)
-    codes = [whole.codes[start:][part.codes] for start, part in zip(starts, parts, strict=False)]
-    return Column(whole.distinct, np.concatenate(codes))
+@contextmanager
+def _parquet_file(name: str, content: bytes) -> Iterator[ParquetFile]:
+    try:
+        yield ParquetFile(pa.BufferReader(content), pre_buffer=False, page_checksum_verification=True)
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        cause = " ".join(str(error).split())
+        raise FileError(f"{name} is damaged or cut short ({cause}). Download it again.") from None
+
+
+def _texts(column: pa.Array) -> pa.Array:
+    """A null is an empty cell. No number gets three decimals, which would look like a thousands mark."""
+    try:
+        texts = column.cast(pa.string())
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # Records, lists and raw bytes.
+        texts = pa.array(map(str, column.to_pylist()), pa.string())
+    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+        texts = pc.replace_substring_regex(texts, r"\.\d{3}$", r"\00")
+    return texts.fill_null("")

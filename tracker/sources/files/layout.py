@@ -9,10 +9,11 @@ from tracker.sources.files import headers
 from tracker.sources.files.dates import is_period, read_date
 from tracker.sources.files.headers import CHANNEL, DATE, HOST, IGNORE, NTH_DAY, PAGE, SUM_POSITION, spelled
 from tracker.sources.files.models import ReadOptions
-from tracker.sources.files.numbers import read_number
+from tracker.sources.files.numbers import read_numbers
 from tracker.sources.files.services import (
     GA4,
     TABLE,
+    WEBMASTER,
     ExportService,
     NoDailyDataError,
     service_of,
@@ -61,11 +62,11 @@ class Layout:
         return [index for index in self.splits if self.table.words[index] in words]
 
 
-def layout_of(table: ExportTable, options: ReadOptions, only_day: date | None = None) -> Layout:
+def layout_of(found: ExportTable, options: ReadOptions, only_day: date | None = None) -> Layout:
     """``only_day`` dates a table that has no date column."""
-    table = with_days_as_rows(table, options.columns)
+    table = with_days_as_rows(found, options.columns)
     named = name_columns(table, headers.COLUMNS, options.columns)
-    service = service_of(table, named)
+    service = service_of(table, named) if table is found else WEBMASTER
     ignored = {spelled(header) for header, name in options.columns.items() if name == IGNORE}
     unnamed = [
         index
@@ -107,7 +108,8 @@ def _is_dimension(table: ExportTable, index: int) -> bool:
 
 def _holds_numbers(table: ExportTable, index: int) -> bool:
     cells = [row[index] for row in table.sample if any(map(str.isalnum, row[index]))]
-    return 2 * sum(bool(read_number(cell)) for cell in cells) > len(cells)
+    _, is_text = read_numbers(cells)
+    return 2 * int(is_text.sum()) < len(cells)
 
 
 def _own_metrics(table: ExportTable, numeric: list[int]) -> dict[str, int]:
@@ -148,7 +150,7 @@ def _why_no_dates(layout: Layout) -> str | None:
         return "its rows are weeks or months"
     if NTH_DAY in layout.columns and layout.service is GA4:
         return "it is a snapshot of the whole site"
-    if sum(read_date(cell) is not None for cell in table.header) > 1:
+    if sum(bool(read_date(cell)) for cell in table.header) > 1:
         return "its days run across the columns, which do not say what they count"
     return "it has no row of headers" if any(map(read_date, table.header)) else None
 

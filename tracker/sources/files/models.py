@@ -1,7 +1,7 @@
 """What a user can say about a file, and what was read from it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from tracker.errors import UsageError
@@ -38,10 +38,9 @@ class ReadOptions:
                 f"{Field('page')} names one page here, not a pattern such as {self.page!r}.", field="page"
             )
         if self.date_order not in (None, *DATE_ORDERS):
+            orders = "dmy (day first), mdy (month first) or ymd"
             raise UsageError(
-                f"{Field('date_order')} is dmy (day first), mdy (month first) or ymd, "
-                f"not {self.date_order!r}.",
-                field="date_order",
+                f"{Field('date_order')} is {orders}, not {self.date_order!r}.", field="date_order"
             )
         if self.decimal not in (None, *DECIMAL_MARKS):
             raise UsageError(f"{Field('decimal')} is point or comma, not {self.decimal!r}.", field="decimal")
@@ -98,7 +97,3 @@ class FileRows:
     report: FileReport
     lists_events: bool
     """Its rows are orders, hours or the like, of which a page may have several equal ones in a day."""
-
-    def assign_to(self, address: str) -> None:
-        """Take the numbers for those of one page, or of ``pages.SITE``."""
-        self.rows = replace(self.rows, addresses=[address], all_pages=False)

@@ -1,21 +1,15 @@
 """Numbers with any decimal and thousands marks. A column as a whole settles what ``1.234`` means."""
 
-import math
-import re
-import unicodedata
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from babel.numbers import parse_decimal
 from numpy.typing import NDArray
 
-from tracker.errors import FileError
 from tracker.metrics import POSITION, is_outcome
 from tracker.next_steps import Field
-from tracker.sources.files.columns import Block
+from tracker.sources.files.columns import DataRows
 from tracker.sources.files.models import DECIMAL_MARKS
 from tracker.sources.files.tables import ExportTable
 
@@ -23,34 +17,27 @@ Values = dict[str, NDArray[np.float64]]
 
 _LARGEST = 1e15  # Past this a float no longer counts by ones.
 _LAST_POSITION = 10_000  # A spreadsheet that takes 5.3 for a date saves it as a number above this.
-_BLANKS = {"", "-", "--", "–", "—", "n/a", "na", "nan", "null", "none", "\\n", "н/д"}
-_CURRENCY = "$€£¥₽ "
+_BLANK = r"(?i)^[\s\pZ$€£¥₽]*(--?|[−–—]|n/?a|nan|null|none|\\n|н/д)?[\s\pZ$€£¥₽]*$"
 _OTHER = {"point": "comma", "comma": "point"}
-_LOCALES = {"en": "point", "en_IN": "point", "de": "comma"}
-_ALWAYS_THOUSANDS = re.compile("[ '’]")
 
 
-def read_number(cell: str) -> dict[str, float]:
-    """Its value under each decimal mark with which it is a number. A blank is NaN."""
-    text = unicodedata.normalize("NFKC", cell).strip().strip(_CURRENCY).casefold().replace("−", "-")
-    if text in _BLANKS:
-        return dict.fromkeys(DECIMAL_MARKS, math.nan)
-    values: dict[str, float] = {}
-    for locale, mark in _LOCALES.items():
-        thousands = DECIMAL_MARKS[_OTHER[mark]]
-        if mark in values or "_" in text or (thousands in text and _ALWAYS_THOUSANDS.search(text)):
-            continue
-        with suppress(ValueError, ArithmeticError):
-            value = parse_decimal(
-                _ALWAYS_THOUSANDS.sub(thousands, text.removeprefix("+")), locale, strict=True
-            )
-            if value.is_finite():
-                values[mark] = float(value)
-    return values
+def read_numbers(cells: Sequence[str] | pa.Array) -> tuple[Values, NDArray[np.bool_]]:
+    """The cells' values under each decimal mark, or NaN; and which cells are neither numbers nor blank."""
+    cells = pc.utf8_normalize(pa.array(cells, pa.string()), "NFKC")
+    texts = pc.replace_substring(pc.utf8_trim(cells, "$€£¥₽ \t\r\n"), "−", "-")
+    values = {}
+    for mark, sign in DECIMAL_MARKS.items():
+        other = DECIMAL_MARKS[_OTHER[mark]]
+        grouped = "|".join(rf"[1-9]\d?\d?([{gap}]\d\d\d?)*[{gap}]\d{{3}}" for gap in (other, " '’"))
+        number = rf"(?i)^[+-]?((\d+|{grouped})([{sign}]\d+)?|[{sign}]\d+)(e[+-]?\d+)?$"
+        numbers = pc.if_else(pc.match_substring_regex(texts, number), texts, "nan")
+        plain = pc.replace_substring(pc.replace_substring_regex(numbers, f"[{other} '’]", ""), sign, ".")
+        values[mark] = np.array(plain.cast(pa.float64()))
+    return values, np.isnan(np.fmax(*values.values())) & ~np.array(pc.match_substring_regex(cells, _BLANK))
 
 
 def read_values(
-    table: ExportTable, data: Block, metrics: Mapping[str, int], given_mark: str | None
+    table: ExportTable, data: DataRows, metrics: Mapping[str, int], given_mark: str | None
 ) -> tuple[Values, list[str]]:
     """Each metric that has any value, and a note if a mark had to be assumed."""
     columns = {metric: _NumberColumn(table, data, index, metric) for metric, index in metrics.items()}
@@ -61,11 +48,12 @@ def read_values(
 
 
 class _NumberColumn:
-    def __init__(self, table: ExportTable, data: Block, index: int, metric: str) -> None:
+    def __init__(self, table: ExportTable, data: DataRows, index: int, metric: str) -> None:
         self._table, self._numbers, self._column = table, data.numbers, data.columns[index]
         self._header, self._metric = table.header[index], metric
         self.notes: list[str] = []
-        self._under = self._under_each_mark(self._column.distinct)
+        self._under, is_text = read_numbers(self._column.distinct)
+        self._refuse(is_text, "is not a number")
         point, comma = np.abs(self._under["point"]), np.abs(self._under["comma"])
         self._open = {"point": point < comma, "comma": comma < point}
         """The cells that read both ways, by the mark that they hold."""
@@ -81,26 +69,11 @@ class _NumberColumn:
         for mark, cells in self._open.items():
             if cells.any():
                 values[cells] = self._under[given_mark or self._decimal_mark(mark, marks_in_file)][cells]
-        if not is_outcome(self._metric) and (values < 0).any():  # An outcome may be a refund.
-            raise self._error(int(np.argmax(values < 0)), "is negative")
-        too_large = np.abs(values) >= (_LAST_POSITION if self._metric == POSITION else _LARGEST)
-        if too_large.any():
-            raise self._error(int(too_large.argmax()), "is too large")
+        if not is_outcome(self._metric):  # An outcome may be a refund.
+            self._refuse(values < 0, "is negative")
+        limit = _LAST_POSITION if self._metric == POSITION else _LARGEST
+        self._refuse(np.abs(values) >= limit, "is too large")
         return values[self._column.codes]
-
-    def _under_each_mark(self, cells: pa.Array) -> Values:
-        """Arrow converts the cells that hold no possible thousands mark, and Babel the few others."""
-        values, is_open = {}, pc.match_substring_regex(cells, r"^\d{1,3}[.,]\d{3}$")
-        for mark, sign in DECIMAL_MARKS.items():
-            is_plain = pc.and_not(pc.match_substring_regex(cells, rf"^\d+([{sign}]\d+)?$"), is_open)
-            plain = pc.replace_substring(pc.if_else(is_plain, cells, "nan"), sign, ".")
-            values[mark] = np.array(plain.cast(pa.float64()))
-        for code in np.flatnonzero(np.isnan(np.fmax(*values.values()))).tolist():
-            if not (read := read_number(cells[code].as_py())):
-                raise self._error(code, "is not a number")
-            for mark, value in read.items():
-                values[mark][code] = value
-        return values
 
     def _decimal_mark(self, mark: str, marks_in_file: set[str]) -> str:
         is_count = not is_outcome(self._metric)
@@ -128,8 +101,8 @@ class _NumberColumn:
     def _first(self, code: int) -> tuple[int, str]:
         return int(self._numbers[self._column.first_rows[code]]), self._column.distinct[code].as_py()
 
-    def _error(self, code: int, problem: str) -> FileError:
-        number, cell = self._first(code)
-        return self._table.error(
-            number, f"{cell[:60]!r} under {self._header!r} {problem}. Mend it, or leave it empty if unknown."
-        )
+    def _refuse(self, cells: NDArray[np.bool_], fault: str) -> None:
+        if cells.any():
+            number, cell = self._first(int(cells.argmax()))
+            problem = f"{cell[:60]!r} under {self._header!r} {fault}. Mend it, or leave it empty if unknown."
+            raise self._table.error(number, problem)

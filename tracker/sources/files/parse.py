@@ -1,7 +1,7 @@
 """A table's days, pages and numbers as arrays, with all that the user should know about their reading."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +11,13 @@ from tracker.errors import FileError
 from tracker.metrics import CLICKS, IMPRESSIONS, POSITION, is_outcome
 from tracker.next_steps import Field
 from tracker.sources.files import headers
-from tracker.sources.files.columns import Block
+from tracker.sources.files.columns import DataRows
 from tracker.sources.files.dates import read_date, read_days
 from tracker.sources.files.headers import CHANNEL, SEARCH_TYPE, SUM_POSITION, spelled
 from tracker.sources.files.layout import Layout
 from tracker.sources.files.models import FileReport, FileRows, ReadOptions
 from tracker.sources.files.numbers import Values, read_values
-from tracker.sources.files.row_filter import DataRows, LeftOut, data_rows
+from tracker.sources.files.row_filter import LeftOut, data_rows
 from tracker.sources.files.services import TABLE, NoDailyDataError
 from tracker.sources.rows import Rows
 
@@ -27,13 +27,13 @@ _COUNTED = {CHANNEL: ("organic search", headers.ORGANIC), SEARCH_TYPE: ("web sea
 def parse(layout: Layout, options: ReadOptions) -> FileRows:
     """A table without a page column comes back with one empty address."""
     table, data = layout.table, data_rows(layout)
-    first_row = dict(zip(data.dates.cells, data.block.numbers[data.dates.first_rows].tolist(), strict=True))
+    first_row = dict(zip(data.dates.cells, data.numbers[data.dates.first_rows].tolist(), strict=True))
     days = read_days(table, first_row, options.date_order)
-    values, assumed = read_values(table, data.block, layout.metrics, options.decimal)
+    values, assumed = read_values(table, data, layout.metrics, options.decimal)
     if not values:
         has = "only rows of totals" if LeftOut.TOTALS in data.left_out else "no rows with numbers"
         raise NoDailyDataError(table.name, f"it has {has}", layout.service)
-    notes = [*_keep_search(layout, data.block, values), *_notes(layout, data), *assumed]
+    notes = [*_keep_search(layout, data, values), *_notes(layout, data), *assumed]
     summed = values.pop(SUM_POSITION, None)
     if summed is not None and IMPRESSIONS in values:  # The bulk export counts positions from zero.
         values[POSITION] = summed / np.where(values[IMPRESSIONS] > 0, values[IMPRESSIONS], np.nan) + 1
@@ -47,9 +47,9 @@ def parse(layout: Layout, options: ReadOptions) -> FileRows:
         complete_days=frozenset(() if LeftOut.OTHER_PAGES in data.left_out else span),
         all_pages=len(data.addresses.distinct) > 1,
     )
-    times = {(read.time, read.is_utc) for read in map(read_date, days) if read}
-    has_times = len({time for time, _ in times if time}) > 1
-    doubts = [*_about_dates(set(days.values()), times, has_times), *_about_values(values)]
+    moments = [moment for cell in days for moment in read_date(cell).values()]
+    has_times = len({(each.hour, each.minute) for each in moments}) > 1
+    doubts = [*_about_dates(set(days.values()), moments, has_times), *_about_values(values)]
     if other := data.left_out.get(LeftOut.OTHER_PAGES):
         where = _rows_named(layout, other)
         doubts.insert(0, f"'(other)' in {where} hides some pages, so an absent row is unknown, not zero.")
@@ -67,10 +67,10 @@ def parse(layout: Layout, options: ReadOptions) -> FileRows:
         warnings=[*table.warnings, *(f"{table.name}: {each}" for each in doubts)],
     )
     lists_events = has_times or layout.is_bulk_export or all(map(is_outcome, values))
-    return FileRows(rows, _parts(layout, data.block), report, lists_events)
+    return FileRows(rows, _parts(layout, data), report, lists_events)
 
 
-def _parts(layout: Layout, data: Block) -> NDArray[np.int64] | None:
+def _parts(layout: Layout, data: DataRows) -> NDArray[np.int64] | None:
     if not layout.splits:
         return None
     parts = np.zeros(len(data.numbers), np.int64)
@@ -80,7 +80,7 @@ def _parts(layout: Layout, data: Block) -> NDArray[np.int64] | None:
     return parts
 
 
-def _keep_search(layout: Layout, data: Block, values: Values) -> Iterator[str]:
+def _keep_search(layout: Layout, data: DataRows, values: Values) -> Iterator[str]:
     """Zero the rows of other channels and search types. They still show that a page and day were seen."""
     for name, (label, pattern) in _COUNTED.items():
         if name not in layout.columns:
@@ -110,7 +110,7 @@ def _notes(layout: Layout, data: DataRows) -> Iterator[str]:
             yield f"Left out as {reason}: {_rows_named(layout, data.left_out[reason])}."
 
 
-def _about_dates(days: set[date], times: set[tuple[str | None, bool]], has_times: bool) -> Iterator[str]:
+def _about_dates(days: set[date], moments: list[datetime], has_times: bool) -> Iterator[str]:
     if has_times:
         yield "its rows have times and are added up by day. Check that the first and last day are whole."
     if len(days) > 3 and 1 in (len({day.weekday() for day in days}), len({day.day for day in days})):
@@ -119,7 +119,9 @@ def _about_dates(days: set[date], times: set[tuple[str | None, bool]], has_times
             f"give {Field('date_order')} if day and month were mixed up."
         )
     # Scripts write a date as its midnight in UTC, which east of Greenwich falls on the day before.
-    if not has_times and all(is_utc and "12:00" < (time or "") < "23:59" for time, is_utc in times):
+    if not has_times and all(
+        f"{each:%z}" == "+0000" and "12:00" < f"{each:%H:%M}" < "23:59" for each in moments
+    ):
         yield "all its dates are at one late hour of UTC. If that is your midnight, each is a day too early."
 
 

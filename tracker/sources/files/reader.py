@@ -1,6 +1,7 @@
 """Daily numbers from the files, folders and downloads that were given: which tables, and about what page."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path, PurePath
 
@@ -8,41 +9,37 @@ from tracker.errors import FileError
 from tracker.next_steps import Field
 from tracker.pages import SITE, Site, commonest_host
 from tracker.sources.files import headers
+from tracker.sources.files.columns import ParquetTable
 from tracker.sources.files.completeness import flag_row_limit
 from tracker.sources.files.duplicates import drop_repeats
 from tracker.sources.files.headers import PAGE, spelled
 from tracker.sources.files.layout import Layout, layout_of
 from tracker.sources.files.models import FileRows, ReadOptions
-from tracker.sources.files.parquet import ParquetTable
 from tracker.sources.files.parse import parse
 from tracker.sources.files.search_console import Download, download_of, lists_filters
 from tracker.sources.files.services import PLAUSIBLE, SEARCH_CONSOLE, TABLE, NoDailyDataError
 from tracker.sources.files.tables import ExportTable, Shards, check_given
-from tracker.sources.files.unpack import SHARD_NAME, Export, unpack
+from tracker.sources.files.unpack import SHARD_NAME, Exports, unpack
 
 
 def read_metrics(paths: Sequence[Path], options: ReadOptions) -> list[FileRows]:
     """One for each table of daily numbers."""
     exports = _exports(paths, options)
-    check_given([table for export in exports for table in export.tables], options.columns)
-    return [file for export in exports for file in _read(export, options)]
+    check_given([table for tables in exports.values() for table in tables], options.columns)
+    return [file for name, tables in exports.items() for file in _read(name, tables, options)]
 
 
-def _exports(paths: Sequence[Path], options: ReadOptions) -> list[Export]:
+def _exports(paths: Sequence[Path], options: ReadOptions) -> Exports:
     known = headers.KNOWN.union(map(spelled, options.columns))
-    found = [export for path in dict.fromkeys(paths) for export in unpack(path, known, options.encoding)]
+    found = {name: each for path in paths for name, each in unpack(path, known, options.encoding).items()}
     # `folder/*.csv` names the files of one download, or the shards of one table, one by one.
-    loose = {each.name: str(Path(each.name).parent) for each in found if each.tables[0].name == each.name}
-    downloads = {loose[each.name] for each in found if each.name in loose and lists_filters(each.tables[0])}
-    tables: dict[str, list[ExportTable]] = {}
-    for each in found:
-        belongs = loose.get(each.name) in downloads or (each.name in loose and _is_numbered(each.tables[0]))
-        tables.setdefault(loose[each.name] if belongs else each.name, []).extend(each.tables)
-    return [Export(name, list(_with_shards_joined(each))) for name, each in tables.items()]
-
-
-def _is_numbered(table: ExportTable) -> bool:
-    return bool(SHARD_NAME.fullmatch(PurePath(table.name).name))
+    loose = {name: str(Path(name).parent) for name, tables in found.items() if tables[0].name == name}
+    downloads = {folder for name, folder in loose.items() if lists_filters(found[name][0])}
+    exports: Exports = {}
+    for name, tables in found.items():
+        belongs = name in loose and (loose[name] in downloads or SHARD_NAME.fullmatch(Path(name).name))
+        exports.setdefault(loose[name] if belongs else name, []).extend(tables)
+    return {name: list(_with_shards_joined(tables)) for name, tables in exports.items()}
 
 
 def _with_shards_joined(tables: Sequence[ExportTable]) -> Iterator[ExportTable]:
@@ -63,12 +60,12 @@ def _with_shards_joined(tables: Sequence[ExportTable]) -> Iterator[ExportTable]:
             yield first
 
 
-def _read(export: Export, options: ReadOptions) -> Iterator[FileRows]:
-    download = download_of(export.name, export.tables)
-    layouts, passed_over = _daily_tables(export, options)
-    if download and (layouts[1:] or sum(map(lists_filters, export.tables)) > 1):
+def _read(name: str, tables: list[ExportTable], options: ReadOptions) -> Iterator[FileRows]:
+    download = download_of(name, tables)
+    layouts, passed_over = _daily_tables(tables, options)
+    if download and (layouts[1:] or sum(map(lists_filters, tables)) > 1):
         raise FileError(
-            f"{export.name} mixes a Search Console download with other data, so its filters cannot be "
+            f"{name} mixes a Search Console download with other data, so its filters cannot be "
             "matched to a table. Keep each download in its own zip or folder."
         )
     for layout in layouts:
@@ -79,19 +76,18 @@ def _read(export: Export, options: ReadOptions) -> Iterator[FileRows]:
             file.report.warnings += passed_over
         if file.rows.addresses != [""]:
             _check_agrees(file.report.file, file.rows.addresses, options)
-        elif download and download.page_filter:
-            file.assign_to(_filtered_page(file, options, download))
         else:
-            file.assign_to(_given_page(file, options))
+            page = (download and _filtered_page(file, options, download)) or _given_page(file, options)
+            file.rows = replace(file.rows, addresses=[page], all_pages=False)
         flag_row_limit(file)
         drop_repeats(file)
         yield file
 
 
-def _daily_tables(export: Export, options: ReadOptions) -> tuple[list[Layout], list[str]]:
+def _daily_tables(tables: list[ExportTable], options: ReadOptions) -> tuple[list[Layout], list[str]]:
     """The tables to read, and a line about each of the others."""
     layouts, refusals = [], []
-    for table in export.tables:
+    for table in tables:
         try:
             layouts.append(layout_of(table, options))
         except NoDailyDataError as refusal:
@@ -156,7 +152,9 @@ def _given_page(file: FileRows, options: ReadOptions) -> str:
     return options.page
 
 
-def _filtered_page(file: FileRows, options: ReadOptions, download: Download) -> str:
+def _filtered_page(file: FileRows, options: ReadOptions, download: Download) -> str | None:
+    if not download.page_filter:
+        return None
     name, pages = file.report.file, download.pages
     if len(pages) == 1:
         _check_agrees(name, pages, options)

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from datetime import timedelta
 from enum import StrEnum
 
@@ -13,8 +12,8 @@ from tracker.errors import UsageError
 from tracker.next_steps import Field
 from tracker.pages import SITE, Site
 from tracker.sources.files import headers
-from tracker.sources.files.columns import Block, Column, derived, read_columns
-from tracker.sources.files.dates import read_date, spelling_of
+from tracker.sources.files.columns import Column, DataRows, derived, read_columns
+from tracker.sources.files.dates import checked_date, read_date
 from tracker.sources.files.headers import CHANNEL, DATE, HOST, NTH_DAY, PAGE, is_total, spelled, words
 from tracker.sources.files.layout import Layout
 
@@ -29,30 +28,24 @@ class LeftOut(StrEnum):
     OTHER_PAGES = "(other)"
 
 
-@dataclass(frozen=True)
-class DataRows:
-    block: Block
-    dates: Column
-    addresses: Column
-    left_out: dict[LeftOut, list[int]]
-    """The numbers of the other rows."""
-
-
 def data_rows(layout: Layout) -> DataRows:
     """Most rows have a date and a page, and pass by column. Only the others are looked at one by one."""
-    table, block = layout.table, read_columns(layout.table)
-    dates, addresses = _dates(layout, block.columns), _addresses(layout, block.columns)
-    is_data = (block.sizes == table.width) & dates.each(read_date)
+    table = layout.table
+    numbers, sizes, columns = read_columns(table)
+    dates, addresses = _dates(layout, columns), _addresses(layout, columns)
+    is_data = (sizes == table.width) & dates.each(lambda cell: bool(read_date(cell)))
     is_data &= addresses.each(lambda cell: not (_why_no_page(layout, cell) or _page_fault(layout, cell)))
     for index, test in _total_tests(layout):
-        is_data &= ~block.columns[index].each(test)
+        is_data &= ~columns[index].each(test)
 
-    left_out: dict[LeftOut, list[int]] = defaultdict(list)
+    left_out: dict[str, list[int]] = defaultdict(list)
     if not is_data.all():
-        doubtful = replace(block, columns=[dates, addresses, *block.columns]).only(~is_data)
-        block, dates, addresses = block.only(is_data), dates.only(is_data), addresses.only(is_data)
-        first, last = block.numbers[[0, -1]].tolist() if is_data.any() else (np.inf, 0)
-        for number, size, (day, address, *row) in doubtful.rows():
+        cells = [column.only(~is_data).each(str, object) for column in (dates, addresses, *columns)]
+        doubtful = zip(numbers[~is_data].tolist(), sizes[~is_data].tolist(), *cells, strict=True)
+        dates, addresses, *columns = (column.only(is_data) for column in (dates, addresses, *columns))
+        numbers = numbers[is_data]
+        first, last = numbers[[0, -1]].tolist() if is_data.any() else (np.inf, 0)
+        for number, size, day, address, *row in doubtful:
             if size <= table.width and not any(map(str.strip, row)):
                 continue
             reason = _why_left_out(layout, row, day, address, is_at_edge=not first < number < last)
@@ -64,12 +57,12 @@ def data_rows(layout: Layout) -> DataRows:
                 left_out[reason].append(number)
                 continue
             table.check_size(number, size)
-            spelling_of(table, number, day)
+            checked_date(table, number, day)
             raise table.error(number, str(_page_fault(layout, address)))
     if SITE in addresses.cells and addresses.cells != [SITE]:
-        number = int(block.numbers[addresses.first_rows[addresses.cells.index(SITE) or 1]])
+        number = int(numbers[addresses.first_rows[addresses.cells.index(SITE) or 1]])
         raise table.error(number, "the site's totals are mixed with pages. Save them apart.")
-    return DataRows(block, dates, addresses, left_out)
+    return DataRows(numbers, columns, dates, addresses, left_out)
 
 
 def _dates(layout: Layout, columns: Sequence[Column]) -> Column:

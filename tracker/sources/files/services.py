@@ -1,7 +1,7 @@
 """The services whose exports are recognised, and how to get daily numbers per page out of each."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -12,52 +12,45 @@ from tracker.sources.files import headers
 from tracker.sources.files.dates import read_date
 from tracker.sources.files.headers import DATE, PAGE, SUM_POSITION, spelled, words
 from tracker.sources.files.page_lists import is_page
-from tracker.sources.files.tables import ExportTable, NumberedRows
+from tracker.sources.files.tables import ExportTable, ListedTable
 
 
 @dataclass(frozen=True)
 class ExportService:
     name: str
     engine: str | None
-    advice: Callable[[], str]
+    advice: str
+    """A template, with a place for each input that it names."""
 
 
 SEARCH_CONSOLE = ExportService(
     "Search Console",
     "google",
-    lambda: (
-        "In Search Console, open Performance, filter by the page's exact URL, choose daily dates without "
-        "a comparison, export, and import the whole download."
-    ),
+    "In Search Console, open Performance, filter by the page's exact URL, choose daily dates without "
+    "a comparison, export, and import the whole download.",
 )
 BING = ExportService(
-    "Bing Webmaster Tools", "bing", lambda: "Export Search Performance by date, one file for each page."
+    "Bing Webmaster Tools", "bing", "Export Search Performance by date, one file for each page."
 )
 WEBMASTER = ExportService(
     "Yandex Webmaster",
     "yandex",
-    lambda: "In Query monitoring, switch to the view by URL and by day, and download that.",
+    "In Query monitoring, switch to the view by URL and by day, and download that.",
 )
 GA4 = ExportService(
-    "GA4", None, lambda: "In GA4, export an exploration with the rows Date and Landing page, and Sessions."
+    "GA4", None, "In GA4, export an exploration with the rows Date and Landing page, and Sessions."
 )
 METRICA = ExportService(
-    "Yandex Metrica",
-    None,
-    lambda: "In Metrica, export a table of visits grouped by visit date and landing page.",
+    "Yandex Metrica", None, "In Metrica, export a table of visits grouped by visit date and landing page."
 )
 PLAUSIBLE = ExportService(
-    "Plausible",
-    None,
-    lambda: f"In Plausible, filter by the page, export by day, and import that with {Field('page')}.",
+    "Plausible", None, "In Plausible, filter by the page, export by day, and import that with {page}."
 )
 TABLE = ExportService(
     "table",
     None,
-    lambda: (
-        "Export a row for each day and page, with columns such as date, page and clicks, or name its "
-        f"columns with {Field('column')}, as in {Field('column', 'date=HEADER')}."
-    ),
+    "Export a row for each day and page, with columns such as date, page and clicks, or name its "
+    "columns, as in {date}.",
 )
 
 _GA4_WORDS = words(
@@ -76,28 +69,13 @@ class NoDailyDataError(FileError):
 
     def __init__(self, name: str, reason: str, service: ExportService, *, is_list: bool = False) -> None:
         """``is_list`` means that nothing in it speaks of time at all."""
-        super().__init__(f"{name} holds no daily per-page data: {reason}. {service.advice()}")
+        advice = service.advice.format(page=Field("page"), date=Field("column", "date=HEADER"))
+        super().__init__(f"{name} holds no daily per-page data: {reason}. {advice}")
         self.reason, self.service, self.is_list = reason, service, is_list
-
-
-@dataclass(frozen=True)
-class QueryMonitoring(ExportTable):
-    """Yandex Webmaster's table, which has a column for each day and metric, with a row for each day."""
-
-    wide: ExportTable
-    places: Mapping[str, Sequence[int]]
-
-    def all_rows(self) -> NumberedRows:
-        for number, row in self.wide.rows():
-            if len(row) > 1 or is_page(row[0]):  # Or else it is a remark.
-                self.wide.check_size(number, self.wide.size_of(row))
-                yield from ((number, [day, *(row[index] for index in at)]) for day, at in self.places.items())
 
 
 def service_of(table: ExportTable, named: Mapping[str, int]) -> ExportService:
     found = set(table.words)
-    if isinstance(table, QueryMonitoring):
-        return WEBMASTER
     if found.intersection(_GA4_WORDS) or (stated_days(table)[0] and CLICKS not in named):
         return GA4
     if found.intersection(words("визиты; интервал дат визита")):
@@ -115,12 +93,12 @@ def service_of(table: ExportTable, named: Mapping[str, int]) -> ExportService:
 def stated_days(table: ExportTable) -> tuple[date | None, date | None]:
     """The first and last day in the ``#`` lines that GA4 puts above a table."""
     remarks = " ".join(row[0] for row in table.above if row and row[0].startswith("#"))
-    days = [read.by_order["dmy"] for text in re.findall(r"\b\d{8}\b", remarks) if (read := read_date(text))]
+    days = [read["dmy"].date() for text in re.findall(r"\b\d{8}\b", remarks) if (read := read_date(text))]
     return (days[-2], days[-1]) if len(days) > 1 else (None, None)
 
 
 def with_days_as_rows(table: ExportTable, given: Mapping[str, str]) -> ExportTable:
-    """For headers such as ``2026-03-01_shows`` and ``Клики 01.03.2026``. Others are left as they are."""
+    """For Yandex Webmaster's headers, such as ``2026-03-01_shows``. Other tables are left as they are."""
     dated = {
         (day[0], measure): index
         for index, cell in enumerate(table.header)
@@ -136,8 +114,13 @@ def with_days_as_rows(table: ExportTable, given: Mapping[str, str]) -> ExportTab
     known = {*headers.PAGES, *headers.QUERIES, *map(spelled, given)}
     labels = [index for index, word in enumerate(table.words) if word in known]
     if all(table.words[index] in headers.QUERIES for index in labels):
-        unnamed = replace(WEBMASTER, advice=lambda: f"Name it with {Field('column', 'page=HEADER')}.")
+        unnamed = replace(WEBMASTER, advice=f"Name it with {Field('column', 'page=HEADER')}.")
         raise NoDailyDataError(table.name, f"it has no page column, only {table.listed}", unnamed)
     places = {day: [*labels, *(dated[day, name] for name in names)] for day in days}
     header = [DATE, *(table.header[index] for index in labels), *names]
-    return QueryMonitoring(table.name, table.above, header, table, places, warnings=table.warnings)
+    rows = []
+    for number, row in table.rows():
+        if len(row) > 1 or is_page(row[0]):  # Or else it is a remark.
+            table.check_size(number, table.size_of(row))
+            rows += [(number, [day, *(row[index] for index in at)]) for day, at in places.items()]
+    return ListedTable(table.name, table.above, header, rows, warnings=table.warnings)

@@ -1,6 +1,5 @@
 """A text file or a worksheet as a table: its header under any title rows, and its numbered rows."""
 
-import codecs
 import csv
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
@@ -8,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from io import BytesIO, TextIOWrapper
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from pathlib import PurePath
 
 from tracker.errors import FileError, did_you_mean
@@ -104,12 +103,11 @@ class TextTable(ExportTable):
 
 
 @dataclass(frozen=True)
-class Worksheet(ExportTable):
-    cells: Sequence[Sequence[object]]
+class ListedTable(ExportTable):
+    numbered: Sequence[tuple[int, Cells]]
 
     def all_rows(self) -> NumberedRows:
-        skipped = len(self.above) + 1
-        return enumerate(map(_texts, self.cells[skipped:]), skipped + 1)
+        return iter(self.numbered)
 
 
 @dataclass(frozen=True)
@@ -129,33 +127,18 @@ class Shards(ExportTable):
 
 
 def text_table(
-    name: str, content: bytes, read: Callable[[], bytes], known: Container[str], given_encoding: str | None
+    name: str, content: bytes, read: Callable[[], bytes], known: Container[str], encoding: str | None
 ) -> TextTable:
     """The separator is the one under which an early row names the most ``known`` columns."""
-    import chardet
-
-    encoding = (
-        given_encoding
-        or chardet.detect(
-            content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
-        )["encoding"]
-    )
-    if encoding is None:
-        raise _not_text(name, "text in a known encoding")
-    warnings = []
-    with _lines(name, content, encoding) as lines:
+    found = encoding or _encoding(name, content)
+    with _lines(name, content, found) as lines:
         head = list(islice(lines, _HEADER_WITHIN_ROWS))
-        if any("\0" in line for line in head):
-            raise _not_text(name, "text in a known encoding")
-        beyond_ascii = (line for line in chain(head, lines) if not line.isascii())
-        if not given_encoding and encoding.startswith("cp") and (shown := next(beyond_ascii, None)):
-            warnings.append(
-                f"{name} was read as {encoding}, as in {shown.rstrip()[:80]!r}. "
-                f"If that looks wrong, give {Field('encoding')}."
-            )
+        is_guess = not encoding and found.startswith("cp")
+        shown = next(filterfalse(str.isascii, chain(head, lines)), "").rstrip()[:80] if is_guess else ""
+    doubt = f"{name} was read as {found}, as in {shown!r}. If that looks wrong, give {Field('encoding')}."
     splits = {separator: _split_at_header(_split(head, separator), known) for separator in _SEPARATORS}
-    separator = max(splits, key=lambda each: _likeness(splits[each][1], known))
-    return TextTable(name, *splits[separator], read, encoding, separator=separator, warnings=tuple(warnings))
+    best = max(splits, key=lambda each: _likeness(splits[each][1], known))
+    return TextTable(name, *splits[best], read, found, separator=best, warnings=(doubt,) if shown else ())
 
 
 def workbook_tables(name: str, content: bytes, known: Container[str]) -> list[ExportTable]:
@@ -165,15 +148,18 @@ def workbook_tables(name: str, content: bytes, known: Container[str]) -> list[Ex
         with CalamineWorkbook.from_filelike(BytesIO(content)) as book:
             titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             sheets = {
-                f"{name}, sheet {title}": book.get_sheet_by_name(title).to_python(skip_empty_area=False)
-                for title in titles
+                title: book.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in titles
             }
     except CalamineError as error:
         raise FileError(f"Cannot open the workbook {name} ({error}). Save it again, or as CSV.") from None
-    return [
-        Worksheet(sheet, *_split_at_header([_texts(row) for row in rows[:_HEADER_WITHIN_ROWS]], known), rows)
-        for sheet, rows in (sheets or {name: []}).items()
-    ]
+    tables = [_sheet(f"{name}, sheet {title}", cells, known) for title, cells in sheets.items()]
+    return tables or [_sheet(name, [], known)]
+
+
+def _sheet(name: str, cells: Sequence[Sequence[object]], known: Container[str]) -> ExportTable:
+    rows = [[_number_text(cell) if isinstance(cell, float) else str(cell) for cell in row] for row in cells]
+    above, header = _split_at_header(rows[:_HEADER_WITHIN_ROWS], known)
+    return ListedTable(name, above, header, list(enumerate(rows, 1))[len(above) + 1 :])
 
 
 def name_columns(
@@ -216,19 +202,26 @@ def _holds_addresses(table: ExportTable, index: int) -> bool:
     return 2 * sum("/" in cell for row in rows for cell in row[index : index + 1]) > len(rows)
 
 
+def _encoding(name: str, content: bytes) -> str:
+    from chardet import detect
+
+    found = detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False)
+    if found["encoding"] is None:
+        raise _not_text(name, "text in a known encoding")
+    return found["encoding"]
+
+
 @contextmanager
 def _lines(name: str, content: bytes, encoding: str) -> Iterator[Iterator[str]]:
-    is_utf8 = codecs.lookup(encoding).name == "utf-8"
     try:
-        yield TextIOWrapper(BytesIO(content), "utf-8-sig" if is_utf8 else encoding, newline="")
+        text = TextIOWrapper(BytesIO(content), encoding, newline="")
+        yield chain([text.readline().removeprefix("\ufeff")], text)
     except UnicodeError:
         raise _not_text(name, f"valid {encoding}") from None
 
 
 def _not_text(name: str, what: str) -> FileError:
-    return FileError(
-        f"{name} is not {what}. Save it as CSV in UTF-8, or name its encoding with {Field('encoding')}."
-    )
+    return FileError(f"{name} is not {what}. Save it as CSV in UTF-8, or give its {Field('encoding')}.")
 
 
 def _split(lines: list[str], separator: str) -> list[Cells]:
@@ -239,19 +232,13 @@ def _split(lines: list[str], separator: str) -> list[Cells]:
 
 
 def _split_at_header(head: list[Cells], known: Container[str]) -> tuple[list[Cells], Cells]:
-    if not head:
-        return [], []
-    index = max(range(len(head)), key=lambda each: _likeness(head[each], known))
-    return head[:index], [cell.strip() for cell in head[index]]
+    index, header = max(enumerate(head), key=lambda row: _likeness(row[1], known), default=(0, []))
+    return head[:index], [cell.strip() for cell in header]
 
 
 def _likeness(row: Cells, known: Container[str]) -> tuple[int, int]:
     words = [word for word in map(spelled, row) if word]
     return len({word for word in words if word in known}), len(words)
-
-
-def _texts(cells: Sequence[object]) -> Cells:
-    return [_number_text(cell) if isinstance(cell, float) else str(cell) for cell in cells]
 
 
 def _number_text(number: float) -> str:

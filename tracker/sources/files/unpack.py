@@ -3,11 +3,12 @@
 import gzip
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
+from itertools import islice
 from pathlib import Path, PurePath
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
@@ -27,61 +28,47 @@ _GZIP, _ZIP, _OLD_EXCEL, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\x
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 _Files = dict[str, Callable[[], bytes]]
+Exports = dict[str, list[ExportTable]]
+"""Tables that came together: the sheets of a workbook, or the other files of one folder."""
 
 
-@dataclass(frozen=True)
-class Export:
-    """Tables that came together: the sheets of a workbook, or the other files of one folder."""
-
-    name: str
-    tables: list[ExportTable]
-
-
-def unpack(path: Path, known: Container[str], encoding: str | None) -> list[Export]:
+def unpack(path: Path, known: Container[str], encoding: str | None) -> Exports:
     """``known`` holds the headers by which a table's row of headers is told from its titles."""
     with _readable(str(path)):
-        inside = _tables_among(str(path), _walk(path)) if path.is_dir() else [path]
-    files: _Files = {str(each): partial(_from_disk, each) for each in inside}
-    return list(_exports(str(path), files, known, encoding))
+        found = (each.relative_to(path) for each in path.rglob("*") if each.is_file())
+        inside = [path / each for each in _tables_among(str(path), found)] if path.is_dir() else [path]
+    return _exports(str(path), {str(each): partial(_from_disk, each) for each in inside}, known, encoding)
 
 
 def tables_in(path: Path, known: Container[str], encoding: str | None) -> list[ExportTable]:
     """Those that hold anything."""
-    if tables := [table for each in unpack(path, known, encoding) for table in each.tables if table.width]:
+    if tables := [table for each in unpack(path, known, encoding).values() for table in each if table.width]:
         return tables
     raise FileError(f"{path} is empty. Check that it is the right file.")
 
 
 def _exports(
     name: str, files: _Files, known: Container[str], encoding: str | None, depth: int = 0
-) -> Iterator[Export]:
-    folders: dict[PurePath, list[ExportTable]] = {}
+) -> Exports:
+    exports: Exports = {}
+    folders: Exports = defaultdict(list)
     for file, source in files.items():
         read = partial(_content, file, source)
         content = read()
         if content.startswith(_ZIP) and (members := _members(file, content, depth)):
-            yield from _exports(file, members, known, encoding, depth + 1)
+            exports |= _exports(file, members, known, encoding, depth + 1)
         elif content.startswith((_ZIP, _OLD_EXCEL)):
-            yield Export(file, workbook_tables(file, content, known))
+            exports[file] = workbook_tables(file, content, known)
         elif content.startswith(_PARQUET):
-            from tracker.sources.files.parquet import parquet_table
+            from tracker.sources.files.columns import parquet_table
 
             table = parquet_table(file, content, read)
             _check_size(f"Unpacked, {file}", table.unpacked_bytes, MAX_FILE_BYTES)
-            folders.setdefault(PurePath(file).parent, []).append(table)
+            folders[str(PurePath(file).parent)].append(table)
         else:
             _check_lines(file, content)
-            text = text_table(file, content, read, known, encoding)
-            folders.setdefault(PurePath(file).parent, []).append(text)
-    for folder, tables in folders.items():
-        yield Export(name if len(folders) == 1 else str(folder), tables)
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    for count, path in enumerate(folder.rglob("*"), 1):
-        _check_count(str(folder), count)
-        if _is_table(path.relative_to(folder)) and path.is_file():
-            yield path
+            folders[str(PurePath(file).parent)].append(text_table(file, content, read, known, encoding))
+    return exports | {name if len(folders) == 1 else folder: tables for folder, tables in folders.items()}
 
 
 def _is_table(path: PurePath) -> bool:
@@ -90,7 +77,10 @@ def _is_table(path: PurePath) -> bool:
 
 
 def _tables_among(name: str, paths: Iterable[Path]) -> list[Path]:
-    if found := sorted(paths):
+    listed = list(islice(paths, MAX_FILES + 1))
+    if len(listed) > MAX_FILES:
+        raise FileError(f"{name} holds more than the limit of {MAX_FILES:,} files. Import them in parts.")
+    if found := sorted(filter(_is_table, listed)):
         return found
     raise FileError(f"{name} holds no CSV file or workbook. Check that it is the right download.")
 
@@ -104,13 +94,12 @@ def _members(name: str, content: bytes, depth: int) -> _Files | None:
     if _WORKBOOK_PARTS.intersection(archive.namelist()):
         _check_size(f"Unpacked, {name}", unpacked, MAX_WORKBOOK_BYTES)
         return None
-    _check_count(name, len(members))
     _check_size(f"Unpacked, {name}", unpacked, MAX_FILE_BYTES)
     if depth == _DEEPEST_ARCHIVE:
         raise FileError(f"{name} lies deep inside other archives. Unpack them first.")
     return {
         str(PurePath(name, path.as_posix().lstrip("/"))): partial(_from_archive, name, archive, members[path])
-        for path in _tables_among(name, filter(_is_table, members))
+        for path in _tables_among(name, members)
     }
 
 
@@ -153,11 +142,6 @@ def _check_size(name: str, size: int, limit: int) -> None:
         raise FileError(
             f"{name} holds more than the limit of {limit // MEGABYTE:,} MB. Split it into smaller CSV files."
         )
-
-
-def _check_count(name: str, files: int) -> None:
-    if files > MAX_FILES:
-        raise FileError(f"{name} holds more than the limit of {MAX_FILES:,} files. Import them in parts.")
 
 
 def _check_lines(name: str, content: bytes) -> None:
