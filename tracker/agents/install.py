@@ -124,10 +124,8 @@ def install(root: Path, config_path: Path | None) -> Changes:
             shutil.copy(repository.settings, repository.earlier_settings)
         write(repository.settings, as_text(with_hooks(settings)))
 
-    own_skill = (
-        f"{repository.name(repository.skill)} is your own, and was left. Delete it to get the tracker's."
-    )
-    return _changes(repository, before, [] if skill_is_ours else [own_skill])
+    left = f"{repository.name(repository.skill)} is your own, and was left. Delete it to get the tracker's."
+    return _changes(repository, before, [] if skill_is_ours else [left])
 
 
 def uninstall(root: Path) -> Changes:
@@ -146,10 +144,8 @@ def uninstall(root: Path) -> Changes:
             with suppress(OSError):  # It holds files of the user's.
                 folder.rmdir()
 
-    kept = [path for path in (repository.journal, repository.skill) if path.exists()]
-    return _changes(
-        repository, before, [f"Kept {repository.name(path)}: it holds your text." for path in kept]
-    )
+    kept = [repository.name(path) for path in (repository.journal, repository.skill) if path.exists()]
+    return _changes(repository, before, [f"Kept {name}: it holds your text." for name in kept])
 
 
 def _restore_settings(repository: Repository, settings: Settings) -> None:

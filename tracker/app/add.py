@@ -8,7 +8,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from tracker.app.check import admit
-from tracker.app.live_pages import LiveWarning, look_at_new
+from tracker.app.live_pages import look_at_new
 from tracker.app.project import Project
 from tracker.app.transactions import write_and_read
 from tracker.hypotheses import lifecycle
@@ -36,7 +36,7 @@ _NAMED_PAGES = 5
 class AddedHypothesis(Hypothesis):
     """With what whoever records it should hear."""
 
-    warnings: tuple[Finding | LiveWarning, ...]
+    warnings: tuple[Finding, ...]
     notes: tuple[CheckFinding, ...]
     """What past tests, rules and lessons say, where it is no warning."""
     outlook: Outlook | None
@@ -152,9 +152,8 @@ def _changed_controls(context: MeasureContext, hypothesis: Hypothesis) -> Iterat
 
 
 def _outlook(context: MeasureContext, hypothesis: Hypothesis, is_new: bool) -> Outlook | None:
-    if hypothesis.status not in (Status.PLANNED, Status.RUNNING, Status.WAITING):
-        return None
-    if context.tested(hypothesis, hypothesis.frame) is None:
+    is_open = hypothesis.status in (Status.PLANNED, Status.RUNNING, Status.WAITING)
+    if not (is_open and context.tested(hypothesis, hypothesis.frame)):
         return None
     day = hypothesis.changed_on or context.tx.today
     fresh_lift = hypothesis.detectable_lift if is_new else None

@@ -92,10 +92,8 @@ class DemoSite:
         return self._export(days)
 
     def _export(self, days: int) -> Path:
-        project, path = self.project, self.folder / "simulated-traffic.csv"
-        _write_traffic(
-            path, Span.ending(project.today() - timedelta(_LAG_DAYS), days), find_hypotheses(project)
-        )
+        path, last = self.folder / "simulated-traffic.csv", self.project.today() - timedelta(_LAG_DAYS)
+        _write_traffic(path, Span.ending(last, days), find_hypotheses(self.project))
         return path
 
 
@@ -129,7 +127,7 @@ def _effects(changes: Iterable[Hypothesis], day: date) -> list[float]:
     factors = dict.fromkeys(PAGES, 1.0)
     for change in changes:
         if change.changed_on and change.changed_on < day <= (change.reverted_on or date.max):
-            factor = prod(1 + TRUE_LIFTS.get(kind, 0) for kind in change.change.split("+"))
+            factor = prod(1 + TRUE_LIFTS.get(kind, 0) for kind in change.kinds)
             for page in factors.keys() if SITE in change.pages else factors.keys() & change.pages:
                 factors[page] *= factor
     return list(factors.values())

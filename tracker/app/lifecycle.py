@@ -77,13 +77,8 @@ def _step(project: Project, hypothesis_id: int, step: Callable[[Transaction], in
 
 def _log_lift_so_far(tx: Transaction, hypothesis_id: int) -> float | None:
     """Never shown. It lets a rule warn when the tests that people stop early lean one way."""
-    hypothesis = get_hypothesis(tx, hypothesis_id)
-    trial = (
-        MeasureContext(tx).trial(hypothesis, hypothesis.frame)
-        if isinstance(hypothesis, StartedHypothesis)
-        else None
-    )
-    if trial is None:
+    test = get_hypothesis(tx, hypothesis_id)
+    if not (isinstance(test, StartedHypothesis) and (trial := MeasureContext(tx).trial(test, test.frame))):
         return None
     last = min(trial.window.last, days_of(trial.panel).last, tx.today)
     days = len(Span(trial.window.first, last))

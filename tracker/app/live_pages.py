@@ -11,15 +11,11 @@ from tracker.app.transactions import reading, reads, writing
 from tracker.config.settings import Config
 from tracker.errors import ConfigError, SourceError
 from tracker.hypotheses.live import status
-from tracker.hypotheses.live.snapshots import (
-    Snapshot as Snapshot,
-    snapshots_of,
-    store_crawls,
-    store_snapshots,
-)
+from tracker.hypotheses.live.snapshots import Snapshot, snapshots_of, store_crawls, store_snapshots
 from tracker.hypotheses.load import get_hypothesis, list_hypotheses
-from tracker.hypotheses.models import Hypothesis, StartedHypothesis
+from tracker.hypotheses.models import Finding, Hypothesis, StartedHypothesis
 from tracker.hypotheses.request import expand_pages
+from tracker.phrases import phrase
 from tracker.sources.page_state import PageState
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction
@@ -35,13 +31,7 @@ class Watched:
     warnings: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True, kw_only=True)
-class LiveWarning:
-    code: str = "live_page"
-    message: str
-
-
-def look_at_new(project: Project, hypothesis_id: int) -> tuple[Hypothesis, list[LiveWarning]] | None:
+def look_at_new(project: Project, hypothesis_id: int) -> tuple[Hypothesis, list[Finding]] | None:
     """The hypothesis comes back as it then stands, since its live page may give its text or start it."""
     if not (site := _live_site(project.config)):
         return None
@@ -51,7 +41,7 @@ def look_at_new(project: Project, hypothesis_id: int) -> tuple[Hypothesis, list[
     seen = _watch(project, site, [hypothesis], hypothesis.pages[:_PAGES_WHILE_WAITING])
     hypothesis = reads(get_hypothesis)(project, hypothesis.id)
     messages = seen.warnings or status.first_impressions(hypothesis, seen.snapshots)
-    return hypothesis, [LiveWarning(message=message) for message in messages]
+    return hypothesis, [Finding("live_page", phrase("{value}", value=message)) for message in messages]
 
 
 def watch_all(project: Project) -> Watched:
@@ -132,20 +122,16 @@ def _ask_about_recrawls(project: Project, site: str, hypotheses: Sequence[Hypoth
     from tracker.sources.live_page import LiveSite
 
     config = project.config
-    settings = next(
-        (each for each in config.sources.values() if isinstance(each, SearchConsoleSettings)), None
-    )
+    consoles = [source for source in config.sources.values() if isinstance(source, SearchConsoleSettings)]
     with reading(project) as tx:
         pages = list({page: None for each in hypotheses for page in status.awaiting_recrawl(tx, each)})
         seen = snapshots_of(tx, pages[:_INSPECTIONS])
-    if settings is None or not pages:
+    if not (consoles and pages):
         return []
     crawled, warnings = {}, []
     try:
-        with (
-            closing(settings.open()) as google,
-            closing(LiveSite(site, config.live.hosts, config.live.timeout_seconds)) as live,
-        ):
+        live = LiveSite(site, config.live.hosts, config.live.timeout_seconds)
+        with closing(live), closing(consoles[0].open()) as google:
             for page in pages[:_INSPECTIONS]:
                 # Google knows a page by the address at which its redirects end.
                 at = google.last_crawl(seen[page][-1].state.url if page in seen else live.address(page))

@@ -34,9 +34,8 @@ def find_rules(tx: Transaction, status: str | None = None) -> FoundRules:
             f"{status!r} is not a rule's status. Use one of {', '.join(RuleStatus)}.", field="status"
         )
     rules = list_rules(tx)
-    return FoundRules(
-        [rule for rule in rules if status in (None, rule.status)], pending_proposals(tx), len(rules)
-    )
+    chosen = [rule for rule in rules if status in (None, rule.status)]
+    return FoundRules(chosen, pending_proposals(tx), len(rules))
 
 
 @reads

@@ -159,7 +159,7 @@ def snapshot(call: Call, pages: Annotated[list[str], Argument(metavar="PAGE")]) 
     A later `tracker add` then knows the old text. Example: tracker snapshot /blog/x '/shop/*'
     """
     from tracker.app.live_pages import take_snapshots
-    from tracker.cli.views.hypotheses import live_page
+    from tracker.cli.views.hypotheses import live_pages
 
     seen = take_snapshots(call.project, pages)
-    call.show(seen.snapshots, (line for each in seen.snapshots for line in live_page(each)), seen.warnings)
+    call.show(seen.snapshots, live_pages(seen), seen.warnings)

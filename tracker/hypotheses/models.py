@@ -24,11 +24,11 @@ class Status(StrEnum):
 
 
 class Verdict(StrEnum):
-    UNMEASURABLE = "unmeasurable"
-    NO_EFFECT = "no_effect"
-    IMPROVED = "improved"
+    IMPROVED = "improved"  # Reports list them in this order.
     WORSENED = "worsened"
+    NO_EFFECT = "no_effect"
     INCONCLUSIVE = "inconclusive"
+    UNMEASURABLE = "unmeasurable"
 
     @classmethod
     def of(cls, low: float | None, high: float | None, metric: str) -> "Verdict":

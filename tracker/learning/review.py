@@ -46,10 +46,7 @@ def lessons_awaiting(tx: Transaction) -> Iterator[Awaiting]:
 def _measurements(hypotheses: Sequence[Hypothesis]) -> Iterator[Awaiting]:
     for test in hypotheses:
         named = {"id": test.id, "subject": subject(test.pages, test.change)}
-        answers = (
-            Step("resolve", test.id, accept=True, why=BLANK),
-            Step("resolve", test.id, discard=True, why=BLANK),
-        )
+        answers = [Step("resolve", test.id, **{way: True}, why=BLANK) for way in ("accept", "discard")]
         for hold in test.holds:
             message = phrase("Test {id} ({subject}) is held. {why}", why=hold.message, **named)
             yield Awaiting("held", (test.id,), message, *answers)
@@ -121,11 +118,9 @@ def _stale(tx: Transaction, lessons: Sequence[Lesson]) -> Iterator[Awaiting]:
 
 def _kept_beside(older: Lesson, newer: Lesson) -> bool:
     """Whether a person has looked at either one since both were written, and kept it."""
-    written, kept = (
-        newer.last(LessonStep.PROPOSED),
-        (lesson.last(LessonStep.KEPT) for lesson in (older, newer)),
-    )
-    return any(entry and written and entry.id > written.id for entry in kept)
+    keeps = (lesson.last(LessonStep.KEPT) for lesson in (older, newer))
+    written = newer.last(LessonStep.PROPOSED)
+    return any(kept and written and kept.id > written.id for kept in keeps)
 
 
 def _keep(lesson: Lesson) -> Step:

@@ -31,14 +31,6 @@ from tracker.store.transaction import Transaction
 
 WEEK_DAYS = 7
 
-_NEWS_FIRST = (
-    Verdict.IMPROVED,
-    Verdict.WORSENED,
-    Verdict.NO_EFFECT,
-    Verdict.INCONCLUSIVE,
-    Verdict.UNMEASURABLE,
-)
-
 
 def week_of(day: date) -> Span:
     """Monday to Sunday."""
@@ -66,7 +58,7 @@ def build_report(tx: Transaction, days: Span, agenda: Agenda, *, whole_history: 
 
 
 def _place(outcome: Outcome) -> tuple[int, int]:
-    return _NEWS_FIRST.index(outcome.result.verdict), outcome.id
+    return list(Verdict).index(outcome.result.verdict), outcome.id
 
 
 def _standing(hypotheses: Sequence[Hypothesis], agenda: Agenda) -> Standing:

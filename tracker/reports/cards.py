@@ -44,7 +44,8 @@ def interval(low: float, high: float) -> Phrase:
 
 
 def outcome_card(outcome: Outcome, anchor: str) -> Card:
-    result = outcome.result
+    result, advice = outcome.result, outcome.recommendation.message
+    is_swayed = round(result.gained or 0) * (result.lift or 0) < 0
     details = what_changed(outcome)
     if outcome.left_out and result.lift is not None:
         details.append((phrase("Not counted"), outcome.left_out))
@@ -62,17 +63,12 @@ def outcome_card(outcome: Outcome, anchor: str) -> Card:
         ),
         figures=list(_figures(result)),
         plot=Timeline(outcome, outcome.curve) if outcome.curve else None,
-        paragraphs=[
-            outcome.explanation,
-            *([_SWAYED] if round(result.gained or 0) * (result.lift or 0) < 0 else ()),
-        ],
+        paragraphs=[outcome.explanation, _SWAYED] if is_swayed else [outcome.explanation],
         details=details,
         caveats=[caveat.message for caveat in result.caveats],
-        recommendation=outcome.recommendation.message,
+        recommendation=advice,
         summary=result.reason
-        or phrase(
-            "{outcome}. {advice}", outcome=wording.outcome(result), advice=outcome.recommendation.message
-        ),
+        or phrase("{outcome}. {advice}", outcome=wording.outcome(result), advice=advice),
     )
 
 
@@ -95,11 +91,10 @@ def _figures(result: Result) -> Iterator[KeyFigure]:
             note = phrase("{interval}; lower is better", interval=note)
         yield KeyFigure(phrase("Lift in {metric}", metric=metric), local(percent(result.lift)), note)
     if result.gained is not None and result.expected is not None:
-        yield KeyFigure(
-            phrase("Gained or lost"),
-            gain(result.gained),
-            phrase("{metric}, against an expected {expected:,.0f}", metric=metric, expected=result.expected),
+        note = phrase(
+            "{metric}, against an expected {expected:,.0f}", metric=metric, expected=result.expected
         )
+        yield KeyFigure(phrase("Gained or lost"), gain(result.gained), note)
     yield _plain(phrase("Plain before and after"), result.raw, result.frame)
     if result.raw_position:
         yield _plain(phrase("Position before and after"), result.raw_position, Frame(None, POSITION))
@@ -112,10 +107,8 @@ def _plain(label: Phrase, raw: BeforeAfter, frame: Frame) -> KeyFigure:
     if days[0] != days[1]:
         notes.append(phrase("days with data: {before} and {after}", before=days[0], after=days[1]))
     if raw.change is not None:
-        per_day = days[0] != days[1] and frame.adds_up
-        notes.insert(
-            0, phrase("{change} a day", change=percent(raw.change)) if per_day else local(percent(raw.change))
-        )
+        per_day, change = days[0] != days[1] and frame.adds_up, percent(raw.change)
+        notes.insert(0, phrase("{change} a day", change=change) if per_day else local(change))
     return KeyFigure(label, value, local(notes))
 
 
@@ -138,11 +131,8 @@ def rule_card(learned: RuleChange, *, as_news: bool) -> Card:
     )
     details = [
         (phrase("Scope"), scope),
-        (phrase("Season"), name_months(rule.months) if rule.months else None),
-        (
-            phrase("Tests"),
-            some([f"#{test}" for test in rule.evidence], 3 * _LISTED) if rule.evidence else None,
-        ),
+        (phrase("Season"), name_months(rule.months)),
+        (phrase("Tests"), some([f"#{test}" for test in rule.evidence], 3 * _LISTED)),
     ]
     return Card(
         title=phrase("Rule {id}: {subject}", id=rule.id, subject=name_subject(rule.scope)),

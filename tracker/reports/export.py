@@ -12,31 +12,12 @@ from tracker.hypotheses.models import Hypothesis, Result
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 _IDENTITY = ("id", "pages", "change", "tag", "changed_on")
-_PLAN = (
-    "status",
-    "window_days",
-    "remeasure_on",
-    "before",
-    "after",
-    "why",
-    "expected_lift",
-    "detectable_lift",
-    "author",
-    "added_on",
-    "follows",
-    "reverted_on",
-    "cancelled_on",
-)
+_PLAN = ("status", "window_days", "remeasure_on", "before", "after", "why", "expected_lift")
+_RECORD = (*_PLAN, "detectable_lift", "author", "added_on", "follows", "reverted_on", "cancelled_on")
+_COUNTED = ("source", "metric")
 _EFFECT = ("verdict", "lift", "low", "high")
-_MEASUREMENT = (
-    "gained",
-    "expected",
-    "control_pages",
-    "unconfirmed",
-    "reason",
-    "measured_on",
-    "method_version",
-)
+_RESULT = (*_EFFECT, "gained", "expected", "control_pages", "unconfirmed", "reason")
+_MEASURED = ("measured_on", "method_version")
 
 
 @dataclass(frozen=True)
@@ -47,31 +28,22 @@ class Table:
 
 def hypotheses_table(hypotheses: Iterable[Hypothesis]) -> Table:
     rows = (
-        (
-            *_values(test, (*_IDENTITY, *_PLAN)),
-            test.frame.source,
-            test.frame.metric,
-            *_values(test.result, _EFFECT),
-        )
+        _values(test, _IDENTITY + _RECORD) + _values(test.frame, _COUNTED) + _values(test.result, _EFFECT)
         for test in hypotheses
     )
-    return Table((*_IDENTITY, *_PLAN, "source", "metric", *_EFFECT), rows)
+    return Table(_IDENTITY + _RECORD + _COUNTED + _EFFECT, rows)
 
 
 def results_table(results: Iterable[tuple[Hypothesis, Result]]) -> Table:
     def row(hypothesis: Hypothesis, result: Result) -> Iterator[object]:
-        yield from _values(hypothesis, _IDENTITY)
-        yield from _values(result.frame, ("source", "metric"))
-        yield from _values(result.frame.window, ("first", "last"))
-        yield from _values(result, (*_EFFECT, *_MEASUREMENT))
-        yield from (
-            side.total if result.frame.adds_up else side.average
-            for side in (result.raw.before, result.raw.after)
-        )
+        yield from _values(hypothesis, _IDENTITY) + _values(result.frame, _COUNTED)
+        yield from _values(result.frame.window, ("first", "last")) + _values(result, _RESULT + _MEASURED)
+        for side in (result.raw.before, result.raw.after):
+            yield side.total if result.frame.adds_up else side.average
         yield tuple(caveat.code for caveat in result.caveats)
 
-    frame = ("source", "metric", "window_first", "window_last")
-    columns = (*_IDENTITY, *frame, *_EFFECT, *_MEASUREMENT, "raw_before", "raw_after", "caveats")
+    frame = (*_COUNTED, "window_first", "window_last")
+    columns = (*_IDENTITY, *frame, *_RESULT, *_MEASURED, "raw_before", "raw_after", "caveats")
     return Table(columns, (list(row(*pair)) for pair in results))
 
 

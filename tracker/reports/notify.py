@@ -49,10 +49,8 @@ def digest(document: Document, say: Language) -> Notification:
 
 def alert(tx: Transaction, news: Sequence[Entry], say: Language) -> Notification | None:
     """One message for all the news. None if it is no longer true, as when a source has recovered."""
-    tests = {
-        test.id: test
-        for test in list_hypotheses(tx, {entry.hypothesis for entry in news if entry.hypothesis})
-    }
+    ids = {entry.hypothesis for entry in news if entry.hypothesis}
+    tests = {test.id: test for test in list_hypotheses(tx, ids)}
     subjects = dict.fromkeys((entry.hypothesis, entry.details["source"]) for entry in news)
     counts = [(tests[number], source) for number, source in subjects if number]
     lines = [

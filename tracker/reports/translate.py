@@ -41,10 +41,8 @@ class Language:
 
     def pieces(self, text: str) -> Iterator[str]:
         """Prose and code in turn. Only a template makes code, so users' text is always prose."""
-        for kind, run in groupby(
-            self._value(text), key=lambda piece: Code if isinstance(piece, Code) else str
-        ):
-            yield kind(printable("".join(run)))
+        for is_code, run in groupby(self._value(text), key=lambda piece: isinstance(piece, Code)):
+            yield (Code if is_code else str)(printable("".join(run)))
 
     def figure(self, english: str) -> str:
         return english.translate(self._separators)

@@ -63,11 +63,8 @@ def rule_items(tx: Transaction, page: str | None) -> Iterator[Item]:
         weight = Weight.BACKGROUND if rule.status == RuleStatus.OBSERVATION else Weight.USEFUL
         limits = [caveat.message for caveat in rule.caveats if caveat.code == "one_variant"]
         said = " ".join([rule.statement, *([rule.condition.message] if rule.condition else ()), *limits])
-        yield Item(
-            rule.id,
-            f"Rule {rule.id}. {said} Source: {rule.source}. Seen in {season}.",
-            Weight.BINDING if rule.forbids(rule.section, tx.today.month) else weight,
-        )
+        weight = Weight.BINDING if rule.forbids(rule.section, tx.today.month) else weight
+        yield Item(rule.id, f"Rule {rule.id}. {said} Source: {rule.source}. Seen in {season}.", weight)
 
 
 def lesson_items(tx: Transaction, page: str | None, task: str | None) -> Iterator[Item]:
@@ -107,16 +104,13 @@ def attempt_items(
         for key, name in {task_key(each.task): each.task for each in relevant}.items()
         if used[key] >= cap
     ]
-    solutions = []
+    solutions: list[Item] = []
     for attempt in relevant:
         key = task_key(attempt.task)
         weight = Weight.USEFUL if used[key] or task else Weight.BACKGROUND
-        if attempt.outcome != AttemptOutcome.FAILED:
-            solutions.append(Item(attempt.id, str(attempt), weight))
-        else:
-            failures.append(
-                Item(attempt.id, str(attempt), Weight.BINDING if task and key == task_key(task) else weight)
-            )
+        failed = attempt.outcome == AttemptOutcome.FAILED
+        weight = Weight.BINDING if failed and task and key == task_key(task) else weight
+        (failures if failed else solutions).append(Item(attempt.id, str(attempt), weight))
     return failures, solutions
 
 

@@ -10,7 +10,7 @@ from tracker.metrics import POSITION
 
 if TYPE_CHECKING:
     from tracker.app.add import Added
-    from tracker.app.live_pages import Snapshot
+    from tracker.app.live_pages import Watched
 
 _LISTED_PAGES = 10
 _UNCONFIRMED = "Not evidence until a second source agrees, or `tracker resolve`."
@@ -88,15 +88,12 @@ def recorded(added: "Added") -> Iterator[str]:
         yield f"`tracker run` gives the verdict once the data reaches {hypothesis.remeasure_on}."
 
 
-def live_page(snapshot: "Snapshot") -> Iterator[str]:
-    state = snapshot.state
-    yield f"{snapshot.page} on {snapshot.taken_on}: HTTP {state.status} at {state.url}"
-    yield from fields(
-        *(
-            (name.title(), getattr(state, name))
-            for name in ("title", "description", "h1", "canonical", "robots")
-        )
-    )
+def live_pages(seen: "Watched") -> Iterator[str]:
+    for snapshot in seen.snapshots:
+        state = snapshot.state
+        yield f"{snapshot.page} on {snapshot.taken_on}: HTTP {state.status} at {state.url}"
+        shown = "title", "description", "h1", "canonical", "robots"
+        yield from fields(*((name.title(), getattr(state, name)) for name in shown))
 
 
 def _result(result: Result, *, named: bool) -> Iterator[str]:

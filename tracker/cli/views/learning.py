@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from tracker.app.review import LEAST_MONTHS, Cost, LearningSummary, MonthlyOutcomes, Stops, Tally, Trend
 from tracker.cli.output import fields, table
 from tracker.hypotheses.models import Verdict
 from tracker.hypotheses.wording import percent
+from tracker.learning.progress.summary import Cost, LearningSummary, Stops
+from tracker.learning.progress.trend import LEAST_MONTHS, MonthlyOutcomes, Tally, Trend
 
 _MOST_USED = 5
 _VERDICTS = (Verdict.IMPROVED, Verdict.WORSENED, Verdict.NO_EFFECT, Verdict.INCONCLUSIVE)

@@ -1,12 +1,12 @@
 """A split and a calibration, for people."""
 
-import shlex
 from collections.abc import Iterator
 
 from tracker.app.calibrate import Calibration
 from tracker.app.split import HypothesisInput, Split
 from tracker.cli import output
 from tracker.hypotheses.wording import amount, metric_name
+from tracker.next_steps import Step
 
 _MOST_LISTED = 60
 
@@ -29,19 +29,15 @@ def split_lines(split: Split, request: HypothesisInput) -> Iterator[str]:
             f"Over {split.window_days} days, this test can detect a lift in {metric_name(split.metric)} "
             f"of about {split.detectable_lift:.0%} or more."
         )
-    if split.test_file and split.control_file:
-        words = ["--pages-file", str(split.test_file), "--controls-file", str(split.control_file)]
-    elif len(split.test) + len(split.control) <= _MOST_LISTED:
-        groups = (("--page", split.test), ("--control", split.control))
-        words = [word for option, pages in groups for page in pages for word in (option, page)]
-    else:
-        yield "Run the same command with --out FOLDER to write both lists, ready for `tracker add`."
-        return
-    words += ["--window", f"{split.window_days}d"]
-    words += ["--source", *request.sources] if request.sources else []
-    words += ["--metric", split.metric] if request.metric else []
+    groups: dict[str, object] = {"pages_file": split.test_file, "controls_file": split.control_file}
+    if not split.test_file:
+        if len(split.test) + len(split.control) > _MOST_LISTED:
+            yield "Run the same command with --out FOLDER to write both lists, ready for `tracker add`."
+            return
+        groups = {"page": split.test, "control": split.control}
+    frame = {"window": f"{split.window_days}d", "source": request.sources, "metric": request.metric}
     yield "Change the test pages only, and then record it:"
-    yield f"  tracker add {shlex.join(words)} --change KIND"
+    yield f"  {Step('add', **groups, **frame, change='KIND')}"
 
 
 def calibration_lines(found: Calibration) -> Iterator[str]:

@@ -2,9 +2,9 @@
 
 import shutil
 import sys
-import textwrap
 from collections.abc import Iterator
 from pathlib import Path
+from textwrap import TextWrapper
 
 from tracker.cli import output
 from tracker.cli.call import Call
@@ -87,11 +87,4 @@ def _card(card: Card, say: Language) -> Iterator[str]:
 
 def _wrapped(text: str, first: str, rest: str) -> list[str]:
     width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
-    return textwrap.wrap(
-        text,
-        width,
-        initial_indent=first,
-        subsequent_indent=rest,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    return TextWrapper(width, first, rest, break_long_words=False, break_on_hyphens=False).wrap(text)

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+from operator import attrgetter
 from typing import Literal
 
 from tracker.days import Span
@@ -196,12 +197,9 @@ def _advice(rule: Rule, sections: Collection[str], month: int) -> RuleAdvice:
 
 def without_twins(rules: Sequence[Rule]) -> list[Rule]:
     """Leave out a tag's rule that says just what its kind's does. That one names the variant in a caveat."""
-    kinds = {(rule.scope, rule.evidence, rule.status) for rule in rules if not rule.tag}
-    return [
-        rule
-        for rule in rules
-        if not rule.tag or (replace(rule.scope, tag=None), rule.evidence, rule.status) not in kinds
-    ]
+    said = attrgetter("change", "section", "source", "metric", "evidence", "status")
+    kinds = {said(rule) for rule in rules if not rule.tag}
+    return [rule for rule in rules if not rule.tag or said(rule) not in kinds]
 
 
 def by_family(rules: Iterable[Rule]) -> dict[RuleScope, list[Rule]]:

@@ -44,10 +44,8 @@ class Situation:
     forbidden: Callable[[str, str, str | None], bool] = lambda page, change, tag: False
 
     def allows(self, page: str, change: str, tag: str | None) -> bool:
-        just_won = any(
-            test.won and test.touched_within(WIN_KEPT_DAYS, self.today)
-            for test in self._tests_of(page, change)
-        )
+        wins = (test for test in self._tests_of(page, change) if test.won)
+        just_won = any(test.touched_within(WIN_KEPT_DAYS, self.today) for test in wins)
         return not (page in self._busy or just_won or self.forbidden(page, change, tag))
 
     def tried_lately(self, page: str, change: str) -> bool:

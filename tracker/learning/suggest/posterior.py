@@ -45,16 +45,13 @@ def posterior_of(
     change: str, section: str, month: int, rules: Sequence[Rule], pending: Iterable[Pending]
 ) -> Posterior:
     """``rules`` are all of one source and metric."""
-    tag = _winning_tag(change, section, rules)
+    tag = _winning_tag(section, [rule for rule in rules if rule.change == change])
     about = rules_about(rules, change, tag)
     # A widened rule holds the tests of the sections' own rules, and no test may count twice.
     used = [rule for rule in about if rule.tag == tag and rule.section not in (EVERYWHERE, SITE)]
     observed = [found for rule in used if (found := _observation(rule, month))]
-    awaited = [
-        _Observation(test.section, 0.0, test.log_se**2 + MIN_TAU**2)
-        for test in pending
-        if test.change == change
-    ]
+    alike = (test for test in pending if test.change == change)
+    awaited = [_Observation(test.section, 0.0, test.log_se**2 + MIN_TAU**2) for test in alike]
     drift = 0.0 if any(rule.section == EVERYWHERE for rule in about) else SECTION_DRIFT
     mean, sd = _mean_and_sd(observed, section, drift)
     cited = [rule for rule in about if rule.covers(section)]
@@ -62,13 +59,9 @@ def posterior_of(
     return Posterior(mean, sd, _mean_and_sd(observed + awaited, section, drift)[1], tag, tuple(cited))
 
 
-def _winning_tag(change: str, section: str, rules: Sequence[Rule]) -> str | None:
+def _winning_tag(section: str, rules: Sequence[Rule]) -> str | None:
     """The variant that surely does as well here as its kind of change does in general, if there is one."""
-    winners = [
-        rule
-        for rule in rules
-        if rule.change == change and rule.strong and not rule.harmful and rule.covers(section)
-    ]
+    winners = [rule for rule in rules if rule.strong and not rule.harmful and rule.covers(section)]
     return max(winners, key=lambda rule: (rule.low, bool(rule.tag))).tag if winners else None
 
 

@@ -147,12 +147,9 @@ class _Schedule:
         self.sections = defaultdict(list)
         for candidate in candidates:
             self.sections[candidate.section].append(candidate)
-        self._pending = [
-            Pending(test.change, test.section, self._error_of(test.pages))
-            for test in situation.tests
-            if test.open
-        ]
-        self._taken = {page for test in situation.tests if test.open for page in test.pages}
+        running = [test for test in situation.tests if test.open]
+        self._pending = [Pending(test.change, test.section, self._error_of(test.pages)) for test in running]
+        self._taken = {page for test in running for page in test.pages}
 
     @property
     def half_taken(self) -> bool:

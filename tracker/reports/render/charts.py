@@ -63,10 +63,8 @@ _GAINS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2, 5, 10, 100)
 def timeline(plot: Timeline, say: Language, name: str) -> str:
     """Actual against expected. ``name`` must be unique on the page."""
     outcome, curve, frame = plot.outcome, plot.curve, plot.outcome.result.frame
-    actual, expected, low, high, year_ago = (
-        np.array(line, float)
-        for line in (curve.actual, curve.expected, curve.low, curve.high, curve.year_ago)
-    )
+    lines = curve.actual, curve.expected, curve.low, curve.high, curve.year_ago
+    actual, expected, low, high, year_ago = np.array(lines, float)
     compared = max(0, (frame.baseline.first - curve.start).days)
     levels = _levels(np.array([actual, low, high]), year_ago, compared, frame.metric)
     labels = [
