@@ -51,6 +51,7 @@ _NEVER_ASK_THE_TIME += ("mcp", "rich", "pygments", "openpyxl", "cryptography", "
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="store every test's project in PostgreSQL")
+    parser.addoption("--sequences", type=int, default=2, help="how many random sequences of corrections")
     parser.addoption("--kills", type=int, default=8, help="how many times to kill -9 a command")
 
 

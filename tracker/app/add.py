@@ -19,10 +19,10 @@ from tracker.hypotheses.measure.readiness import no_data_advice
 from tracker.hypotheses.models import Finding, Frame, Hypothesis, Status
 from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.power import Outlook, outlook
-from tracker.hypotheses.request import HypothesisInput as HypothesisInput, validate
+from tracker.hypotheses.request import HypothesisInput as HypothesisInput, kind_spelled, validate
 from tracker.hypotheses.wording import pages_named
 from tracker.learning.checks.findings import CheckFinding
-from tracker.next_steps import Field, Step
+from tracker.next_steps import BLANK, Field, Step
 from tracker.pages import SITE
 from tracker.phrases import Phrase, counted, phrase
 from tracker.stats.panel import Panel, cut
@@ -73,6 +73,7 @@ def _added(request: HypothesisInput, context: MeasureContext, admitted: _Admitte
     hypothesis = get_hypothesis(context.tx, admitted.id)
     warnings = (
         *(finding for finding in admitted.findings if finding.warns),
+        *_repeat_warnings(request, hypothesis, admitted.is_new),
         *data_warnings(context, hypothesis),
         *_choice_of_source(context, request, hypothesis),
         *_changed_controls(context, hypothesis),
@@ -82,6 +83,28 @@ def _added(request: HypothesisInput, context: MeasureContext, admitted: _Admitte
     power = _outlook(context, hypothesis, admitted.is_new)
     added = AddedHypothesis(**vars(hypothesis), warnings=warnings, notes=notes, outlook=power)
     return Added(added, admitted.is_new)
+
+
+def _repeat_warnings(request: HypothesisInput, hypothesis: Hypothesis, is_new: bool) -> Iterator[Finding]:
+    if hypothesis.repeats:
+        message = phrase(
+            "Test {id} already measures this change, so this one is only a second look, and no evidence.",
+            id=hypothesis.repeats,
+        )
+        yield Finding("second_look", message)
+    typed = {
+        "tag": kind_spelled(request.tag or ""),
+        "why": request.why,
+        "before": request.before,
+        "after": request.after,
+    }
+    other = {name: text for name, text in typed.items() if text and text.strip() != getattr(hypothesis, name)}
+    if other and not is_new:
+        step = Step("amend", hypothesis.id, **other, reason=BLANK)
+        yield Finding(
+            "already_recorded",
+            phrase("It was recorded with other words. To replace them, use `{step}`.", step=step),
+        )
 
 
 def data_warnings(context: MeasureContext, hypothesis: Hypothesis) -> Iterator[Finding]:

@@ -5,19 +5,19 @@ from dataclasses import replace
 from datetime import date
 
 from tracker.app.check import recheck
+from tracker.app.measure import measure
 from tracker.app.project import Project
-from tracker.app.transactions import write_and_read
+from tracker.app.transactions import reads, write_and_read
 from tracker.days import Span
 from tracker.errors import UsageError
-from tracker.hypotheses import lifecycle
+from tracker.hypotheses import corrections, lifecycle
+from tracker.hypotheses.corrections import Amendment as Amendment
 from tracker.hypotheses.load import get_hypothesis, hypothesis_row
-from tracker.hypotheses.measure import run
 from tracker.hypotheses.measure.context import MeasureContext
-from tracker.hypotheses.models import Hypothesis, StartedHypothesis
+from tracker.hypotheses.measure.resolve import resolve as decide
+from tracker.hypotheses.models import LEAST_INTERIM_DAYS, Hypothesis, StartedHypothesis, Status
 from tracker.stats.panel import days_of
 from tracker.store.transaction import Transaction
-
-_LEAST_INTERIM_DAYS = 3
 
 
 def start(project: Project, hypothesis_id: int, on: date | None) -> tuple[Hypothesis, list[str]]:
@@ -49,9 +49,38 @@ def revert(project: Project, hypothesis_id: int, on: date | None, why: str | Non
     return _step(project, hypothesis_id, lambda tx: lifecycle.revert(tx, hypothesis_id, on, why))
 
 
+def keep(project: Project, hypothesis_id: int, why: str) -> Hypothesis:
+    return _step(project, hypothesis_id, lambda tx: lifecycle.keep(tx, hypothesis_id, why))
+
+
+def void(project: Project, hypothesis_id: int, why: str) -> Hypothesis:
+    _require_person_once_seen(project, hypothesis_id)
+    return _step(project, hypothesis_id, lambda tx: corrections.void(tx, hypothesis_id, why))
+
+
+def amend(project: Project, hypothesis_id: int, typed: Amendment, reason: str) -> tuple[Hypothesis, bool]:
+    """The record, measured again at once where that is due, and whether anything was different."""
+    if typed != Amendment(why=typed.why, before=typed.before, after=typed.after):
+        _require_person_once_seen(project, hypothesis_id)
+    amended, changed = write_and_read(
+        project,
+        lambda tx: corrections.amend(tx, hypothesis_id, typed, reason),
+        lambda context, changed: (get_hypothesis(context.tx, hypothesis_id), changed),
+    )
+    if changed and amended.status == Status.WAITING:
+        [amended] = measure(project, hypothesis_id).looked_at
+    return amended, changed
+
+
+def _require_person_once_seen(project: Project, hypothesis_id: int) -> None:
+    """Correcting a known result can lift a block. Until then, anyone may mend a slip."""
+    if reads(get_hypothesis)(project, hypothesis_id).result_seen:
+        project.require_person()
+
+
 def resolve(project: Project, hypothesis_id: int, *, accept: bool, why: str) -> Hypothesis:
     project.require_person()
-    return _step(project, hypothesis_id, lambda tx: run.resolve(tx, hypothesis_id, accept=accept, why=why))
+    return _step(project, hypothesis_id, lambda tx: decide(tx, hypothesis_id, accept=accept, why=why))
 
 
 def follow_up(project: Project, hypothesis_id: int, at_days: int, window_days: int | None) -> Hypothesis:
@@ -82,4 +111,4 @@ def _log_lift_so_far(tx: Transaction, hypothesis_id: int) -> float | None:
         return None
     last = min(trial.window.last, days_of(trial.panel).last, tx.today)
     days = len(Span(trial.window.first, last))
-    return replace(trial, window_days=days).analyse().effect.log_lift if days >= _LEAST_INTERIM_DAYS else None
+    return replace(trial, window_days=days).analyse().effect.log_lift if days >= LEAST_INTERIM_DAYS else None

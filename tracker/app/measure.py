@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from sqlalchemy.exc import DBAPIError
+from sqlmodel import select
 
 from tracker.app.project import Project
 from tracker.app.transactions import catch_up, reading, reads, writing
@@ -12,6 +13,9 @@ from tracker.hypotheses.measure import run
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.verify import Reproduction as Reproduction, Verification, verify
 from tracker.hypotheses.models import Hypothesis, Status
+from tracker.hypotheses.wording import subject
+from tracker.next_steps import Step
+from tracker.store.tables.hypotheses import FrameRow
 from tracker.store.transaction import Transaction
 
 _BATCH = 500  # Enough to share the loaded traffic, and few enough that other writers get their turn.
@@ -35,6 +39,31 @@ def measure(project: Project, hypothesis_id: int | None = None) -> Measured:
     return measured
 
 
+def remeasure(project: Project) -> list[Hypothesis]:
+    """Every result of an older method, in one transaction: renewing a chosen few would be fishing."""
+    if not reads(has_hypotheses)(project):
+        return []
+    with writing(project) as tx:
+        context = MeasureContext(tx)
+        outdated = run.outdated(context.hypotheses)
+        for hypothesis in outdated:
+            run.remeasure(context, hypothesis)
+        return list_hypotheses(tx, [hypothesis.id for hypothesis in outdated])
+
+
+@reads
+def revised_tests(tx: Transaction, source: str) -> tuple[list[int], list[str]]:
+    """The results that this source's data no longer bears out, and a warning that names them."""
+    marked = select(FrameRow.hypothesis_id).filter_by(source=source, data_revised=True)
+    tests = [test for test in list_hypotheses(tx, tx.session.exec(marked).all()) if not test.dropped]
+    names = ", ".join(f"#{test.id} ({subject(test.pages, test.change)})" for test in tests)
+    warning = (
+        f"The data has changed under the result of {names}. `{Step('measure')}` or the next run measures "
+        "again, and keeps the old result in the history."
+    )
+    return [test.id for test in tests], [warning] if tests else []
+
+
 @reads
 def verify_result(tx: Transaction, hypothesis_id: int) -> Verification:
     return verify(MeasureContext(tx), hypothesis_id)
@@ -50,7 +79,7 @@ def _all_due(project: Project) -> list[int]:
 
 def _only(project: Project, hypothesis_id: int) -> list[int]:
     hypothesis = reads(get_hypothesis)(project, hypothesis_id)
-    if hypothesis.status in (Status.PLANNED, Status.CANCELLED):
+    if hypothesis.status == Status.PLANNED or hypothesis.dropped:
         raise StateError(
             f"Hypothesis {hypothesis_id} is {hypothesis.status}, so there is nothing to measure."
         )

@@ -56,7 +56,7 @@ def weekly_report(project: Project, day: date) -> Report:
             )
         if written := tx.session.get(WeeklyReportRow, week.first):
             return build_report(tx, week, decode(Standing, written.standing))
-        return build_report(tx, week, _agenda(tx) if tx.today in week else Agenda())
+        return build_report(tx, week, _agenda(tx) if tx.today in week else None)
 
 
 def file_name(report: Report, suffix: str) -> str:
@@ -69,7 +69,7 @@ def write_due_reports(project: Project) -> list[Path]:
     """Last week's report, and those of any missed weeks in which something was measured."""
     with reading(project) as tx:
         weeks = _unwritten_weeks(tx)
-        reports = [build_report(tx, week, _agenda(tx) if week == weeks[-1] else Agenda()) for week in weeks]
+        reports = [build_report(tx, week, _agenda(tx) if week == weeks[-1] else None) for week in weeks]
     due = [report for report in reports if report.outcomes or report is reports[-1]]
     return [path for report in due for path in _write(project, report)]
 

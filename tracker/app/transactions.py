@@ -1,7 +1,8 @@
 """How use cases read and write. Front ends may not import this.
 
-Every write passes through here, and what it changed decides what follows before it commits: new data or a
-changed hypothesis fills baselines, and those, a measurement or a decision on a rule update the rules.
+Every write passes through here, and what it changed decides what follows before it commits: new data marks
+the results that it revises, it or a changed hypothesis fills baselines, and any of those, a measurement or a
+decision on a rule updates the rules.
 """
 
 from collections.abc import Callable, Collection, Iterator
@@ -17,7 +18,7 @@ from tracker.app.project import Project
 from tracker.errors import BlockedError
 from tracker.store.database import empty_database
 from tracker.store.series import revision
-from tracker.store.tables.hypotheses import HypothesisRow, MeasurementRow
+from tracker.store.tables.hypotheses import AlarmRow, HypothesisRow, MeasurementRow
 from tracker.store.tables.learning import RuleDecisionRow
 from tracker.store.transaction import Transaction
 
@@ -115,7 +116,7 @@ class _Changes:
         for row in (*session.new, *filter(session.is_modified, session.dirty)):
             if isinstance(row, HypothesisRow):
                 self.hypotheses.add(row.id)
-            self.evidence |= isinstance(row, MeasurementRow | RuleDecisionRow)
+            self.evidence |= isinstance(row, MeasurementRow | AlarmRow | RuleDecisionRow)
 
     def are_pending(self) -> bool:
         self.tx.session.flush()
@@ -125,11 +126,13 @@ class _Changes:
     def follow_up(self, *, bulk: bool = False) -> "MeasureContext":
         from tracker.hypotheses.baselines import fill_baselines
         from tracker.hypotheses.measure.context import MeasureContext
+        from tracker.hypotheses.measure.revisions import mark_revised
         from tracker.learning.rules.history import learn
 
         context = MeasureContext(self.tx)
         if self.are_pending():
             if self.everything:
+                mark_revised(MeasureContext(self.tx, context.traffic))
                 fill_baselines(self.tx, context.traffic, None, bulk=True)
             elif self.hypotheses:
                 fill_baselines(self.tx, context.traffic, self.hypotheses, bulk=bulk)

@@ -79,7 +79,9 @@ def show(
     for outcome in case.outcomes:
         lines += ["", *terminal_chart(outcome), f"Recommendation: {outcome.recommendation.message}"]
         lines += [f"Not evidence for the rules: {outcome.left_out}"] if outcome.left_out else []
-    lines += [f"Note by {note.who}, {note.day}: {note.message}" for note in case.notes]
+    for note in case.notes:
+        label = "Note" if note.action in ("live", "overridden") else note.action.title()
+        lines.append(f"{label} by {note.who}, {note.day}: {note.message}")
     call.show(record, lines)
 
 
@@ -116,7 +118,7 @@ def extend(
 
 @command(app, acts=True)
 def cancel(call: Call, hypothesis_id: options.Id, why: options.Why = None) -> None:
-    """Drop a hypothesis that has no result yet."""
+    """Stop measuring a change. It still overlaps others, unlike one that is void."""
     from tracker.app import lifecycle
 
     _show_step(call, lifecycle.cancel(call.project, hypothesis_id, why), "cancelled")

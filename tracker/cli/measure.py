@@ -1,4 +1,4 @@
-"""``tracker measure``, ``resolve`` and ``verify``."""
+"""``tracker measure``, ``remeasure``, ``resolve`` and ``verify``."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
@@ -18,7 +18,7 @@ app = Typer()
 
 @command(app, acts=True)
 def measure(call: Call, hypothesis_id: options.OnlyId = None) -> None:
-    """Measure what is due, from the stored data. A stored result is never computed again."""
+    """Measure what is due, from the stored data. A result is replaced only if its data was revised."""
     from tracker.app.measure import measure
     from tracker.cli.views.hypotheses import summary
 
@@ -31,6 +31,19 @@ def measure(call: Call, hypothesis_id: options.OnlyId = None) -> None:
 
 
 @command(app, acts=True)
+def remeasure(call: Call) -> None:
+    """Measure every result of an older method again. The old ones stay in the history."""
+    from tracker.app.measure import remeasure
+    from tracker.cli.views.hypotheses import summary
+
+    renewed = remeasure(call.project)
+    call.show(
+        renewed,
+        [line for each in renewed for line in summary(each)] or ["Every result is of the current method."],
+    )
+
+
+@command(app, acts=True)
 def resolve(
     call: Call,
     hypothesis_id: options.Id,
@@ -38,7 +51,7 @@ def resolve(
     accept: Annotated[bool, Option("--accept", help="The numbers are real: make them the result.")] = False,
     discard: Annotated[bool, Option("--discard", help="The numbers are wrong: learn nothing.")] = False,
 ) -> None:
-    """Decide on a held hypothesis, or on unconfirmed money.
+    """Decide on a held hypothesis, or on unconfirmed money. Deciding the other way corrects it.
 
     Example: tracker resolve 7 --discard --why "The analytics tag was missing"
     """
@@ -76,7 +89,8 @@ def _checked(check: "Reproduction") -> Iterator[str]:
     if check.stored_method != check.current_method:
         yield (
             f"{name}: method {check.stored_method} gave {stored}. This version has method "
-            f"{check.current_method}, which gives {again} from the same inputs. The stored result stands."
+            f"{check.current_method}, which gives {again} from the same inputs. The stored result stands "
+            "until `tracker remeasure`."
         )
     elif check.reproduced:
         yield f"{name}: reproduced {stored} from the stored inputs."

@@ -5,25 +5,29 @@ from collections.abc import Collection
 from sqlmodel import col, select
 
 from tracker.hypotheses.design import set_up
-from tracker.hypotheses.load import frame_of, list_hypotheses
-from tracker.hypotheses.models import Counts, Hypothesis, Status, baseline_before
+from tracker.hypotheses.load import list_hypotheses
+from tracker.hypotheses.models import Hypothesis, Status
 from tracker.hypotheses.source_info import default_sources, source_info
 from tracker.hypotheses.traffic import Traffic, count
-from tracker.store.json_columns import decode_optional, encode
+from tracker.store.json_columns import encode
 from tracker.store.tables.hypotheses import FrameRow, HypothesisRow, MeasurementRow
 from tracker.store.transaction import Transaction
 
 
 def fill_baselines(tx: Transaction, traffic: Traffic, ids: Collection[int] | None, *, bulk: bool) -> None:
-    """Sources lag, so a baseline is taken again until it has all its days. After that it stays as it is.
+    """Sources lag and revise, so a baseline follows the data until its test is measured.
 
     In ``bulk``, only running tests get a detectable lift: a closed window's interval will say as much.
     """
     unmeasured = (
         select(HypothesisRow, FrameRow)
         .join(FrameRow)
-        .where(col(HypothesisRow.cancelled_on).is_(None))
-        .where(col(FrameRow.id).not_in(select(MeasurementRow.frame_id)))
+        .where(col(HypothesisRow.cancelled_on).is_(None), col(HypothesisRow.voided_on).is_(None))
+        .where(
+            col(FrameRow.id).not_in(select(MeasurementRow.frame_id))
+            | col(FrameRow.data_revised)
+            | (col(FrameRow.seen_revision) < 0)
+        )
     )
     if ids is not None:
         unmeasured = unmeasured.where(col(HypothesisRow.id).in_(ids))
@@ -53,12 +57,11 @@ def _fill(
     hypotheses: dict[int, Hypothesis],
     bulk: bool,
 ) -> None:
-    hypothesis, frame = hypotheses[row.id], frame_of(row, stored)
-    old = decode_optional(Counts, stored.baseline)
-    if row.changed_on and (old is None or old.known_days < len(baseline_before(row.changed_on))):
-        new = count(traffic.of(frame, hypothesis.pages, row.moved_from), baseline_before(row.changed_on))
-        if new.known_days > (old.known_days if old else 0):
-            stored.baseline = encode(new)
+    hypothesis = hypotheses[row.id]
+    frame = next(frame for frame in hypothesis.frames if frame.source == stored.source)
+    if frame.baseline:
+        counts = count(traffic.of(frame, hypothesis.pages, row.moved_from), frame.baseline)
+        stored.baseline = encode(counts if counts.known_days else None)
     if stored.detectable_lift is None and (not bulk or hypothesis.status == Status.RUNNING):
         trial = set_up(traffic, hypothesis, frame, row.changed_on or tx.today, list(hypotheses.values()))
         stored.detectable_lift = trial.detectable_lift() if trial else None

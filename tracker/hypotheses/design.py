@@ -89,13 +89,16 @@ def set_up(
     if tested is None:
         return None
 
+    window = frame.window or window_after(changed_on, design.window_days, design.settle_days)
+
     def trial(panel: Panel, comparison: Comparison) -> Trial:
-        return Trial(panel, design.pages, comparison, changed_on, design.window_days, design.settle_days)
+        return Trial(
+            panel, design.pages, comparison, changed_on, len(window), (window.first - changed_on).days - 1
+        )
 
     whole = None if SITE in design.pages else traffic.pages(frame, design.controls)
     if whole is None:
         return trial(tested, Comparison.NOTHING)
-    window = window_after(changed_on, design.window_days, design.settle_days)
     disturbed = frozenset(disturbed_pages(hypotheses, changed_on, window.last).difference(design.pages))
     unfit = disturbed | {*design.pages, design.moved_from}
 

@@ -3,22 +3,28 @@
 from datetime import date
 from typing import Any
 
-from sqlmodel import select
+from sqlmodel import col, select
 
 from tracker.errors import StateError, UsageError
 from tracker.hypotheses.load import frame_rows, get_hypothesis, hypothesis_row
 from tracker.hypotheses.models import Hypothesis, Status
+from tracker.hypotheses.repeats import choose_test, is_result_known
 from tracker.hypotheses.request import NewHypothesis, past_day
+from tracker.hypotheses.source_info import source_info
 from tracker.hypotheses.wording import subject
-from tracker.next_steps import Step
+from tracker.next_steps import BLANK, Field, Step
 from tracker.store.tables.hypotheses import FrameRow, HypothesisRow
 from tracker.store.transaction import Transaction
 
 
-def find_repeat(tx: Transaction, proposal: NewHypothesis, *, even_if_cancelled: bool = False) -> int | None:
-    """The hypothesis that the very same call made. A plan that has since started is no longer the same."""
-    for row in tx.session.exec(select(HypothesisRow).filter_by(fingerprint=proposal.fingerprint)):
-        if row.changed_on == proposal.changed_on and (even_if_cancelled or not row.cancelled_on):
+def find_repeat(tx: Transaction, new: NewHypothesis, *, even_if_cancelled: bool = False) -> int | None:
+    """The record of the same test, whatever words came with it. Plans differ by their words too."""
+    rows = select(HypothesisRow).filter_by(
+        change=new.change, changed_on=new.changed_on, follows=None, voided_on=None
+    )
+    for row in tx.session.exec(rows.order_by(col(HypothesisRow.id))):
+        is_same = row.fingerprint == new.fingerprint or (new.changed_on and _is_same_test(tx, row, new))
+        if is_same and (even_if_cancelled or not row.cancelled_on):
             return row.id
     return None
 
@@ -34,6 +40,7 @@ def record(tx: Transaction, proposal: NewHypothesis, author: str | None = None) 
     when = f"changed on {row.changed_on}" if row.changed_on else "planned"
     what = f"{subject(row.pages, row.change)}, {when}, window {row.window_days} days."
     tx.log("added" if row.changed_on else "planned", what, row.id)
+    choose_test(tx, row.change, row.changed_on, newcomer=row.id)
     return row.id
 
 
@@ -42,14 +49,41 @@ def start(tx: Transaction, hypothesis_id: int, on: date | None = None) -> None:
     row = hypothesis_row(tx, hypothesis_id)
     row.changed_on = past_day(tx, on)
     tx.log("started", f"Changed on {row.changed_on}.", row.id)
+    choose_test(tx, row.change, row.changed_on, newcomer=row.id)
 
 
 def cancel(tx: Transaction, hypothesis_id: int, why: str | None, log_lift_so_far: float | None) -> None:
-    """A measured test stays, or losers could be made to vanish."""
-    _require(get_hypothesis(tx, hypothesis_id), "cancelled", Status.PLANNED, Status.RUNNING, Status.WAITING)
+    """Stop measuring a change that did happen. A measured test stays, or losers could be made to vanish."""
+    hypothesis = get_hypothesis(tx, hypothesis_id)
+    if hypothesis.results and hypothesis.status == Status.WAITING:
+        raise StateError(
+            f"Hypothesis {hypothesis_id} has a result in {hypothesis.results[0].frame.source}, so it cannot "
+            "be cancelled. To stop waiting for the rest, use "
+            f"`{Step('resolve', hypothesis_id, discard=True, why=BLANK)}`."
+        )
+    _require(hypothesis, "cancelled", Status.PLANNED, Status.RUNNING, Status.WAITING)
     row = hypothesis_row(tx, hypothesis_id)
     row.cancelled_on, row.log_lift_when_stopped = tx.today, log_lift_so_far
     tx.log("cancelled", why or "No reason given.", row.id)
+    choose_test(tx, row.change, row.changed_on)
+
+
+def keep(tx: Transaction, hypothesis_id: int, why: str) -> None:
+    """Record the decision to keep a change, whatever was found, so that nobody is asked again."""
+    hypothesis = get_hypothesis(tx, hypothesis_id)
+    if not why.strip():
+        raise UsageError(f"Say why it stays with {Field('why')}. The journal keeps it.", field="why")
+    if hypothesis.voided_on or hypothesis.reverted_on:
+        state = "is void" if hypothesis.voided_on else f"was reverted on {hypothesis.reverted_on}"
+        raise StateError(f"Hypothesis {hypothesis_id} {state}, so there is no change to keep.")
+    if not (hypothesis.results or hypothesis.alarm):
+        raise StateError(
+            f"Hypothesis {hypothesis_id} is {hypothesis.status}, with no result or alarm to decide on."
+        )
+    row = hypothesis_row(tx, hypothesis.follows or hypothesis_id)
+    for kept in with_follow_ups(tx, row.id):
+        kept.kept_on = kept.kept_on or tx.today
+    tx.log("kept", why.strip(), row.id)
 
 
 def note(tx: Transaction, hypothesis_id: int, text: str) -> None:
@@ -67,6 +101,7 @@ def extend(tx: Transaction, hypothesis_id: int, window_days: int) -> None:
             f"Once it is measured, look again with `{Step('follow-up', hypothesis_id)}`."
         )
     _require(hypothesis, "extended", Status.PLANNED, Status.RUNNING)
+    require_open_design(tx, hypothesis)
     if window_days <= hypothesis.window_days:
         raise UsageError(
             f"The window is already {hypothesis.window_days} days. Give its new, longer length.",
@@ -81,6 +116,8 @@ def extend(tx: Transaction, hypothesis_id: int, window_days: int) -> None:
 def revert(tx: Transaction, hypothesis_id: int, on: date | None = None, why: str | None = None) -> None:
     row = hypothesis_row(tx, hypothesis_id)
     day = past_day(tx, on)
+    if row.voided_on:
+        raise StateError(f"Hypothesis {row.id} is void, so there is no change to revert.")
     if row.follows:
         raise StateError(
             f"Hypothesis {row.id} is a follow-up. Record the revert on hypothesis {row.follows}."
@@ -88,13 +125,16 @@ def revert(tx: Transaction, hypothesis_id: int, on: date | None = None, why: str
     if row.changed_on is None:
         raise StateError(f"Hypothesis {row.id} never started. To drop the plan, use `{Step('cancel')}`.")
     if row.reverted_on:
-        raise StateError(f"Hypothesis {row.id} was already reverted on {row.reverted_on}.")
+        raise StateError(
+            f"Hypothesis {row.id} was already reverted on {row.reverted_on}. "
+            f"To correct that, use `{Step('amend', row.id, reverted_on=day, reason=BLANK)}`."
+        )
     if day < row.changed_on:
         raise UsageError(
             f"The change was made on {row.changed_on}, so it cannot be reverted on {day}.", field="on"
         )
-    for each in (row, *tx.session.exec(select(HypothesisRow).filter_by(follows=row.id))):
-        each.reverted_on = day
+    for reverted in with_follow_ups(tx, row.id):
+        reverted.reverted_on = day
     tx.log("reverted", f"Reverted on {day}. {why or ''}".strip(), row.id)
 
 
@@ -103,10 +143,10 @@ def follow_up(tx: Transaction, hypothesis_id: int, window_days: int, settle_days
     first = hypothesis_row(tx, hypothesis_row(tx, hypothesis_id).follows or hypothesis_id)
     _require(get_hypothesis(tx, first.id), "followed up", Status.MEASURED)
     again = {"follows": first.id, "window_days": window_days, "settle_days": settle_days}
-    same = select(HypothesisRow.id).filter_by(**again, cancelled_on=None)
+    same = select(HypothesisRow.id).filter_by(**again, cancelled_on=None, voided_on=None)
     if (repeat := tx.session.exec(same).first()) is not None:
         return repeat
-    fresh = {"fingerprint": "", "author": tx.who, "added_on": tx.today}
+    fresh = {"fingerprint": "", "repeats": None, "author": tx.who, "added_on": tx.today}
     columns: dict[str, Any] = first.model_dump(exclude={"id"}) | again | fresh
     row = HypothesisRow(**columns)
     frames = frame_rows(tx, first.id)
@@ -116,6 +156,35 @@ def follow_up(tx: Transaction, hypothesis_id: int, window_days: int, settle_days
     window = get_hypothesis(tx, row.id).frame.window
     tx.log("follow_up", f"A second look at hypothesis {first.id}, over {window}.", row.id)
     return row.id
+
+
+def with_follow_ups(tx: Transaction, hypothesis_id: int) -> list[HypothesisRow]:
+    follow_ups = tx.session.exec(select(HypothesisRow).filter_by(follows=hypothesis_id))
+    return [hypothesis_row(tx, hypothesis_id), *follow_ups]
+
+
+def require_open_design(tx: Transaction, hypothesis: Hypothesis) -> None:
+    """Choosing a window or a metric after a look at the result is fishing for a win."""
+    if hypothesis.results or is_result_known(tx, hypothesis):
+        raise StateError(
+            f"A result or an alarm of the change in hypothesis {hypothesis.id} has been seen, so its window "
+            "and metric stay fixed. Once it is measured, look again with "
+            f"`{Step('follow-up', hypothesis.id)}`."
+        )
+
+
+def _is_same_test(tx: Transaction, row: HypothesisRow, new: NewHypothesis) -> bool:
+    """A window that was left to the config's default matches any, since that default may have changed."""
+    design = set(row.pages), set(row.controls), row.moved_from, row.settle_days
+    if design != (set(new.pages), set(new.controls), new.moved_from, new.settle_days):
+        return False
+    frames, known = frame_rows(tx, row.id), source_info(tx)
+    default = known[frames[0].source].default_metric if frames[0].source in known else None
+    return (
+        (row.window_days == new.window_days or not new.window_given)
+        and tuple(frame.source for frame in frames if frame.source) == new.sources
+        and (frames[0].metric or default, frames[0].filters) == (new.metric or default, new.filters)
+    )
 
 
 def _insert(tx: Transaction, row: HypothesisRow, frames: list[FrameRow]) -> None:

@@ -2,12 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from datetime import date
+from dataclasses import fields
+from datetime import date, timedelta
+from typing import TypeVar
 
 from sqlmodel import col, select
 
+from tracker.days import Span
 from tracker.errors import NotFoundError
 from tracker.hypotheses.models import (
+    LEAST_INTERIM_DAYS,
+    USUAL_LAG_DAYS,
+    Alarm,
+    AlarmState,
     Counts,
     DatedFrame,
     Frame,
@@ -17,6 +24,7 @@ from tracker.hypotheses.models import (
     Result,
     StartedHypothesis,
     Status,
+    StoredAlarm,
     baseline_before,
     window_after,
 )
@@ -24,11 +32,16 @@ from tracker.metrics import CLICKS
 from tracker.next_steps import Step
 from tracker.phrases import Phrase
 from tracker.store.json_columns import decode, decode_optional
-from tracker.store.tables.hypotheses import FrameRow, HypothesisRow, MeasurementRow
+from tracker.store.tables.hypotheses import AlarmRow, FrameRow, HypothesisRow, MeasurementRow
 from tracker.store.transaction import Transaction
 
-USUAL_LAG_DAYS = 5  # Sources finish a day's data within this; a longer wait is overdue.
 _MAX_ID = 2**31 - 1
+_DROPPED = (Status.CANCELLED, Status.VOID)
+_AS_STORED = {field.name for field in fields(Hypothesis)} & HypothesisRow.model_fields.keys() - {
+    "pages",
+    "controls",
+}
+_History = TypeVar("_History", MeasurementRow, AlarmRow)
 
 
 def hypothesis_row(tx: Transaction, hypothesis_id: int) -> HypothesisRow:
@@ -45,18 +58,8 @@ def frame_rows(tx: Transaction, hypothesis_id: int) -> Sequence[FrameRow]:
     return tx.session.exec(frames.order_by(col(FrameRow.id))).all()
 
 
-def latest_measurement(tx: Transaction, frame: FrameRow) -> MeasurementRow | None:
-    measurements = select(MeasurementRow).filter_by(frame_id=frame.id)
-    return tx.session.exec(measurements.order_by(col(MeasurementRow.id).desc()).limit(1)).first()
-
-
 def has_hypotheses(tx: Transaction) -> bool:
     return tx.session.exec(select(HypothesisRow.id).limit(1)).first() is not None
-
-
-def latest_measurements(tx: Transaction, hypothesis_id: int) -> list[MeasurementRow]:
-    """Of each frame that has one."""
-    return [row for frame in frame_rows(tx, hypothesis_id) if (row := latest_measurement(tx, frame))]
 
 
 def get_hypothesis(tx: Transaction, hypothesis_id: int) -> Hypothesis:
@@ -67,84 +70,110 @@ def list_hypotheses(
     tx: Transaction, ids: Collection[int] | None = None, *, as_of: date | None = None
 ) -> list[Hypothesis]:
     """Oldest first. With ``as_of``, those that existed that day, with the status and results they had."""
-    day = as_of or tx.today
     rows = select(HypothesisRow).order_by(col(HypothesisRow.id))
     frames = select(FrameRow).order_by(col(FrameRow.id))
-    measurements = select(MeasurementRow).order_by(col(MeasurementRow.id))
     if ids is not None:
         rows = rows.where(col(HypothesisRow.id).in_(ids))
         frames = frames.where(col(FrameRow.hypothesis_id).in_(ids))
-        measurements = measurements.join(FrameRow).where(col(FrameRow.hypothesis_id).in_(ids))
     if as_of is not None:
         rows = rows.where(HypothesisRow.added_on <= as_of)
-        measurements = measurements.where(MeasurementRow.recorded_on <= as_of)
+    measurements, alarms = _by_frame(tx, MeasurementRow, ids, as_of), _by_frame(tx, AlarmRow, ids, as_of)
     frames_of = defaultdict(list)
     for frame in tx.session.exec(frames):
-        frames_of[frame.hypothesis_id].append(frame)
-    latest = {measurement.frame_id: measurement for measurement in tx.session.exec(measurements)}
-    return [_record(row, frames_of[row.id], latest, day) for row in tx.session.exec(rows)]
+        frames_of[frame.hypothesis_id].append(_StoredFrame(frame, measurements[frame.id], alarms[frame.id]))
+    return [_record(row, frames_of[row.id], as_of or tx.today) for row in tx.session.exec(rows)]
 
 
-def frame_of(row: HypothesisRow, frame: FrameRow) -> Frame:
+class _StoredFrame:
+    def __init__(self, row: FrameRow, measurements: list[MeasurementRow], alarms: list[AlarmRow]) -> None:
+        self.row = row
+        self.is_measured = bool(measurements) and measurements[-1].result is not None
+        results = [decode(Result, each.result) for each in measurements if each.result and not each.hold]
+        self.hold = decode_optional(Hold, measurements[-1].hold) if self.is_measured else None
+        self.result = results[-1] if self.is_measured and not self.hold else None
+        # A result that was only confirmed, or given another caveat, has not been superseded.
+        self.earlier = [
+            old
+            for old, new in zip(results, [*results[1:], self.result], strict=False)
+            if not _same_numbers(old, new)
+        ]
+        interim = decode_optional(StoredAlarm, alarms[-1].alarm) if alarms else None
+        self.alarm = interim.alarm if interim and interim.state == AlarmState.RAISED else None
+        if interim and interim.state == AlarmState.HELD and not self.is_measured:
+            self.hold = interim.hold
+
+
+def _same_numbers(old: Result, new: Result | None) -> bool:
+    return new is not None and (old.lift, old.raw, old.method_version) == (
+        new.lift,
+        new.raw,
+        new.method_version,
+    )
+
+
+def _by_frame(
+    tx: Transaction, table: type[_History], ids: Collection[int] | None, as_of: date | None
+) -> defaultdict[int, list[_History]]:
+    query = select(table).where(col(table.recorded_on) <= (as_of or date.max)).order_by(col(table.id))
+    if ids is not None:
+        query = query.join(FrameRow).where(col(FrameRow.hypothesis_id).in_(ids))
+    rows = defaultdict(list)
+    for row in tx.session.exec(query):
+        rows[row.frame_id].append(row)
+    return rows
+
+
+def _frame(row: HypothesisRow, frame: FrameRow, alarm: Alarm | None) -> Frame:
     counted = frame.source, frame.metric or CLICKS, frame.filters
     if row.changed_on is None:
         return Frame(*counted)
     window = window_after(row.changed_on, row.window_days, row.settle_days)
+    if alarm and row.reverted_on and row.reverted_on <= window.last:
+        # Or the rules would hear only from the changes that survived.
+        live = Span(row.changed_on + timedelta(1), row.reverted_on - timedelta(1))
+        window = live if len(live) >= LEAST_INTERIM_DAYS else window
     return DatedFrame(*counted, baseline=baseline_before(row.changed_on), window=window)
 
 
-def _record(
-    row: HypothesisRow, frames: list[FrameRow], latest: dict[int, MeasurementRow], day: date
-) -> Hypothesis:
+def _record(row: HypothesisRow, frames: list[_StoredFrame], day: date) -> Hypothesis:
     first, *others = frames
-    frame = frame_of(row, first)
-    measured = [latest[each.id] for each in frames if each.id in latest]
-    results = {each.frame_id: decode(Result, each.result) for each in measured if each.hold is None}
-    status = _status(row, frame, latest.get(first.id), day)
+    alarm = next((stored.alarm for stored in frames if stored.alarm), None)
+    frame = _frame(row, first.row, alarm)
+    status = _status(row, frame, first, day)
     days_left = (frame.window.last - day).days if frame.window else 0
     record: type[Hypothesis] = StartedHypothesis if row.changed_on else Hypothesis
     return record(
-        id=row.id,
+        **{name: getattr(row, name) for name in _AS_STORED},
         pages=tuple(row.pages),
-        change=row.change,
-        tag=row.tag,
+        controls=tuple(row.controls),
         status=status,
-        changed_on=row.changed_on,
         remeasure_on=frame.window.last if frame.window else None,
-        window_days=row.window_days,
-        settle_days=row.settle_days,
         frame=frame,
-        other_frames=tuple(frame_of(row, other) for other in others),
-        baseline=decode_optional(Counts, first.baseline),
-        detectable_lift=first.detectable_lift,
+        other_frames=tuple(_frame(row, other.row, alarm) for other in others),
+        baseline=decode_optional(Counts, first.row.baseline),
+        detectable_lift=first.row.detectable_lift,
         progress=Progress(max(0, row.window_days - days_left), days_left)
         if status == Status.RUNNING
         else None,
-        waiting_for=decode_optional(Phrase, first.waiting_for) if status == Status.WAITING else None,
+        waiting_for=decode_optional(Phrase, first.row.waiting_for) if status == Status.WAITING else None,
         overdue=status == Status.WAITING and -days_left > USUAL_LAG_DAYS,
-        holds=tuple(decode(Hold, each.hold) for each in measured if each.hold is not None),
-        result=results.get(first.id),
-        other_results=tuple(results[other.id] for other in others if other.id in results),
-        controls=tuple(row.controls),
-        moved_from=row.moved_from,
-        before=row.before,
-        after=row.after,
-        why=row.why,
-        expected_lift=row.expected_lift,
-        author=row.author,
-        added_on=row.added_on,
-        follows=row.follows,
-        reverted_on=row.reverted_on,
-        cancelled_on=row.cancelled_on,
+        holds=tuple(stored.hold for stored in frames if stored.hold and status not in _DROPPED),
+        result=first.result,
+        other_results=tuple(other.result for other in others if other.result),
+        earlier_results=tuple(result for stored in frames for result in stored.earlier),
+        data_revised=any(stored.row.data_revised for stored in frames),
+        alarm=alarm,
     )
 
 
-def _status(row: HypothesisRow, frame: Frame, measurement: MeasurementRow | None, day: date) -> Status:
+def _status(row: HypothesisRow, frame: Frame, stored: _StoredFrame, day: date) -> Status:
     """Derived rather than stored, so it is right on any day, whether or not a job has run."""
+    if row.voided_on and row.voided_on <= day:
+        return Status.VOID
     if row.cancelled_on and row.cancelled_on <= day:
         return Status.CANCELLED
-    if measurement:
-        return Status.MEASURED if measurement.hold is None else Status.HELD
+    if stored.is_measured:
+        return Status.HELD if stored.hold else Status.MEASURED
     if frame.window is None or row.changed_on is None or row.changed_on > day:
         return Status.PLANNED
     return Status.RUNNING if day <= frame.window.last else Status.WAITING

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from enum import StrEnum
+from math import log1p
 from typing import Self
 
 from tracker.days import BASELINE_DAYS, Span
@@ -11,6 +12,9 @@ from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 from tracker.phrases import Phrase
 
 NEGLIGIBLE_LIFT = 0.05
+LEAST_INTERIM_DAYS = 3
+REMEASURED = "remeasured"  # The caveat of a result that replaces another.
+USUAL_LAG_DAYS = 5  # Sources finish a day's data within this; a longer wait is overdue.
 SPOILING_SHARE = 0.25  # Of a group's pages. Its estimate shrugs off fewer odd ones.
 
 
@@ -20,7 +24,8 @@ class Status(StrEnum):
     WAITING = "waiting"
     HELD = "held"
     MEASURED = "measured"
-    CANCELLED = "cancelled"
+    CANCELLED = "cancelled"  # The change happened, and is no longer measured.
+    VOID = "void"  # The record was never true.
 
 
 class Verdict(StrEnum):
@@ -133,6 +138,11 @@ class Result:
     measured_on: date
     method_version: int
 
+    @property
+    def is_final(self) -> bool:
+        """Any other result is looked at again whenever data arrives."""
+        return self.verdict != Verdict.UNMEASURABLE and not self.unconfirmed
+
 
 @dataclass(frozen=True)
 class Hold:
@@ -145,6 +155,39 @@ class Hold:
     raw: BeforeAfter
     disputed_by: tuple[str, ...] = ()
     """The other sources that were asked, of which at least one disagrees."""
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """A clear loss in a running test. ``frame`` has the days that showed it."""
+
+    day: date
+    lift: float
+    message: Phrase
+    log_se: float
+    frame: DatedFrame
+    accepted: Finding | None = None
+    """A person's word that a collapse to zero is real."""
+
+
+class AlarmState(StrEnum):
+    RAISED = "raised"
+    HELD = "held"  # By the zero gate.
+    DISCARDED = "discarded"  # A person found the zero false.
+
+
+@dataclass(frozen=True)
+class StoredAlarm:
+    state: AlarmState
+    alarm: Alarm
+    hold: Hold | None = None
+
+
+@dataclass(frozen=True)
+class SeenLift:
+    frame: DatedFrame
+    log_lift: float
+    log_se: float
 
 
 @dataclass(frozen=True)
@@ -175,6 +218,11 @@ class Hypothesis:
     holds: tuple[Hold, ...]
     result: Result | None
     other_results: tuple[Result, ...]
+    earlier_results: tuple[Result, ...]
+    """Those that were superseded, oldest first."""
+    data_revised: bool
+    """The data under a result has changed, and the next measuring replaces it."""
+    alarm: Alarm | None
     controls: tuple[str, ...]
     moved_from: str | None
     before: str | None
@@ -187,6 +235,39 @@ class Hypothesis:
     """The hypothesis that this one looks at again. A follow-up is never evidence."""
     reverted_on: date | None
     cancelled_on: date | None
+    repeats: int | None
+    """The test of the same change that teaches in this one's place."""
+    kept_on: date | None
+    voided_on: date | None
+
+    @property
+    def first_record(self) -> int:
+        """The id that every record of its change shares."""
+        return self.repeats or self.follows or self.id
+
+    @property
+    def dropped(self) -> bool:
+        return self.status in (Status.CANCELLED, Status.VOID)
+
+    @property
+    def result_seen(self) -> bool:
+        """Whether anyone can know which way it leans."""
+        return bool(self.holds or self.seen_lifts)
+
+    @property
+    def seen_lifts(self) -> list[SeenLift]:
+        """The latest that each source has shown, even if it has since been withdrawn."""
+        seen = [SeenLift(self.alarm.frame, log1p(self.alarm.lift), self.alarm.log_se)] if self.alarm else []
+        for result in (*self.earlier_results, *self.results):
+            if result.log_lift is not None and result.log_se is not None:
+                seen.append(SeenLift(result.frame, result.log_lift, result.log_se))
+        return list({lift.frame.source: lift for lift in seen}.values())
+
+    @property
+    def stopped_by_alarm(self) -> bool:
+        """Its window then ends where the change was reverted."""
+        whole = self.changed_on and window_after(self.changed_on, self.window_days, self.settle_days)
+        return self.frame.window != whole
 
     @property
     def kinds(self) -> list[str]:

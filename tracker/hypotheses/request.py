@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Any
 
 from tracker.days import parse_days
 from tracker.errors import UsageError, did_you_mean
@@ -69,17 +70,18 @@ class NewHypothesis:
     why: str | None
     expected_lift: float | None
     fingerprint: str
+    window_given: bool
 
 
 def validate(tx: Transaction, request: HypothesisInput, extra_kinds: Iterable[str] = ()) -> NewHypothesis:
     site = site_for(tx, request.addresses)
-    pages, controls, moved_from = _design(tx, site, request)
+    pages, controls, moved_from = pages_and_controls(tx, site, request)
     sources = tuple(dict.fromkeys(request.sources)) or default_sources(tx)
     metric = _tidy(request.metric and request.metric.lower())
     filters = _filters(request.filters)
-    _check_sources(sources, metric, filters, source_info(tx))
+    check_sources(sources, metric, filters, source_info(tx))
     window = tx.config.default_window if request.window is None else request.window
-    checked = {
+    checked: dict[str, Any] = {
         "change": change_of(request.changes, (*tx.config.kinds, *extra_kinds)),
         "tag": kind_spelled(request.tag or "") or None,
         "changed_on": None if request.planned else past_day(tx, request.on),
@@ -102,7 +104,14 @@ def validate(tx: Transaction, request: HypothesisInput, extra_kinds: Iterable[st
     typed = [sorted(set(map(site.key, each))) for each in (request.pages, request.controls)]
     call = json.dumps([checked, typed, list(request.sources)], default=str, sort_keys=True)
     fingerprint = hashlib.sha256(call.encode()).hexdigest()
-    return NewHypothesis(pages=pages, controls=controls, sources=sources, fingerprint=fingerprint, **checked)  # type: ignore[arg-type]
+    return NewHypothesis(
+        pages=pages,
+        controls=controls,
+        sources=sources,
+        fingerprint=fingerprint,
+        window_given=request.window is not None,
+        **checked,
+    )
 
 
 def kind_spelled(text: str) -> str:
@@ -162,7 +171,7 @@ def pages_matching(tx: Transaction, pattern: str) -> list[str]:
     return sorted(page for page in page_ids(tx) if page != SITE and matches(page, pattern))
 
 
-def _design(
+def pages_and_controls(
     tx: Transaction, site: Site, request: HypothesisInput
 ) -> tuple[tuple[str, ...], tuple[str, ...], str | None]:
     pages = expand_pages(tx, site, request.pages)
@@ -193,7 +202,7 @@ def _design(
     return pages, tuple(page for page in controls if page not in changed), moved_from
 
 
-def _check_sources(
+def check_sources(
     names: Sequence[str], metric: str | None, filters: Mapping[str, str], known: Mapping[str, SourceInfo]
 ) -> None:
     for name in names:

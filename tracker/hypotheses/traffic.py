@@ -130,6 +130,13 @@ def with_data(tested: Panel | None, *spans: Span) -> Panel | None:
     return cut(tested, list(compress(tested.pages, present.flat))) if present.any() else tested
 
 
+def known_through(tested: Panel) -> dict[str, date]:
+    return {
+        page: tested.start + timedelta(int(np.flatnonzero(days)[-1])) if days.any() else date.min
+        for page, days in zip(tested.pages, known(tested), strict=True)
+    }
+
+
 def _known_columns(tested: Panel, days: Span) -> list[int]:
     first, end = (max((days.first - tested.start).days + offset, 0) for offset in (0, len(days)))
     return [

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 from itertools import combinations
 
 from tracker.hypotheses.load import list_hypotheses
@@ -11,11 +12,15 @@ from tracker.learning.checks.journal import list_decisions
 from tracker.learning.lessons import lint
 from tracker.learning.lessons.lifecycle import can_replace, list_lessons
 from tracker.learning.lessons.models import Lesson, LessonStatus, LessonStep
+from tracker.learning.recommendation import REVERT, recommendations
 from tracker.learning.rules.decisions import pending_proposals
 from tracker.learning.rules.history import list_rules
+from tracker.learning.rules.models import Rule
 from tracker.next_steps import BLANK, Step
 from tracker.phrases import Phrase, phrase
 from tracker.store.transaction import Transaction
+
+HARMFUL_CHANGE = "harmful_change"
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,28 @@ class Awaiting:
 
 
 def awaiting(tx: Transaction) -> list[Awaiting]:
-    return [*_measurements(list_hypotheses(tx)), *_widenings(tx), *lessons_awaiting(tx)]
+    hypotheses = list_hypotheses(tx)
+    harms = harmful_changes(hypotheses, list_rules(tx), tx.today)
+    return [*harms, *_measurements(hypotheses), *_widenings(tx), *lessons_awaiting(tx)]
+
+
+def harmful_changes(hypotheses: Sequence[Hypothesis], rules: Sequence[Rule], day: date) -> list[Awaiting]:
+    """Each change that a result speaks against, once, until it is reverted or kept."""
+    advice, found = recommendations(hypotheses, rules, day), {}
+    for test in reversed(hypotheses):  # So that the first record speaks for the change.
+        for result in () if test.dropped or test.data_revised else reversed(test.results):
+            if (said := advice[test.id, result.frame.source]).code == REVERT:
+                changed = test.follows or test.id
+                message = phrase(
+                    "The change of test {id} ({subject}) is still live. Its result is {outcome}. {advice}",
+                    id=test.id,
+                    subject=subject(test.pages, test.change),
+                    outcome=outcome(result),
+                    advice=said.message,
+                )
+                answers = Step("revert", changed), Step("keep", changed, why=BLANK)
+                found[test.first_record] = Awaiting(HARMFUL_CHANGE, (test.id,), message, *answers)
+    return sorted(found.values(), key=lambda matter: matter.ids)
 
 
 def lessons_awaiting(tx: Transaction) -> Iterator[Awaiting]:
@@ -51,7 +77,7 @@ def _measurements(hypotheses: Sequence[Hypothesis]) -> Iterator[Awaiting]:
             message = phrase("Test {id} ({subject}) is held. {why}", why=hold.message, **named)
             yield Awaiting("held", (test.id,), message, *answers)
         for result in test.results:
-            if result.unconfirmed:
+            if result.unconfirmed and not test.dropped:
                 message = phrase(
                     "Test {id} ({subject}) counts money that no second source confirms: {outcome}.",
                     outcome=outcome(result),

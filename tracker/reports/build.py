@@ -14,12 +14,13 @@ from tracker.hypotheses.measure.events import search_events
 from tracker.hypotheses.models import Hypothesis, Result, StartedHypothesis, Status, Verdict, started
 from tracker.hypotheses.overlaps import why_left_out
 from tracker.hypotheses.source_info import source_info
-from tracker.learning.rules.history import rule_changes
-from tracker.learning.rules.models import Rule, RuleStatus
+from tracker.learning.recommendation import explain, recommendations
+from tracker.learning.review import harmful_changes
+from tracker.learning.rules.history import list_rules, rule_changes
+from tracker.learning.rules.models import Rule
 from tracker.pages import SITE
 from tracker.phrases import Phrase
 from tracker.reports.models import Agenda, OpenTest, Outcome, Report, Standing, Total
-from tracker.reports.recommendation import explain, recommend
 from tracker.reports.summary import summarise
 from tracker.sources.search_events import BREAKS, SearchEvent
 from tracker.stats.curve import Curve
@@ -37,11 +38,15 @@ def week_of(day: date) -> Span:
     return Span.starting(day - timedelta(day.weekday()), WEEK_DAYS)
 
 
-def build_report(tx: Transaction, days: Span, agenda: Agenda, *, whole_history: bool = False) -> Report:
+def build_report(
+    tx: Transaction, days: Span, agenda: Agenda | None, *, whole_history: bool = False
+) -> Report:
     """``agenda`` may be a whole ``Standing`` that was kept. What it lacks is rebuilt from the history."""
     hypotheses = list_hypotheses(tx, as_of=min(days.last, tx.today))
     learned = rule_changes(tx, days)
-    rules = [change.rule for change in learned]
+    rules = list_rules(tx, as_of=days.last)
+    if agenda is None:
+        agenda = Agenda(decisions=tuple(harmful_changes(hypotheses, rules, days.last)))
     outcomes = sorted(outcomes_of(tx, hypotheses, hypotheses, rules, days), key=_place)
     report = Report(
         **vars(agenda if isinstance(agenda, Standing) else _standing(hypotheses, agenda)),
@@ -62,7 +67,7 @@ def _place(outcome: Outcome) -> tuple[int, int]:
 
 
 def _standing(hypotheses: Sequence[Hypothesis], agenda: Agenda) -> Standing:
-    live = [test for test in started(hypotheses) if test.status != Status.CANCELLED]
+    live = [test for test in started(hypotheses) if not test.dropped]
     pending = [test for test in live if test.status in (Status.RUNNING, Status.WAITING)]
     running = [_open_test(test, None) for test in pending if not test.overdue]
     return Standing(
@@ -97,23 +102,17 @@ def outcomes_of(
     found = [
         (hypothesis, result)
         for hypothesis in started(chosen)
-        if hypothesis.status != Status.CANCELLED
+        if not hypothesis.dropped
         for result in hypothesis.results
-        if result.measured_on in days
+        if result.measured_on in days and not _is_old_news(hypothesis, result, days)
     ]
     curves = _curves(tx, {hypothesis.id for hypothesis, _ in found}, days.last)
     updates = [event for event in search_events(tx) if event.kind not in BREAKS]
     engines = {name: info.engine for name, info in source_info(tx).items()}
-    confirmed: dict[tuple[int, str | None], Rule] = {
-        (test, rule.source): rule
-        for rule in rules
-        if rule.status == RuleStatus.CONFIRMED
-        for test in rule.evidence
-    }
+    advice = recommendations(hypotheses, rules, days.last)
     outcomes = []
     for hypothesis, result in found:
         curve = curves.get((hypothesis.id, result.frame.source))
-        reverted = hypothesis.reverted_on is not None and hypothesis.reverted_on <= days.last
         outcomes.append(
             Outcome(
                 id=hypothesis.id,
@@ -126,18 +125,24 @@ def outcomes_of(
                 why=hypothesis.why,
                 result=result,
                 explanation=explain(result),
-                recommendation=recommend(
-                    result,
-                    confirmed.get((hypothesis.id, result.frame.source)),
-                    reverted=reverted,
-                    site_wide=SITE in hypothesis.pages,
-                ),
+                recommendation=advice[hypothesis.id, result.frame.source],
                 left_out=why_left_out(hypothesis, result, hypotheses),
                 curve=curve,
                 search_updates=tuple(_during(curve, updates, engines.get(result.frame.source or ""))),
             )
         )
     return outcomes
+
+
+def _is_old_news(hypothesis: Hypothesis, result: Result, days: Span) -> bool:
+    """A new method that gives a verdict of an earlier week again has nothing to report."""
+    earlier = [old for old in hypothesis.earlier_results if old.frame == result.frame]
+    return any(
+        old.measured_on < days.first
+        and old.method_version < result.method_version
+        and old.verdict == result.verdict
+        for old in earlier[-1:]
+    )
 
 
 def totals_of(outcomes: Sequence[Outcome]) -> list[Total]:

@@ -35,7 +35,11 @@ def build_page(tx: Transaction, hypothesis_id: int) -> HypothesisPage:
     return HypothesisPage(
         hypothesis,
         outcomes_of(tx, [hypothesis], hypotheses, list_rules(tx), Span(date.min, date.max)),
-        entries(tx, hypothesis=hypothesis_id, actions=["note", "live", "overridden"]),
+        entries(
+            tx,
+            hypothesis=hypothesis_id,
+            actions=["note", "live", "overridden", "amended", "voided", "kept", "superseded"],
+        ),
         site_for(tx).host,
         tx.config.simulated_today is not None,
     )
@@ -67,6 +71,8 @@ def page_outline(page: HypothesisPage) -> Document:
 
 
 def _state(test: Hypothesis) -> Phrase:
+    if test.status == Status.VOID:
+        return phrase("It was voided on {day}: the record was never true.", day=test.voided_on)
     if test.status == Status.CANCELLED:
         return phrase("It was cancelled on {day}.", day=test.cancelled_on)
     if test.status == Status.PLANNED:

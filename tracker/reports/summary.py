@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from tracker.hypotheses.models import Hypothesis, Verdict
 from tracker.hypotheses.wording import metric_name, percent, subject
+from tracker.learning.review import HARMFUL_CHANGE
 from tracker.learning.rules.models import RuleStatus
 from tracker.next_steps import Step
 from tracker.phrases import Phrase, counted, headed, phrase
 from tracker.reports.models import OpenTest, Outcome, Report
-from tracker.reports.recommendation import REVERT
 
 _NAMED = 3
 _ONE_FLUKE_IN = 20  # What a 95% interval allows.
@@ -133,17 +133,15 @@ def _confirmed_rules(report: Report) -> list[Phrase]:
 
 
 def _needs(report: Report) -> Iterator[Phrase]:
-    if reverts := [outcome for outcome in report.outcomes if outcome.recommendation.code == REVERT]:
-        yield phrase("whether to revert {tests}", tests=some(_numbers(reverts)))
+    if reverts := [f"#{matter.ids[0]}" for matter in report.decisions if matter.kind == HARMFUL_CHANGE]:
+        yield phrase("whether to revert {tests}", tests=some(reverts))
     if report.held:
         yield phrase("whether to trust the data of {tests}", tests=some(_numbers(report.held)))
-    if report.decisions:
-        yield counted(
-            "{n} matter in `{step}`", "{n} matters in `{step}`", len(report.decisions), step=Step("review")
-        )
+    if others := len(report.decisions) - len(reverts):
+        yield counted("{n} matter in `{step}`", "{n} matters in `{step}`", others, step=Step("review"))
 
 
-def _numbers(tests: Sequence[Outcome | OpenTest]) -> list[str]:
+def _numbers(tests: Sequence[OpenTest]) -> list[str]:
     return list(dict.fromkeys(f"#{test.id}" for test in tests))
 
 

@@ -11,7 +11,7 @@ from tracker.store.connections import connect, file_url, parse_url, stored_revis
 from tracker.store.tables import all_tables
 
 FILE_NAME = "tracker.db"
-REVISION = "0001"  # The newest migration. Knowing it here saves loading Alembic on every command.
+REVISION = "0002"  # The newest migration. Knowing it here saves loading Alembic on every command.
 
 
 class Database:

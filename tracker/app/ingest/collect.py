@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from tracker.app.ingest.fetch import Collected as Collected, Fetcher, OnProgress as OnProgress
 from tracker.app.ingest.health import source_health
 from tracker.app.ingest.search_updates import refresh_updates
+from tracker.app.measure import revised_tests
 from tracker.app.project import Project
 from tracker.app.transactions import Writing, in_parts, reading, writing
 from tracker.config.settings import Config
@@ -31,6 +32,8 @@ def collect(
     names = fetched_sources(project.config, sources)
     with in_parts(project) as writing_part:
         collected = [_collect(project, writing_part, name, since, on_progress) for name in names]
+    for source in collected:
+        source.warnings += revised_tests(project, source.source)[1]
     refresh_updates(project)
     return collected
 

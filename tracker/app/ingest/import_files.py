@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from tracker.app.ingest.reconcile import reconcile
+from tracker.app.measure import revised_tests
 from tracker.app.project import Project
 from tracker.app.transactions import reading, writing
 from tracker.errors import FileError, UsageError, did_you_mean
@@ -46,6 +47,8 @@ class Imported:
     files: list[FileReport]
     warnings: list[str]
     changed: bool = False
+    revised: Sequence[int] = ()
+    """The tests that will be measured again."""
 
 
 def import_files(
@@ -76,7 +79,8 @@ def import_files(
             what = imported.page or (f"{imported.pages} pages" if imported.pages else "Site totals")
             message = f"{what} into {source}, {imported.first_day} to {imported.last_day}."
             tx.log("imported", message, files=[path.name for path in paths], totals=imported.totals)
-        return replace(imported, changed=any(changes))
+    revised, warnings = revised_tests(project, source)
+    return replace(imported, changed=any(changes), revised=revised, warnings=[*imported.warnings, *warnings])
 
 
 def _store(tx: Transaction, source: str, rows: Rows, warnings: list[str]) -> bool:

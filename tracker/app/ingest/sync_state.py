@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from tracker.days import Span, spans_of
-from tracker.hypotheses.models import Frame, Hypothesis, Status, Verdict
+from tracker.hypotheses.models import Frame, Hypothesis, Verdict
 from tracker.sources.base import Filters, Traits
 from tracker.store.json_columns import decode_optional, encode
 from tracker.store.series import segment_of
@@ -91,7 +91,7 @@ def _open_frames(
             or (today - result.measured_on) > timedelta(RECHECK_FOR_DAYS)
         ]
         for frame in (hypothesis.frame, *hypothesis.other_frames):
-            if frame.source == source and frame not in closed and hypothesis.status != Status.CANCELLED:
+            if frame.source == source and frame not in closed and not hypothesis.dropped:
                 yield hypothesis, frame
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from tracker.cli.output import fields, table
-from tracker.hypotheses.models import BeforeAfter, Counts, Frame, Hypothesis, Result, Status
+from tracker.hypotheses.models import REMEASURED, BeforeAfter, Counts, Frame, Hypothesis, Result, Status
 from tracker.hypotheses.wording import amount, figure, metric_name, outcome, pages_named, percent, subject
 from tracker.metrics import POSITION
 
@@ -33,12 +33,13 @@ def headline(hypothesis: Hypothesis) -> str:
 
 def summary(hypothesis: Hypothesis) -> Iterator[str]:
     """Where it stands, in a line for each frame."""
-    for result in hypothesis.results:
+    for result in () if hypothesis.dropped else hypothesis.results:
         source = f" [{result.frame.source}]" if hypothesis.other_frames else ""
         yield f"{headline(hypothesis)}{source}: {outcome(result)}"
+        yield from (f"  {caveat.message}" for caveat in result.caveats if caveat.code == REMEASURED)
     for hold in hypothesis.holds:
         yield f"{headline(hypothesis)}: held. {hold.message}"
-    if not hypothesis.results and not hypothesis.holds:
+    if hypothesis.dropped or not (hypothesis.results or hypothesis.holds):
         state = hypothesis.waiting_for or _state(hypothesis)
         yield f"{headline(hypothesis)}: {hypothesis.status}. {state}".rstrip()
 
@@ -51,6 +52,7 @@ def details(hypothesis: Hypothesis) -> Iterator[str]:
         ("Moved from", each.moved_from),
         ("Controls", _some(each.controls)),
         ("Follows", each.follows and f"#{each.follows}, and is not evidence"),
+        ("Repeats", each.repeats and f"the change of #{each.repeats}, and is not evidence"),
         ("Tag", each.tag),
         ("Before", each.before),
         ("After", each.after),
@@ -59,6 +61,8 @@ def details(hypothesis: Hypothesis) -> Iterator[str]:
         ("Author", each.author),
         ("Changed", each.changed_on),
         ("Reverted", each.reverted_on),
+        ("Kept", each.kept_on),
+        ("Voided", each.voided_on),
         ("Counts", "; ".join(map(_counting, (each.frame, *each.other_frames)))),
         ("Baseline", each.changed_on and _baseline(each.baseline, each.frame)),
         ("Window", _days(each.window_days) + (f", {each.frame.window}" if each.frame.window else "")),
@@ -71,6 +75,7 @@ def details(hypothesis: Hypothesis) -> Iterator[str]:
         yield from fields(("Raw", _raw(hold.raw, hold.frame)))
     for result in each.results:
         yield from ("", *_result(result, named=bool(each.other_frames)))
+    yield from fields(*(("Earlier", f"{outcome(old)}, on {old.measured_on}") for old in each.earlier_results))
 
 
 def recorded(added: "Added") -> Iterator[str]:
@@ -115,6 +120,8 @@ def _result(result: Result, *, named: bool) -> Iterator[str]:
 
 
 def _state(hypothesis: Hypothesis) -> str:
+    if hypothesis.dropped:
+        return ""
     if result := hypothesis.result:
         return result.verdict if result.lift is None else f"{result.verdict} {percent(result.lift)}"
     if progress := hypothesis.progress:

@@ -34,7 +34,7 @@ _FIELD_NAMES = {"text_hash": phrase("main text"), "url": phrase("address"), "sta
 
 
 def is_watched(hypothesis: Hypothesis, today: date) -> bool:
-    if hypothesis.status == Status.CANCELLED or SITE in hypothesis.pages:
+    if hypothesis.dropped or SITE in hypothesis.pages:
         return False
     return not hypothesis.remeasure_on or today <= hypothesis.remeasure_on + timedelta(_WATCHED_AFTER_DAYS)
 

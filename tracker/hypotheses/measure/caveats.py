@@ -12,7 +12,7 @@ from tracker.hypotheses.live.page_diff import CHANGED_AGAIN, NOT_SHIPPED, REVERT
 from tracker.hypotheses.live.status import late_recrawl
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.events import unknown_country, working_days_off
-from tracker.hypotheses.models import DatedFrame, Finding, StartedHypothesis
+from tracker.hypotheses.models import DatedFrame, Finding, Hypothesis, StartedHypothesis
 from tracker.hypotheses.overlaps import other_changes
 from tracker.hypotheses.traffic import before_after, count, with_data
 from tracker.hypotheses.wording import metric_name, pages_named, percent
@@ -23,7 +23,7 @@ from tracker.sources.search_events import BREAKS, SearchEvent
 from tracker.stats.effect import Analysis
 from tracker.store.series import Coverage
 
-# These three come last, and record what became of a surprising zero or of unconfirmed money.
+# These come last, and record what became of a surprising zero, unconfirmed money or an earlier result.
 CONFIRMED_ZERO = "confirmed_zero"  # A second source agrees.
 SILENT_PAGES = "silent_pages"  # It hit too little of a group to matter.
 RESOLVED = "resolved"  # A person decided.
@@ -121,10 +121,27 @@ def _reverted(test: Measurement) -> Phrase | None:
     return phrase("The change was reverted on {day}, before the window closed on {last}.", day=day, last=last)
 
 
+@_caveat("stopped_by_alarm")
+def _stopped_by_alarm(test: Measurement) -> Phrase | None:
+    if not test.hypothesis.stopped_by_alarm:
+        return None
+    return phrase(
+        "It was reverted after an alarm, so only the days before {day} count. A test that stops at a bad "
+        "moment tends to overstate the loss.",
+        day=test.hypothesis.reverted_on,
+    )
+
+
 @_caveat(CHANGED_AGAIN, weight=0.7)
 def _overlapping_change(test: Measurement) -> Phrase | None:
-    if not (others := other_changes(test.hypothesis, test.context.hypotheses, test.frame.compared)):
-        return test.seen_live(CHANGED_AGAIN)
+    return overlap_message(test.hypothesis, test.context.hypotheses, test.frame) or test.seen_live(
+        CHANGED_AGAIN
+    )
+
+
+def overlap_message(hypothesis: Hypothesis, hypotheses: list[Hypothesis], frame: DatedFrame) -> Phrase | None:
+    if not (others := other_changes(hypothesis, hypotheses, frame.compared)):
+        return None
     return phrase(
         "The same pages had other changes on the days compared: {changes}.",
         changes=[

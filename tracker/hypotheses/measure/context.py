@@ -10,14 +10,13 @@ from tracker.hypotheses.source_info import SourceInfo, source_info
 from tracker.hypotheses.traffic import Traffic
 from tracker.sources.search_events import SearchEvent
 from tracker.stats.panel import Panel
-from tracker.store.series import revision
 from tracker.store.transaction import Transaction
 
 
 class MeasureContext:
-    def __init__(self, tx: Transaction) -> None:
+    def __init__(self, tx: Transaction, traffic: Traffic | None = None) -> None:
         self.tx = tx
-        self.traffic = Traffic(tx)
+        self.traffic = traffic or Traffic(tx)
 
     @cached_property
     def source_info(self) -> dict[str, SourceInfo]:
@@ -26,10 +25,6 @@ class MeasureContext:
     @cached_property
     def hypotheses(self) -> list[Hypothesis]:
         return list_hypotheses(self.tx)
-
-    @cached_property
-    def revision(self) -> int:
-        return revision(self.tx)
 
     @cached_property
     def search_events(self) -> list[SearchEvent]:

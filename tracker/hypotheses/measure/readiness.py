@@ -11,11 +11,12 @@ from tracker.hypotheses.design import Trial
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.models import DatedFrame, Frame, StartedHypothesis
 from tracker.hypotheses.source_info import IMPORT, SourceInfo
+from tracker.hypotheses.traffic import known_through
 from tracker.hypotheses.wording import metric_name, pages_named
 from tracker.next_steps import Field, Step
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
-from tracker.stats.panel import Panel, cut, known
+from tracker.stats.panel import cut, known
 from tracker.store.series import Coverage
 
 ENOUGH_KNOWN = 0.8
@@ -37,16 +38,14 @@ def trial_or_gap(context: MeasureContext, hypothesis: StartedHypothesis, frame: 
     if trial is None:
         return Gap(_download(context, frame, info, dict.fromkeys(hypothesis.pages, date.min)))
     tested = cut(trial.panel, trial.pages)
-    known_through = _known_through(tested)
+    last_days = known_through(tested)
     # A service that withholds a page's rows has still delivered the day.
     delivered = context.traffic.coverage(frame) if info.fetched else ()
-    reached = max((*known_through.values(), *delivered))
+    reached = max((*last_days.values(), *delivered))
     is_known = known(cut(tested, days=window))
     if reached >= window.last and is_known.mean() >= ENOUGH_KNOWN:
         return trial
-    if not info.fetched and (
-        behind := {page: day for page, day in known_through.items() if day < window.last}
-    ):
+    if not info.fetched and (behind := {page: day for page, day in last_days.items() if day < window.last}):
         return Gap(_download(context, frame, info, behind))
     if reached < window.last:
         message = phrase(
@@ -71,13 +70,6 @@ def trial_or_gap(context: MeasureContext, hypothesis: StartedHypothesis, frame: 
         remedy=remedy,
     )
     return Gap(message, lasting=reached >= window.last + timedelta(GRACE_DAYS))
-
-
-def _known_through(tested: Panel) -> dict[str, date]:
-    return {
-        page: tested.start + timedelta(int(np.flatnonzero(days)[-1])) if days.any() else date.min
-        for page, days in zip(tested.pages, known(tested), strict=True)
-    }
 
 
 def no_data_advice(frame: Frame, info: SourceInfo | None) -> Phrase:
@@ -106,12 +98,12 @@ def no_data_advice(frame: Frame, info: SourceInfo | None) -> Phrase:
 
 
 def _download(
-    context: MeasureContext, frame: DatedFrame, info: SourceInfo, known_through: dict[str, date]
+    context: MeasureContext, frame: DatedFrame, info: SourceInfo, last_days: dict[str, date]
 ) -> Phrase:
     """The exact export that someone with no API access has to make."""
     first = frame.window.first - timedelta(_USEFUL_HISTORY_DAYS)
-    days = Span(max(first, min(known_through.values()) + timedelta(1)), frame.window.last)
-    pages = list(known_through)
+    days = Span(max(first, min(last_days.values()) + timedelta(1)), frame.window.last)
+    pages = list(last_days)
     load = partial(Step, "import", "FILE", source=None if info.name == IMPORT else info.name)
     if SITE in pages:
         return _export(frame, pages_named(pages), days, load(site=True))

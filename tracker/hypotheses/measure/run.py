@@ -1,19 +1,19 @@
-"""Measure what is due, and append what was found or what a person decided. No result is computed twice."""
+"""Measure what is due, and append what was found. An earlier result stays in the history."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from tracker.errors import StateError, UsageError
 from tracker.hypotheses.design import pack
-from tracker.hypotheses.load import frame_rows, get_hypothesis, latest_measurement, latest_measurements
+from tracker.hypotheses.history import StoredMeasurement, append, frames_of
+from tracker.hypotheses.load import hypothesis_row
 from tracker.hypotheses.measure.caveats import RESOLVED
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.readiness import Gap
 from tracker.hypotheses.measure.verdict import Judgement, judge, lacks_confirmation
 from tracker.hypotheses.models import (
+    REMEASURED,
     DatedFrame,
     Finding,
-    Hold,
     Hypothesis,
     Result,
     StartedHypothesis,
@@ -22,65 +22,66 @@ from tracker.hypotheses.models import (
     started,
 )
 from tracker.hypotheses.wording import outcome
-from tracker.next_steps import Field
 from tracker.phrases import phrase
-from tracker.store.json_columns import decode, decode_optional, encode
+from tracker.stats.effect import METHOD_VERSION
+from tracker.store.json_columns import encode
 from tracker.store.series import revision
-from tracker.store.tables.hypotheses import FrameRow, InputsRow, MeasurementRow
+from tracker.store.tables.hypotheses import FrameRow, InputsRow
 from tracker.store.transaction import Transaction
+
+_Frame = tuple[DatedFrame, FrameRow, StoredMeasurement | None]
 
 
 def due(tx: Transaction, hypotheses: Iterable[Hypothesis]) -> list[StartedHypothesis]:
-    """Those with a closed window that has no result yet, or an unsettled one whose data has since changed."""
+    """Those with a closed window that has no result yet, or whose data has changed under it."""
     return [
         hypothesis
         for hypothesis in started(hypotheses)
-        if hypothesis.status != Status.CANCELLED
+        if not hypothesis.dropped
         and hypothesis.remeasure_on <= tx.today
         and not _settled(hypothesis)
-        and (hypothesis.status in (Status.RUNNING, Status.WAITING) or _frames_due(tx, hypothesis))
+        and (hypothesis.status in (Status.RUNNING, Status.WAITING) or any(_frames_due(tx, hypothesis)))
     ]
 
 
 def measure(context: MeasureContext, hypothesis: StartedHypothesis) -> bool:
-    """Returns whether a result or a hold was added."""
-    added = [_measure_frame(context, hypothesis, *each) for each in _frames_due(context.tx, hypothesis)]
-    return any(added)
+    """Returns whether a result or a hold was added or withdrawn."""
+    changed = [_measure_frame(context, hypothesis, *frame) for frame in _frames_due(context.tx, hypothesis)]
+    return any(changed)
 
 
-def append(
-    tx: Transaction, frame_id: int, inputs_id: int | None, result: Result, hold: Hold | None = None
-) -> None:
-    tx.session.add(
-        MeasurementRow(
-            frame_id=frame_id,
-            inputs_id=inputs_id,
-            recorded_at=tx.now,
-            recorded_on=tx.today,
-            result=encode(result),
-            hold=encode(hold),
-        )
-    )
+def outdated(hypotheses: Iterable[Hypothesis]) -> list[StartedHypothesis]:
+    """Those with a result that an older method gave."""
+    return [
+        hypothesis
+        for hypothesis in started(hypotheses)
+        if not hypothesis.dropped
+        and any(result.method_version < METHOD_VERSION for result in hypothesis.results)
+    ]
 
 
-def _is_final(result: Result) -> bool:
-    return result.verdict != Verdict.UNMEASURABLE and not result.unconfirmed
+def remeasure(context: MeasureContext, hypothesis: StartedHypothesis) -> None:
+    for frame, row, latest in frames_of(context.tx, hypothesis):
+        if latest and not latest.hold and latest.result.method_version < METHOD_VERSION:
+            found = judge(context, hypothesis, frame)
+            why = phrase("The method has changed since {day}", day=latest.result.measured_on)
+            _supersede(context, hypothesis, row, found, latest, why)
 
 
 def _settled(hypothesis: StartedHypothesis) -> bool:
-    return sum(map(_is_final, hypothesis.results)) == len(hypothesis.frames)
+    final = sum(result.is_final for result in hypothesis.results)
+    return final == len(hypothesis.frames) and not hypothesis.data_revised
 
 
-def _frames_due(
-    tx: Transaction, hypothesis: StartedHypothesis
-) -> list[tuple[DatedFrame, FrameRow, MeasurementRow | None]]:
-    found = []
-    for frame, row in zip(hypothesis.frames, frame_rows(tx, hypothesis.id), strict=True):
-        latest = latest_measurement(tx, row)
-        unsettled = latest and (latest.hold or not _is_final(decode(Result, latest.result)))
-        if latest is None or (unsettled and revision(tx, hypothesis.remeasure_on) > row.seen_revision):
-            found.append((frame, row, latest))
-    return found
+def _frames_due(tx: Transaction, hypothesis: StartedHypothesis) -> Iterator[_Frame]:
+    for frame, row, latest in frames_of(tx, hypothesis):
+        unsettled = latest and (latest.hold or not latest.result.is_final)
+        if (
+            latest is None
+            or row.data_revised
+            or (unsettled and revision(tx, frame.window.last) != row.seen_revision)
+        ):
+            yield frame, row, latest
 
 
 def _measure_frame(
@@ -88,46 +89,90 @@ def _measure_frame(
     hypothesis: StartedHypothesis,
     frame: DatedFrame,
     row: FrameRow,
-    latest: MeasurementRow | None,
+    latest: StoredMeasurement | None,
 ) -> bool:
     tx = context.tx
-    row.seen_revision = context.revision
-    if latest and not latest.hold and (stored := decode(Result, latest.result)).unconfirmed:
-        if lacks_confirmation(context, hypothesis, stored):
+    row.seen_revision = revision(tx, frame.window.last)
+    if latest and not latest.hold and latest.result.unconfirmed and not row.data_revised:
+        if lacks_confirmation(context, hypothesis, latest.result):
             return False
-        append(tx, row.id, latest.inputs_id, replace(stored, unconfirmed=False))
+        append(tx, row, replace(latest.result, unconfirmed=False), latest.inputs_id)
         tx.log("confirmed", f"A second source agrees on {frame.metric}.", hypothesis.id)
         return True
     found = judge(context, hypothesis, frame)
-    if isinstance(found, Gap):
-        if row.waiting_for is None:
-            tx.log("waiting", found.message, hypothesis.id, source=frame.source)
-        row.waiting_for = encode(found.message)
+    if latest and row.data_revised:
+        why = phrase("The data was revised after {day}", day=latest.result.measured_on)
+        _supersede(context, hypothesis, row, found, latest, why)
+        return True
+    if latest and isinstance(found, Judgement) and not _is_news(found, latest):
         return False
-    if latest and not _is_news(found, latest):
-        return False
-    append(tx, row.id, _store_inputs(tx, found), found.result, found.hold)
-    if found.hold:
-        tx.log("held", found.hold.message, hypothesis.id, source=frame.source, code=found.hold.code)
-    else:
-        tx.log("measured", outcome(found.result), hypothesis.id, source=frame.source)
-    return True
+    _store(tx, hypothesis, row, found, latest)
+    return bool(latest) or isinstance(found, Judgement)
 
 
-def _is_news(found: Judgement, latest: MeasurementRow) -> bool:
-    stored, hold = decode(Result, latest.result), decode_optional(Hold, latest.hold)
-    if any(caveat.code == RESOLVED for caveat in stored.caveats):
-        return found.hold is None and found.result.raw.after != stored.raw.after
-    if hold and found.hold:
-        return (hold.code, hold.raw, hold.disputed_by) != (
-            found.hold.code,
-            found.hold.raw,
-            found.hold.disputed_by,
-        )
-    return bool(hold or found.hold) or (found.result.verdict, found.result.raw) != (
-        stored.verdict,
-        stored.raw,
+def _supersede(
+    context: MeasureContext,
+    hypothesis: StartedHypothesis,
+    row: FrameRow,
+    found: Judgement | Gap,
+    latest: StoredMeasurement,
+    why: str,
+) -> None:
+    old = latest.result
+    note = phrase(
+        "{why}, so this replaces the result of that day ({outcome}).", why=why, outcome=outcome(old)
     )
+    context.tx.log("superseded", f"{why}. It was {outcome(old)}", hypothesis.id, source=row.source)
+    if isinstance(found, Judgement):
+        found = _as_decided(found, old)
+        caveats = (*found.result.caveats, Finding(REMEASURED, note))
+        found = replace(found, result=replace(found.result, caveats=caveats))
+        if found.result.verdict == Verdict.WORSENED != old.verdict:
+            hypothesis_row(context.tx, hypothesis.id).kept_on = None  # Nobody has decided to keep a loss.
+    _store(context.tx, hypothesis, row, found, latest)
+
+
+def _as_decided(found: Judgement, old: Result) -> Judgement:
+    """A person's word on the numbers stands for as long as the numbers do."""
+    new, decisions = found.result, [caveat for caveat in old.caveats if caveat.code == RESOLVED]
+    if not decisions or new.raw != old.raw:
+        return found
+    if old.lift is None:
+        return Judgement(replace(old, method_version=new.method_version, measured_on=new.measured_on))
+    return replace(
+        found, hold=None, result=replace(new, caveats=(*new.caveats, *decisions), unconfirmed=False)
+    )
+
+
+def _is_news(found: Judgement, latest: StoredMeasurement) -> bool:
+    new, old = found.result, latest.result
+    if any(caveat.code == RESOLVED for caveat in old.caveats):
+        return found.hold is None and new.raw.after != old.raw.after
+    if latest.hold and found.hold:
+        return replace(found.hold, message=latest.hold.message, since=latest.hold.since) != latest.hold
+    return bool(latest.hold or found.hold) or new.verdict != old.verdict or new.raw != old.raw
+
+
+def _store(
+    tx: Transaction,
+    hypothesis: Hypothesis,
+    row: FrameRow,
+    found: Judgement | Gap,
+    latest: StoredMeasurement | None,
+) -> None:
+    row.data_revised = False
+    if isinstance(found, Gap):
+        if latest:
+            append(tx, row, None)  # Its data is gone.
+        if latest or row.waiting_for is None:
+            tx.log("waiting", found.message, hypothesis.id, source=row.source)
+        row.waiting_for = encode(found.message)
+        return
+    append(tx, row, found.result, _store_inputs(tx, found), found.hold)
+    if found.hold:
+        tx.log("held", found.hold.message, hypothesis.id, source=row.source, code=found.hold.code)
+    else:
+        tx.log("measured", outcome(found.result), hypothesis.id, source=row.source)
 
 
 def _store_inputs(tx: Transaction, found: Judgement) -> int | None:
@@ -137,39 +182,3 @@ def _store_inputs(tx: Transaction, found: Judgement) -> int | None:
     tx.session.add(row)
     tx.session.flush()
     return row.id
-
-
-def resolve(tx: Transaction, hypothesis_id: int, *, accept: bool, why: str) -> None:
-    """Accepting makes the numbers a result. Discarding makes it unmeasurable, until the data is repaired."""
-    if not why.strip():
-        raise UsageError(f"Say what you found with {Field('why')}. It is kept with the result.", field="why")
-    status = get_hypothesis(tx, hypothesis_id).status
-    pending = [
-        each
-        for each in latest_measurements(tx, hypothesis_id)
-        if each.hold or decode(Result, each.result).unconfirmed
-    ]
-    if not pending:
-        raise StateError(f"Hypothesis {hypothesis_id} is {status}, and nothing about it awaits a decision.")
-    for measurement in pending:
-        result = (_accepted if accept else _discarded)(tx, decode(Result, measurement.result), why.strip())
-        append(tx, measurement.frame_id, measurement.inputs_id if accept else None, result)
-        decision = result.caveats[-1].message.rstrip(".")
-        tx.log("resolved", f"{decision}. Now {outcome(result)}", hypothesis_id, accept=accept)
-
-
-def _accepted(tx: Transaction, result: Result, why: str) -> Result:
-    note = Finding(RESOLVED, phrase("{who} accepted these numbers: {why}", who=tx.who, why=why))
-    return replace(result, caveats=(*result.caveats, note), unconfirmed=False, measured_on=tx.today)
-
-
-def _discarded(tx: Transaction, result: Result, why: str) -> Result:
-    return Result(
-        verdict=Verdict.UNMEASURABLE,
-        reason=phrase("The data was judged to be wrong. Repair it, and the test will be measured again."),
-        caveats=(Finding(RESOLVED, phrase("{who} discarded these numbers: {why}", who=tx.who, why=why)),),
-        raw=result.raw,
-        frame=result.frame,
-        measured_on=tx.today,
-        method_version=result.method_version,
-    )

@@ -13,8 +13,8 @@ from tracker.hypotheses.models import DatedFrame, Finding, Hold, Result, Started
 from tracker.hypotheses.traffic import before_after
 from tracker.hypotheses.wording import metric_name, pages_named
 from tracker.metrics import CTR, POSITION, TRAFFIC
-from tracker.next_steps import Step
-from tracker.phrases import Phrase, phrase
+from tracker.next_steps import BLANK, Step
+from tracker.phrases import phrase
 from tracker.stats.curve import Curve
 from tracker.stats.effect import METHOD_VERSION, Analysis
 
@@ -32,12 +32,13 @@ def judge(context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFr
     if isinstance(trial, Gap):
         if not trial.lasting:
             return trial
-        return Judgement(replace(_unmeasured(context, hypothesis, frame), reason=trial.message))
+        return Judgement(replace(unmeasured(context, hypothesis, frame), reason=trial.message))
     analysis = trial.analyse()
-    result = _with_effect(_unmeasured(context, hypothesis, frame), analysis)
+    result = _with_effect(unmeasured(context, hypothesis, frame), analysis)
     if _never_seen(context, hypothesis, frame):
         reason = phrase(
-            "{source} has no {metric} for {pages} on any day. If that is a typo, add the test again.",
+            "{source} has no {metric} for {pages} on any day. If that is a typo, correct it with `{step}`.",
+            step=Step("amend", hypothesis.id, page="PAGE", reason=BLANK),
             metric=metric_name(frame.metric),
             source=frame.source,
             pages=pages_named(hypothesis.pages),
@@ -68,7 +69,7 @@ def _never_seen(context: MeasureContext, hypothesis: StartedHypothesis, frame: D
     return frame.metric in TRAFFIC and not frame.filters and not (tested and (tested.values > 0).any())
 
 
-def _unmeasured(context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame) -> Result:
+def unmeasured(context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame) -> Result:
     position = context.tested(hypothesis, replace(frame, metric=POSITION)) if frame.metric == CTR else None
     return Result(
         verdict=Verdict.UNMEASURABLE,
@@ -95,17 +96,25 @@ def _with_effect(result: Result, analysis: Analysis) -> Result:
 def _gated(
     context: MeasureContext, hypothesis: StartedHypothesis, judgement: Judgement, zero: Zero
 ) -> Judgement:
-    result = judgement.result
+    result, accepted = judgement.result, hypothesis.alarm and hypothesis.alarm.accepted
+    found = (
+        accepted or hold_for(context, hypothesis, result.frame, zero)
+        if zero.holds
+        else Finding(SILENT_PAGES, zero.message)
+    )
+    if isinstance(found, Hold):
+        return replace(judgement, hold=found)
+    return replace(judgement, result=replace(result, caveats=(*result.caveats, found)))
 
-    def noted(code: str, message: Phrase) -> Judgement:
-        return replace(judgement, result=replace(result, caveats=(*result.caveats, Finding(code, message))))
 
-    if not zero.holds:
-        return noted(SILENT_PAGES, zero.message)
+def hold_for(
+    context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame, zero: Zero
+) -> Hold | Finding:
+    """A caveat in place of the hold, if second sources confirm the zero."""
     checks = cross_check.on_zero(context, hypothesis, zero)
     said = [check.message for check in checks]
     if cross_check.all_agree(checks):
-        return noted(CONFIRMED_ZERO, phrase("The collapse is real: {witnesses}.", witnesses=said))
+        return Finding(CONFIRMED_ZERO, phrase("The collapse is real: {witnesses}.", witnesses=said))
     if checks:
         doubt = phrase("But {witnesses}, so check the tracking.", witnesses=said)
     else:
@@ -119,7 +128,5 @@ def _gated(
         doubt=doubt,
         step=Step("resolve", hypothesis.id),
     )
-    asked = tuple(check.source for check in checks)
-    return replace(
-        judgement, hold=Hold(zero.code, message, context.tx.today, result.frame, result.raw, asked)
-    )
+    raw = before_after(context.tested(hypothesis, frame), hypothesis.changed_on, frame.window)
+    return Hold(zero.code, message, context.tx.today, frame, raw, tuple(check.source for check in checks))

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from tracker.errors import StateError
 from tracker.hypotheses.design import unpack
-from tracker.hypotheses.load import get_hypothesis, latest_measurements
+from tracker.hypotheses.history import frames_of
+from tracker.hypotheses.load import get_hypothesis
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.cross_check import CrossCheck, on_lift
 from tracker.hypotheses.models import Frame, Result, StartedHypothesis, started
 from tracker.hypotheses.traffic import before_after
 from tracker.stats.effect import METHOD_VERSION, Effect
-from tracker.store.json_columns import decode
 from tracker.store.tables.hypotheses import InputsRow
 
 
@@ -46,10 +46,10 @@ def verify(context: MeasureContext, hypothesis_id: int) -> Verification:
     tx = context.tx
     hypothesis = get_hypothesis(tx, hypothesis_id)
     checks = tuple(
-        _reproduce(context, made, decode(Result, row.result), tx.session.get_one(InputsRow, row.inputs_id))
+        _reproduce(context, made, latest.result, tx.session.get_one(InputsRow, latest.inputs_id))
         for made in started([hypothesis])
-        for row in latest_measurements(tx, hypothesis_id)
-        if row.inputs_id and not row.hold
+        for _, _, latest in frames_of(tx, made)
+        if latest and latest.inputs_id and not latest.hold
     )
     if not checks:
         raise StateError(f"Hypothesis {hypothesis_id} is {hypothesis.status}, with no estimate to verify.")

@@ -6,7 +6,7 @@ from datetime import timedelta
 from enum import StrEnum
 
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Finding, Hypothesis, StartedHypothesis, Status, Verdict, started
+from tracker.hypotheses.models import Finding, Hypothesis, StartedHypothesis, Verdict, started
 from tracker.hypotheses.overlaps import why_left_out
 from tracker.hypotheses.wording import outcome, pages_named, subject
 from tracker.learning.lessons.lifecycle import active_lessons
@@ -204,7 +204,7 @@ def _is_open(proposed: ProposedChange, test: Hypothesis) -> bool:
 
 
 def _changes(hypotheses: Iterable[Hypothesis]) -> list[Hypothesis]:
-    return [test for test in hypotheses if test.status != Status.CANCELLED and not test.follows]
+    return [test for test in hypotheses if not test.dropped and not test.follows]
 
 
 def _shared(proposed: ProposedChange, pages: Iterable[str]) -> list[str]:

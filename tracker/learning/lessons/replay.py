@@ -62,7 +62,7 @@ def _stopped(tx: Transaction, lesson: Lesson, history: Sequence[Hypothesis]) -> 
     return [
         test
         for test in history
-        if not test.follows
+        if not (test.follows or test.voided_on)
         and lesson.stops(ProposedChange.of(test, test.cancelled_on or tx.today), tx.config.sections)
     ]
 

@@ -8,7 +8,7 @@ from statistics import fmean, median
 
 from tracker.days import Span
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Hypothesis, Status, Verdict
+from tracker.hypotheses.models import Hypothesis, Verdict
 from tracker.learning.checks.findings import KNOWN_ERRORS
 from tracker.learning.checks.journal import Decision, list_decisions
 from tracker.learning.lessons.models import LessonStep
@@ -120,7 +120,7 @@ def _applied(decisions: Sequence[Decision]) -> Applied:
 def _holds(journal: Sequence[Entry], tests: Mapping[int, Hypothesis]) -> Stops:
     """A hold was needless if the zero proved real, and justified if the data was discarded or repaired."""
     held = [tests[number] for number in _tests_in(journal, "held")]
-    ended = [test for test in held if not test.holds and test.status != Status.CANCELLED]
+    ended = [test for test in held if not (test.holds or test.dropped)]
     accepted = {entry.hypothesis for entry in _of(journal, "resolved") if entry.details["accept"]}
     needless = sum(
         test.id in accepted

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from enum import StrEnum
 from math import prod
 
 from tracker.days import Span
@@ -27,6 +28,14 @@ LEAST_PAGES = 4
 FADED = 0.5  # A rule whose newest test keeps less of its weight than this must be confirmed anew.
 DETECTABLE = 2.8  # Standard errors that a lift needs to be found four times in five.
 USUAL_ERROR = 0.2  # The standard error assumed for a page whose history is too short to tell.
+
+
+class Correction(StrEnum):
+    VOIDED = "voided"
+    AMENDED = "amended"
+    OVERLAPPED = "overlapped"
+    REVERTED = "reverted"  # On a day inside its window.
+    CANCELLED = "cancelled"
 
 
 @dataclass(frozen=True)
@@ -69,6 +78,8 @@ class Evidence:
     left_out: Phrase | None = None
     stopped_early: bool = False
     idle_days: int = 0
+    corrected: Correction | None = None
+    """What was done to it after its result was known."""
 
     @property
     def scopes(self) -> list[RuleScope]:

@@ -129,7 +129,7 @@ def _recorded(tx: Transaction, through: date = date.max) -> dict[int, Rule]:
 def _substance(rule: Rule) -> object:
     """What a reader would notice. Fading moves the exact figures a little every day."""
     results = [(test.hypothesis_id, test.lift) for test in rule.tests]
-    return rule.status, results, rule.left_out, [caveat.code for caveat in rule.caveats]
+    return rule.status, results, rule.left_out, rule.corrected, [caveat.code for caveat in rule.caveats]
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import date
 from itertools import count
+from math import expm1
 
 from tracker.hypotheses.wording import pages_named
 from tracker.learning.rules import wording
@@ -17,7 +18,16 @@ from tracker.learning.rules.evidence import (
     estimates_of,
     has_faded,
 )
-from tracker.learning.rules.models import Decisions, LeftOut, PooledTest, Rule, RuleStatus, by_family, is_harm
+from tracker.learning.rules.models import (
+    CorrectedTest,
+    Decisions,
+    LeftOut,
+    PooledTest,
+    Rule,
+    RuleStatus,
+    by_family,
+    is_harm,
+)
 from tracker.learning.rules.subgroups import separating_condition
 from tracker.pages import SITE
 from tracker.phrases import phrase
@@ -66,15 +76,32 @@ def _infer_rule(
 ) -> Rule:
     in_order = sorted(evidence, key=lambda test: (test.window, test.hypothesis_id))
     tests = [test for test in in_order if test.left_out is None]
+    # A test can come twice: as it stands, and after that as it stood before an amendment.
+    reasons = {test.hypothesis_id: test.left_out for test in reversed(evidence)}
+    left_out = {test.hypothesis_id: why for test in in_order if (why := reasons[test.hypothesis_id])}
+    corrected = _corrected(evidence)
     rule = Rule(
         id=rule_id,
         **asdict(scope),
         status=RuleStatus.RETIRED if retired else RuleStatus.OBSERVATION,
         statement=wording.state_nothing(scope),
-        left_out=tuple(LeftOut(test.hypothesis_id, test.left_out) for test in in_order if test.left_out),
-        caveats=tuple(wording.stopped_early_caveats(in_order, today)),
+        left_out=tuple(LeftOut(*reason) for reason in left_out.items()),
+        corrected=corrected,
+        caveats=(
+            *wording.correction_caveats(corrected, scope.metric),
+            *wording.stopped_early_caveats(in_order, today),
+        ),
     )
     return _pooled_rule(rule, tests, today) if tests else rule
+
+
+def _corrected(evidence: Sequence[Evidence]) -> tuple[CorrectedTest, ...]:
+    found = {
+        test.hypothesis_id: CorrectedTest(test.hypothesis_id, test.corrected, expm1(test.log_lift))
+        for test in evidence
+        if test.corrected and test.log_lift is not None
+    }
+    return tuple(found[number] for number in sorted(found))
 
 
 def _pooled_rule(rule: Rule, tests: Sequence[Evidence], today: date) -> Rule:

@@ -2,31 +2,45 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from math import log1p
 
 from sqlmodel import col, func, select
 
+from tracker.hypotheses.corrections import WHICH_CHANGE, AmendedTest, amended_tests
 from tracker.hypotheses.load import hypothesis_row, list_hypotheses
-from tracker.hypotheses.models import DatedFrame, Hypothesis, StartedHypothesis, Status, started
-from tracker.hypotheses.overlaps import why_left_out
-from tracker.learning.rules.evidence import DETECTABLE, USUAL_ERROR, Evidence, section_of_pages
-from tracker.phrases import phrase
+from tracker.hypotheses.models import DatedFrame, Hypothesis, SeenLift, StartedHypothesis, Status, started
+from tracker.hypotheses.overlaps import other_changes, why_dropped, why_left_out
+from tracker.hypotheses.repeats import AMENDED
+from tracker.learning.rules.evidence import DETECTABLE, USUAL_ERROR, Correction, Evidence, section_of_pages
+from tracker.phrases import Phrase, phrase
+from tracker.store.journal import entries
 from tracker.store.series import Coverage
 from tracker.store.tables.daily import CoverageRow, SeriesRow
 from tracker.store.transaction import Transaction
 
 
 def gather_evidence(tx: Transaction) -> list[Evidence]:
-    """Every result, hold and early stop, each saying why if it does not teach."""
-    hypotheses = started(list_hypotheses(tx))
-    data_ends = _last_days_with_data(tx)
-    return [
-        evidence
-        for hypothesis, neighbours in zip(hypotheses, _on_same_pages(hypotheses), strict=True)
-        for evidence in (*_measured(tx, hypothesis, neighbours, data_ends), *_unfinished(tx, hypothesis))
-    ]
+    """Every result, hold and early stop, each saying why if it does not teach. No result goes missing."""
+    hypotheses, amended = started(list_hypotheses(tx)), amended_tests(tx)
+    data_ends, corrections = _last_days_with_data(tx), _Corrections(tx, {test.id for test in amended})
+    found: list[Evidence] = []
+    for hypothesis, neighbours in zip(hypotheses, _on_same_pages(hypotheses), strict=True):
+        corrected = corrections.of(hypothesis, neighbours)
+        found += [
+            replace(test, corrected=corrected) for test in _measured(tx, hypothesis, neighbours, data_ends)
+        ]
+        found += _unfinished(tx, hypothesis, corrected)
+    by_id = {hypothesis.id: hypothesis for hypothesis in hypotheses}
+    for before in reversed(amended):
+        correction = Correction.VOIDED if by_id[before.id].voided_on else Correction.AMENDED
+        found += (
+            _withdrawn(tx, before, seen, phrase("amended after its result"), correction)
+            for seen in before.seen_lifts
+        )
+    return found
 
 
 def _measured(
@@ -42,15 +56,24 @@ def _measured(
             interval=None if result.low is None or result.high is None else (result.low, result.high),
             caveats=tuple(caveat.code for caveat in result.caveats),
             left_out=why_left_out(hypothesis, result, neighbours),
-            stopped_early=undone and not hypothesis.follows,
+            stopped_early=undone and not (hypothesis.follows or hypothesis.voided_on),
             idle_days=max(0, (result.measured_on - data_ends.get(blank.source, result.measured_on)).days),
         )
 
 
-def _unfinished(tx: Transaction, hypothesis: StartedHypothesis) -> Iterator[Evidence]:
+def _unfinished(
+    tx: Transaction, hypothesis: StartedHypothesis, corrected: Correction | None
+) -> Iterator[Evidence]:
     for hold in hypothesis.holds:
         yield replace(_blank(tx, hypothesis, hold.frame), left_out=phrase("held until its data is checked"))
-    if hypothesis.status == Status.CANCELLED and not hypothesis.follows:
+    if hypothesis.follows:
+        return
+    measured = {result.frame.source for result in hypothesis.results if result.lift is not None}
+    dropped = why_dropped(hypothesis)
+    for seen in hypothesis.seen_lifts if dropped or hypothesis.earlier_results else ():
+        if seen.frame.source not in measured:
+            yield _withdrawn(tx, hypothesis, seen, dropped or phrase("yet to be measured again"), corrected)
+    if hypothesis.status == Status.CANCELLED and not hypothesis.results:
         so_far = hypothesis_row(tx, hypothesis.id).log_lift_when_stopped
         if so_far is not None:
             detectable = hypothesis.detectable_lift
@@ -58,22 +81,74 @@ def _unfinished(tx: Transaction, hypothesis: StartedHypothesis) -> Iterator[Evid
                 _blank(tx, hypothesis, hypothesis.frame),
                 log_lift=so_far,
                 log_se=log1p(detectable) / DETECTABLE if detectable else USUAL_ERROR,
-                left_out=phrase("cancelled on {day}", day=hypothesis.cancelled_on),
+                left_out=dropped,
                 stopped_early=True,
             )
 
 
-def _blank(tx: Transaction, hypothesis: Hypothesis, frame: DatedFrame) -> Evidence:
+def _withdrawn(
+    tx: Transaction, test: Hypothesis | AmendedTest, seen: SeenLift, why: Phrase, corrected: Correction | None
+) -> Evidence:
+    blank = _blank(tx, test, seen.frame)
+    return replace(blank, log_lift=seen.log_lift, log_se=seen.log_se, left_out=why, corrected=corrected)
+
+
+def _blank(tx: Transaction, test: Hypothesis | AmendedTest, frame: DatedFrame) -> Evidence:
     return Evidence(
-        hypothesis_id=hypothesis.id,
-        change=hypothesis.change,
-        tag=hypothesis.tag,
-        section=section_of_pages(hypothesis.pages, tx.config.sections),
+        hypothesis_id=test.id,
+        change=test.change,
+        tag=test.tag,
+        section=section_of_pages(test.pages, tx.config.sections),
         source=frame.source or "",
         metric=frame.metric,
-        pages=hypothesis.pages,
+        pages=test.pages,
         window=frame.window,
     )
+
+
+@dataclass
+class _Corrections:
+    """What was done to each test after its result was known, going by the journal's order."""
+
+    tx: Transaction
+    amended: set[int]
+
+    def of(self, test: StartedHypothesis, neighbours: list[Hypothesis]) -> Correction | None:
+        if test.follows or test.repeats or not test.result_seen:
+            return None
+        if test.dropped:
+            return Correction.VOIDED if test.voided_on else Correction.CANCELLED
+        if test.id in self.amended:
+            return Correction.AMENDED
+        tested = test.frame.since_change
+        if (
+            test.reverted_on
+            and test.reverted_on in tested
+            and self._reverted.get(test.id, 0) > self._seen[test.id]
+        ):
+            return Correction.REVERTED
+        overlaps = other_changes(test, neighbours, tested)
+        if overlaps and all(self._placed[other.id] > self._seen[test.id] for other in overlaps):
+            return Correction.OVERLAPPED
+        return None
+
+    @cached_property
+    def _seen(self) -> dict[int | None, int]:
+        found = reversed(entries(self.tx, actions=["measured", "held", "alarm"]))
+        return defaultdict(int, {entry.hypothesis: entry.id for entry in found})
+
+    @cached_property
+    def _reverted(self) -> dict[int | None, int]:
+        return {entry.hypothesis: entry.id for entry in entries(self.tx, actions=["reverted"])}
+
+    @cached_property
+    def _placed(self) -> dict[int | None, int]:
+        """When each change got its pages and its day."""
+        found = entries(self.tx, actions=["added", "started", AMENDED])
+        placed = (
+            entry for entry in found if entry.action != AMENDED or entry.details["now"].keys() & WHICH_CHANGE
+        )
+        return defaultdict(int, {entry.hypothesis: entry.id for entry in placed})
 
 
 def _on_same_pages(hypotheses: Sequence[Hypothesis]) -> Iterator[list[Hypothesis]]:

@@ -12,7 +12,7 @@ from tracker.days import Span
 from tracker.hypotheses.models import Finding, kinds_of
 from tracker.hypotheses.wording import percent
 from tracker.learning.months import in_season, name_months
-from tracker.learning.rules.evidence import EVERYWHERE, MIXED, RuleScope
+from tracker.learning.rules.evidence import EVERYWHERE, MIXED, Correction, RuleScope
 from tracker.metrics import POSITION
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
@@ -49,6 +49,15 @@ class PooledTest:
 class LeftOut:
     hypothesis_id: int
     reason: Phrase
+
+
+@dataclass(frozen=True)
+class CorrectedTest:
+    """A test whose record changed after its result was known, with the lift that it then showed."""
+
+    hypothesis_id: int
+    correction: Correction
+    lift: float
 
 
 @dataclass(frozen=True)
@@ -101,6 +110,7 @@ class Rule:
     supporting: tuple[int, ...] = ()
     contradicting: tuple[int, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
+    corrected: tuple[CorrectedTest, ...] = ()
     tests: tuple[PooledTest, ...] = ()
     condition: Condition | None = None
     caveats: tuple[Finding, ...] = ()

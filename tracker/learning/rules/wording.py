@@ -1,28 +1,46 @@
 """A rule in words: its one-sentence statement and its caveats."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 
 from tracker.hypotheses.models import NEGLIGIBLE_LIFT, Finding, kinds_of
-from tracker.hypotheses.wording import metric_name
+from tracker.hypotheses.wording import metric_name, percent
 from tracker.learning.months import YEAR, in_season, name_months
 from tracker.learning.rules.evidence import (
     EVERYWHERE,
     FRESH_DAYS,
     LEAST_PAGES,
     MIXED,
+    Correction,
     Evidence,
     RuleScope,
     estimates_of,
     has_faded,
 )
-from tracker.learning.rules.models import Condition, Rule, RuleStatus, is_harm, name_lift, name_section
+from tracker.learning.rules.models import (
+    Condition,
+    CorrectedTest,
+    Rule,
+    RuleStatus,
+    is_harm,
+    name_lift,
+    name_section,
+)
 from tracker.metrics import POSITION
 from tracker.pages import SITE
 from tracker.phrases import Phrase, counted, headed, phrase
 from tracker.stats.pooling import Pool, Pooled
 
 STOPPED_LEAN = 1.64
+_NAMED = 5
+_CORRECTIONS = {
+    Correction.VOIDED: phrase("voided"),
+    Correction.AMENDED: phrase("amended"),
+    Correction.OVERLAPPED: phrase("overlapped"),
+    Correction.REVERTED: phrase("reverted inside the window"),
+    Correction.CANCELLED: phrase("cancelled"),
+}
 
 
 def name_subject(scope: RuleScope) -> Phrase:
@@ -122,6 +140,29 @@ def other_section_caveats(rule: Rule, siblings: Iterable[Rule]) -> Iterator[Find
                 id=other.id,
             )
             yield Finding("differs_by_section", message)
+
+
+def correction_caveats(corrected: Sequence[CorrectedTest], metric: str) -> Iterator[Finding]:
+    """People look hardest for a mistake where they dislike the result."""
+    if not corrected:
+        return
+    harms = sum(is_harm(test.lift, metric) for test in corrected)
+    message = counted(
+        "{n} test was changed after its result was known ({counts}). It had shown {lifts}: {lean}.",
+        "{n} tests were changed after their results were known ({counts}). They had shown {lifts}: {lean}.",
+        len(corrected),
+        counts=[
+            phrase("{label}: {text}", label=_CORRECTIONS[kind], text=count)
+            for kind, count in Counter(test.correction for test in corrected).items()
+        ],
+        lifts=[
+            phrase("#{id} {lift}", id=test.hypothesis_id, lift=percent(test.lift))
+            for test in corrected[:_NAMED]
+        ]
+        + ["…"] * (len(corrected) > _NAMED),
+        lean=phrase("{harms} leaned to harm and {gains} to gain", harms=harms, gains=len(corrected) - harms),
+    )
+    yield Finding("corrected_after_result", message)
 
 
 def stopped_early_caveats(left_out: Sequence[Evidence], today: date) -> Iterator[Finding]:

@@ -53,7 +53,11 @@ def suggest(
         source=series.source,
         metric=series.metric,
         window_days=tx.config.default_window,
-        tests=[_known(tx, test) for test in hypotheses if test.status != Status.CANCELLED],
+        tests=[
+            _known(tx, test)
+            for test in hypotheses
+            if not test.dropped or (test.changed_on and not test.voided_on)
+        ],
         forbidden=_blocks(tx, hypotheses, series.metric),
     )
     position = _position(tx, series.source, traffic) if series.metric == CLICKS else None
@@ -116,7 +120,7 @@ def _known(tx: Transaction, hypothesis: Hypothesis) -> KnownTest:
         section=section_of_pages(hypothesis.pages, tx.config.sections),
         pages=tuple(hypothesis.touched_pages),
         last_touched=hypothesis.reverted_on or hypothesis.changed_on,
-        open=hypothesis.status != Status.MEASURED,
+        open=hypothesis.status not in (Status.MEASURED, Status.CANCELLED),
         won=Verdict.IMPROVED in verdicts and not hypothesis.reverted_on,
         controls=hypothesis.controls,
     )

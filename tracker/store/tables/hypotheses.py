@@ -31,6 +31,10 @@ class HypothesisRow(TableModel, table=True):
     reverted_on: date | None = None
     cancelled_on: date | None = None
     log_lift_when_stopped: float | None = None
+    redirects: dict[str, str] | None = Field(default=None, sa_type=JSON)
+    repeats: int | None = None
+    kept_on: date | None = None
+    voided_on: date | None = None
 
 
 class FrameRow(TableModel, table=True):
@@ -47,6 +51,7 @@ class FrameRow(TableModel, table=True):
     detectable_lift: float | None = None
     waiting_for: Any = Field(default=None, sa_type=JSON)
     seen_revision: int = -1  # Of the data when the frame was last judged.
+    data_revised: bool = False  # Enough to matter, since its result.
 
 
 class InputsRow(TableModel, table=True):
@@ -60,7 +65,7 @@ class InputsRow(TableModel, table=True):
 
 
 class MeasurementRow(TableModel, table=True):
-    """Only appended to. The latest of a frame is the one that counts."""
+    """Only appended to. The latest of a frame counts, and one with no result withdraws the last."""
 
     __tablename__ = "measurement"
 
@@ -71,3 +76,14 @@ class MeasurementRow(TableModel, table=True):
     recorded_on: date
     result: Any = Field(sa_type=JSON)
     hold: Any = Field(default=None, sa_type=JSON)
+
+
+class AlarmRow(TableModel, table=True):
+    """Only appended to, in the same way."""
+
+    __tablename__ = "alarm"
+
+    id: int = Field(default=None, primary_key=True)
+    frame_id: int = Field(foreign_key="frame.id", index=True)
+    recorded_on: date
+    alarm: Any = Field(sa_type=JSON)

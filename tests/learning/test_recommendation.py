@@ -5,9 +5,9 @@ from math import log1p
 import pytest
 
 from tracker.hypotheses.models import BeforeAfter, Counts, Frame, Result, Verdict
+from tracker.learning.recommendation import explain, recommend
 from tracker.learning.rules.models import Rule, RuleStatus
 from tracker.phrases import phrase
-from tracker.reports.recommendation import explain, recommend
 
 DAY = date(2026, 3, 2)
 RULE = Rule(7, "title", None, "/blog", "import", "clicks", RuleStatus.CONFIRMED, phrase("clicks"))

@@ -1,12 +1,15 @@
 """What a result means, and what to do about it."""
 
+from collections.abc import Iterable, Sequence
+from datetime import date
 from math import expm1
 
-from tracker.hypotheses.models import NEGLIGIBLE_LIFT, Finding, Result, Verdict
+from tracker.hypotheses.models import NEGLIGIBLE_LIFT, Finding, Hypothesis, Result, Verdict
 from tracker.hypotheses.wording import percent, verdict_name
 from tracker.learning.rules.evidence import DETECTABLE
-from tracker.learning.rules.models import Rule
+from tracker.learning.rules.models import Rule, RuleStatus
 from tracker.metrics import POSITION
+from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
 
 KEEP, REVERT, RETEST, CONFIRM, REPAIR, NOTHING = "keep", "revert", "retest", "confirm", "repair", "nothing"
@@ -44,7 +47,35 @@ def explain(result: Result) -> Phrase:
     )
 
 
-def recommend(result: Result, rule: Rule | None, *, reverted: bool, site_wide: bool = False) -> Finding:
+def recommendations(
+    hypotheses: Sequence[Hypothesis], rules: Iterable[Rule], day: date
+) -> dict[tuple[int, str | None], Finding]:
+    """By test and source, as things stood on that day. A decision on any record of a change holds for all."""
+    confirmed = {
+        (test, rule.source): rule
+        for rule in rules
+        if rule.status == RuleStatus.CONFIRMED
+        for test in rule.evidence
+    }
+    reverted = {test.first_record for test in hypotheses if test.reverted_on and test.reverted_on <= day}
+    kept = {test.first_record for test in hypotheses if test.kept_on and test.kept_on <= day}
+    return {
+        (test.id, result.frame.source): recommend(
+            result,
+            confirmed.get((test.id, result.frame.source or "")),
+            reverted=test.first_record in reverted,
+            kept=test.first_record in kept,
+            site_wide=SITE in test.pages,
+        )
+        for test in hypotheses
+        if not test.dropped
+        for result in test.results
+    }
+
+
+def recommend(
+    result: Result, rule: Rule | None, *, reverted: bool, kept: bool = False, site_wide: bool = False
+) -> Finding:
     """``rule`` is a confirmed one that pools this result."""
     if result.low is None or result.high is None:
         return Finding(REPAIR, phrase("Draw no conclusion from this test, for or against the change."))
@@ -52,6 +83,8 @@ def recommend(result: Result, rule: Rule | None, *, reverted: bool, site_wide: b
         return Finding(CONFIRM, phrase("Check these amounts against your own books before you act on them."))
     if reverted:
         return Finding(NOTHING, phrase("Nothing to do: the change has already been reverted."))
+    if kept:
+        return Finding(NOTHING, phrase("Nothing to do: it has been decided to keep the change."))
     if result.verdict in _PLAIN_ADVICE:
         return _PLAIN_ADVICE[result.verdict]
     if rule and rule.harmful:

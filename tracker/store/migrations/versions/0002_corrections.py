@@ -1,0 +1,51 @@
+"""Alarms, redirect maps and corrections."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    # Plain additions, which SQLite makes without rebuilding a table.
+    op.add_column("hypothesis", sa.Column("redirects", sa.JSON()))
+    op.add_column("hypothesis", sa.Column("repeats", sa.Integer()))
+    op.add_column("hypothesis", sa.Column("kept_on", sa.Date()))
+    op.add_column("hypothesis", sa.Column("voided_on", sa.Date()))
+    op.add_column("frame", sa.Column("data_revised", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.create_table(
+        "alarm",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("frame_id", sa.Integer(), nullable=False),
+        sa.Column("recorded_on", sa.Date(), nullable=False),
+        sa.Column("alarm", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["frame_id"], ["frame.id"], name=op.f("fk_alarm_frame_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_alarm")),
+    )
+    op.create_index(op.f("ix_alarm_frame_id"), "alarm", ["frame_id"], unique=False)
+    _refuse_edits("alarm")
+    _mark_repeats()
+
+
+def _refuse_edits(table: str) -> None:
+    action = "EXECUTE FUNCTION refuse_edit()"
+    if op.get_bind().dialect.name == "sqlite":
+        action = "BEGIN SELECT RAISE(ABORT, 'history is only appended to'); END"
+    for edit in ("update", "delete"):
+        op.execute(f"CREATE TRIGGER {table}_no_{edit} BEFORE {edit} ON {table} FOR EACH ROW {action}")
+
+
+def _mark_repeats() -> None:
+    """A later record of the same change by the same count was already no evidence. Now it is marked so."""
+    names = ("id", "change", "changed_on", "moved_from", "follows", "cancelled_on", "repeats")
+    tests = sa.table("hypothesis", sa.column("pages", sa.JSON), *map(sa.column, names))
+    frames = sa.table("frame", *map(sa.column, ("hypothesis_id", "source", "metric")))
+    live = tests.c.changed_on.is_not(None), tests.c.follows.is_(None), tests.c.cancelled_on.is_(None)
+    query = sa.select(tests, frames).join(frames, frames.c.hypothesis_id == tests.c.id).where(*live)
+    first: dict[tuple[object, ...], int] = {}
+    for row in op.get_bind().execute(query.order_by(tests.c.id)).all():
+        pages = filter(None, (*row.pages, row.moved_from))
+        keys = [(row.change, row.changed_on, row.source, row.metric, page) for page in pages]
+        if (earliest := min(first.setdefault(key, row.id) for key in keys)) != row.id:
+            op.execute(tests.update().where(tests.c.id == row.id).values(repeats=earliest))
