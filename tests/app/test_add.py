@@ -50,12 +50,14 @@ def test_without_data_it_is_stored_and_gets_its_baseline_later(tracker):
     assert (shown["frame"]["source"], shown["baseline"]["known_days"]) == ("gsc", 28)
 
 
-def test_a_complete_baseline_is_a_snapshot(tracker):
+def test_a_complete_baseline_changes_only_with_a_large_revision(tracker):
     site = FakeSite()
     tracker("import", site.write())
     baseline = tracker.json("add --page /blog/p0 --change title")["baseline"]
-    tracker("import", site.scale("/blog/p0", 2, date.min).write())
+    tracker("import", site.scale("/blog/p0", 1.1, date.min).write())
     assert tracker.json("show 1")["baseline"] == baseline
+    tracker("import", FakeSite().scale("/blog/p0", 2, date.min).write())
+    assert tracker.json("show 1")["baseline"]["total"] == 2 * baseline["total"]
 
 
 def test_an_unknown_page_is_recorded_with_its_nearest_neighbours(tracker):

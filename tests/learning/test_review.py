@@ -35,7 +35,9 @@ def test_nothing_awaits_in_an_empty_folder(tracker, folder):
 def test_a_held_test_awaits_and_is_in_the_zero_gates_replay(tracker, clock):
     measured(tracker, ("/blog/p0", "2026-01-05", 0, "--change title"))
     assert [test["id"] for test in tracker.json("lessons test 0")[0]["would_have_stopped"]] == [1]
-    settle(tracker, "held")
+    settle(tracker, "held", "alternative")
+    tracker("resolve 1 --accept --why Real")
+    settle(tracker, "harmful_change")
 
 
 def test_unconfirmed_money_awaits(tracker, clock):

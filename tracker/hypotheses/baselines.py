@@ -6,16 +6,16 @@ from sqlmodel import col, select
 
 from tracker.hypotheses.design import set_up
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Hypothesis, Status
+from tracker.hypotheses.models import Counts, Hypothesis, Status
 from tracker.hypotheses.source_info import default_sources, source_info
 from tracker.hypotheses.traffic import Traffic, count
-from tracker.store.json_columns import encode
+from tracker.store.json_columns import decode_optional, encode
 from tracker.store.tables.hypotheses import FrameRow, HypothesisRow, MeasurementRow
 from tracker.store.transaction import Transaction
 
 
 def fill_baselines(tx: Transaction, traffic: Traffic, ids: Collection[int] | None, *, bulk: bool) -> None:
-    """Sources lag and revise, so a baseline follows the data until its test is measured.
+    """A baseline is taken again until it has all its days, and after that only if they are much revised.
 
     In ``bulk``, only running tests get a detectable lift: a closed window's interval will say as much.
     """
@@ -60,8 +60,12 @@ def _fill(
     hypothesis = hypotheses[row.id]
     frame = next(frame for frame in hypothesis.frames if frame.source == stored.source)
     if frame.baseline:
-        counts = count(traffic.of(frame, hypothesis.pages, row.moved_from), frame.baseline)
-        stored.baseline = encode(counts if counts.known_days else None)
+        old = decode_optional(Counts, stored.baseline)
+        new = count(traffic.of(frame, hypothesis.pages, row.moved_from), frame.baseline)
+        if old and new.differs_from(old):
+            stored.baseline = stored.detectable_lift = old = None
+        if new.known_days > (old.known_days if old else 0):
+            stored.baseline = encode(new)
     if stored.detectable_lift is None and (not bulk or hypothesis.status == Status.RUNNING):
         trial = set_up(traffic, hypothesis, frame, row.changed_on or tx.today, list(hypotheses.values()))
         stored.detectable_lift = trial.detectable_lift() if trial else None

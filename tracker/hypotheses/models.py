@@ -15,6 +15,7 @@ NEGLIGIBLE_LIFT = 0.05
 LEAST_INTERIM_DAYS = 3
 REMEASURED = "remeasured"  # The caveat of a result that replaces another.
 USUAL_LAG_DAYS = 5  # Sources finish a day's data within this; a longer wait is overdue.
+_REVISED_LEVEL = 1.2
 SPOILING_SHARE = 0.25  # Of a group's pages. Its estimate shrugs off fewer odd ones.
 
 
@@ -101,6 +102,11 @@ class Counts:
     known_days: int
     total: float | None
     average: float | None
+
+    def differs_from(self, other: "Counts") -> bool:
+        """By more than the small revisions that sources make all the time."""
+        smaller, larger = sorted((self.average or 0, other.average or 0))
+        return larger > _REVISED_LEVEL * smaller
 
 
 @dataclass(frozen=True)

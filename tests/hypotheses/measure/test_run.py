@@ -197,13 +197,13 @@ def test_a_new_page_is_unmeasurable_with_a_reason_and_its_counts(tracker):
     assert result["raw"]["after"]["total"] > 500
 
 
-def test_a_stored_result_outlives_revised_data_and_can_be_verified(tracker):
+def test_a_stored_result_can_be_verified_after_its_data_is_revised(tracker):
     site = FakeSite().scale("/blog/p0", 1.5, FIRST)
     tracker("import --source gsc", site.write())
     tracker("import --source analytics", site.write(sessions=np.round(site.clicks * 0.9)))
     result = measured(tracker)["result"]
     tracker("import --source gsc", site.scale("/blog/p0", 0.5, FIRST).write())
-    assert tracker.json("measure 1")[0]["result"] == result
+    assert tracker.json("show 1")["result"] == result
     [check] = tracker.json("verify 1")["checks"]
     assert (check["reproduced"], check["data_revised"]) == (True, True)
     assert [(each["source"], each["agrees"]) for each in check["witnesses"]] == [("analytics", True)]

@@ -14,7 +14,7 @@ from tracker.hypotheses.measure.alarm import withdraw_if_unfounded
 from tracker.hypotheses.measure.caveats import overlap_message
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.readiness import Gap, trial_or_gap
-from tracker.hypotheses.models import Counts, Finding, StartedHypothesis, started
+from tracker.hypotheses.models import Finding, StartedHypothesis, started
 from tracker.hypotheses.traffic import before_after
 from tracker.stats.panel import cut, days_of
 from tracker.store.series import revision
@@ -24,7 +24,6 @@ from tracker.store.transaction import Transaction
 _SHARE_OF_ERROR = 0.5  # A lift that moves by less of its standard error tells the same story.
 _LEAST_MOVE = 0.03  # In logs.
 _OTHER_WIDTH = 1.5
-_OTHER_COUNTS = 1.2
 
 
 def mark_revised(context: MeasureContext) -> None:
@@ -81,7 +80,7 @@ def _matters(context: MeasureContext, hypothesis: StartedHypothesis, measured: S
     if np.array_equal(current.values, stored.panel.values, equal_nan=True):
         return False
     raw = before_after(cut(trial.panel, trial.pages), hypothesis.changed_on, result.frame.window)
-    if _differ(raw.before, result.raw.before) or _differ(raw.after, result.raw.after):
+    if raw.before.differs_from(result.raw.before) or raw.after.differs_from(result.raw.after):
         return True
     # Both by today's method, or a change of method would renew the few results that were revised a little.
     then, now = stored.analyse().effect, trial.analyse().effect
@@ -90,8 +89,3 @@ def _matters(context: MeasureContext, hypothesis: StartedHypothesis, measured: S
     narrower, wider = sorted((then.log_se, now.log_se))
     moved = abs(now.log_lift - then.log_lift) > max(_LEAST_MOVE, _SHARE_OF_ERROR * narrower)
     return moved or wider > _OTHER_WIDTH * narrower
-
-
-def _differ(one: Counts, other: Counts) -> bool:
-    smaller, larger = sorted((one.average or 0, other.average or 0))
-    return larger > _OTHER_COUNTS * smaller
