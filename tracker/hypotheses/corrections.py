@@ -85,7 +85,9 @@ def amend(
         require_open_design(tx, old)
     seen = seen_result(tx, old) if new.keys() & WHICH_CHANGE else None
     _apply(tx, old, new)
-    told = "; ".join(f"{name}: {_shown(was[name])} → {_shown(value)}" for name, value in new.items())
+    told = "; ".join(
+        f"{name.replace('_', ' ')}: {_shown(was[name])} → {_shown(value)}" for name, value in new.items()
+    )
     details: dict[str, Any] = {"was": {name: was[name] for name in new}, "now": new, "seen": encode(seen)}
     if new.keys() & _WHAT_IT_TEACHES and old.seen_lifts and not old.follows:
         details["taught"] = encode(AmendedTest(old.id, old.change, old.tag, old.pages, old.seen_lifts))

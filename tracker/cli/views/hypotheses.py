@@ -62,7 +62,7 @@ def details(hypothesis: Hypothesis) -> Iterator[str]:
         ("Changed", each.changed_on),
         ("Reverted", each.reverted_on),
         ("Kept", each.kept_on),
-        ("Voided", each.voided_on),
+        ("Voided", each.voided_on and f"{each.voided_on}, so nothing below counts"),
         ("Counts", "; ".join(map(_counting, (each.frame, *each.other_frames)))),
         ("Baseline", each.changed_on and _baseline(each.baseline, each.frame)),
         ("Window", _days(each.window_days) + (f", {each.frame.window}" if each.frame.window else "")),
@@ -75,7 +75,8 @@ def details(hypothesis: Hypothesis) -> Iterator[str]:
         yield from fields(("Raw", _raw(hold.raw, hold.frame)))
     for result in each.results:
         yield from ("", *_result(result, named=bool(each.other_frames)))
-    yield from fields(*(("Earlier", f"{outcome(old)}, on {old.measured_on}") for old in each.earlier_results))
+    for result in each.earlier_results:
+        yield f"Superseded result of {result.measured_on}: {outcome(result)}"
 
 
 def recorded(added: "Added") -> Iterator[str]:
