@@ -4,6 +4,7 @@ cluster="$scratch/postgres"
 
 start_postgres() {
     local port
+    PATH="$PATH$(printf ':%s' /usr/lib/postgresql/*/bin)"  # Debian keeps the server off PATH.
     port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
     mkdir "$cluster"
     ((EUID != 0)) || chown nobody "$cluster"

@@ -2,6 +2,7 @@
 
 import csv
 from datetime import date, timedelta
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -32,9 +33,10 @@ class FakeSite:
         with Path(name).open("w", newline="", encoding="utf-8") as file:
             table = csv.writer(file)
             table.writerow(["date", "page", *metrics])
-            for column, day in enumerate(self.days):
-                for row, page in enumerate(self.pages):
-                    values = [grid[row, column] for grid in metrics.values()]
-                    if day <= through and not np.isnan(values).any():
-                        table.writerow([day, page, *(f"{value:g}" for value in values)])
+            by_day = np.array(list(metrics.values()), float).T
+            for day, pages in zip(
+                self.days, by_day[: sum(day <= through for day in self.days)], strict=False
+            ):
+                rows = compress(zip(self.pages, pages.tolist(), strict=True), ~np.isnan(pages).any(axis=1))
+                table.writerows((day, page, *map("{:g}".format, values)) for page, values in rows)
         return name
