@@ -1,110 +1,145 @@
-"""Record every change of a change log, or none."""
+"""Load a change log: record its new rows and amend its edited ones, all or none."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from difflib import get_close_matches
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tracker.app.add import data_warnings
+from tracker.app.change_log_rows import CheckedRow, LogInput as LogInput, check_rows
 from tracker.app.project import Project
 from tracker.app.transactions import write_and_read
-from tracker.errors import FileError, UsageError
+from tracker.errors import FileError, StateError, UsageError
 from tracker.hypotheses import lifecycle
+from tracker.hypotheses.corrections import Amendment, amend
 from tracker.hypotheses.load import list_hypotheses
+from tracker.hypotheses.logged import DESIGN, Said, Sheet
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.models import Hypothesis
-from tracker.hypotheses.request import HypothesisInput, NewHypothesis, kinds_in, pages_matching, validate
-from tracker.next_steps import Field, Step
-from tracker.sources.files.change_log import LoggedChange, read_changes
+from tracker.hypotheses.overlaps import OTHER_KIND
+from tracker.next_steps import BLANK, Field, Step
+from tracker.sources.files.change_log.rows import LoggedRow
 from tracker.sources.files.models import ReadOptions as ReadOptions, parse_columns as parse_columns
 from tracker.sources.files.page_lists import listed_pages as listed_pages
-from tracker.store.site import adopt_site, site_for
+from tracker.store.site import adopt_site
 from tracker.store.transaction import Transaction
 
-_TYPO_LIKENESS = 0.8
+_NAMED_TESTS = 10
 
 
-@dataclass(frozen=True)
+@dataclass
 class Loaded:
-    hypotheses: list[Hypothesis]
-    new: int
     warnings: list[str]
+    new: int = 0
+    amended: int = 0
+    hypotheses: list[Hypothesis] = field(default_factory=list)
 
 
-def add_from(
-    project: Project,
-    path: Path,
-    options: ReadOptions,
-    defaults: HypothesisInput,
-    *,
-    skip_non_pages: bool = False,
-) -> Loaded:
-    """``defaults`` gives what a row leaves out, such as the window or the source."""
-    if defaults.pages or defaults.changes or defaults.on or defaults.planned or defaults.moved_from:
-        raise UsageError(
-            f"With {Field('from')}, the file gives the pages, changes and dates. Leave out those options.",
-            field="from",
+def add_from(project: Project, typed: LogInput) -> Loaded:
+    log = typed.read(project)
+
+    def store(tx: Transaction) -> tuple[dict[int, LoggedRow], Loaded]:
+        adopt_site(tx, log.addresses)
+        checked, sheet = check_rows(tx, typed, log)
+        _refuse(checked, typed)
+        loaded = Loaded([*log.warnings, *_about_rows(checked)])
+        return _store(project, tx, checked, sheet, loaded), loaded
+
+    def read(context: MeasureContext, stored: tuple[dict[int, LoggedRow], Loaded]) -> Loaded:
+        rows, loaded = stored
+        tests = list_hypotheses(context.tx, list(rows))
+        live = [test for test in tests if not test.dropped]
+        about_data = [found.message for test in live for found in data_warnings(context, test)]
+        warnings = dict.fromkeys([*loaded.warnings, *_next_steps(live, rows), *about_data])
+        return replace(loaded, hypotheses=tests, warnings=list(warnings))
+
+    return write_and_read(project, store, read, bulk=True)
+
+
+def _refuse(checked: Sequence[CheckedRow], typed: LogInput) -> None:
+    dry_run = f"{Field('dry_run')} shows how each row is read."
+    for each in (each for each in checked if each.stops(typed)):
+        way = "" if each.error else f"Mend it, or pass over it with {Field('skip_non_pages')}. "
+        raise FileError(
+            f"{each.row.file}, row {each.row.number}: {each.problems[0]} {way}{dry_run}", field="from"
         )
-    log, warnings = read_changes(path, options, skip_non_pages=skip_non_pages)
-    extra_kinds = _own_kinds(log, project.config.kinds)
-    if extra_kinds:
-        warnings.append(f"To use {', '.join(extra_kinds)} in `{Step('add')}`, list them in `change_kinds`.")
-
-    def record(tx: Transaction) -> tuple[list[int], int]:
-        adopt_site(tx, (page for change in log for page in change.pages))
-        changes = _without_empty_patterns(tx, log, warnings) if skip_non_pages else log
-        ids, new = [], 0
-        for change in changes:
-            proposal = _propose(tx, path, change, defaults, extra_kinds)
-            repeat = lifecycle.find_repeat(tx, proposal, even_if_cancelled=True)
-            ids.append(repeat or lifecycle.record(tx, proposal, change.details.get("author")))
-            new += not repeat
-        return ids, new
-
-    def loaded(context: MeasureContext, recorded: tuple[list[int], int]) -> Loaded:
-        ids, new = recorded
-        hypotheses = list_hypotheses(context.tx, ids)
-        about_data = [found.message for test in hypotheses for found in data_warnings(context, test)]
-        return Loaded(hypotheses, new, list(dict.fromkeys([*warnings, *about_data])))
-
-    return write_and_read(project, record, loaded, bulk=True)
+    if not any(each.proposal for each in checked):
+        raise FileError(
+            f"{checked[0].row.file} lists no live, dated change to a page. {dry_run}", field="from"
+        )
 
 
-def _own_kinds(changes: Iterable[LoggedChange], known: Sequence[str]) -> list[str]:
-    """A log has its own vocabulary. Only what is nearly a known kind is taken for a typo."""
-    return [
-        kind
-        for kind in kinds_in(change.change for change in changes)
-        if not (close := get_close_matches(kind, known, cutoff=_TYPO_LIKENESS))
-        or (kind not in known and close[0] in kind.split("-"))  # A longer name, such as meta-description.
-    ]
+def _store(
+    project: Project, tx: Transaction, checked: Sequence[CheckedRow], sheet: Sheet, loaded: Loaded
+) -> dict[int, LoggedRow]:
+    """Returns the row of each hypothesis."""
+    rows: dict[int, LoggedRow] = {}
+    said: dict[int, Said] = {}
+    for index, each in enumerate(checked):
+        if not each.proposal:
+            continue
+        row, known = each.row, sheet.matched.get(index)
+        if known:
+            test = known.test
+            said[test] = _amend(project, tx, sheet, index, row, loaded)
+        else:
+            repeat = lifecycle.find_repeat(tx, each.proposal, even_if_cancelled=True)
+            test = repeat or lifecycle.record(tx, each.proposal, row.details.get("author"))
+            said[test] = sheet.rows[index]
+            loaded.new += not repeat
+        if row.note and row.note != (known and known.said.note):
+            lifecycle.note(tx, test, row.note)
+        rows[test] = row
+    if gone := [test for test in sheet.remember(said) if not sheet.tests[test].dropped]:
+        loaded.warnings.append(
+            f"No longer in this log, and left as recorded: {_listed(gone)}. "
+            f"If one was never true, use `{Step('void', gone[0], why=BLANK)}`."
+        )
+    return rows
 
 
-def _without_empty_patterns(
-    tx: Transaction, changes: Iterable[LoggedChange], warnings: list[str]
-) -> list[LoggedChange]:
-    site, kept = site_for(tx), []
-    for change in changes:
-        empty = [page for page in change.pages if "*" in page and not pages_matching(tx, site.key(page))]
-        warnings += [f"Skipped row {change.row}: no known page matches {page!r}." for page in empty]
-        if pages := tuple(page for page in change.pages if page not in empty):
-            kept.append(replace(change, pages=pages))
-    return kept
+def _amend(
+    project: Project, tx: Transaction, sheet: Sheet, index: int, row: LoggedRow, loaded: Loaded
+) -> Said:
+    """Returns what to remember of the row. An edit that is refused is tried again at the next load."""
+    known, edits = sheet.matched[index], sheet.edits(index)
+    design = {
+        name: edits.pop(name) for name in DESIGN if name in edits
+    }  # It may be fixed where the rest is not.
+    said, changed = sheet.as_kept(index), False
+    for part in filter(None, (edits, design)):
+        try:
+            if sheet.tests[known.test].result_seen and part.keys() - {"why", "before", "after"}:
+                project.require_person()
+            changed |= amend(
+                tx, known.test, Amendment(**part), f"Edited in {Path(row.file).name}, row {row.number}"
+            )
+        except (StateError, UsageError) as error:
+            loaded.warnings.append(f"The edit in row {row.number} is not applied. {error}")
+            said = said.without(part, known.said)
+    loaded.amended += changed
+    return said
 
 
-def _propose(
-    tx: Transaction, path: Path, change: LoggedChange, defaults: HypothesisInput, extra_kinds: Sequence[str]
-) -> NewHypothesis:
-    optional = ("tag", "before", "after", "why", "window", "expected", "metric")
-    request = replace(
-        defaults,
-        pages=change.pages,
-        changes=[change.change],
-        on=change.changed_on,
-        sources=[change.details["source"]] if "source" in change.details else defaults.sources,
-        **{name: change.details[name] for name in optional if name in change.details},  # type: ignore[arg-type]
-    )
-    try:
-        return validate(tx, request, extra_kinds)
-    except UsageError as error:
-        raise FileError(f"{path}, row {change.row}: {error}", field="from") from None
+def _about_rows(checked: Sequence[CheckedRow]) -> Iterator[str]:
+    for each in checked:
+        if each.proposal:
+            yield from (f"In row {each.row.number}, {problem}" for problem in each.problems)
+        else:
+            yield f"Skipped row {each.row.number}: {' '.join(each.problems)}"
+
+
+def _next_steps(tests: Sequence[Hypothesis], rows: dict[int, LoggedRow]) -> Iterator[str]:
+    if unnamed := [test.id for test in tests if test.change == OTHER_KIND]:
+        step = Step("amend", unnamed[0], change="KIND", reason=BLANK)
+        yield (
+            f"Of the kind {OTHER_KIND!r}, which teaches nothing: {_listed(unnamed)}. Name the kind in the "
+            f"log and load it again, or use `{step}`. Kinds of your own go in the config's `change_kinds`."
+        )
+    if undone := [test.id for test in tests if rows[test.id].is_reverted and not test.reverted_on]:
+        step = Step("revert", undone[0], on="DATE")
+        yield f"The log calls these reverted: {_listed(undone)}. Give each its day, with `{step}`."
+
+
+def _listed(ids: Sequence[int]) -> str:
+    more = f" and {len(ids) - _NAMED_TESTS:,} more" if ids[_NAMED_TESTS:] else ""
+    return ", ".join(f"#{each}" for each in ids[:_NAMED_TESTS]) + more

@@ -1,5 +1,6 @@
 """``tracker add``."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from typer import Option, Typer
 from tracker.cli import options
 from tracker.cli.call import Call, command
 from tracker.cli.options import option
+from tracker.errors import UsageError
 
 app = Typer()
 
@@ -42,11 +44,14 @@ def add(
     device: Annotated[str | None, option("NAME", "Count only desktop, mobile or tablet.")] = None,
     country: Annotated[str | None, option("CODE", "Count only this country, such as usa.")] = None,
     log: Annotated[
-        Path | None, option("FILE", "A change log with columns date, page and change.", "--from")
+        Path | None,
+        option("FILE", "A change log: a sheet, Markdown, JSON or YAML. - is standard input.", "--from"),
     ] = None,
     skip_non_pages: Annotated[
-        bool, Option("--skip-non-pages", help="With --from: skip and list targets that are not pages.")
+        bool, Option("--skip-non-pages", help="With --from: skip and list what is no page or no day.")
     ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="With --from: show how each row is read.")] = False,
+    out: Annotated[Path | None, option("SHEET", "With --dry-run: write the rows as CSV.")] = None,
     date_order: options.DateOrder = None,
     column: options.Columns = None,
     encoding: options.Encoding = None,
@@ -56,7 +61,7 @@ def add(
     Example: tracker add --page /blog/x --change title --window 21d
     """
     from tracker.app.add import HypothesisInput, add
-    from tracker.cli.views.hypotheses import listing, recorded
+    from tracker.cli.views.hypotheses import recorded
 
     request = HypothesisInput(
         pages=options.chosen_pages(page, pages_file, site),
@@ -76,16 +81,22 @@ def add(
         why=why,
         expected=expected,
     )
+    if (dry_run and log is None) or (out and not dry_run):
+        raise UsageError("--dry-run goes with --from, and --out with --dry-run.")
     if log is None:
         added = add(call.project, request, override)
         call.show(added.hypothesis, recorded(added), [each.message for each in added.hypothesis.warnings])
         return
 
-    from tracker.app.change_log import ReadOptions, add_from, parse_columns
+    from tracker.app.change_log import LogInput, ReadOptions, add_from, parse_columns
+    from tracker.app.change_log_preview import preview
+    from tracker.cli.views.change_log import loaded_lines, preview_lines
 
     reading = ReadOptions(date_order=date_order, columns=parse_columns(column or ()), encoding=encoding)
-    loaded = add_from(call.project, log, reading, request, skip_non_pages=skip_non_pages)
-    total = (
-        f"Recorded {loaded.new} new of {len(loaded.hypotheses)} changes. `tracker run` measures what is due."
-    )
-    call.show(loaded.hypotheses, [*listing(loaded.hypotheses), total], loaded.warnings)
+    typed = LogInput(sys.stdin.buffer.read() if str(log) == "-" else log, reading, request, skip_non_pages)
+    if dry_run:
+        rows, warnings = preview(call.project, typed, out)
+        call.show(rows, preview_lines(rows, out), warnings)
+    else:
+        loaded = add_from(call.project, typed)
+        call.show(loaded.hypotheses, loaded_lines(loaded), loaded.warnings)

@@ -29,10 +29,10 @@ from tracker.store.json_columns import decode, encode
 from tracker.store.site import adopt_site
 from tracker.store.transaction import Transaction
 
-_WHAT_IS_MEASURED = {"pages", "changed_on", "window_days", "metric"}
+_WHAT_IS_MEASURED = {"pages", "moved_from", "changed_on", "window_days", "metric"}
 _WHAT_IT_TEACHES = {"pages", "changed_on", "change", "tag", "reverted_on"}
 WHICH_CHANGE = {"pages", "changed_on", "change", "voided_on", "cancelled_on"}
-_OF_FOLLOW_UPS_TOO = {"controls", "before", "after", "why", "voided_on", *_WHAT_IT_TEACHES}
+_OF_FOLLOW_UPS_TOO = {"controls", "moved_from", "before", "after", "why", "voided_on", *_WHAT_IT_TEACHES}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +40,7 @@ class Amendment:
     """As typed. What is None or has no items stays as it is, and empty text clears a field."""
 
     pages: Sequence[str] = ()
+    moved_from: str | None = None
     changes: Sequence[str] = ()
     on: date | None = None
     tag: str | None = None
@@ -130,8 +131,8 @@ def _checked(
     texts = {"why": typed.why, "before": typed.before, "after": typed.after}
     texts["tag"] = typed.tag and kind_spelled(typed.tag)
     new: dict[str, Any] = {name: text.strip() or None for name, text in texts.items() if text is not None}
-    if typed.pages:
-        new |= _pages(tx, old, typed.pages)
+    if typed.pages or typed.moved_from:
+        new |= _pages(tx, old, typed.pages or old.pages, typed.moved_from or old.moved_from)
     if typed.changes:
         new["change"] = change_of(typed.changes, (*tx.config.kinds, *extra_kinds))
     if typed.window is not None:
@@ -146,11 +147,12 @@ def _checked(
     return new | _days(tx, old, typed)
 
 
-def _pages(tx: Transaction, old: Hypothesis, typed: Sequence[str]) -> dict[str, Any]:
-    request = HypothesisInput(pages=typed, changes=(), moved_from=old.moved_from)
-    pages, _, _ = pages_and_controls(tx, adopt_site(tx, typed), request)
+def _pages(tx: Transaction, old: Hypothesis, typed: Sequence[str], moved_from: str | None) -> dict[str, Any]:
+    request = HypothesisInput(pages=typed, changes=(), moved_from=moved_from)
+    pages, _, moved_from = pages_and_controls(tx, adopt_site(tx, typed), request)
     controls = tuple(page for page in old.controls if page not in set(pages))
-    return {} if set(pages) == set(old.pages) else {"pages": pages, "controls": controls}
+    others = {} if set(pages) == set(old.pages) else {"pages": pages, "controls": controls}
+    return others | {"moved_from": moved_from}
 
 
 def _days(tx: Transaction, old: Hypothesis, typed: Amendment) -> dict[str, date | None]:

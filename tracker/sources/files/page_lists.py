@@ -10,11 +10,13 @@ from tracker.sources.files.tables import ExportTable
 from tracker.sources.files.unpack import tables_in
 
 # A comma or semicolon inside an address has no space beside it, and no new address after it.
-_BETWEEN = re.compile(r"\s*[\r\n\t]\s*|\s+[;,|]\s*|[;,|](?:\s+|$|(?=/|https?://))| +(?=/\S|https?://)")
+_BETWEEN = re.compile(r"\s*[\r\n\t]\s*|\s+[;,|]\s*|[;,|](?:\s+|$|(?=[`/]|https?://))")
+_BEFORE_AN_ADDRESS = re.compile(r" +(?=/\S|https?://)")
 
 
-def split_targets(cell: str) -> list[str]:
-    return [target for part in _BETWEEN.split(cell) if (target := part.strip())]
+def split_targets(cell: str, *, at_spaces: bool = True) -> list[str]:
+    parts = _BETWEEN.split(_BEFORE_AN_ADDRESS.sub("\n", cell) if at_spaces else cell)
+    return [target for part in parts if (target := part.strip())]
 
 
 def is_page(target: str, *, slugs: bool = False) -> bool:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from io import BytesIO, TextIOWrapper
 from itertools import chain, filterfalse, islice
 from pathlib import PurePath
@@ -88,13 +88,22 @@ class TextTable(ExportTable):
     read: Callable[[], bytes]
     encoding: str
 
+    def text(self) -> str:
+        with _lines(self.name, self.read(), self.encoding) as lines:
+            return "".join(lines).replace("\r\n", "\n").replace("\r", "\n")
+
     def all_rows(self) -> NumberedRows:
+        split = partial(csv.reader, delimiter=self.separator, skipinitialspace=True)
         number = len(self.above) + 1
         with _lines(self.name, self.read(), self.encoding) as lines:
             try:
-                list(islice(csv.reader(lines, delimiter=self.separator, skipinitialspace=True), number))
-                # Strict, or a stray quote would swallow the rows after it.
-                for row in csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True):
+                list(islice(split(lines), number))
+                for line in lines:
+                    # A row of several lines is read strictly, or a stray quote would swallow the next ones.
+                    reader = split([line, ""])
+                    row = next(reader)
+                    if reader.line_num > 1:
+                        row = next(split(chain([line], lines), strict=True))
                     number += 1
                     yield number, row
             except csv.Error as error:

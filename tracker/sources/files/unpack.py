@@ -27,6 +27,9 @@ _ENDINGS = {".csv", ".tsv", ".txt", ".gz", ".zip", ".xlsx", ".xlsm", ".xls", ".o
 _GZIP, _ZIP, _OLD_EXCEL, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
+STANDARD_INPUT = "Standard input"
+Given = Path | bytes
+"""A file or a folder, or what was piped in."""
 _Files = dict[str, Callable[[], bytes]]
 Exports = dict[str, list[ExportTable]]
 """Tables that came together: the sheets of a workbook, or the other files of one folder."""
@@ -40,11 +43,17 @@ def unpack(path: Path, known: Container[str], encoding: str | None) -> Exports:
     return _exports(str(path), {str(each): partial(_from_disk, each) for each in inside}, known, encoding)
 
 
-def tables_in(path: Path, known: Container[str], encoding: str | None) -> list[ExportTable]:
+def tables_in(given: Given, known: Container[str], encoding: str | None) -> list[ExportTable]:
     """Those that hold anything."""
-    if tables := [table for each in unpack(path, known, encoding).values() for table in each if table.width]:
+    name = str(given) if isinstance(given, Path) else STANDARD_INPUT
+    found = (
+        unpack(given, known, encoding)
+        if isinstance(given, Path)
+        else _exports(name, {name: lambda: given}, known, encoding)
+    )
+    if tables := [table for each in found.values() for table in each if table.width]:
         return tables
-    raise FileError(f"{path} is empty. Check that it is the right file.")
+    raise FileError(f"{name} is empty. Check that it is the right file.")
 
 
 def _exports(

@@ -1,0 +1,1 @@
+"""The change logs that people already keep, whatever their format and wording."""

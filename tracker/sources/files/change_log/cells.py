@@ -1,0 +1,129 @@
+"""What a cell of a change log says, amid its notes: addresses, a day, or that the change is not live."""
+
+import re
+from dataclasses import dataclass
+
+from tracker.sources.files.dates import read_date
+from tracker.sources.files.page_lists import is_page, split_targets
+
+_BLANK = re.compile(r"[\s\-–—~?.]*|n/?a|null|none", re.IGNORECASE)
+_NOTE = re.compile(r"(?<!\S)(?:\(([^()]*(?:\([^()]*\)[^()]*)*)\)|\[([^\[\]]*)\])")
+_QUOTES = "`\"'“”«»"
+
+_BETWEEN_PAGES = re.compile(r"\s*[·•]\s*|\s+(?:[+&]|and|и)\s+")
+_MOVE = re.compile(r"(\S+)\s*(?:→|->|=>|⇒)\s*(\S+)")
+_FORMERLY = re.compile(r"(?:was|formerly|previously|(?:moved )?from|был[аои]?|ранее):? +(\S+)", re.IGNORECASE)
+# With these words before it, an address names a section, an example or an exception.
+_NOT_THAT_PAGE = re.compile(
+    r"\b(all|every|under|except|excluding|not|like|e\.g|see|via|все|кроме|\d+ [\w ]+ in)\b[^/]*/"
+    r"|/ (section|folder|subfolder|pages|posts)\b",
+    re.IGNORECASE,
+)
+# Templates, shortened addresses, and files that are no page.
+_NO_ADDRESS = re.compile(
+    r"[{}<>…]|\.\.\.|/[\[:]|^[./]*\*+$|^\.\.?/|(^|/)(robots\.txt|llms(-full)?\.txt|sitemap[\w-]*\.xml)$"
+    r"|^(?!/|https?:).*\.(mdx?|[jt]sx?|json|ya?ml|astro|vue|css|py)$"
+)
+
+_DAY = re.compile(r"(?<![\d/.-])(\d{4}-\d\d?-\d\d?|\d\d?[./]\d\d?[./]\d{4})(?![\d/-])")
+_CLAUSE_END = re.compile(r"[;,(]|\s[-–—]\s|\.\s")
+_NOT_YET = (
+    r"queued|(documentation|docs)[ _-]only|not[ _-](yet[ _-])?(deployed|live|published|shipped|started)"
+    r"|(pending|awaiting|ready (to|for))[ _-](deploy|merge|approval|release|publish|ship)\w*"
+    r"|в очереди|не (выложен|внедрен|внедрён|начат|опубликован)\w*"
+)
+_NOT_LIVE_STATUS = re.compile(
+    rf"[🔬⬜☐📝💡]|\b({_NOT_YET}|plan(ned)?|proposed|proposal|draft(ed)?|to[ _-]?do|backlog|idea"
+    r"|scheduled|staging|staged|local|preview|unpublished|undeployed|researched|skipped"
+    r"|план\w*|запланирован\w*|черновик|идея)\b"
+)
+_LIVE_STATUS = re.compile(
+    r"\W*(live|deployed|shipped|published|done|active|completed)\b(?! (to|on) staging)|✅"
+)
+_NOT_LIVE_SENTENCE = re.compile(rf"\b({_NOT_YET})\b|^(planned|proposed|todo|baseline|no changes?)\b")
+
+
+@dataclass(frozen=True)
+class Targets:
+    pages: tuple[str, ...]
+    others: tuple[str, ...]
+    """Those that are no page, such as "all guides"."""
+    moved_from: str | None
+
+
+def is_blank(cell: str) -> bool:
+    return bool(_BLANK.fullmatch(cell))
+
+
+def without_notes(cell: str) -> str:
+    return _NOTE.sub("", cell).strip()
+
+
+def notes_in(cell: str) -> list[str]:
+    return [(round_ or square).strip() for round_, square in _NOTE.findall(cell)]
+
+
+def pages_in(cell: str, *, slugs: bool = False) -> Targets:
+    text, notes = without_notes(cell), notes_in(cell)
+    former = [match[1] for note in notes if (match := _FORMERLY.fullmatch(note))]
+    if (move := _MOVE.fullmatch(text)) and _addresses(move[1]):
+        former, text = [move[1]], move[2]
+    pages, others = [], []
+    for target in (
+        each for part in _BETWEEN_PAGES.split(text) for each in split_targets(part, at_spaces=False)
+    ):
+        found = _addresses(target, slugs=slugs)
+        pages += found
+        others += [] if found else [target]
+    if not pages and not re.search(r"(?i)site|\ball\b|сайт|\bвсе\b", text):
+        # A name, and in brackets nothing but its address.
+        listed = [each for note in notes for each in split_targets(note)]
+        pages = [each for each in listed if _addresses(each) == [each] and each.startswith(("/", "http"))]
+        pages, others = (pages, []) if pages and pages == listed else ([], others)
+    moved_from = _addresses(former[0]) if len(former) == len(pages) == 1 else []
+    return Targets(tuple(dict.fromkeys(pages)), tuple(others), next(iter(moved_from), None))
+
+
+def _addresses(target: str, *, slugs: bool = False) -> list[str]:
+    """Among other words, only what cannot be one: a full URL, or a path from the root or a host."""
+    words = [word.strip(f"{_QUOTES},;:") for word in target.split()]
+    words = [word if word.endswith("..") else word.removesuffix(".").strip(_QUOTES) for word in words]
+    if len(words) > 1:
+        if _NOT_THAT_PAGE.search(target) or _MOVE.search(target):
+            return []
+        is_home = re.fullmatch(r"(?i)(home ?(page)?|главная)? ?/ ?(home ?(page)?|главная)?", " ".join(words))
+        words = [word for word in words if re.match(r"/[^/]|https?://|[\w.-]+\.\w+/", word)] + ["/"] * bool(
+            is_home
+        )
+    elif re.fullmatch(r"[^./]*[A-ZА-Я][^./]*/.*", target) and "://" not in target:  # Such as Home/About.
+        return []
+    return [
+        word
+        for word in words
+        if not (is_blank(word) or _NO_ADDRESS.search(word)) and is_page(word, slugs=slugs)
+    ]
+
+
+def day_in(cell: str) -> str | None:
+    """The part of the cell that is a date, if it has just one outside brackets."""
+    text = without_notes(cell).strip(_QUOTES)
+    days = [text] if read_date(text) else _DAY.findall(text)
+    return days[0] if len(days) == 1 and read_date(days[0]) else None
+
+
+def is_not_live(status: str) -> bool:
+    """A dash or "pending" waits for a verdict, so it is live."""
+    text = status.casefold()
+    return not _LIVE_STATUS.match(text) and bool(
+        _NOT_LIVE_STATUS.search(_CLAUSE_END.split(text.lstrip("("))[0])
+    )
+
+
+def is_reverted(status: str) -> bool:
+    return bool(re.match(r"(?i)\W*(reverted|rolled[ _-]back|откат|откачен)", status))
+
+
+def tells_of_no_change(sentence: str) -> bool:
+    """Going by its first clause, since a later one may tell of other work."""
+    text = re.sub(r'"[^"]*"|“[^”]*”|«[^»]*»', "", sentence.casefold())
+    return bool(_NOT_LIVE_SENTENCE.search(re.split(r"[;,]|\.\s", text)[0]))
