@@ -49,6 +49,9 @@ class Span:
         return Span(self.first + timedelta(days), self.last + timedelta(days))
 
 
+ALL_DAYS = Span(date.min, date.max)
+
+
 def spans_of(days: Iterable[date], longest: int | None = None) -> list[Span]:
     """Runs of consecutive days, oldest first, cut to at most ``longest`` days each."""
     spans: list[Span] = []

@@ -90,28 +90,35 @@ def fold(rows: Rows, page_of_address: NDArray[np.int64], spans: list[Span]) -> I
 
     ``page_of_address`` numbers the page that each of the rows' addresses means.
     """
-    is_jump_link = np.array([bool(address.partition("#")[2]) for address in rows.addresses], bool)
+    is_jump_link = jump_links(rows.addresses)
     for span in spans:
         chosen = np.flatnonzero((rows.day >= span.first.toordinal()) & (rows.day <= span.last.toordinal()))
         address = rows.address[chosen]
         pages, row = np.unique(page_of_address[address], return_inverse=True)
-        cell = row * len(span) + (rows.day[chosen] - span.first.toordinal())
+        cell, shape = row * len(span) + (rows.day[chosen] - span.first.toordinal()), (len(pages), len(span))
         columns = {metric: values[chosen] for metric, values in rows.values.items()}
-        yield _grid(pages, len(span), cell, columns, is_jump_link[address])
+        sums = sum_cells(cell, len(pages) * len(span), columns, is_jump_link[address])
+        has_row = np.bincount(cell, minlength=len(pages) * len(span)).reshape(shape) > 0
+        yield Grid(pages, has_row, {metric: values.reshape(shape) for metric, values in sums.items()})
 
 
-def _grid(
-    pages: NDArray[np.int64],
-    days: int,
+def jump_links(addresses: Sequence[str]) -> NDArray[np.bool_]:
+    return np.array([bool(address.partition("#")[2]) for address in addresses], bool)
+
+
+def sum_cells(
     cell: NDArray[np.int64],
+    cells: int,
     columns: dict[str, NDArray[np.float64]],
     is_jump_link: NDArray[np.bool_],
-) -> Grid:
+) -> dict[str, NDArray[np.float64]]:
+    """Join the rows of each cell, such as a page's day. A cell without rows is NaN."""
+
     def total(per_row: NDArray[np.float64] | None) -> NDArray[np.float64]:
-        return np.bincount(cell, per_row, len(pages) * days).reshape(len(pages), days).astype(np.float64)
+        return np.bincount(cell, per_row, cells).astype(np.float64)
 
     # A jump link under a result repeats its parent's impressions, so only its clicks are added.
-    repeats_parent = is_jump_link & (total(np.where(is_jump_link, 0.0, 1.0)).ravel()[cell] > 0)
+    repeats_parent = is_jump_link & (total(np.where(is_jump_link, 0.0, 1.0))[cell] > 0)
     for metric in columns.keys() & {IMPRESSIONS, POSITION}:
         columns[metric] = np.where(repeats_parent, 0.0, columns[metric])
     has_row = total(None) > 0
@@ -120,7 +127,7 @@ def _grid(
         weight = position_weights(columns)
         with np.errstate(invalid="ignore"):
             values[POSITION] = total(np.nan_to_num(columns[POSITION]) * weight) / total(weight)
-    return Grid(pages, has_row, values)
+    return values
 
 
 def position_weights(columns: Mapping[str, NDArray[np.float64]]) -> NDArray[np.float64]:

@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 from sqlmodel import col, func, insert, select
 
 from tracker.store.tables.daily import CoverageRow, MonthRow, PageRow, SeriesRow, SourceRow
+from tracker.store.tables.queries import QueryDayRow
 from tracker.store.transaction import Transaction
 
 
@@ -97,6 +98,5 @@ def days_with_data(tx: Transaction, series: Series) -> dict[date, Coverage]:
 
 def revision(tx: Transaction, through: date = date.max) -> int:
     """A number that rises whenever any data up to that day changes."""
-    return (
-        tx.session.exec(select(func.max(CoverageRow.revision)).where(CoverageRow.day <= through)).one() or 0
-    )
+    latest = (select(func.max(row.revision)).where(row.day <= through) for row in (CoverageRow, QueryDayRow))
+    return max(tx.session.exec(each).one() or 0 for each in latest)

@@ -27,7 +27,7 @@ CREATE TABLE attempt (
 	CONSTRAINT pk_attempt PRIMARY KEY (id), 
 	CONSTRAINT fk_attempt_repeats FOREIGN KEY(repeats) REFERENCES attempt (id)
 );
-INSERT INTO "attempt" VALUES(1,'2026-03-02 03:05:01.839048','2026-03-02','tester','fix the sitemap','clear the cache','failed',NULL,'Uncached',NULL,NULL);
+INSERT INTO "attempt" VALUES(1,'2026-03-02 03:21:49.993102','2026-03-02','tester','fix the sitemap','clear the cache','failed',NULL,'Uncached',NULL,NULL);
 CREATE TABLE coverage (
 	series_id INTEGER NOT NULL, 
 	day DATE NOT NULL, 
@@ -304,7 +304,7 @@ CREATE TABLE fact (
 	value JSON NOT NULL, 
 	CONSTRAINT pk_fact PRIMARY KEY (name)
 );
-INSERT INTO "fact" VALUES('last_run','"2026-03-02T03:05:01.498743+00:00"');
+INSERT INTO "fact" VALUES('last_run','"2026-03-02T03:21:47.790362+00:00"');
 CREATE TABLE frame (
 	id INTEGER NOT NULL, 
 	hypothesis_id INTEGER NOT NULL, 
@@ -372,26 +372,26 @@ CREATE TABLE journal (
 	CONSTRAINT pk_journal PRIMARY KEY (id), 
 	CONSTRAINT fk_journal_hypothesis_id FOREIGN KEY(hypothesis_id) REFERENCES hypothesis (id)
 );
-INSERT INTO "journal" VALUES(1,'2026-03-02 03:05:00.737916','2026-03-02','tester','imported',NULL,'24 pages into import, 2025-11-02 to 2026-03-01.','{"files": ["traffic.csv"], "totals": {"clicks": 172833}}');
-INSERT INTO "journal" VALUES(2,'2026-03-02 03:05:00.983469','2026-03-02','tester','added',1,'title on /blog/p0, changed on 2026-02-01, window 21 days.','{}');
-INSERT INTO "journal" VALUES(3,'2026-03-02 03:05:00.983469','2026-03-02','tester','checked',1,'title on /blog/p0. No gate stood against it.','{"change": "f4cba1af3e314315", "rules": [], "lessons": [], "blocks": [], "reason": null}');
-INSERT INTO "journal" VALUES(4,'2026-03-02 03:05:01.051016','2026-03-02','tester','added',2,'h1 on /shop/p1 and 1 more page, changed on 2026-01-26, window 21 days.','{}');
-INSERT INTO "journal" VALUES(5,'2026-03-02 03:05:01.051016','2026-03-02','tester','checked',2,'h1 on /shop/p1 and 1 more page. No gate stood against it.','{"change": "c8a71e189ffee05b", "rules": [], "lessons": [], "blocks": [], "reason": null}');
-INSERT INTO "journal" VALUES(6,'2026-03-02 03:05:01.267327','2026-03-02','scheduler','measured',1,'improved: clicks +68% (95% interval +55% to +80%)','{"source": "import"}');
-INSERT INTO "journal" VALUES(7,'2026-03-02 03:05:01.267327','2026-03-02','scheduler','measured',2,'inconclusive: clicks +3.8% (95% interval -3.7% to +11%)','{"source": "import"}');
-INSERT INTO "journal" VALUES(8,'2026-03-02 03:05:01.267327','2026-03-02','scheduler','rule_changed',NULL,'Rule 1: Not yet replicated: title changes in /blog seem to improve clicks, +68% (+48% to +90%) in 1 test.','{"rule": 1, "status": "tentative", "previous_status": null}');
-INSERT INTO "journal" VALUES(9,'2026-03-02 03:05:01.267327','2026-03-02','scheduler','rule_changed',NULL,'Rule 2: Too little to act on: h1 changes in /shop moved clicks by +3.8% (-8.1% to +17%) in 1 test.','{"rule": 2, "status": "observation", "previous_status": null}');
-INSERT INTO "journal" VALUES(10,'2026-03-02 03:05:01.267327','2026-03-02','scheduler','rule_changed',NULL,'Rule 3: Too little to act on: h1 changes tagged keyword-first in /shop moved clicks by +3.8% (-8.1% to +17%) in 1 test.','{"rule": 3, "status": "observation", "previous_status": null}');
-INSERT INTO "journal" VALUES(11,'2026-03-02 03:05:01.487982','2026-03-02','scheduler','reported',NULL,'Wrote the report of 2026-02-23 – 2026-03-01.','{}');
-INSERT INTO "journal" VALUES(12,'2026-03-02 03:05:01.498743','2026-03-02','scheduler','run',NULL,'Measured: 2. Failures: 0.','{"seconds": 0.271, "api_calls": 0, "failures": []}');
-INSERT INTO "journal" VALUES(13,'2026-03-02 03:05:01.520454','2026-03-02','tester','note',1,'Seen in the results','{}');
-INSERT INTO "journal" VALUES(14,'2026-03-02 03:05:01.539458','2026-03-02','tester','follow_up',3,'A second look at hypothesis 1, over 2026-04-12 – 2026-05-02.','{}');
-INSERT INTO "journal" VALUES(15,'2026-03-02 03:05:01.594454','2026-03-02','tester','planned',4,'content on /blog/p3, planned, window 21 days.','{}');
-INSERT INTO "journal" VALUES(16,'2026-03-02 03:05:01.594454','2026-03-02','tester','checked',4,'content on /blog/p3. No gate stood against it.','{"change": "ec277415578507e5", "rules": [], "lessons": [], "blocks": [], "reason": null}');
-INSERT INTO "journal" VALUES(17,'2026-03-02 03:05:01.678576','2026-03-02','tester','added',5,'schema on /blog/p4, changed on 2026-03-02, window 21 days.','{}');
-INSERT INTO "journal" VALUES(18,'2026-03-02 03:05:01.678576','2026-03-02','tester','checked',5,'schema on /blog/p4. No gate stood against it.','{"change": "5d02e92341cd9187", "rules": [], "lessons": [], "blocks": [], "reason": null}');
-INSERT INTO "journal" VALUES(19,'2026-03-02 03:05:01.740698','2026-03-02','tester','cancelled',5,'Never shipped','{}');
-INSERT INTO "journal" VALUES(20,'2026-03-02 03:05:01.839048','2026-03-02','tester','attempt',NULL,'Attempt 1 on “fix the sitemap”, 2026-03-02: clear the cache → failed. Lesson: Uncached','{"attempt": 1, "task": "fix the sitemap", "outcome": "failed", "repeat": false}');
+INSERT INTO "journal" VALUES(1,'2026-03-02 03:21:42.274538','2026-03-02','tester','imported',NULL,'24 pages into import, 2025-11-02 to 2026-03-01.','{"files": ["traffic.csv"], "totals": {"clicks": 172833}}');
+INSERT INTO "journal" VALUES(2,'2026-03-02 03:21:43.982543','2026-03-02','tester','added',1,'title on /blog/p0, changed on 2026-02-01, window 21 days.','{}');
+INSERT INTO "journal" VALUES(3,'2026-03-02 03:21:43.982543','2026-03-02','tester','checked',1,'title on /blog/p0. No gate stood against it.','{"change": "f4cba1af3e314315", "rules": [], "lessons": [], "blocks": [], "reason": null}');
+INSERT INTO "journal" VALUES(4,'2026-03-02 03:21:44.404439','2026-03-02','tester','added',2,'h1 on /shop/p1 and 1 more page, changed on 2026-01-26, window 21 days.','{}');
+INSERT INTO "journal" VALUES(5,'2026-03-02 03:21:44.404439','2026-03-02','tester','checked',2,'h1 on /shop/p1 and 1 more page. No gate stood against it.','{"change": "c8a71e189ffee05b", "rules": [], "lessons": [], "blocks": [], "reason": null}');
+INSERT INTO "journal" VALUES(6,'2026-03-02 03:21:46.068522','2026-03-02','scheduler','measured',1,'improved: clicks +68% (95% interval +55% to +80%)','{"source": "import"}');
+INSERT INTO "journal" VALUES(7,'2026-03-02 03:21:46.068522','2026-03-02','scheduler','measured',2,'inconclusive: clicks +3.8% (95% interval -3.7% to +11%)','{"source": "import"}');
+INSERT INTO "journal" VALUES(8,'2026-03-02 03:21:46.068522','2026-03-02','scheduler','rule_changed',NULL,'Rule 1: Not yet replicated: title changes in /blog seem to improve clicks, +68% (+48% to +90%) in 1 test.','{"rule": 1, "status": "tentative", "previous_status": null}');
+INSERT INTO "journal" VALUES(9,'2026-03-02 03:21:46.068522','2026-03-02','scheduler','rule_changed',NULL,'Rule 2: Too little to act on: h1 changes in /shop moved clicks by +3.8% (-8.1% to +17%) in 1 test.','{"rule": 2, "status": "observation", "previous_status": null}');
+INSERT INTO "journal" VALUES(10,'2026-03-02 03:21:46.068522','2026-03-02','scheduler','rule_changed',NULL,'Rule 3: Too little to act on: h1 changes tagged keyword-first in /shop moved clicks by +3.8% (-8.1% to +17%) in 1 test.','{"rule": 3, "status": "observation", "previous_status": null}');
+INSERT INTO "journal" VALUES(11,'2026-03-02 03:21:47.715035','2026-03-02','scheduler','reported',NULL,'Wrote the report of 2026-02-23 – 2026-03-01.','{}');
+INSERT INTO "journal" VALUES(12,'2026-03-02 03:21:47.790362','2026-03-02','scheduler','run',NULL,'Measured: 2. Failures: 0.','{"seconds": 1.888, "api_calls": 0, "failures": []}');
+INSERT INTO "journal" VALUES(13,'2026-03-02 03:21:47.933012','2026-03-02','tester','note',1,'Seen in the results','{}');
+INSERT INTO "journal" VALUES(14,'2026-03-02 03:21:48.050141','2026-03-02','tester','follow_up',3,'A second look at hypothesis 1, over 2026-04-12 – 2026-05-02.','{}');
+INSERT INTO "journal" VALUES(15,'2026-03-02 03:21:48.459372','2026-03-02','tester','planned',4,'content on /blog/p3, planned, window 21 days.','{}');
+INSERT INTO "journal" VALUES(16,'2026-03-02 03:21:48.459372','2026-03-02','tester','checked',4,'content on /blog/p3. No gate stood against it.','{"change": "ec277415578507e5", "rules": [], "lessons": [], "blocks": [], "reason": null}');
+INSERT INTO "journal" VALUES(17,'2026-03-02 03:21:48.868129','2026-03-02','tester','added',5,'schema on /blog/p4, changed on 2026-03-02, window 21 days.','{}');
+INSERT INTO "journal" VALUES(18,'2026-03-02 03:21:48.868129','2026-03-02','tester','checked',5,'schema on /blog/p4. No gate stood against it.','{"change": "5d02e92341cd9187", "rules": [], "lessons": [], "blocks": [], "reason": null}');
+INSERT INTO "journal" VALUES(19,'2026-03-02 03:21:49.319647','2026-03-02','tester','cancelled',5,'Never shipped','{}');
+INSERT INTO "journal" VALUES(20,'2026-03-02 03:21:49.993102','2026-03-02','tester','attempt',NULL,'Attempt 1 on “fix the sitemap”, 2026-03-02: clear the cache → failed. Lesson: Uncached','{"attempt": 1, "task": "fix the sitemap", "outcome": "failed", "repeat": false}');
 CREATE TABLE lesson (
 	id INTEGER NOT NULL, 
 	card JSON NOT NULL, 
@@ -409,8 +409,8 @@ CREATE TABLE measurement (
 	CONSTRAINT fk_measurement_frame_id FOREIGN KEY(frame_id) REFERENCES frame (id), 
 	CONSTRAINT fk_measurement_inputs_id FOREIGN KEY(inputs_id) REFERENCES inputs (id)
 );
-INSERT INTO "measurement" VALUES(1,1,1,'2026-03-02 03:05:01.267327','2026-03-02','{"verdict": "improved", "lift": 0.6763937845286287, "low": 0.5549228617052879, "high": 0.8032161792643756, "caveats": [{"code": "no_year_ago_data", "message": {"template": "There is no data for the same weeks a year ago, so a yearly rise or fall cannot be ruled out.", "plural": null, "typed_values": {}}}], "reason": null, "raw": {"before": {"first": "2026-01-11", "last": "2026-01-31", "known_days": 21, "total": 1315.0, "average": 62.61904761904762}, "after": {"first": "2026-02-02", "last": "2026-02-22", "known_days": 21, "total": 2142.0, "average": 102.0}, "change": 0.6288973384030419}, "raw_position": null, "expected": 1280.568862923674, "gained": 861.431137076326, "log_lift": 0.5166449294316441, "log_se": 0.03779232117648293, "control_pages": 21, "spoiled_by": null, "unconfirmed": false, "frame": {"source": "import", "metric": "clicks", "filters": {}, "baseline": {"first": "2026-01-04", "last": "2026-01-31"}, "window": {"first": "2026-02-02", "last": "2026-02-22"}}, "measured_on": "2026-03-02", "method_version": 1}','null');
-INSERT INTO "measurement" VALUES(2,2,2,'2026-03-02 03:05:01.267327','2026-03-02','{"verdict": "inconclusive", "lift": 0.037673234073890914, "low": -0.03705210713293012, "high": 0.1121834799565823, "caveats": [{"code": "no_year_ago_data", "message": {"template": "There is no data for the same weeks a year ago, so a yearly rise or fall cannot be ruled out.", "plural": null, "typed_values": {}}}], "reason": null, "raw": {"before": {"first": "2026-01-05", "last": "2026-01-25", "known_days": 21, "total": 2061.0, "average": 98.14285714285714}, "after": {"first": "2026-01-27", "last": "2026-02-16", "known_days": 21, "total": 2081.0, "average": 99.0952380952381}, "change": 0.009704027171276275}, "raw_position": null, "expected": 2005.9463349613702, "gained": 75.05366503862979, "log_lift": 0.03698093178568368, "log_se": 0.03675539795883178, "control_pages": 21, "spoiled_by": null, "unconfirmed": false, "frame": {"source": "import", "metric": "clicks", "filters": {}, "baseline": {"first": "2025-12-29", "last": "2026-01-25"}, "window": {"first": "2026-01-27", "last": "2026-02-16"}}, "measured_on": "2026-03-02", "method_version": 1}','null');
+INSERT INTO "measurement" VALUES(1,1,1,'2026-03-02 03:21:46.068522','2026-03-02','{"verdict": "improved", "lift": 0.6763937845286287, "low": 0.5549228617052879, "high": 0.8032161792643756, "caveats": [{"code": "no_year_ago_data", "message": {"template": "There is no data for the same weeks a year ago, so a yearly rise or fall cannot be ruled out.", "plural": null, "typed_values": {}}}], "reason": null, "raw": {"before": {"first": "2026-01-11", "last": "2026-01-31", "known_days": 21, "total": 1315.0, "average": 62.61904761904762}, "after": {"first": "2026-02-02", "last": "2026-02-22", "known_days": 21, "total": 2142.0, "average": 102.0}, "change": 0.6288973384030419}, "raw_position": null, "expected": 1280.568862923674, "gained": 861.431137076326, "log_lift": 0.5166449294316441, "log_se": 0.03779232117648293, "control_pages": 21, "spoiled_by": null, "unconfirmed": false, "frame": {"source": "import", "metric": "clicks", "filters": {}, "baseline": {"first": "2026-01-04", "last": "2026-01-31"}, "window": {"first": "2026-02-02", "last": "2026-02-22"}}, "measured_on": "2026-03-02", "method_version": 1}','null');
+INSERT INTO "measurement" VALUES(2,2,2,'2026-03-02 03:21:46.068522','2026-03-02','{"verdict": "inconclusive", "lift": 0.037673234073890914, "low": -0.03705210713293012, "high": 0.1121834799565823, "caveats": [{"code": "no_year_ago_data", "message": {"template": "There is no data for the same weeks a year ago, so a yearly rise or fall cannot be ruled out.", "plural": null, "typed_values": {}}}], "reason": null, "raw": {"before": {"first": "2026-01-05", "last": "2026-01-25", "known_days": 21, "total": 2061.0, "average": 98.14285714285714}, "after": {"first": "2026-01-27", "last": "2026-02-16", "known_days": 21, "total": 2081.0, "average": 99.0952380952381}, "change": 0.009704027171276275}, "raw_position": null, "expected": 2005.9463349613702, "gained": 75.05366503862979, "log_lift": 0.03698093178568368, "log_se": 0.03675539795883178, "control_pages": 21, "spoiled_by": null, "unconfirmed": false, "frame": {"source": "import", "metric": "clicks", "filters": {}, "baseline": {"first": "2025-12-29", "last": "2026-01-25"}, "window": {"first": "2026-01-27", "last": "2026-02-16"}}, "measured_on": "2026-03-02", "method_version": 1}','null');
 CREATE TABLE page (
 	id INTEGER NOT NULL, 
 	"key" VARCHAR NOT NULL, 
@@ -440,6 +440,21 @@ INSERT INTO "page" VALUES(21,'/blog/p10');
 INSERT INTO "page" VALUES(22,'/shop/p10');
 INSERT INTO "page" VALUES(23,'/blog/p11');
 INSERT INTO "page" VALUES(24,'/shop/p11');
+CREATE TABLE query_day (
+	source VARCHAR NOT NULL, 
+	day DATE NOT NULL, 
+	revision INTEGER NOT NULL, 
+	site_coverage INTEGER NOT NULL, 
+	pages INTEGER NOT NULL, 
+	rows INTEGER NOT NULL, 
+	packed BLOB NOT NULL, 
+	CONSTRAINT pk_query_day PRIMARY KEY (source, day)
+);
+CREATE TABLE query_texts (
+	first_id INTEGER NOT NULL, 
+	packed BLOB NOT NULL, 
+	CONSTRAINT pk_query_texts PRIMARY KEY (first_id)
+);
 CREATE TABLE rule (
 	id INTEGER NOT NULL, 
 	change VARCHAR NOT NULL, 

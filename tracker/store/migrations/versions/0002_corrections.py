@@ -14,6 +14,7 @@ def upgrade() -> None:
     op.add_column("hypothesis", sa.Column("kept_on", sa.Date()))
     op.add_column("hypothesis", sa.Column("voided_on", sa.Date()))
     op.add_column("frame", sa.Column("data_revised", sa.Boolean(), nullable=False, server_default=sa.false()))
+    _add_queries()
     op.create_table(
         "alarm",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -49,3 +50,23 @@ def _mark_repeats() -> None:
         keys = [(row.change, row.changed_on, row.source, row.metric, page) for page in pages]
         if (earliest := min(first.setdefault(key, row.id) for key in keys)) != row.id:
             op.execute(tests.update().where(tests.c.id == row.id).values(repeats=earliest))
+
+
+def _add_queries() -> None:
+    op.create_table(
+        "query_texts",
+        sa.Column("first_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("packed", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("first_id", name=op.f("pk_query_texts")),
+    )
+    op.create_table(
+        "query_day",
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("site_coverage", sa.Integer(), nullable=False),
+        sa.Column("pages", sa.Integer(), nullable=False),
+        sa.Column("rows", sa.Integer(), nullable=False),
+        sa.Column("packed", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("source", "day", name=op.f("pk_query_day")),
+    )

@@ -1,0 +1,30 @@
+"""Rows by day, page and search query."""
+
+from datetime import date
+
+from sqlmodel import Field
+
+from tracker.store.tables import TableModel
+
+
+class QueryTextsRow(TableModel, table=True):
+    """The texts of the queries numbered from ``first_id`` on, as a compressed JSON list."""
+
+    __tablename__ = "query_texts"
+
+    first_id: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    packed: bytes
+
+
+class QueryDayRow(TableModel, table=True):
+    """A source's day. One that is dropped stays, empty, for its revision."""
+
+    __tablename__ = "query_day"
+
+    source: str = Field(primary_key=True)
+    day: date = Field(primary_key=True)
+    revision: int
+    site_coverage: int  # Of the pages that are not listed in ``packed``.
+    pages: int
+    rows: int
+    packed: bytes  # Last, so that SQLite reads the other columns without it.
