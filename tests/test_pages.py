@@ -5,7 +5,7 @@ from urllib.parse import quote
 import pytest
 
 from tracker.errors import UsageError
-from tracker.pages import Site, matches, section_of
+from tracker.pages import Site, lookalike_sections, matches, section_of
 
 SITE = Site("example.com", ("sort*",))
 
@@ -110,6 +110,20 @@ def test_a_key_typed_again_is_itself():
 )
 def test_a_section_is_the_first_meaningful_folder(key, section):
     assert section_of(key, {"/guides/*": "/learn"}) == section
+
+
+@pytest.mark.parametrize(
+    ("others", "sections"),
+    [
+        (["/blog/x", "/hr/faq", "/it/faq"], ["/hr", "/it", "/it", "/it-jobs"]),
+        (["/en/shop/x"], ["/", "/", "/shop", "/it-jobs"]),
+        (["/shop/x", "/laptops"], ["/hr", "/", "/shop", "/it-jobs"]),
+    ],
+)
+def test_a_folder_is_a_language_only_on_a_site_that_shows_it(others, sections):
+    pages = ["/hr/payroll", "/it/laptops", "/it/shop/dell", "/it-jobs/x"]
+    implied = lookalike_sections([*pages, *others])
+    assert [section_of(page, implied) for page in pages] == sections
 
 
 def test_only_the_star_is_special_in_a_pattern():

@@ -1,10 +1,10 @@
 """The tracker, for programs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
-from tracker.app.add import AddedHypothesis, HypothesisInput, add
+from tracker.app.add import AddedHypothesis, HypothesisInput, add, redirects_in
 from tracker.app.measure import measure
 from tracker.app.project import Project
 from tracker.app.rules import DEFAULT_LIMIT, Suggestion, find_rules, next_tests
@@ -28,8 +28,8 @@ class Tracker:
     @worded_by(PROGRAM)
     def add(
         self,
-        pages: str | Sequence[str],
-        change: str,
+        pages: str | Sequence[str] = (),
+        change: str | None = None,
         *,
         window: str | int | None = None,
         on: date | None = None,
@@ -37,20 +37,31 @@ class Tracker:
         why: str | None = None,
         source: str | None = None,
         metric: str | None = None,
+        planned: bool = False,
+        before: str | None = None,
+        after: str | None = None,
+        moved_from: str | None = None,
+        redirects: Mapping[str, str] | str | Path | None = None,
     ) -> AddedHypothesis:
         """Record a change that has been made. The same call again returns the same hypothesis.
 
-        It also has ``warnings``, ``notes`` and an ``outlook``.
+        It also has ``warnings``, ``notes`` and an ``outlook``. A migration gives ``moved_from``, or in
+        place of ``pages`` its ``redirects``: old addresses with their new ones, or a file of them.
         """
         request = HypothesisInput(
             pages=[pages] if isinstance(pages, str) else pages,
-            changes=[change],
+            changes=[change] if change else [],
             window=window,
             on=on,
             tag=tag,
             why=why,
             sources=[source] if source else [],
             metric=metric,
+            planned=planned,
+            before=before,
+            after=after,
+            moved_from=moved_from,
+            redirects=redirects_in(redirects),
         )
         return add(self._project, request).hypothesis
 

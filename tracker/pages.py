@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -32,7 +32,11 @@ _KEPT_IN_QUERY = re.compile(rf"{_KEPT}|[#&=+]")
 _BLANK_END = re.compile(r"[\s\u200b\ufeff]$")
 _LANGUAGE_CODES = """ar bg bn ca cs da de el en es et fa fi fr he hi hr hu hy id it ja ka kk ko kz lt lv ms
     nb nl no pl pt ro ru sk sl sr sv th tr ua uk us uz vi zh"""
-_LANGUAGE = re.compile(rf"({'|'.join(_LANGUAGE_CODES.split())})([-_][a-z]{{2,4}})?", re.IGNORECASE)
+_LANGUAGE = re.compile(
+    rf"({'|'.join(_LANGUAGE_CODES.split())})([-_]([a-z]{{2}}|han[st]|latn))?", re.IGNORECASE
+)
+_SURELY_A_LANGUAGE = re.compile(r"de|en|es|fr|ja|ko|ru|zh|..[-_].+", re.IGNORECASE)
+_TWO_FOLDERS = re.compile(r"(?P<path>(?://[^/]+)?/(?P<first>[^/?]+))(?:/(?P<second>[^/?]+))?")
 _DATE_PREFIX = re.compile(r"^(19|20)\d\d(/\d\d?){0,2}/")
 
 
@@ -90,6 +94,28 @@ def section_of(key: str, sections: Mapping[str, str] | None = None) -> str:
     folders = _DATE_PREFIX.sub("", "/".join(folders)).split("/")
     host = f"//{parts.netloc}" if parts.netloc else ""
     return f"{host}/{folders[0]}" if len(folders) > 1 else host or "/"
+
+
+def lookalike_sections(keys: Iterable[str]) -> dict[str, str]:
+    """Patterns for the folders that only look like languages, as /hr and /it may, and so are sections.
+
+    Such a folder is a language if the site has a surer one, or if it repeats the names found beside it.
+    """
+    inside: dict[str, set[str]] = defaultdict(set)
+    for key in keys:
+        found = _TWO_FOLDERS.match(key)
+        if found and found["second"] and _LANGUAGE.fullmatch(found["first"]):
+            inside[found["path"]].add(found["second"])
+        elif found:
+            inside[""].add(found["first"])
+    if any(_SURELY_A_LANGUAGE.fullmatch(folder.rpartition("/")[2]) for folder in inside):
+        return {}
+    places = Counter(name for names in inside.values() for name in names)
+    return {
+        f"{folder}/*": folder
+        for folder, names in inside.items()
+        if folder and 2 * sum(places[name] > 1 for name in names) <= len(names)
+    }
 
 
 def matches(key: str, pattern: str) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 from mcp import Client, StdioServerParameters
 
 from tests.support.agents import JOURNAL, LESSONS
+from tracker import Tracker
 from tracker.agents.mcp_server import build_server
 
 ATTEMPT = {"task": "fix the sitemap", "tried": "clear the cache"}
@@ -64,6 +65,16 @@ def test_a_change_added_by_an_agent_is_the_one_that_the_command_shows(tracker):
     assert (added["author"], added["window_days"]) == ("agent", 14)
     assert call("show", id=added["id"]) == tracker.json("show 1")
     assert not call("check", page="/a", change="h1")["allowed"]
+
+
+def test_an_agent_a_program_and_the_command_hear_the_same_of_a_migration(tracker):
+    Path("map.csv").write_text("from,to\n/old,/new")
+    added = call("add", redirects="map.csv")
+    assert (added["redirects"], added["warnings"][0]["code"]) == ({"/old": "/new"}, "no_data")
+    assert call("add", page="/new", moved_from="/old")["id"] == added["id"]
+    again = call("add", redirects={"/old": "/new"})
+    assert again == tracker.json("add --redirects map.csv")
+    assert [each.code for each in Tracker().add(redirects="map.csv").warnings] == ["no_data"]
 
 
 def test_a_blocked_plan_stays_blocked_even_with_an_override(tracker):

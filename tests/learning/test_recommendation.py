@@ -4,8 +4,11 @@ from math import log1p
 
 import pytest
 
+from tests.support.site import FakeSite
+from tracker.app.hypotheses import find_hypotheses
+from tracker.app.project import Project
 from tracker.hypotheses.models import BeforeAfter, Counts, Frame, Result, Verdict
-from tracker.learning.recommendation import explain, recommend
+from tracker.learning.recommendation import explain, recommend, retest_advice
 from tracker.learning.rules.models import Rule, RuleStatus
 from tracker.phrases import phrase
 
@@ -65,6 +68,15 @@ def test_inconclusive_says_what_could_and_could_not_be_seen():
     assert "from -20% to +25%" in said
 
 
-def test_a_site_wide_change_is_retested_on_fewer_pages_not_more():
-    advice = recommend(result(-0.2, 0.2), None, reverted=False, site_wide=True)
-    assert "leave the rest as controls" in advice.message
+def test_a_test_that_cannot_tell_gets_advice_that_its_design_can_follow(tracker, clock):
+    tracker("import", FakeSite(pages=33, level=1).write())
+    advice = {
+        "--page /blog/p0": "Retest it as a group",
+        "--site": "leave the rest as controls",
+        "--page '/blog/*' --control '/shop/*'": "look again later with `follow-up 3`",
+        "--page /new --moved-from /shop/p1": "Leave the redirects in place",
+    }
+    for design, expected in advice.items():
+        added = tracker.json(f"add --change title --on 2026-02-01 {design}")
+        retest = retest_advice(find_hypotheses(Project.open())[added["id"] - 1])
+        assert expected in recommend(result(-0.2, 0.2), None, reverted=False, retest=retest).message

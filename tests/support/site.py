@@ -27,6 +27,16 @@ class FakeSite:
         self.clicks[cells] = np.round(self.clicks[cells] * factor)
         return self
 
+    def pass_on(self, giver, taker, share, first):
+        """From that day, a share of one page's clicks goes to another, which may be new."""
+        if taker not in self.pages:
+            self.pages.append(taker)
+            self.clicks = np.vstack([self.clicks, np.zeros(len(self.days))])
+        passed = np.round(share * self.clicks[self.pages.index(giver)]) * [day >= first for day in self.days]
+        self.clicks[self.pages.index(giver)] -= passed
+        self.clicks[self.pages.index(taker)] += passed
+        return self
+
     def write(self, name="traffic.csv", through=date.max, **metrics):
         """A long table of the given pages × days arrays, or else of the clicks."""
         metrics = metrics or {"clicks": self.clicks}

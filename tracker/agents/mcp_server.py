@@ -14,7 +14,7 @@ from mcp.types import ToolAnnotations
 from pydantic_core import to_json
 
 from tracker.app import attempts
-from tracker.app.add import HypothesisInput, add
+from tracker.app.add import HypothesisInput, add, redirects_in
 from tracker.app.agents.brief import brief
 from tracker.app.attempts import AttemptInput
 from tracker.app.check import check
@@ -91,8 +91,8 @@ class _Tools:
 
     def add(
         self,
-        page: str | list[str],
-        change: str,
+        page: str | list[str] | None = None,
+        change: str | None = None,
         why: str | None = None,
         window: str | int | None = None,
         on: date | None = None,
@@ -102,15 +102,19 @@ class _Tools:
         after: str | None = None,
         source: str | None = None,
         metric: str | None = None,
+        moved_from: str | None = None,
+        redirects: dict[str, str] | str | None = None,
     ) -> Record:
         """Record a change to a page or pages, to be measured when its `window` (such as 21d) closes.
 
         It went live today, or `on` an earlier day. Set `planned` if it is not live yet. `before` and `after`
-        are the old and new text, and `tag` names the variant, such as year-in-title.
+        are the old and new text, and `tag` names the variant, such as year-in-title. For a migration give
+        `moved_from` (/old/* for the `page` /new/*), or only `redirects`: old addresses with their new ones,
+        or the path of a table with the columns from and to.
         """
         request = HypothesisInput(
-            pages=_listed(page),
-            changes=[change],
+            pages=_listed(page or []),
+            changes=_listed(change or []),
             why=why,
             window=window,
             on=on,
@@ -120,6 +124,8 @@ class _Tools:
             after=after,
             sources=[source] if source else [],
             metric=metric,
+            moved_from=moved_from,
+            redirects=redirects_in(redirects),
         )
         return vars(add(self._project(), request).hypothesis)
 

@@ -1,10 +1,11 @@
 """Record changes. No source is called, so a source that is down never stops it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
 from itertools import compress
+from pathlib import Path
 from typing import NamedTuple
 
 from tracker.app.check import admit
@@ -19,6 +20,7 @@ from tracker.hypotheses.measure.readiness import no_data_advice
 from tracker.hypotheses.models import Finding, Frame, Hypothesis, Status
 from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.power import Outlook, outlook
+from tracker.hypotheses.redirects import Pair
 from tracker.hypotheses.request import HypothesisInput as HypothesisInput, kind_spelled, validate
 from tracker.hypotheses.wording import pages_named
 from tracker.learning.checks.findings import CheckFinding
@@ -51,6 +53,15 @@ class _Admitted(NamedTuple):
     id: int
     findings: list[CheckFinding]
     is_new: bool
+
+
+def redirects_in(given: Mapping[str, str] | str | Path | None, encoding: str | None = None) -> list[Pair]:
+    """Old and new addresses, from a map or from its file."""
+    if isinstance(given, str | Path):
+        from tracker.sources.files.redirect_map import read_redirects
+
+        return read_redirects(Path(given), encoding)
+    return list((given or {}).items())
 
 
 def add(project: Project, request: HypothesisInput, override: str | None = None) -> Added:
@@ -114,7 +125,9 @@ def data_warnings(context: MeasureContext, hypothesis: Hypothesis) -> Iterator[F
         if panel is None:
             yield Finding("no_data", _missing(context, frame))
             continue
-        named = [hypothesis.moved_from] if hypothesis.moved_from else hypothesis.pages
+        # A page that has just moved has no traffic yet under its new address.
+        moved = set(hypothesis.redirects.values())
+        named = [*(page for page in hypothesis.pages if page not in moved), *hypothesis.redirects]
         asked = cut(panel, list(dict.fromkeys((*named, *hypothesis.controls))))
         known = _with_traffic(asked) | {SITE}
         unknown = [page for page in asked.pages if page not in known]

@@ -38,7 +38,7 @@ class LogInput:
 
     def read(self, project: Project) -> ChangeLog:
         own, kinds = self.defaults, project.config.kinds
-        if own.pages or own.on or own.planned or own.moved_from:
+        if own.pages or own.on or own.planned or own.is_move:
             problem = f"With {Field('from')}, the file gives the pages and dates. Leave out those options."
             raise UsageError(problem, field="from")
         given = change_of(own.changes, kinds).split("+") if own.changes else []

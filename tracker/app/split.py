@@ -94,7 +94,7 @@ def _pages_in(tx: Transaction, typed: str) -> list[str]:
     if "*" in typed:
         return [typed]
     key = site_for(tx, [typed]).key(typed)
-    sections = {page: section_of(page, tx.config.sections) for page in pages_matching(tx, "*")}
+    sections = {page: section_of(page, tx.sections) for page in pages_matching(tx, "*")}
     pages = [page for page, section in sections.items() if section in (typed, key)]
     pages = pages or pages_matching(tx, f"{key}/*")
     if not pages:

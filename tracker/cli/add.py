@@ -36,7 +36,8 @@ def add(
     site: options.WholeSite = False,
     control: options.Controls = None,
     controls_file: Annotated[Path | None, option("FILE", "A file with a control per line.")] = None,
-    moved_from: Annotated[str | None, option("PAGE", "The page's address before a move.")] = None,
+    moved_from: options.MovedFrom = None,
+    redirects: options.Redirects = None,
     settle: options.Settle = "0",
     source: options.Sources = None,
     metric: options.Metric = None,
@@ -60,7 +61,7 @@ def add(
 
     Example: tracker add --page /blog/x --change title --window 21d
     """
-    from tracker.app.add import HypothesisInput, add
+    from tracker.app.add import HypothesisInput, add, redirects_in
     from tracker.cli.views.hypotheses import recorded
 
     request = HypothesisInput(
@@ -76,6 +77,7 @@ def add(
         filters={"query": query, "device": device, "country": country},
         controls=options.chosen_pages(control, controls_file),
         moved_from=moved_from,
+        redirects=redirects_in(redirects, encoding),
         before=before,
         after=after,
         why=why,

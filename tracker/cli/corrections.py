@@ -20,6 +20,8 @@ def amend(
     page: options.Pages = None,
     pages_file: options.PagesFile = None,
     site: options.WholeSite = False,
+    moved_from: options.MovedFrom = None,
+    redirects: options.Redirects = None,
     change: options.Changes = None,
     on: Annotated[date | None, day_option("The day of the change.")] = None,
     tag: options.Tag = None,
@@ -40,10 +42,13 @@ def amend(
     Example: tracker amend 7 --page /blog/tea --reason "Typed the wrong page"
     """
     from tracker.app import lifecycle
+    from tracker.app.add import redirects_in
     from tracker.cli.views.hypotheses import summary
 
     typed = lifecycle.Amendment(
         pages=tuple(options.chosen_pages(page, pages_file, site)),
+        moved_from=moved_from,
+        redirects=tuple(redirects_in(redirects)),
         changes=tuple(change or ()),
         on=on,
         tag=tag,

@@ -25,6 +25,8 @@ Pages = Annotated[
     list[str] | None, option("PAGE", "A path, a URL or a * pattern. Repeat for a group.", "--page")
 ]
 PagesFile = Annotated[Path | None, option("FILE", "A file with a page per line.", "--pages-file")]
+MovedFrom = Annotated[str | None, option("PAGE", "The address or * pattern before a move.")]
+Redirects = Annotated[Path | None, option("FILE", "A migration's map, with the columns from and to.")]
 WholeSite = Annotated[bool, Option("--site", help="The change touches every page.")]
 Changes = Annotated[list[str] | None, option("KIND", "Such as title. Repeat for a bundle.", "--change")]
 Tag = Annotated[str | None, option("TAG", "The variant, such as year-in-title.", "--tag")]

@@ -61,7 +61,7 @@ def _fill(
     frame = next(frame for frame in hypothesis.frames if frame.source == stored.source)
     if frame.baseline:
         old = decode_optional(Counts, stored.baseline)
-        new = count(traffic.of(frame, hypothesis.pages, row.moved_from), frame.baseline)
+        new = count(traffic.of(frame, hypothesis.pages, hypothesis.redirects), frame.baseline)
         if old and new.differs_from(old):
             stored.baseline = stored.detectable_lift = old = None
         if new.known_days > (old.known_days if old else 0):

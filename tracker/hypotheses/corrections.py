@@ -12,6 +12,7 @@ from tracker.hypotheses.lifecycle import require_open_design, with_follow_ups
 from tracker.hypotheses.load import frame_rows, get_hypothesis, hypothesis_row
 from tracker.hypotheses.measure.revisions import restate_overlaps
 from tracker.hypotheses.models import Hypothesis, SeenLift, window_after
+from tracker.hypotheses.redirects import Pair
 from tracker.hypotheses.repeats import AMENDED, choose_test, seen_result
 from tracker.hypotheses.request import (
     HypothesisInput,
@@ -29,9 +30,9 @@ from tracker.store.json_columns import decode, encode
 from tracker.store.site import adopt_site
 from tracker.store.transaction import Transaction
 
-_WHAT_IS_MEASURED = {"pages", "moved_from", "changed_on", "window_days", "metric"}
-_WHAT_IT_TEACHES = {"pages", "changed_on", "change", "tag", "reverted_on"}
-WHICH_CHANGE = {"pages", "changed_on", "change", "voided_on", "cancelled_on"}
+_WHAT_IS_MEASURED = {"pages", "redirects", "changed_on", "window_days", "metric"}
+_WHAT_IT_TEACHES = {"pages", "redirects", "changed_on", "change", "tag", "reverted_on"}
+WHICH_CHANGE = {"pages", "redirects", "changed_on", "change", "voided_on", "cancelled_on"}
 _OF_FOLLOW_UPS_TOO = {"controls", "moved_from", "before", "after", "why", "voided_on", *_WHAT_IT_TEACHES}
 
 
@@ -41,6 +42,7 @@ class Amendment:
 
     pages: Sequence[str] = ()
     moved_from: str | None = None
+    redirects: Sequence[Pair] = ()
     changes: Sequence[str] = ()
     on: date | None = None
     tag: str | None = None
@@ -98,7 +100,7 @@ def amend(
         row.repeats = None
         choose_test(tx, row.change, row.changed_on, newcomer=old.id)
         choose_test(tx, old.change, old.changed_on)
-        restate_overlaps(tx, {*old.touched_pages, *row.pages})
+        restate_overlaps(tx, {*old.touched_pages, *row.pages, *(row.redirects or ())})
     return True
 
 
@@ -131,8 +133,8 @@ def _checked(
     texts = {"why": typed.why, "before": typed.before, "after": typed.after}
     texts["tag"] = typed.tag and kind_spelled(typed.tag)
     new: dict[str, Any] = {name: text.strip() or None for name, text in texts.items() if text is not None}
-    if typed.pages or typed.moved_from:
-        new |= _pages(tx, old, typed.pages or old.pages, typed.moved_from or old.moved_from)
+    if typed.pages or typed.redirects or typed.moved_from is not None:
+        new |= _pages(tx, old, typed)
     if typed.changes:
         new["change"] = change_of(typed.changes, (*tx.config.kinds, *extra_kinds))
     if typed.window is not None:
@@ -147,12 +149,25 @@ def _checked(
     return new | _days(tx, old, typed)
 
 
-def _pages(tx: Transaction, old: Hypothesis, typed: Sequence[str], moved_from: str | None) -> dict[str, Any]:
-    request = HypothesisInput(pages=typed, changes=(), moved_from=moved_from)
-    pages, _, moved_from = pages_and_controls(tx, adopt_site(tx, typed), request)
-    controls = tuple(page for page in old.controls if page not in set(pages))
-    others = {} if set(pages) == set(old.pages) else {"pages": pages, "controls": controls}
-    return others | {"moved_from": moved_from}
+def _pages(tx: Transaction, old: Hypothesis, typed: Amendment) -> dict[str, Any]:
+    moved_from = old.moved_from if typed.moved_from is None and not typed.redirects else typed.moved_from
+    if old.redirects and moved_from is None and not typed.redirects:
+        raise UsageError(
+            f"Hypothesis {old.id} has its pages from a redirect map. Give the right one with "
+            f"{Field('redirects')}, or {Field('moved_from', '')} if nothing was moved.",
+            field="page",
+        )
+    named = typed.pages or (() if typed.redirects else old.pages)
+    request = HypothesisInput(pages=named, changes=(), moved_from=moved_from, redirects=typed.redirects)
+    site = adopt_site(tx, request.addresses)
+    pages, _, redirects = pages_and_controls(tx, site, request)
+    changed = {*pages, *redirects}
+    return {
+        "pages": old.pages if set(pages) == set(old.pages) else pages,
+        "moved_from": site.key(moved_from) if moved_from else None,
+        "redirects": redirects,
+        "controls": tuple(page for page in old.controls if page not in changed),
+    }
 
 
 def _days(tx: Transaction, old: Hypothesis, typed: Amendment) -> dict[str, date | None]:
@@ -193,4 +208,4 @@ def _apply(tx: Transaction, old: Hypothesis, new: dict[str, Any]) -> None:
 
 
 def _shown(value: object) -> str:
-    return "none" if not value else pages_named(value) if isinstance(value, tuple) else str(value)
+    return "none" if not value else pages_named([*value]) if isinstance(value, tuple | dict) else str(value)

@@ -85,7 +85,7 @@ def set_up(
     traffic: Traffic, design: Design, frame: Frame, changed_on: date, hypotheses: Sequence[Hypothesis]
 ) -> Trial | None:
     """None if the source has no such data at all."""
-    tested = traffic.of(frame, design.pages, design.moved_from)
+    tested = traffic.of(frame, design.pages, design.redirects)
     if tested is None:
         return None
 
@@ -100,7 +100,7 @@ def set_up(
     if whole is None:
         return trial(tested, Comparison.NOTHING)
     disturbed = frozenset(disturbed_pages(hypotheses, changed_on, window.last).difference(design.pages))
-    unfit = disturbed | {*design.pages, design.moved_from}
+    unfit = disturbed | {*design.pages, *design.redirects}
 
     def controls() -> list[str]:
         return [page for page in design.controls or whole.pages if page not in unfit]
@@ -116,10 +116,10 @@ def set_up(
         return trial(
             stack([tested, added_up(with_totals, REST_OF_SITE, signs=[1, -1])]), Comparison.REST_OF_SITE
         )
-    if not (design.moved_from or design.controls):
+    if not (design.redirects or design.controls):
         # The usual case shares the loaded panel: a copy of a large site would cost more than the estimate.
         return replace(trial(whole, Comparison.UNTOUCHED_PAGES), unfit=disturbed)
-    if design.moved_from:
+    if design.redirects:
         panel = stack([tested, cut(whole, controls())])
     else:
         panel = cut(whole, sorted([*design.pages, *controls()]))

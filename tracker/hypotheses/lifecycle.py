@@ -6,7 +6,7 @@ from typing import Any
 from sqlmodel import col, select
 
 from tracker.errors import StateError, UsageError
-from tracker.hypotheses.load import frame_rows, get_hypothesis, hypothesis_row
+from tracker.hypotheses.load import frame_rows, get_hypothesis, hypothesis_row, redirects_of
 from tracker.hypotheses.models import Hypothesis, Status
 from tracker.hypotheses.repeats import choose_test, is_result_known
 from tracker.hypotheses.request import NewHypothesis, past_day
@@ -175,8 +175,8 @@ def require_open_design(tx: Transaction, hypothesis: Hypothesis) -> None:
 
 def _is_same_test(tx: Transaction, row: HypothesisRow, new: NewHypothesis) -> bool:
     """A window that was left to the config's default matches any, since that default may have changed."""
-    design = set(row.pages), set(row.controls), row.moved_from, row.settle_days
-    if design != (set(new.pages), set(new.controls), new.moved_from, new.settle_days):
+    design = set(row.pages), set(row.controls), redirects_of(row), row.settle_days
+    if design != (set(new.pages), set(new.controls), new.redirects, new.settle_days):
         return False
     frames, known = frame_rows(tx, row.id), source_info(tx)
     default = known[frames[0].source].default_metric if frames[0].source in known else None

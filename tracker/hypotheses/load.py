@@ -40,6 +40,7 @@ _DROPPED = (Status.CANCELLED, Status.VOID)
 _AS_STORED = {field.name for field in fields(Hypothesis)} & HypothesisRow.model_fields.keys() - {
     "pages",
     "controls",
+    "redirects",
 }
 _History = TypeVar("_History", MeasurementRow, AlarmRow)
 
@@ -56,6 +57,11 @@ def hypothesis_row(tx: Transaction, hypothesis_id: int) -> HypothesisRow:
 def frame_rows(tx: Transaction, hypothesis_id: int) -> Sequence[FrameRow]:
     frames = select(FrameRow).filter_by(hypothesis_id=hypothesis_id)
     return tx.session.exec(frames.order_by(col(FrameRow.id))).all()
+
+
+def redirects_of(row: HypothesisRow) -> dict[str, str]:
+    """Version 0.1 stored only the old address of a single page."""
+    return row.redirects or ({row.moved_from: row.pages[0]} if row.moved_from else {})
 
 
 def has_hypotheses(tx: Transaction) -> bool:
@@ -146,6 +152,7 @@ def _record(row: HypothesisRow, frames: list[_StoredFrame], day: date) -> Hypoth
         **{name: getattr(row, name) for name in _AS_STORED},
         pages=tuple(row.pages),
         controls=tuple(row.controls),
+        redirects=redirects_of(row),
         status=status,
         remeasure_on=frame.window.last if frame.window else None,
         frame=frame,

@@ -17,6 +17,7 @@ REMEASURED = "remeasured"  # The caveat of a result that replaces another.
 USUAL_LAG_DAYS = 5  # Sources finish a day's data within this; a longer wait is overdue.
 _REVISED_LEVEL = 1.2
 SPOILING_SHARE = 0.25  # Of a group's pages. Its estimate shrugs off fewer odd ones.
+COMPETING_PAGE = "competing_page"  # The caveat of a result whose traffic only moved between pages.
 
 
 class Status(StrEnum):
@@ -137,7 +138,7 @@ class Result:
     log_se: float | None = None
     control_pages: int = 0
     spoiled_by: Phrase | None = None
-    """What the live page showed that keeps this from being evidence."""
+    """What the live page or a competing page showed that keeps this from being evidence."""
     unconfirmed: bool = False
     """Money that neither a second source nor a person has confirmed. It is not yet evidence."""
     frame: DatedFrame
@@ -231,6 +232,9 @@ class Hypothesis:
     alarm: Alarm | None
     controls: tuple[str, ...]
     moved_from: str | None
+    """The old address or pattern, if one was given in place of a map."""
+    redirects: dict[str, str]
+    """Each old address, and the tested page under which it is counted."""
     before: str | None
     after: str | None
     why: str | None
@@ -289,7 +293,7 @@ class Hypothesis:
 
     @property
     def touched_pages(self) -> frozenset[str]:
-        return frozenset((*self.pages, self.moved_from) if self.moved_from else self.pages)
+        return frozenset((*self.pages, *self.redirects))
 
 
 @dataclass(frozen=True, kw_only=True)

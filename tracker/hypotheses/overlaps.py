@@ -23,14 +23,17 @@ class Change(Protocol):
 
 
 def disturbed_pages(hypotheses: Iterable[Hypothesis], changed_on: date, until: date) -> set[str]:
-    """Pages that were changed or reverted too near a test to be its controls."""
+    """Pages that were changed or reverted too near a test to be its controls, and addresses given up."""
     near = Span(changed_on - timedelta(UNSETTLED_DAYS), until)
-    return {
-        page
-        for other in hypotheses
-        if not other.voided_on and any(day and day in near for day in (other.changed_on, other.reverted_on))
-        for page in other.touched_pages
-    }
+    pages: set[str] = set()
+    for other in hypotheses:
+        if other.voided_on or other.changed_on is None:
+            continue
+        if any(day and day in near for day in (other.changed_on, other.reverted_on)):
+            pages |= other.touched_pages
+        elif other.changed_on <= until < (other.reverted_on or date.max):
+            pages.update(other.redirects)
+    return pages
 
 
 def other_changes(hypothesis: Hypothesis, hypotheses: Iterable[Hypothesis], days: Span) -> list[Hypothesis]:

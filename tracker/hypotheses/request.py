@@ -11,6 +11,7 @@ from typing import Any
 
 from tracker.days import parse_days
 from tracker.errors import UsageError, did_you_mean
+from tracker.hypotheses.redirects import Pair, final_addresses
 from tracker.hypotheses.source_info import SourceInfo, default_sources, source_info
 from tracker.next_steps import Field, Step
 from tracker.pages import SITE, Site, matches
@@ -20,6 +21,7 @@ from tracker.store.transaction import Transaction
 
 MAX_PAGES = 20_000
 DEVICES = ("desktop", "mobile", "tablet")
+_MOVE = "url"  # The kind of change of a migration that names none.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +40,7 @@ class HypothesisInput:
     filters: Mapping[str, str | None] = field(default_factory=dict)
     controls: Sequence[str] = ()
     moved_from: str | None = None
+    redirects: Sequence[Pair] = ()
     before: str | None = None
     after: str | None = None
     why: str | None = None
@@ -45,8 +48,13 @@ class HypothesisInput:
     author: str | None = None
 
     @property
+    def is_move(self) -> bool:
+        return bool(self.moved_from or self.redirects)
+
+    @property
     def addresses(self) -> list[str]:
-        return [*self.pages, *self.controls, *filter(None, [self.moved_from])]
+        olds, news = zip(*self.redirects, strict=True) if self.redirects else ((), ())
+        return [*self.pages, *news, *self.controls, *olds, *filter(None, [self.moved_from])]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +73,7 @@ class NewHypothesis:
     filters: dict[str, str]
     controls: tuple[str, ...]
     moved_from: str | None
+    redirects: dict[str, str]
     before: str | None
     after: str | None
     why: str | None
@@ -75,21 +84,23 @@ class NewHypothesis:
 
 def validate(tx: Transaction, request: HypothesisInput, extra_kinds: Iterable[str] = ()) -> NewHypothesis:
     site = site_for(tx, request.addresses)
-    pages, controls, moved_from = pages_and_controls(tx, site, request)
+    pages, controls, redirects = pages_and_controls(tx, site, request)
     sources = tuple(dict.fromkeys(request.sources)) or default_sources(tx)
     metric = _tidy(request.metric and request.metric.lower())
     filters = _filters(request.filters)
     check_sources(sources, metric, filters, source_info(tx))
     window = tx.config.default_window if request.window is None else request.window
     checked: dict[str, Any] = {
-        "change": change_of(request.changes, (*tx.config.kinds, *extra_kinds)),
+        "change": change_of(
+            request.changes or ([_MOVE] if request.is_move else []), (*tx.config.kinds, *extra_kinds)
+        ),
         "tag": kind_spelled(request.tag or "") or None,
         "changed_on": None if request.planned else past_day(tx, request.on),
         "window_days": parse_days(window),
         "settle_days": parse_days(request.settle, "settling time", least=0, field="settle"),
         "metric": metric,
         "filters": filters,
-        "moved_from": moved_from,
+        "moved_from": site.key(request.moved_from) if request.moved_from else None,
         "before": _tidy(request.before),
         "after": _tidy(request.after),
         "why": _tidy(request.why),
@@ -102,11 +113,13 @@ def validate(tx: Transaction, request: HypothesisInput, extra_kinds: Iterable[st
         )
     # Patterns and default sources are left as typed: what they stand for grows as data arrives.
     typed = [sorted(set(map(site.key, each))) for each in (request.pages, request.controls)]
+    typed += [sorted(map(" ".join, request.redirects))] if request.redirects else []
     call = json.dumps([checked, typed, list(request.sources)], default=str, sort_keys=True)
     fingerprint = hashlib.sha256(call.encode()).hexdigest()
     return NewHypothesis(
         pages=pages,
         controls=controls,
+        redirects=redirects,
         sources=sources,
         fingerprint=fingerprint,
         window_given=request.window is not None,
@@ -173,33 +186,49 @@ def pages_matching(tx: Transaction, pattern: str) -> list[str]:
 
 def pages_and_controls(
     tx: Transaction, site: Site, request: HypothesisInput
-) -> tuple[tuple[str, ...], tuple[str, ...], str | None]:
-    pages = expand_pages(tx, site, request.pages)
+) -> tuple[tuple[str, ...], tuple[str, ...], dict[str, str]]:
+    """And each old address with its page."""
+    moves = _moves(tx, site, request)
+    redirects = {old: new for old, new in moves.items() if old != new}
+    pages = tuple(dict.fromkeys(moves.values())) or expand_pages(tx, site, request.pages)
     controls = expand_pages(tx, site, request.controls)
-    moved_from = site.key(request.moved_from) if request.moved_from else None
     if not pages:
         raise UsageError(
             f"Name the changed page with {Field('page')}, or give {Field('site')} for a change to "
             "every page.",
             field="page",
         )
-    if SITE in pages and (len(pages) > 1 or controls or moved_from):
+    if SITE in pages and (len(pages) > 1 or controls):
         raise UsageError(
             f"A site-wide change leaves no page untouched. Give {Field('site')} without other pages.",
             field="site",
         )
-    if moved_from and (len(pages) > 1 or moved_from in pages):
-        raise UsageError(
-            f"{Field('moved_from')} needs exactly one {Field('page')}, and a different address.",
-            field="moved_from",
-        )
     # A pattern for controls may well cover the changed pages; naming one outright is a mistake.
-    changed = {*pages, moved_from}
+    changed = {*pages, *redirects}
     if both := changed.intersection(map(site.key, request.controls)):
         raise UsageError(
             f"{both.pop()} is both changed and a control. Leave it out of one of them.", field="control"
         )
-    return pages, tuple(page for page in controls if page not in changed), moved_from
+    return pages, tuple(page for page in controls if page not in changed), redirects
+
+
+def _moves(tx: Transaction, site: Site, request: HypothesisInput) -> dict[str, str]:
+    if request.redirects:
+        if request.pages or request.moved_from:
+            raise UsageError(
+                f"{Field('redirects')} names the old and the new pages. Leave out the other pages.",
+                field="redirects",
+            )
+        return final_addresses(request.redirects, site, page_ids(tx), "redirects")
+    if not request.moved_from:
+        return {}
+    if len(request.pages) != 1 or site.key(request.pages[0]) == site.key(request.moved_from):
+        raise UsageError(
+            f"{Field('moved_from')} needs exactly one {Field('page')} or pattern, and a different address. "
+            f"For any other move, give a map with {Field('redirects')}.",
+            field="moved_from",
+        )
+    return final_addresses([(request.moved_from, request.pages[0])], site, page_ids(tx), "moved_from")
 
 
 def check_sources(

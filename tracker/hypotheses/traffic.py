@@ -1,6 +1,6 @@
 """The stored numbers as a frame counts them, and their plain totals and averages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from itertools import compress
@@ -11,7 +11,7 @@ from tracker.days import Span
 from tracker.hypotheses.models import BeforeAfter, Counts, DatedFrame, Frame
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 from tracker.pages import SITE
-from tracker.stats.arrays import divided, mean
+from tracker.stats.arrays import Floats, divided, filled, mean
 from tracker.stats.panel import Panel, added_up, cut, days_of, known
 from tracker.store.daily import load_panel
 from tracker.store.series import Coverage, Series, coverage, segment_of
@@ -43,16 +43,17 @@ class Traffic:
     def site_totals(self, frame: Frame) -> Panel | None:
         return None if frame.filters else self._panel(replace(_series(frame), segment=SITE), ())
 
-    def of(self, frame: Frame, pages: Sequence[str], moved_from: str | None = None) -> Panel | None:
-        """The tested pages alone. A moved page is counted under both its addresses."""
+    def of(
+        self, frame: Frame, pages: Sequence[str], redirects: Mapping[str, str] | None = None
+    ) -> Panel | None:
+        """The tested pages alone. A moved page is counted under its old addresses too."""
         if SITE in pages:
             return self.site(frame)
-        addresses = [*pages, moved_from] if moved_from else pages
-        panel = self.pages(frame, addresses)
-        if panel is None:
-            return None
-        tested = cut(panel, addresses)
-        return added_up(tested, pages[0], partial=True) if moved_from else tested
+        addresses = {page: [page] for page in pages}
+        for old, new in (redirects or {}).items():
+            addresses.get(new, []).append(old)
+        panel = self.pages(frame, [address for each in addresses.values() for address in each])
+        return panel and (_merged(panel, addresses) if redirects else cut(panel, pages))
 
     def coverage(self, frame: Frame) -> dict[date, Coverage]:
         series = _series(replace(frame, metric=IMPRESSIONS) if frame.metric == CTR else frame)
@@ -94,6 +95,22 @@ class Traffic:
         return replace(
             panel, values=values, weights=np.where(np.isnan(values) & (weights > 0), np.nan, weights)
         )
+
+
+def _merged(panel: Panel, addresses: Mapping[str, Sequence[str]]) -> Panel:
+    """Each page as the sum of its addresses. A day is unknown only if it is for all of them."""
+    parts = cut(panel, [address for each in addresses.values() for address in each])
+    starts = np.cumsum([0, *map(len, addresses.values())])[:-1]
+    is_known = np.logical_or.reduceat(known(parts), starts)
+
+    def total(values: Floats) -> Floats:
+        return np.where(is_known, np.add.reduceat(filled(values), starts), np.nan)
+
+    pages = cut(panel, list(addresses))
+    if parts.weights is None:
+        return replace(pages, values=total(parts.values))
+    weights = total(np.where(np.isnan(parts.values), 0, parts.weights))
+    return replace(pages, values=divided(total(parts.values * parts.weights), weights), weights=weights)
 
 
 def _series(frame: Frame) -> Series:

@@ -75,3 +75,10 @@ def outcome(result: Result) -> Phrase:
     return phrase(
         "{verdict}: {metric} {lift} (95% interval {low} to {high})", verdict=verdict, metric=metric, **lifts
     )
+
+
+def some(items: Sequence[str], most: int = 3) -> Phrase:
+    """The first few, and how many more there are."""
+    if len(items) <= most:
+        return phrase("{items}", items=items)
+    return counted("{items} and {n} more", "{items} and {n} more", len(items) - most, items=items[:most])

@@ -4,17 +4,30 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from math import expm1
 
-from tracker.hypotheses.models import NEGLIGIBLE_LIFT, Finding, Hypothesis, Result, Verdict
+from tracker.hypotheses.models import COMPETING_PAGE, NEGLIGIBLE_LIFT, Finding, Hypothesis, Result, Verdict
 from tracker.hypotheses.wording import percent, verdict_name
 from tracker.learning.rules.evidence import DETECTABLE
 from tracker.learning.rules.models import Rule, RuleStatus
 from tracker.metrics import POSITION
+from tracker.next_steps import Step
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
 
 KEEP, REVERT, RETEST, CONFIRM, REPAIR, NOTHING = "keep", "revert", "retest", "confirm", "repair", "nothing"
+INSPECT = "inspect"
 
 _LOPSIDED = 5  # Undoing takes work, so the possible loss must be this many times the possible gain.
+_LARGE_GROUP = 10  # Its section seldom has several times as many pages, which a finer test would take.
+_RETEST_AS_GROUP = phrase(
+    "Retest it as a group: the same change on more pages at once can show a smaller lift."
+)
+_CHOOSE_A_PAGE = Finding(
+    INSPECT,
+    phrase(
+        "Do not judge the change by this. Decide which of the competing pages should be found for those "
+        "searches, then merge them or set them apart."
+    ),
+)
 _PLAIN_ADVICE = {
     Verdict.IMPROVED: Finding(
         KEEP, phrase("Keep the change, and repeat it on similar pages to see if it holds.")
@@ -65,7 +78,7 @@ def recommendations(
             confirmed.get((test.id, result.frame.source or "")),
             reverted=test.first_record in reverted,
             kept=test.first_record in kept,
-            site_wide=SITE in test.pages,
+            retest=retest_advice(test),
         )
         for test in hypotheses
         if not test.dropped
@@ -74,7 +87,12 @@ def recommendations(
 
 
 def recommend(
-    result: Result, rule: Rule | None, *, reverted: bool, kept: bool = False, site_wide: bool = False
+    result: Result,
+    rule: Rule | None,
+    *,
+    reverted: bool,
+    kept: bool = False,
+    retest: Phrase = _RETEST_AS_GROUP,
 ) -> Finding:
     """``rule`` is a confirmed one that pools this result."""
     if result.low is None or result.high is None:
@@ -85,28 +103,46 @@ def recommend(
         return Finding(NOTHING, phrase("Nothing to do: the change has already been reverted."))
     if kept:
         return Finding(NOTHING, phrase("Nothing to do: it has been decided to keep the change."))
+    if any(caveat.code == COMPETING_PAGE for caveat in result.caveats):
+        return _CHOOSE_A_PAGE
     if result.verdict in _PLAIN_ADVICE:
         return _PLAIN_ADVICE[result.verdict]
-    if rule and rule.harmful:
+    if rule:
+        return _by_the_rule(rule)
+    if result.frame.metric == POSITION:
+        return _by_the_stakes(-result.high, -result.low, retest)
+    return _by_the_stakes(result.low, result.high, retest)
+
+
+def _by_the_rule(rule: Rule) -> Finding:
+    if rule.harmful:
         return Finding(
             REVERT, phrase("Revert the change: pooled in rule {id}, tests like it show harm.", id=rule.id)
         )
-    if rule:
-        return Finding(
-            KEEP, phrase("Keep the change: pooled in rule {id}, tests like it show a gain.", id=rule.id)
-        )
-    if result.frame.metric == POSITION:
-        return _by_the_stakes(-result.high, -result.low, site_wide)
-    return _by_the_stakes(result.low, result.high, site_wide)
+    return Finding(
+        KEEP, phrase("Keep the change: pooled in rule {id}, tests like it show a gain.", id=rule.id)
+    )
 
 
-def _by_the_stakes(worst: float, best: float, site_wide: bool) -> Finding:
+def _by_the_stakes(worst: float, best: float, retest: Phrase) -> Finding:
     if worst >= -NEGLIGIBLE_LIFT:
         return Finding(KEEP, phrase("Keep the change: it may help, and at worst it costs very little."))
     if best <= min(NEGLIGIBLE_LIFT, -worst / _LOPSIDED):
         return Finding(REVERT, phrase("Revert the change: it may hurt, and at best it gains very little."))
-    if site_wide:
-        return Finding(RETEST, phrase("Retest it on a group of pages, and leave the rest as controls."))
-    return Finding(
-        RETEST, phrase("Retest it as a group: the same change on more pages at once can show a smaller lift.")
+    return Finding(RETEST, retest)
+
+
+def retest_advice(test: Hypothesis) -> Phrase:
+    """What can still be done with a test of this design that could not tell."""
+    if SITE in test.pages:
+        return phrase("Retest it on a group of pages, and leave the rest as controls.")
+    if not (test.redirects or test.controls) and len(test.pages) < _LARGE_GROUP:
+        return _RETEST_AS_GROUP
+    look_again = Step("follow-up", test.follows or test.id)
+    if test.redirects:
+        return phrase("Leave the redirects in place, and look again later with `{step}`.", step=look_again)
+    return phrase(
+        "Leave the tested pages and their controls as they are, and look again later with `{step}`. The same "
+        "change in another section would add to the evidence.",
+        step=look_again,
     )

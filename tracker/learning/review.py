@@ -112,7 +112,7 @@ def _pair(tx: Transaction, older: Lesson, newer: Lesson) -> Iterator[Awaiting]:
 def _fold(tx: Transaction, older: Lesson, newer: Lesson) -> Step:
     """The lesson that does all that the other does is the one to keep."""
     for lesson, into in ((newer, older), (older, newer)):
-        if into.scope.includes(lesson.scope, tx.config.sections) and can_replace(tx, into, lesson):
+        if into.scope.includes(lesson.scope, tx.sections) and can_replace(tx, into, lesson):
             return Step("lessons merge", lesson.id, into=into.id)
     return _drop(newer)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tracker.hypotheses import wording
 from tracker.hypotheses.models import BeforeAfter, Frame, Hypothesis, Result, Verdict
-from tracker.hypotheses.wording import figure, metric_name, percent, subject, verdict_name
+from tracker.hypotheses.wording import figure, metric_name, percent, some, subject, verdict_name
 from tracker.learning.months import name_months
 from tracker.learning.review import Awaiting
 from tracker.learning.rules.history import RuleChange
@@ -16,7 +16,7 @@ from tracker.next_steps import Step
 from tracker.phrases import Phrase, phrase
 from tracker.reports.document import Card, ForestPlot, KeyFigure, Timeline
 from tracker.reports.models import OpenTest, Outcome
-from tracker.reports.summary import name, some
+from tracker.reports.summary import name
 
 _LISTED = 8
 _TONES = {Verdict.IMPROVED: "good", Verdict.WORSENED: "bad", Verdict.UNMEASURABLE: "warning"}

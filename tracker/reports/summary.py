@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tracker.hypotheses.models import Hypothesis, Verdict
-from tracker.hypotheses.wording import metric_name, percent, subject
+from tracker.hypotheses.wording import metric_name, percent, some, subject
 from tracker.learning.review import HARMFUL_CHANGE
 from tracker.learning.rules.models import RuleStatus
 from tracker.next_steps import Step
@@ -38,13 +38,6 @@ def summarise(report: Report) -> Iterator[Phrase]:
 
 def name(test: Outcome | OpenTest | Hypothesis) -> Phrase:
     return phrase("#{id} {subject}", id=test.id, subject=subject(test.pages, test.change))
-
-
-def some(items: Sequence[str], most: int = _NAMED) -> Phrase:
-    """The first few, and how many more there are."""
-    if len(items) <= most:
-        return phrase("{items}", items=items)
-    return counted("{items} and {n} more", "{items} and {n} more", len(items) - most, items=items[:most])
 
 
 def _verdicts(outcomes: Sequence[Outcome]) -> Iterator[Phrase]:

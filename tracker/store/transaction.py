@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cached_property
 from typing import Any
 
 from pydantic_core import to_jsonable_python
-from sqlmodel import Session
+from sqlmodel import Session, select
 
 from tracker.config.settings import Config
+from tracker.pages import lookalike_sections
+from tracker.store.tables.daily import PageRow
 from tracker.store.tables.journal import FactRow, JournalRow
 
 
@@ -21,6 +24,14 @@ class Transaction:
     @property
     def today(self) -> date:
         return self.now.astimezone(self.config.zone).date()
+
+    @cached_property
+    def sections(self) -> dict[str, str]:
+        """Patterns and their sections: the config's, and then those that the site's pages imply."""
+        implied = lookalike_sections(self.session.exec(select(PageRow.key)))
+        return self.config.sections | {
+            key: implied[key] for key in implied.keys() - self.config.sections.keys()
+        }
 
     def log(self, action: str, message: str, hypothesis: int | None = None, **details: object) -> None:
         """Append to the journal. The entry is kept only if the change it describes is."""

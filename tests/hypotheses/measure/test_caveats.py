@@ -13,7 +13,7 @@ YEAR = timedelta(364)
 
 def test_a_calm_test_with_a_year_of_history_has_no_caveat(tracker):
     tracker("import --source gsc", FakeSite(days=500).write())
-    tracker("add --page /blog/p0 --change title --on 2026-01-02")
+    tracker("add --page /blog/p0 --change title --on 2026-01-28")
     assert caveats(tracker.json("measure")[0]) == {}
 
 
@@ -32,10 +32,12 @@ def test_a_yearly_peak_is_a_caveat_and_no_win(tracker):
     assert next(iter(caveats(shown))) == "seasonal"
 
 
-def test_an_update_in_the_window_is_named(tracker):
+def test_an_update_is_named_with_the_days_on_which_it_ran(tracker):
     tracker("import", FakeSite().write())
-    tracker("add --page /blog/p0 --change title --on 2025-12-05")
-    assert "December 2025 core update" in caveats(tracker.json("measure")[0])["search_update"]
+    for page, day in enumerate(("2025-12-05", "2025-12-30", "2026-01-10")):
+        tracker(f"add --page /blog/p{page} --change title --on {day}")
+    for shown, days in zip(tracker.json("measure"), ("test", "baseline", "baseline"), strict=True):
+        assert f"during the {days}: December 2025 core update" in caveats(shown)["search_update"]
 
 
 @pytest.mark.parametrize(("metric", "flagged"), [("impressions", True), ("clicks", False)])

@@ -54,7 +54,7 @@ class Item:
 
 
 def rule_items(tx: Transaction, page: str | None) -> Iterator[Item]:
-    section = page and section_of(page, tx.config.sections)
+    section = page and section_of(page, tx.sections)
     for rule in reversed(without_twins(list_rules(tx))):
         if rule.lift is None or rule.status == RuleStatus.RETIRED or (section and not rule.covers(section)):
             continue
@@ -70,7 +70,7 @@ def rule_items(tx: Transaction, page: str | None) -> Iterator[Item]:
 def lesson_items(tx: Transaction, page: str | None, task: str | None) -> Iterator[Item]:
     for lesson in reversed(active_lessons(tx)):
         scope = lesson.scope
-        if (scope.until or date.max) < tx.today or (page and not scope.covers(page, tx.config.sections)):
+        if (scope.until or date.max) < tx.today or (page and not scope.covers(page, tx.sections)):
             continue
         is_aside = task and scope.task and not _is_about(scope.task, task)
         weight = Weight.BACKGROUND if is_aside else Weight.USEFUL

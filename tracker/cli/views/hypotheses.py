@@ -49,7 +49,7 @@ def details(hypothesis: Hypothesis) -> Iterator[str]:
     yield f"{headline(each)} ({each.status})"
     yield from fields(
         ("Pages", _some(each.pages) if len(each.pages) > 1 else None),
-        ("Moved from", each.moved_from),
+        ("Moved from", _some(tuple(each.redirects))),
         ("Controls", _some(each.controls)),
         ("Follows", each.follows and f"#{each.follows}, and is not evidence"),
         ("Repeats", each.repeats and f"the change of #{each.repeats}, and is not evidence"),

@@ -12,7 +12,7 @@ from tracker.hypotheses.live.page_diff import CHANGED_AGAIN, NOT_SHIPPED, REVERT
 from tracker.hypotheses.live.status import late_recrawl
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.events import unknown_country, working_days_off
-from tracker.hypotheses.models import DatedFrame, Finding, Hypothesis, StartedHypothesis
+from tracker.hypotheses.models import COMPETING_PAGE, DatedFrame, Finding, Hypothesis, StartedHypothesis
 from tracker.hypotheses.overlaps import other_changes
 from tracker.hypotheses.traffic import before_after, count, with_data
 from tracker.hypotheses.wording import metric_name, pages_named, percent
@@ -46,6 +46,7 @@ class Measurement:
     trial: Trial
     analysis: Analysis
     live_findings: list[Finding]
+    competition: Phrase | None
 
     @property
     def engine(self) -> str | None:
@@ -83,6 +84,11 @@ def caveats_for(test: Measurement) -> tuple[Finding, ...]:
 
 def _caveat(code: str, weight: float = 1.0) -> Callable[[Check], Check]:
     return lambda check: CAVEATS.setdefault(code, Caveat(check, weight)).check
+
+
+@_caveat(COMPETING_PAGE)
+def _competing_page(test: Measurement) -> Phrase | None:
+    return test.competition and phrase("{fact} So this test teaches no rule.", fact=test.competition)
 
 
 @_caveat("seasonal", weight=0.9)
@@ -206,14 +212,22 @@ def _site_event(test: Measurement) -> Phrase | None:
 
 @_caveat("search_update", weight=0.8)
 def _search_update(test: Measurement) -> Phrase | None:
-    days = Span(test.frame.baseline.last, test.frame.window.last)
-    if not (updates := [event for event in test.google_events(days) if event.kind not in BREAKS]):
-        return None
-    return phrase(
+    updates = [event for event in test.google_events(test.frame.compared) if event.kind not in BREAKS]
+    during = _dated((each.name, each.days) for each in updates if each.touches(test.frame.since_change))
+    before = _dated((each.name, each.days) for each in updates if not each.touches(test.frame.since_change))
+    in_test = phrase(
         "Google was changing its results during the test: {events}; controls absorb only what that did "
         "to the whole site.",
-        events=_dated((event.name, event.days) for event in updates),
+        events=during,
     )
+    in_baseline = phrase(
+        "Google was changing its results during the baseline: {events}; the level before the change may not "
+        "have settled.",
+        events=before,
+    )
+    if during and before:
+        return phrase("{first} {second}", first=in_test, second=in_baseline)
+    return in_test if during else in_baseline if before else None
 
 
 @_caveat("prior_trend", weight=0.8)

@@ -34,7 +34,7 @@ class MeasureContext:
         return self.source_info.get(frame.source or "")
 
     def tested(self, hypothesis: Hypothesis, frame: Frame) -> Panel | None:
-        return self.traffic.of(frame, hypothesis.pages, hypothesis.moved_from)
+        return self.traffic.of(frame, hypothesis.pages, hypothesis.redirects)
 
     def trial(self, hypothesis: StartedHypothesis, frame: Frame) -> Trial | None:
         return set_up(self.traffic, hypothesis, frame, hypothesis.changed_on, self.hypotheses)

@@ -35,7 +35,7 @@ def on_zero(context: MeasureContext, hypothesis: StartedHypothesis, zero: Zero) 
     # Analytics also counts visitors from elsewhere, but one sale that a CRM saw is a sale that was missed.
     also_gone = 0 if is_outcome(vanished.metric) and not zero.seen else _ALSO_GONE
     for frame in _second_sources(context, vanished):
-        tested = context.traffic.of(frame, zero.pages, hypothesis.moved_from)
+        tested = context.traffic.of(frame, zero.pages, hypothesis.redirects)
         seen = count(tested, zero.days)
         usual = steady_level(tested, zero.frame.baseline) * seen.known_days
         if seen.total is None or seen.known_days < ENOUGH_KNOWN * len(zero.days):

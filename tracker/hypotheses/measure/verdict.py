@@ -6,12 +6,13 @@ from tracker.hypotheses.design import Trial
 from tracker.hypotheses.live.status import live_findings
 from tracker.hypotheses.measure import cross_check
 from tracker.hypotheses.measure.caveats import CONFIRMED_ZERO, SILENT_PAGES, Measurement, caveats_for
+from tracker.hypotheses.measure.competitors import competitors
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.readiness import Gap, trial_or_gap
 from tracker.hypotheses.measure.zero_gate import Zero, surprising_zero
 from tracker.hypotheses.models import DatedFrame, Finding, Hold, Result, StartedHypothesis, Verdict
 from tracker.hypotheses.traffic import before_after
-from tracker.hypotheses.wording import metric_name, pages_named
+from tracker.hypotheses.wording import metric_name, pages_named, some
 from tracker.metrics import CTR, POSITION, TRAFFIC
 from tracker.next_steps import BLANK, Step
 from tracker.phrases import phrase
@@ -34,6 +35,9 @@ def judge(context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFr
             return trial
         return Judgement(replace(unmeasured(context, hypothesis, frame), reason=trial.message))
     analysis = trial.analyse()
+    if rivals := competitors(context, hypothesis, frame, analysis):
+        trial = replace(trial, unfit=trial.unfit.union(rivals.pages))
+        analysis = trial.analyse()
     result = _with_effect(unmeasured(context, hypothesis, frame), analysis)
     if _never_seen(context, hypothesis, frame):
         reason = phrase(
@@ -46,10 +50,15 @@ def judge(context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFr
         result = replace(result, reason=reason)
     elif result.verdict != Verdict.UNMEASURABLE:
         seen_live = live_findings(context.tx, hypothesis, trial.window.last)
+        moved = rivals.message if rivals else None
+        spoilers = [finding.message for finding in seen_live]
+        spoilers += (
+            [phrase("its traffic only moved, to or from {pages}", pages=some(rivals.pages))] if rivals else []
+        )
         result = replace(
             result,
-            caveats=caveats_for(Measurement(context, hypothesis, frame, trial, analysis, seen_live)),
-            spoiled_by=seen_live[0].message if seen_live else None,
+            caveats=caveats_for(Measurement(context, hypothesis, frame, trial, analysis, seen_live, moved)),
+            spoiled_by=next(iter(spoilers), None),
             unconfirmed=lacks_confirmation(context, hypothesis, result),
         )
     judgement = Judgement(result, inputs=replace(trial, panel=analysis.inputs), curve=analysis.curve)

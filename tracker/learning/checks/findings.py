@@ -67,7 +67,7 @@ def failed_before(
 
 
 def _from_rules(tx: Transaction, proposed: ProposedChange) -> Iterator[CheckFinding]:
-    sections = count_sections(proposed.pages, tx.config.sections)
+    sections = count_sections(proposed.pages, tx.sections)
     for advice in advise(list_rules(tx), sections, proposed.change, proposed.tag, proposed.on):
         rule = advice.rule
         if advice.blocks:
@@ -85,7 +85,7 @@ def _from_rules(tx: Transaction, proposed: ProposedChange) -> Iterator[CheckFind
 
 def _from_lessons(tx: Transaction, proposed: ProposedChange) -> Iterator[CheckFinding]:
     for lesson in active_lessons(tx):
-        if not lesson.scope.fits(proposed, tx.config.sections):
+        if not lesson.scope.fits(proposed, tx.sections):
             continue
         message = phrase(
             "Lesson {id} ({scope}): {rule}", id=lesson.id, scope=lesson.scope.description, rule=lesson.rule

@@ -148,13 +148,13 @@ def _condition(tx: Transaction, draft: Draft, scope: LessonScope) -> LessonCondi
             field=missing[0],
         )
     must_stop, must_pass = _case(tx, draft.must_stop, "must_stop"), _case(tx, draft.must_pass, "must_pass")
-    if not scope.fits(must_stop, tx.config.sections):
+    if not scope.fits(must_stop, tx.sections):
         raise UsageError(
             f"The case that must be stopped ({must_stop}) is outside the scope ({scope.description}). "
             "Mend one of them; the pages under a folder are written /folder/*.",
             field="must_stop",
         )
-    if scope.fits(must_pass, tx.config.sections):
+    if scope.fits(must_pass, tx.sections):
         raise UsageError(
             f"The case that must pass ({must_pass}) would be stopped. "
             f"Narrow the scope ({scope.description}), or give another case.",

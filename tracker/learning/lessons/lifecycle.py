@@ -131,7 +131,7 @@ def can_replace(tx: Transaction, into: Lesson, lesson: Lesson) -> bool:
     return lesson.condition is None or (
         into.condition is not None
         and into.blocks >= lesson.blocks
-        and into.scope.includes(lesson.scope, tx.config.sections)
+        and into.scope.includes(lesson.scope, tx.sections)
     )
 
 

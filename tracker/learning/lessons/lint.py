@@ -32,7 +32,7 @@ def duplication(tx: Transaction, one: Lesson, other: Lesson) -> Phrase | None:
 
 def conflict(tx: Transaction, one: Lesson, other: Lesson) -> Phrase | None:
     for owner, stopper in ((one, other), (other, one)):
-        if owner.condition and stopper.stops(owner.condition.must_pass, tx.config.sections):
+        if owner.condition and stopper.stops(owner.condition.must_pass, tx.sections):
             return phrase(
                 "Lesson {stopper} stops the case that lesson {owner} says must pass.",
                 stopper=stopper.id,
@@ -52,7 +52,7 @@ def contradicted_by_rules(tx: Transaction, lesson: Lesson, rules: Sequence[Rule]
     if lesson.condition is None:
         return
     case = lesson.condition.must_stop
-    sections = count_sections(case.pages, tx.config.sections)
+    sections = count_sections(case.pages, tx.sections)
     for advice in advise(rules, sections, case.change, case.tag, case.on):
         if advice.applies and advice.rule.status == RuleStatus.CONFIRMED and not advice.rule.harmful:
             yield phrase(
@@ -89,7 +89,7 @@ def why_unused(tx: Transaction, lesson: Lesson, decisions: Sequence[Decision]) -
 
 
 def _nested(tx: Transaction, one: Lesson, other: Lesson) -> bool:
-    sections = tx.config.sections
+    sections = tx.sections
     return one.scope.includes(other.scope, sections) or other.scope.includes(one.scope, sections)
 
 

@@ -32,7 +32,7 @@ class ProposedChange:
 
     @classmethod
     def of(cls, test: Hypothesis | NewHypothesis, today: date) -> "ProposedChange":
-        pages = (*test.pages, test.moved_from) if test.moved_from else test.pages
+        pages = (*test.pages, *test.redirects)
         metric = test.frame.metric if isinstance(test, Hypothesis) else test.metric or CLICKS
         return cls(pages, test.change, test.changed_on or today, test.tag, metric, test.window_days)
 

@@ -50,7 +50,7 @@ def replay_cases(tx: Transaction, lesson: Lesson) -> tuple[Replayed, ...]:
     if lesson.condition is None:
         return ()
     return tuple(
-        Replayed(case, must_stop, lesson.scope.fits(case, tx.config.sections) == must_stop)
+        Replayed(case, must_stop, lesson.scope.fits(case, tx.sections) == must_stop)
         for case, must_stop in ((lesson.condition.must_stop, True), (lesson.condition.must_pass, False))
     )
 
@@ -63,7 +63,7 @@ def _stopped(tx: Transaction, lesson: Lesson, history: Sequence[Hypothesis]) -> 
         test
         for test in history
         if not (test.follows or test.voided_on)
-        and lesson.stops(ProposedChange.of(test, test.cancelled_on or tx.today), tx.config.sections)
+        and lesson.stops(ProposedChange.of(test, test.cancelled_on or tx.today), tx.sections)
     ]
 
 

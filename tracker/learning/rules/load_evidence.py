@@ -98,7 +98,7 @@ def _blank(tx: Transaction, test: Hypothesis | AmendedTest, frame: DatedFrame) -
         hypothesis_id=test.id,
         change=test.change,
         tag=test.tag,
-        section=section_of_pages(test.pages, tx.config.sections),
+        section=section_of_pages(test.pages, tx.sections),
         source=frame.source or "",
         metric=frame.metric,
         pages=test.pages,

@@ -61,7 +61,7 @@ def suggest(
         forbidden=_blocks(tx, hypotheses, series.metric),
     )
     position = _position(tx, series.source, traffic) if series.metric == CLICKS else None
-    candidates = find_candidates(traffic, tx.today, situation.window_days, position, tx.config.sections)
+    candidates = find_candidates(traffic, tx.today, situation.window_days, position, tx.sections)
     return best_tests(candidates, rules, situation, limit, source)
 
 
@@ -107,7 +107,7 @@ def _blocks(
     @cache
     def blocked(page: str, change: str, tag: str | None) -> bool:
         proposed = ProposedChange((page,), change, today, tag, metric, config.default_window)
-        by_lesson = any(scope.fits(proposed, config.sections) for scope in scopes)
+        by_lesson = any(scope.fits(proposed, tx.sections) for scope in scopes)
         return by_lesson or (page in on_page and failed_before(proposed, on_page[page], hypotheses))
 
     return blocked
@@ -117,7 +117,7 @@ def _known(tx: Transaction, hypothesis: Hypothesis) -> KnownTest:
     verdicts = {result.verdict for result in hypothesis.results}
     return KnownTest(
         change=hypothesis.change,
-        section=section_of_pages(hypothesis.pages, tx.config.sections),
+        section=section_of_pages(hypothesis.pages, tx.sections),
         pages=tuple(hypothesis.touched_pages),
         last_touched=hypothesis.reverted_on or hypothesis.changed_on,
         open=hypothesis.status not in (Status.MEASURED, Status.CANCELLED),

@@ -1,0 +1,40 @@
+from datetime import timedelta
+
+import pytest
+
+from tests.support.measuring import FIRST, caveats, measured
+from tests.support.site import FakeSite
+
+pytestmark = pytest.mark.usefixtures("clock")
+
+
+@pytest.mark.parametrize(
+    ("giver", "taker", "delay", "options", "controls"),
+    [
+        ("/blog/p0", "/news/fresh", 0, "", 29),
+        ("/blog/p0", "/shop/p7", 4, "", 28),
+        ("/shop/p7", "/blog/p0", 0, "--control '/shop/*'", 14),
+        ("/blog/p0", "/news/fresh", 0, "--window 5d", 29),
+    ],
+)
+def test_clicks_that_only_moved_name_the_other_page_and_teach_nothing(
+    tracker, giver, taker, delay, options, controls
+):
+    tracker("import", FakeSite().pass_on(giver, taker, 0.4, FIRST + timedelta(delay)).write())
+    shown = measured(tracker, f"--page /blog/p0 {options}")
+    [other] = {giver, taker} - {"/blog/p0"}
+    assert f"a day on {other}." in caveats(shown)["competing_page"]
+    assert shown["result"]["control_pages"] == controls
+    [rule] = tracker.json("rules")
+    assert (rule["evidence"], other in rule["left_out"][0]["reason"]) == ([], True)
+    assert tracker.json("review") == []
+    assert tracker.json("verify 1")["reproduced"]
+
+
+def test_a_real_loss_is_not_put_down_to_another_test_a_small_newcomer_or_a_spike(tracker):
+    site = FakeSite().scale("/blog/p0", 0.6, FIRST).scale("/shop/p1", 1.4, FIRST)
+    site.pass_on("/shop/p2", "/shop/small", 0.05, FIRST).scale("/blog/p3", 9, FIRST, FIRST)
+    tracker("import", site.write())
+    tracker("add --page /shop/p1 --change h1 --on 2026-02-01")
+    shown = measured(tracker)
+    assert (shown["result"]["verdict"], "competing_page" in caveats(shown)) == ("worsened", False)
