@@ -43,6 +43,7 @@ def write_reports(project: Project, summary: Summary) -> None:
 def deliver(project: Project, summary: Summary) -> None:
     delivered = deliver_due(project)
     summary.sent = delivered.sent
+    summary.warnings += delivered.warnings
     summary.failures += delivered.failures
 
 

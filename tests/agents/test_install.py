@@ -1,4 +1,5 @@
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 from tests.support.agents import BLOCKING_LESSON, JOURNAL, LESSONS, SETTINGS, SKILL, files_under, record
 from tracker.app import attempts
 from tracker.app.agents import notes
+from tracker.app.agents.repository import PROGRAM
 from tracker.app.project import Project
 from tracker.learning.attempts.journal import AttemptInput
 
@@ -31,8 +33,15 @@ def test_the_skill_names_only_real_commands_and_leaves_decisions_to_people(track
     tracker("agent install")
     _, front, body = SKILL.read_text().split("---\n")
 
-    for allowed in front.partition("allowed-tools: ")[2].strip().split(", "):
-        tracker(allowed.removeprefix("Bash(tracker ").rstrip(":*)"), "--help")
+    allowed = [
+        each[5:-1].removesuffix(":*")
+        for each in json.loads(front.partition("allowed-tools: ")[2]).split(", ")
+    ]
+    commands = {each.removeprefix("tracker ") for each in allowed if each.startswith("tracker ")}
+    for command in commands:
+        tracker(command, "--help")
+    assert {f"{PROGRAM} {command}" for command in commands} <= set(allowed)
+    assert set(re.findall(r"`tracker ((?:attempt )?[a-z]+)", body)) <= commands
     for decision in ("accept", "resolve", "reopen", "--override"):
         assert decision not in front
         assert decision in body.partition("## Left to people")[2]

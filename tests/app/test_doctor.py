@@ -1,7 +1,11 @@
 """``tracker doctor`` and ``tracker sources``."""
 
+import re
+from contextlib import chdir
 from datetime import date, timedelta
 from pathlib import Path
+
+import pytest
 
 from tests.support.search_console import FakeSearchConsole
 from tests.support.site import FakeSite
@@ -58,3 +62,18 @@ def test_imported_files_need_no_credentials_and_never_go_stale(tracker):
 
     Path("config.toml").write_text('default_sources = ["google"]')
     assert "'google', which is no source" in problems(tracker)["config"]
+
+
+@pytest.mark.sqlite
+def test_a_second_database_in_a_subfolder_is_found_and_its_tests_can_be_moved(tracker):
+    Path("notes").mkdir()
+    with chdir("notes"):
+        tracker("add --page /a --page /b --change title --on 2026-01-05 --why 'Too long'")
+    tracker("add --page /c --change h1")
+    save, load = re.findall("`tracker (.*?)`", problems(tracker)["folder"])[:2]
+    with chdir("notes"):
+        assert "folder" in problems(tracker)
+        tracker(save)
+    tracker(load)
+    moved = tracker.json("show 2")
+    assert (moved["pages"], moved["changed_on"], moved["why"]) == (["/a", "/b"], "2026-01-05", "Too long")

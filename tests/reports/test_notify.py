@@ -1,5 +1,7 @@
 import base64
+import html
 import socket
+from datetime import date
 from email import message_from_bytes, policy
 from pathlib import Path
 
@@ -11,6 +13,11 @@ from apprise.plugins.telegram import NotifyTelegram
 from tests.support.reports import MARKUP_PAGE, busy_week, markup_week
 from tests.support.search_console import FakeSearchConsole
 from tests.support.service import Answer, FakeService
+from tracker.app.project import Project
+from tracker.app.report import weekly_report
+from tracker.reports.notify import digest
+from tracker.reports.outline import outline
+from tracker.reports.translate import Language
 
 pytestmark = pytest.mark.usefixtures("clock")
 
@@ -169,6 +176,25 @@ def test_users_text_stays_text_in_slack_and_telegram(tracker, send_to, monkeypat
     for text in (to_slack["attachments"][0]["text"], to_telegram["text"]):
         assert "/blog/&lt;b&gt;$x^$/_a_|&amp;amp;" in text
         assert "/&lt;!channel&gt;/@\u200beveryone" in text
+
+
+def test_a_chat_gets_whole_lines_once_even_if_it_refuses_the_file(tracker, clock, send_to, monkeypatch):
+    with Webhook({"ok": True, "result": {}}) as telegram:
+        take = telegram.handle
+        telegram.handle = lambda asked: take(asked) if "sendMessage" in asked.path else Answer(403)
+        monkeypatch.setattr(NotifyTelegram, "notify_url", f"{telegram.url}/bot")
+        monkeypatch.setattr(NotifyTelegram, "body_maxlen", 1500)
+        send_to("chat", f"tgram://1234:{SECRET}/-100123", "alerts = false")
+        busy_week(tracker)
+        clock.move_to("2026-03-09")
+        assert "but not its file" in tracker("run").err
+        sent = len(telegram.received)
+        tracker("run")
+    assert len(telegram.received) == sent
+    *kept, mark = html.unescape(telegram.received[-1]["text"]).replace("\xa0", " ").splitlines()
+    whole = digest(outline(weekly_report(Project.open(), date(2026, 3, 2))), Language("en")).body
+    assert mark == "… Cut to fit. `tracker report` has the rest."
+    assert kept[1:] == list(filter(None, whole.splitlines()))[: len(kept) - 1]
 
 
 @pytest.mark.parametrize(

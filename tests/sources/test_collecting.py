@@ -160,3 +160,9 @@ def test_bad_options_are_refused_before_any_call(tracker, google):
     assert "Did you mean 'google'" in tracker.error("collect --source gogle", status=2)
     assert "in the future" in tracker.error("collect --since 2027-01-01", status=2)
     assert google.requests == []
+
+
+def test_another_sites_property_is_not_stored(tracker, google):
+    google.configure(history_days=5, top={"site": "example.org"})
+    assert "on example.com, but this project's site is example.org" in tracker.error("collect")
+    assert stored("google", "clicks") == {}

@@ -1,6 +1,8 @@
 """What every source that is fetched over HTTP must do."""
 
+import json
 import logging
+import re
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import pytest
 from tests.support.ga4 import FakeGa4
 from tests.support.search_console import FakeSearchConsole
 from tests.support.service import Answer
+from tests.support.small_project import stored_rows
 from tests.support.stored import stored
 from tests.support.yandex import FakeMetrica, FakeWebmaster
 
@@ -120,3 +123,38 @@ def test_doctor_proves_the_credentials(tracker, service):
     checks = tracker.json("doctor", status=1)["checks"]
     assert [check["status"] for check in checks if check["name"] == "credentials"] == ["ok"]
     assert service.requests
+
+
+def spoiled(reply):
+    """The reply with one thing wrong at a time, in any service's shape."""
+    text = json.dumps(reply)
+    number = r'("(?:clicks|value)": "?|"metrics": \[)(?!\d{8})\d[\d.]*'
+    yield from (
+        {"error": {"code": 500}},
+        {"errors": [], **reply},
+        {"message": "Please sign in."},
+        [],
+        "<html>",
+    )
+    for wrong in ("-5", "NaN", "1e999", "[]"):
+        yield re.sub(number, rf"\g<1>{wrong}", text, count=1)
+    yield re.sub(r'"(clicks|statistics|metrics|metricValues)"', '"other"', text, count=1)
+    yield re.sub(r"2026(-?)02", r"2026\g<1>13", text, count=1)
+    if "statistics" not in text:  # Webmaster is not told which days to send.
+        yield re.sub(r'("(keys|name|value)": \[?")2026', r"\g<1>2025", text, count=1)
+
+
+def test_a_reply_that_is_wrong_in_any_way_changes_nothing(tracker, service):
+    is_webmaster, answer, replies = isinstance(service, FakeWebmaster), service.answer, []
+    service.page_size = 2 if is_webmaster else 30
+    service.configure(history_days=None if is_webmaster else 16, attempts=1)
+    service.answer = lambda asked: replies.append(answer(asked)) or replies[-1]
+    tracker("collect")
+    before = stored_rows()
+    # The second page of the report by page: what came before it must not pass for the whole.
+    place = [at for at, each in enumerate(replies) if "/p" in json.dumps(each.body)][1]
+    for wrong in spoiled(replies[place].body):
+        service.faults = [*[None] * place, Answer(200, wrong)]
+        assert "stored" in tracker("collect --since 2026-02-14", status=1).err, wrong
+    after = stored_rows()
+    assert (after["daily"], after["coverage"]) == (before["daily"], before["coverage"])

@@ -37,7 +37,7 @@ def test_a_redirect_is_not_followed(tracker, google):
 
 
 def test_a_service_that_ignores_the_offset_does_not_page_for_ever(tracker, google):
-    row = {"keys": ["2026-02-27", "https://example.com/a"], "clicks": 1}
+    row = {"keys": ["2026-02-27", "https://example.com/a"], "clicks": 1, "impressions": 9}
     google.faults = [None, None, *[Answer(200, {"rows": [row]})] * 50]
     assert "keeps sending the same rows" in tracker.error("collect")
 

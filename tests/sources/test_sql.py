@@ -5,10 +5,11 @@ from pathlib import Path
 
 import psycopg
 import pytest
-from sqlalchemy import make_url
+from sqlalchemy import make_url, text
 
 from tests.support.service import configure
 from tests.support.stored import stored
+from tracker.app.project import Project
 
 pytestmark = pytest.mark.usefixtures("clock")
 
@@ -131,3 +132,18 @@ def test_a_database_file_is_found_beside_the_config(tracker, visits, folder, mon
 def test_a_wrong_query_or_address_is_explained(tracker, visits, query, url, said):
     use(query, url)
     assert said in tracker.error("collect")
+
+
+def test_negative_traffic_is_refused_but_a_refund_is_not(tracker, visits):
+    use(f"SELECT day, page, -n AS visits {IN_RANGE}")
+    assert "negative visits" in tracker.error("collect")
+    use(f"SELECT day, page, -n AS revenue {IN_RANGE}")
+    tracker("collect")
+    assert stored("crm", "revenue") == {("/a", date(2026, 2, 20)): -3}
+
+
+def test_no_statement_is_prepared_for_a_pooler_to_mix_up(tracker, postgres_url, monkeypatch):
+    monkeypatch.setenv("TRACKER_DATABASE_URL", postgres_url)
+    with Project.open().database.connection(writing=False) as connection:
+        counts = [connection.scalar(text("SELECT count(*) FROM pg_prepared_statements")) for _ in range(9)]
+    assert counts == [0] * 9

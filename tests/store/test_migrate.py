@@ -1,5 +1,3 @@
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -8,16 +6,15 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import text
 
-from tests.support.small_project import fill_project, release_a_migration, sql, stored_rows
+from tests.support.small_project import fill_project, load_dump, release_a_migration, sql, stored_rows
 from tracker.app.project import Project
 from tracker.app.transactions import writing
 from tracker.errors import StorageError
-from tracker.store import migrate
+from tracker.store import backup, migrate
 from tracker.store.database import REVISION
 from tracker.store.tables import all_tables
 
 SCRIPTS = ScriptDirectory(migrate.SCRIPTS)
-DUMPS = Path(__file__).with_name("schemas")
 
 
 def test_the_migrations_build_the_tables_that_the_code_describes():
@@ -30,8 +27,7 @@ def test_the_migrations_build_the_tables_that_the_code_describes():
 @pytest.mark.parametrize("revision", [script.revision for script in SCRIPTS.walk_revisions()])
 def test_every_released_schema_opens_whole(tracker, clock, revision):
     """A new schema gets its dump from ``python -m tests.tools.dump_schema``."""
-    with closing(sqlite3.connect("tracker.db")) as connection:
-        connection.executescript((DUMPS / f"{revision}.sql").read_text(encoding="utf-8"))
+    load_dump(revision)
     before = stored_rows()
 
     listed = tracker.json("list")
@@ -47,6 +43,33 @@ def test_every_released_schema_opens_whole(tracker, clock, revision):
     assert tracker.json("add --page /blog/p5 --change title")["baseline"]["known_days"] == 28
 
 
+@pytest.mark.sqlite
+@pytest.mark.parametrize("server", [None, "postgres_url"])
+def test_the_released_database_keeps_every_value_when_it_migrates(
+    tracker, clock, request, monkeypatch, server
+):
+    load_dump("0001")
+    before = stored_rows()
+    if server:
+        monkeypatch.setenv("TRACKER_DATABASE_URL", request.getfixturevalue(server))
+        with (
+            backup.open_backup(Path("tracker.db")) as old,
+            migrate.reshaping(Project.open().database.url) as new,
+        ):
+            backup._copy(old, new)
+        before = stored_rows()
+    assert before.pop("alembic_version") == [{"version_num": "0001"}]
+
+    tracker("list")
+
+    after = stored_rows()
+    for name, rows in before.items():
+        assert [{key: new[key] for key in old} for old, new in zip(rows, after[name], strict=True)] == rows
+    assert "an older version made it" in tracker.error("import --undo")
+    for line in ("drop --source import --since 2026-02-20", "void 2 --why Unshipped", "run"):
+        tracker(line)
+
+
 def test_an_upgrade_takes_a_backup_first_and_keeps_every_row(tracker, clock, monkeypatch, folder):
     fill_project(tracker)
     tracker("backup by-hand.db")
@@ -58,8 +81,8 @@ def test_an_upgrade_takes_a_backup_first_and_keeps_every_row(tracker, clock, mon
     upgraded = before | {"alembic_version": [{"version_num": "next"}]}
     upgraded["hypothesis"] = [row | {"novelty": None} for row in before["hypothesis"]]
     assert stored_rows() == upgraded
-    backup = f"sqlite:///backups/before-upgrade-from-{REVISION}.db"
-    assert stored_rows(backup) == stored_rows("sqlite:///by-hand.db")
+    copy = f"sqlite:///backups/before-upgrade-from-{REVISION}.db"
+    assert stored_rows(copy) == stored_rows("sqlite:///by-hand.db")
 
 
 def test_a_backup_of_an_older_schema_is_upgraded_as_it_is_restored(tracker, clock, monkeypatch, folder):

@@ -1,5 +1,6 @@
 """Google Analytics 4 on loopback."""
 
+import re
 from datetime import timedelta
 
 from tests.support.google import FakeGoogle, google_error
@@ -7,6 +8,8 @@ from tests.support.service import DEVICE_SHARES, Answer, today
 
 # Of RunReportRequest in the discovery document.
 _FIELDS = {"dateRanges", "dimensions", "metrics", "dimensionFilter", "orderBys", "limit", "offset"}
+_SOURCES = dict.fromkeys(("yandex", "yandex.ru", "ya.ru", "m.yandex.com.tr", "bing", "cn.bing.com"), 1 / 16)
+_SOURCES |= {"google": 1 / 2, "maya.ru": 1 / 16, "plumbing.com": 1 / 16}
 _PER_SESSION = {"sessions": 1, "keyEvents": 0.25, "keyEvents:Signup": 0.125, "totalRevenue": 2.5}
 
 
@@ -49,10 +52,13 @@ class FakeGa4(FakeGoogle):
         relative = {"7daysAgo": today() - timedelta(7), "yesterday": today() - timedelta(1)}
         condition = body["dimensionFilter"]
         listed = condition["andGroup"]["expressions"] if "andGroup" in condition else [condition]
-        exact = {each["filter"]["fieldName"]: each["filter"]["stringFilter"]["value"] for each in listed}
+        matches = {each["filter"]["fieldName"]: each["filter"]["stringFilter"] for each in listed}
+        exact = {name: match["value"] for name, match in matches.items()}
         share = DEVICE_SHARES.get(exact.get("deviceCategory"), 1)
         share *= 1 if exact.get("sessionDefaultChannelGroup") == "Organic Search" else 3
-        share *= 0.5 if "sessionSource" in exact else 1
+        if match := matches.get("sessionSource"):
+            pattern = match["value"] if match["matchType"] == "FULL_REGEXP" else re.escape(match["value"])
+            share *= sum(part for source, part in _SOURCES.items() if re.fullmatch(pattern, source))
         first, last = (relative.get(days[end], days[end]) for end in ("startDate", "endDate"))
         rows = self.traffic(first, last, share)
         return [*rows, *((day, name, 9) for day, _, _ in rows[:1] for name in ("(not set)", ""))]

@@ -59,7 +59,7 @@ class FakeSearchConsole(FakeGoogle):
         for day, page, clicks in sorted(self.traffic(first, body["endDate"], share), key=_by_day_and_clicks):
             per_day[day] += 1
             if clicks and per_day[day] <= self.daily_cap:
-                keys = {"date": str(day), "page": self.origin + page}
+                keys = {"date": str(day), "page": self.origin + page, "device": "MOBILE", "query": "tea"}
                 totals[tuple(keys[name] for name in body.get("dimensions", ()))] += clicks
         rows = [
             {"keys": keys, "clicks": clicks, "impressions": clicks * 20, "ctr": 0.05, "position": 7.5}

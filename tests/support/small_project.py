@@ -70,6 +70,13 @@ def sql(statement, file="tracker.db"):
         return connection.execute(statement).fetchall()
 
 
+def load_dump(revision):
+    """``tracker.db`` as the version with that schema left it."""
+    dump = Path(__file__).parents[1] / "store" / "schemas" / f"{revision}.sql"
+    with closing(sqlite3.connect("tracker.db")) as connection:
+        connection.executescript(dump.read_text(encoding="utf-8"))
+
+
 def release_a_migration(monkeypatch, folder, last_step=""):
     """Stand in for a later version of the tracker, which has one more migration."""
     scripts = shutil.copytree(migrate.SCRIPTS, folder / "migrations")

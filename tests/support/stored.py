@@ -3,7 +3,7 @@
 import numpy as np
 
 from tracker.app.project import Project
-from tracker.app.transactions import reading
+from tracker.app.transactions import reading, writing
 from tracker.store.daily import load_panel
 from tracker.store.journal import entries
 from tracker.store.series import Series
@@ -25,3 +25,11 @@ def stored(source, metric, segment=""):
 def journalled(*actions):
     with reading(Project.open()) as tx:
         return [entry.action for entry in entries(tx, actions=actions)]
+
+
+def as_first_released(source, **changes):
+    """Leave only what version 0.1 remembered of a source's collection."""
+    with writing(Project.open()) as tx:
+        state = tx.fact(f"collected:{source}:")
+        kept = {name: state[name] for name in ("definition", "first", "asked", "empty", "flags")}
+        tx.remember(f"collected:{source}:", kept | changes)

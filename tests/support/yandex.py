@@ -79,6 +79,7 @@ class FakeMetrica(_FakeYandex):
     throttle = metrica_error(420, "quota_parallel_requests")
     quota = metrica_error(429, "quota_requests_by_uid")
     longest_range = 400
+    too_large = "query_error"
 
     def __init__(self, site=None, lag=1):
         super().__init__(site, lag)
@@ -101,11 +102,11 @@ class FakeMetrica(_FakeYandex):
         if (
             date.fromisoformat(query["date2"]) - date.fromisoformat(query["date1"])
         ).days >= self.longest_range:
-            return metrica_error(400, "query_error")
+            return metrica_error(400, self.too_large)
         conditions = dict(re.findall(r"ym:s:(\w+)=='(\w+)'", query.get("filters", "")))
         share = DEVICE_SHARES.get(conditions.get("deviceCategory"), 1)
-        share *= 1 if conditions.get("lastsignTrafficSource") == "organic" else 3
-        share *= 0.5 if "lastsignSearchEngineRoot" in conditions else 1
+        share *= 1 if conditions.get("lastTrafficSource") == "organic" else 3
+        share *= 0.5 if "lastSearchEngineRoot" in conditions else 1
         rows = [
             {
                 "dimensions": [{"name": str(day)}, {"name": address}],

@@ -25,6 +25,9 @@ Settings = dict[str, Any]
 
 _TIMEOUT_SECONDS = 30
 _OURS = re.compile(rf" -m tracker agent hook ({'|'.join(Hook)})\b")
+# The commands that the skill has an agent run. None of them is one that is left to people.
+_ATTEMPTS = ("attempt check", "attempt add", "attempt list", "attempt promote")
+_PRESCRIBED = ("brief", "check", "add", "show", "suggest", *_ATTEMPTS)
 _EVENTS = {
     "SessionStart": (Hook.SESSION_START, {}),
     "PostToolUse": (Hook.AFTER_EDIT, {"matcher": "|".join(EDITING_TOOLS)}),
@@ -167,7 +170,9 @@ def _config_from(root: Path, project: Project) -> str | None:
 def _skill(config: str | None) -> str:
     template = files("tracker.agents").joinpath("SKILL.md").read_text(encoding="utf-8")
     option = f" End each one with `--config {shlex.quote(config)}`." if config else ""
-    return template.format(program=PROGRAM, config=option)
+    commands = ("rules", *(f"{each}:*" for each in _PRESCRIBED))
+    allowed = ", ".join(f"Bash({program} {each})" for program in ("tracker", PROGRAM) for each in commands)
+    return template.format(program=PROGRAM, config=option, allowed=json.dumps(allowed, ensure_ascii=False))
 
 
 def _owns_skill(repository: Repository) -> bool:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from tracker.app.project import Project
 from tracker.errors import FileError, StateError
 from tracker.next_steps import Field
@@ -49,9 +51,15 @@ def restore(project: Project, path: Path, *, force: bool) -> Copied:
                     raise StateError(
                         f"{name} already holds data. Add {Field('force')} to replace it; a copy is kept."
                     )
-                previous = _dated(project, database.backups, "before-restore")
-                write_backup(target, previous)
+                previous = copy_before(project, target, "restore")
             return Copied(path, name, replace_contents(target, backup), previous)
+
+
+def copy_before(project: Project, connection: Connection, step: str) -> Path:
+    """From inside the step's own transaction, so that nothing can come between the two."""
+    path = _dated(project, project.database.backups, f"before-{step}")
+    write_backup(connection, path)
+    return path
 
 
 def _set_aside_if_damaged(project: Project) -> Path | None:

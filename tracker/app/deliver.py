@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, timedelta
 from functools import cache
 
-from sqlmodel import col, func, select
+from sqlmodel import func, select
 
 from tracker.app.project import Project
-from tracker.app.report import file_name, weekly_report
+from tracker.app.report import file_name, weekly_report, written_weeks
 from tracker.app.transactions import reading, writing
 from tracker.errors import ConfigError, DeliveryError
 from tracker.reports.models import Report
@@ -17,7 +17,7 @@ from tracker.reports.outline import outline
 from tracker.reports.render.html import to_html
 from tracker.reports.translate import Language
 from tracker.store.journal import entries
-from tracker.store.tables.deliveries import DestinationRow, WeeklyReportRow
+from tracker.store.tables.deliveries import DestinationRow
 from tracker.store.tables.journal import JournalRow
 from tracker.store.transaction import Transaction
 
@@ -30,6 +30,11 @@ _Unsent = Iterator[tuple[str, Notification, dict[str, int | date]]]
 class Delivered:
     sent: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def note(self, name: str, file_refused: DeliveryError | None) -> None:
+        if file_refused:
+            self.warnings.append(f"{name} got the report's digest but not its file: {file_refused}")
 
 
 def deliver_due(project: Project) -> Delivered:
@@ -43,7 +48,7 @@ def deliver_due(project: Project) -> Delivered:
         for queue in (alerts, reports):
             try:
                 for what, message, cursor in queue:
-                    send(destination, message)
+                    delivered.note(name, send(destination, message))
                     with writing(project) as tx:
                         tx.session.get_one(DestinationRow, name).sqlmodel_update(cursor)
                         tx.log("delivered", line := f"Sent {what} to {name}.", destination=name)
@@ -63,7 +68,7 @@ def send_now(project: Project, report: Report) -> Delivered:
     delivered, message = Delivered(), _message(project, report)
     for name, destination in wanting.items():
         try:
-            send(destination, message)
+            delivered.note(name, send(destination, message))
             delivered.sent.append(f"Sent the report to {name}.")
         except DeliveryError as error:
             delivered.failures.append(f"Could not send to {name}: {error}")
@@ -99,7 +104,8 @@ def _unsent_reports(project: Project, after: date, message_of: Callable[[date], 
 
 
 def _written_weeks(tx: Transaction) -> list[date]:
-    return sorted(tx.session.exec(select(col(WeeklyReportRow.monday))))
+    """Without those that a wrong clock wrote before they were over."""
+    return [monday for monday in written_weeks(tx) if monday + timedelta(weeks=1) <= tx.today]
 
 
 def _message(project: Project, report: Report) -> Notification:

@@ -1,18 +1,24 @@
 """Look at everything that unattended runs depend on, and name the fix for what is wrong."""
 
+import os
+from collections import deque
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+from tracker.app.ingest.audit import audit
 from tracker.app.ingest.collect import fetched_sources
 from tracker.app.ingest.health import SourceHealth, source_health
 from tracker.app.ingest.search_updates import feed_failure
 from tracker.app.project import Project
+from tracker.app.report import reports_dated_ahead
 from tracker.app.run import last_run
 from tracker.app.transactions import reading
+from tracker.config.load import DATABASE_NAME, FILE_NAME, project_above
 from tracker.errors import QuotaError, SourceError, TrackerError
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Status
@@ -21,6 +27,7 @@ from tracker.store.journal import entries
 from tracker.store.transaction import Transaction
 
 _LEEWAY = timedelta(days=1)  # One missed run, or a laptop that slept, is no fault.
+_MOST_FOLDERS = 20_000
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,7 @@ def _checks(config: Path | None) -> Iterator[Check]:
     yield Check("config", "ok", f"{file} is valid." if file else "There is none, so the defaults apply.")
     for source in fetched_sources(project.config):
         yield check_credentials(project, source)
+    yield from _second_databases(project)
     try:
         with reading(project) as tx:
             yield from _stored(tx)
@@ -80,6 +88,9 @@ def _stored(tx: Transaction) -> Iterator[Check]:
         yield Check("config", "problem", f"`default_sources` names {name!r}, which is no source. Correct it.")
     for health in healths:
         yield from _freshness(health)
+    for fault in audit(tx):
+        yield Check("stored", "problem" if fault.certain else "warning", fault.message, fault.source)
+    yield from _clock(tx)
     for test in hypotheses:
         if test.overdue:
             remedy = test.waiting_for or f"Run `{Step('run')}`."
@@ -88,6 +99,54 @@ def _stored(tx: Transaction) -> Iterator[Check]:
         yield Check("updates", "warning", f"Google's latest updates may be missing from caveats: {failure}")
     is_waiting = any(each.status in (Status.RUNNING, Status.WAITING) for each in hypotheses)
     yield _schedule(tx, is_needed=is_waiting or bool(fetched_sources(tx.config)))
+
+
+def _second_databases(project: Project) -> Iterator[Check]:
+    """One without a config, inside another project, was started by a command in the wrong folder."""
+    here = project.config.folder
+    above = project_above(here) if project.database.exists and not project.config.file else None
+    strays = [(here, above)] if above else []
+    if project.database.exists or project.config.file:
+        strays += [(folder, here) for folder in islice(_subfolders(here), _MOST_FOLDERS)]
+    for folder, home in strays:
+        if os.path.isfile(folder / DATABASE_NAME) and not (folder / FILE_NAME).exists():  # noqa: PTH113
+            tests = folder / "tests.csv"
+            save, load = Step("export", "hypotheses", out=tests), Step("add", **{"from": tests})
+            yield Check(
+                "folder",
+                "problem",
+                f"{folder / DATABASE_NAME} is a second database, which the runs in {home} never measure. "
+                f"Run `{save}` in its folder and `{load}` in the project's, then delete it. "
+                f"If it is a project of its own, run `{Step('init')}` there.",
+            )
+
+
+def _subfolders(folder: Path) -> Iterator[Path]:
+    """The shallowest first, without hidden ones and links."""
+    queue = deque([folder])
+    while queue:
+        with suppress(OSError), os.scandir(queue.popleft()) as children:
+            found = [Path(each) for each in children if each.is_dir(follow_symlinks=False)]
+            found = sorted(each for each in found if not each.name.startswith((".", "node_modules")))
+            yield from found
+            queue += found
+
+
+def _clock(tx: Transaction) -> Iterator[Check]:
+    if (last := last_run(tx)) and last > tx.now + _LEEWAY:
+        yield Check(
+            "clock",
+            "problem",
+            f"The last run is dated {last.date()}, but today is {tx.today}. Set the clock right if it is "
+            f"not, then run `{Step('run')}`, which repairs what that run stored.",
+        )
+    for file in reports_dated_ahead(tx):
+        yield Check(
+            "clock",
+            "problem",
+            f"{file} is the report of a week that is not over, from a run whose clock was ahead. Delete that "
+            f"week's files. `{Step('run')}` writes each week's report when it is due, this one too.",
+        )
 
 
 def _freshness(health: SourceHealth) -> Iterator[Check]:

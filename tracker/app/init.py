@@ -12,7 +12,7 @@ from typing import Any
 import tomlkit
 from pydantic import ValidationError
 
-from tracker.config.load import load_config
+from tracker.config.load import load_config, project_above
 from tracker.config.settings import Config, Settings
 from tracker.errors import SourceError, UsageError
 from tracker.next_steps import Field, Step
@@ -46,12 +46,15 @@ class Written:
     source: str | None
     kept: tuple[str, ...]
     """The top-level keys that already had another value."""
+    inside: Path | None
+    """The project in whose folder a new one was started."""
 
     @property
     def summary(self) -> str:
         verb = "Wrote" if self.created else "Added to" if self.changed else "Nothing to add to"
         kept = f" It keeps its own {', '.join(self.kept)}: edit it to change that." if self.kept else ""
-        return f"{verb} {self.config}.{kept}"
+        apart = f" It is a project of its own, apart from the one in {self.inside}." if self.inside else ""
+        return f"{verb} {self.config}.{kept}{apart}"
 
 
 def set_up(path: Path, answers: InitAnswers) -> tuple[Written, list[str]]:
@@ -140,7 +143,8 @@ def write_config(path: Path, answers: InitAnswers) -> Written:
     if created or text != old:
         write_text(path, text)
     kept = tuple(key for key, value in answers.top.items() if there.get(key, value) != value)
-    return Written(path, created, created or text != old, answers.name if answers.source else None, kept)
+    source, inside = answers.name if answers.source else None, project_above(path.parent) if created else None
+    return Written(path, created, created or text != old, source, kept, inside)
 
 
 def save_secret(path: Path, secret: str) -> None:

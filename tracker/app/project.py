@@ -10,7 +10,8 @@ from typing import TextIO
 
 from tracker.config.load import load_config
 from tracker.config.settings import Config
-from tracker.errors import UsageError, did_you_mean
+from tracker.days import PLAUSIBLE_YEARS
+from tracker.errors import StateError, UsageError, did_you_mean
 from tracker.next_steps import Field
 from tracker.store.database import Database
 from tracker.writing import replacing
@@ -38,6 +39,8 @@ class Project:
         now = datetime.now(self.config.zone)
         if self.config.simulated_today:
             now = datetime.combine(self.config.simulated_today, now.timetz())
+        if now.year not in PLAUSIBLE_YEARS:
+            raise StateError(f"This machine's clock says {now.date()}. Set it right, and try again.")
         return now.astimezone(UTC)
 
     def today(self) -> date:

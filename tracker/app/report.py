@@ -4,7 +4,7 @@ from dataclasses import fields
 from datetime import date, timedelta
 from pathlib import Path
 
-from sqlmodel import func, select
+from sqlmodel import col, func, select
 
 from tracker.app.ingest.health import SourceHealth, source_health
 from tracker.app.project import Project
@@ -21,8 +21,9 @@ from tracker.reports.outline import outline
 from tracker.reports.render.html import to_html
 from tracker.reports.render.markdown import to_markdown
 from tracker.reports.translate import Language
+from tracker.store.journal import entries
 from tracker.store.json_columns import decode, encode
-from tracker.store.tables.deliveries import WeeklyReportRow
+from tracker.store.tables.deliveries import DestinationRow, WeeklyReportRow
 from tracker.store.tables.hypotheses import HypothesisRow
 from tracker.store.transaction import Transaction
 from tracker.writing import remove_drafts, write_text
@@ -54,7 +55,7 @@ def weekly_report(project: Project, day: date) -> Report:
             raise UsageError(
                 f"The week of {day} has not begun. Give a day up to {tx.today}.", field="week_of"
             )
-        if written := tx.session.get(WeeklyReportRow, week.first):
+        if week.last < tx.today and (written := tx.session.get(WeeklyReportRow, week.first)):
             return build_report(tx, week, decode(Standing, written.standing))
         return build_report(tx, week, _agenda(tx) if tx.today in week else None)
 
@@ -74,14 +75,31 @@ def write_due_reports(project: Project) -> list[Path]:
     return [path for report in due for path in _write(project, report)]
 
 
+def written_weeks(tx: Transaction) -> list[date]:
+    return sorted(tx.session.exec(select(col(WeeklyReportRow.monday))))
+
+
+def reports_dated_ahead(tx: Transaction) -> list[Path]:
+    weeks = [week_of(monday) for monday in written_weeks(tx) if week_of(monday).last > tx.today]
+    files = (tx.config.reports_folder / f"{week.first}_{week.last}.md" for week in weeks)
+    return [file for file in files if file.exists()]
+
+
 def _unwritten_weeks(tx: Transaction) -> list[Span]:
     began = _first_day(tx)
     if began is None:
         return []
     last = week_of(tx.today).shifted(-WEEK_DAYS)
-    written = tx.session.exec(select(func.max(WeeklyReportRow.monday))).one()
+    # A run whose clock was ahead wrote a week too early. Going on from the latest entry writes it again.
+    latest = [each.details.get("monday") for each in entries(tx, actions=["reported"], latest=1)]
+    through = min([last.first, *map(date.fromisoformat, filter(None, latest))])
+    rows = written_weeks(tx)
+    written = max((monday for monday in rows if monday <= through), default=None)
+    if rows and not written and began > tx.today:  # The clock is behind.
+        return []
     first = written + timedelta(WEEK_DAYS) if written else min(week_of(began).first, last.first)
-    return [week_of(monday) for monday in list(Span(first, last.first))[::WEEK_DAYS]]
+    mondays = list(Span(first, last.first))[::WEEK_DAYS]
+    return [week_of(monday) for monday in mondays if monday == last.first or monday not in rows]
 
 
 def _write(project: Project, report: Report) -> list[Path]:
@@ -94,8 +112,10 @@ def _write(project: Project, report: Report) -> list[Path]:
         write_text(paths[-1], render(document, language))
     standing = Standing(**{field.name: getattr(report, field.name) for field in fields(Standing)})
     with writing(project) as tx:
-        tx.session.add(WeeklyReportRow(monday=report.first_day, standing=encode(standing)))
-        tx.log("reported", f"Wrote the report of {report.days}.")
+        tx.session.merge(WeeklyReportRow(monday=report.first_day, standing=encode(standing)))
+        tx.log("reported", f"Wrote the report of {report.days}.", monday=report.first_day)
+        for destination in tx.session.exec(select(DestinationRow)):  # Whatever was sent, this is news.
+            destination.reported_through = min(destination.reported_through, report.first_day - timedelta(1))
     return paths
 
 

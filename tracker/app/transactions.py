@@ -18,6 +18,7 @@ from tracker.app.project import Project
 from tracker.errors import BlockedError
 from tracker.store.database import empty_database
 from tracker.store.series import revision
+from tracker.store.site import require_own_site
 from tracker.store.tables.hypotheses import AlarmRow, HypothesisRow, MeasurementRow
 from tracker.store.tables.learning import RuleDecisionRow
 from tracker.store.transaction import Transaction
@@ -168,4 +169,6 @@ def _rehearse(project: Project, change: Callable[[Transaction], object]) -> None
 @contextmanager
 def _transaction(project: Project, *, writing: bool) -> Iterator[Transaction]:
     with project.database.session(writing=writing) as session:
-        yield Transaction(session, project.config, project.now(), project.who)
+        tx = Transaction(session, project.config, project.now(), project.who)
+        require_own_site(tx)
+        yield tx

@@ -1,6 +1,7 @@
-"""``tracker import``."""
+"""``tracker import`` and ``drop``."""
 
 from collections.abc import Iterator
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,10 +9,12 @@ from typer import Argument, Option, Typer
 
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
-from tracker.cli.options import option
+from tracker.cli.options import day_option, option
+from tracker.errors import UsageError
 
 if TYPE_CHECKING:
     from tracker.app.ingest.import_files import FileReport, Imported
+    from tracker.app.ingest.remove import Removed
 
 app = Typer()
 
@@ -20,9 +23,9 @@ app = Typer()
 def import_files(
     call: Call,
     files: Annotated[
-        list[Path],
+        list[Path] | None,
         Argument(metavar="FILE", help="CSV files (plain or gzipped), Parquet, workbooks, zips or folders."),
-    ],
+    ] = None,
     page: Annotated[
         str | None, option("PAGE", "The page that a file without pages is about.", "--page")
     ] = None,
@@ -35,6 +38,8 @@ def import_files(
     ] = None,
     column: options.Columns = None,
     encoding: options.Encoding = None,
+    undo: Annotated[bool, Option("--undo", help="Take back the last import, after a backup.")] = False,
+    why: Annotated[str | None, option("TEXT", "With --undo: the reason, for the journal.", "--why")] = None,
 ) -> None:
     """Load daily numbers from downloads and tables.
 
@@ -43,11 +48,47 @@ def import_files(
 
     Example: tracker import traffic.csv
     """
+    if undo:
+        if any((files, page, site, source != "import", dry_run, date_order, decimal, column, encoding)):
+            raise UsageError("--undo takes back the last import, whatever it was. Give it only --why.")
+        from tracker.app.ingest.remove import undo_import
+
+        _show_removed(call, undo_import(call.project, why))
+        return
+    if not files or why:
+        raise UsageError("Give a FILE to load, or --undo with any --why. See --help.")
     from tracker.app.ingest.import_files import ReadOptions, import_files, parse_columns
 
     reading = ReadOptions(page, site, date_order, decimal, parse_columns(column or ()), encoding)
     imported = import_files(call.project, files, reading, source, dry_run=dry_run)
     call.show(vars(imported) | {"dry_run": dry_run}, _imported(imported, dry_run), imported.warnings)
+
+
+@command(app, acts=True)
+def drop(
+    call: Call,
+    source: Annotated[str, option("NAME", "The source, as `tracker sources` names it.")],
+    page: Annotated[
+        list[str] | None, option("PAGE", "Only this page or * pattern. Repeatable.", "--page")
+    ] = None,
+    since: Annotated[date | None, day_option("Only from this day.")] = None,
+    until: Annotated[date | None, day_option("Only through this day.")] = None,
+    why: options.Why = None,
+) -> None:
+    """Remove a source's numbers, or some pages or days.
+
+    It writes a backup first. What is dropped is unknown, never zero, and results that rested on it are
+    measured again.
+
+    Example: tracker drop --source import --since 2026-03-01 --until 2026-03-07 --why 'Bot traffic'
+    """
+    from tracker.app.ingest.remove import drop
+
+    _show_removed(call, drop(call.project, source, page or (), since, until, why))
+
+
+def _show_removed(call: Call, removed: "Removed") -> None:
+    call.show(removed, [removed.message, f"The data as it was is in {removed.backup}."], removed.warnings)
 
 
 def _imported(imported: "Imported", dry_run: bool) -> Iterator[str]:

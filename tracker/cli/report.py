@@ -63,6 +63,7 @@ def _send(call: Call, record: "Report") -> None:
     delivered = send_now(call.project, record)
     for line in delivered.sent:
         output.tell(line)
+    output.warn(delivered.warnings)
     if delivered.failures:
         raise DeliveryError(" ".join(delivered.failures))
 

@@ -45,7 +45,7 @@ _HEADINGS = {
     "During and after a test": "start note extend cancel measure resolve verify follow-up revert keep",
     "Correcting": "amend void remeasure",
     "What has been learned": "rules lessons learning journal",
-    "Data": "sources collect export backup restore",
+    "Data": "sources collect drop export backup restore",
     "On a schedule": "run daemon cron",
     "For coding agents": "brief attempt agent mcp",
 }

@@ -11,10 +11,11 @@ from pydantic_core import ErrorDetails
 
 from tracker.config.settings import Config, Settings
 from tracker.errors import ConfigError, did_you_mean
-from tracker.next_steps import Field
+from tracker.next_steps import Field, Step
 from tracker.sources.registry import KINDS, settings_class
 
 FILE_NAME = "config.toml"
+DATABASE_NAME = "tracker.db"
 
 
 def config_path(given: str | Path | None) -> Path:
@@ -24,9 +25,11 @@ def config_path(given: str | Path | None) -> Path:
 
 
 def load_config(given: str | Path | None = None) -> Config:
-    path = config_path(given)
+    path, is_named = config_path(given), given or os.environ.get("TRACKER_CONFIG")
+    if not (is_named or path.exists()):
+        path = _enclosing_project(path.parent) / FILE_NAME
     found = path.exists()
-    if not found and (given or os.environ.get("TRACKER_CONFIG")):
+    if is_named and not found:
         raise ConfigError(
             f"There is no config at {path}. Check {Field('config')} and TRACKER_CONFIG.", field="config"
         )
@@ -42,6 +45,32 @@ def load_config(given: str | Path | None = None) -> Config:
     )
 
 
+def project_above(folder: Path) -> Path | None:
+    return next(filter(_is_project, folder.parents), None)
+
+
+def _enclosing_project(folder: Path) -> Path:
+    """Someone else's config is never run unasked."""
+    found = folder if _is_project(folder) else project_above(folder) or folder
+    if found.stat().st_uid != folder.stat().st_uid:
+        raise ConfigError(
+            f"This folder is inside the project {found}, which another user owns. Run the command there, "
+            f"or start a project here with `{Step('init')}`."
+        )
+    return found
+
+
+def _is_project(folder: Path) -> bool:
+    """Other programs, such as Hugo, have a config.toml too."""
+    if os.path.isfile(folder / DATABASE_NAME):  # noqa: PTH113 - Path's raises in a folder that is closed to us.
+        return True
+    try:
+        keys = _read(folder / FILE_NAME).keys()
+    except ConfigError:
+        return False
+    return 2 * len(keys & Settings.model_fields.keys()) >= len(keys)
+
+
 def _read(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -51,6 +80,8 @@ def _read(path: Path) -> dict[str, Any]:
         raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"{path} is not valid TOML: {error}. Mend that line.") from None
+    except RecursionError:
+        raise ConfigError(f"{path} nests its values too deeply. No setting needs that.") from None
 
 
 def _fault(error: ErrorDetails) -> str:

@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from tracker.config.base import ConfigModel, ConfigPath, Variable
-from tracker.days import Span, parse_days
+from tracker.days import PLAUSIBLE_YEARS, Span, parse_days
 from tracker.errors import UsageError
 from tracker.pages import host_of
 from tracker.sources.base import FetchedSettings, ImportSettings, SourceSettings
@@ -119,12 +119,21 @@ def _window_days(text: str | int) -> int:
         raise ValueError(str(error)) from None
 
 
+def _plausible(day: date) -> date:
+    if day.year not in PLAUSIBLE_YEARS:
+        raise ValueError("that is too far from today. Check its year")
+    return day
+
+
+_Day = Annotated[date, AfterValidator(_plausible)]
+
+
 class Event(ConfigModel):
     """Something the user knows of that may move traffic, such as a sale or a migration."""
 
     name: str
-    first: date
-    last: date | None = None
+    first: _Day
+    last: _Day | None = None
     pages: str = "*"
 
     @property
@@ -169,6 +178,7 @@ def _source_table(table: object, info: ValidationInfo) -> SourceSettings:
 
 class Settings(ConfigModel):
     site: Annotated[str, AfterValidator(_site_address)] | None = None
+    former_site: Annotated[str, AfterValidator(_site_address)] | None = None
     timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
     country: Annotated[str, AfterValidator(_country_code)] | None = None
     language: Literal["en", "ru"] = "en"
@@ -179,7 +189,7 @@ class Settings(ConfigModel):
     change_kinds: tuple[Annotated[str, AfterValidator(_slug)], ...] = ()
     ignored_parameters: tuple[str, ...] = ()
     updates_feed: str | None = None
-    simulated_today: date | None = None
+    simulated_today: _Day | None = None
     sections: dict[str, str] = Field(default_factory=dict)
     events: tuple[Event, ...] = ()
     sources: dict[str, Annotated[SourceSettings, PlainValidator(_source_table)]] = Field(default_factory=dict)

@@ -9,6 +9,8 @@ from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Counts, Hypothesis, Status
 from tracker.hypotheses.source_info import default_sources, source_info
 from tracker.hypotheses.traffic import Traffic, count
+from tracker.metrics import TRAFFIC
+from tracker.store.journal import entries
 from tracker.store.json_columns import decode_optional, encode
 from tracker.store.tables.hypotheses import FrameRow, HypothesisRow, MeasurementRow
 from tracker.store.transaction import Transaction
@@ -37,6 +39,18 @@ def fill_baselines(tx: Transaction, traffic: Traffic, ids: Collection[int] | Non
     for row, frame in pending:
         if frame.source and frame.metric:
             _fill(tx, traffic, row, frame, hypotheses, bulk)
+
+
+def release_frames(tx: Transaction, source: str) -> None:
+    """After data was taken out: unmeasured tests forget what they took from it, even the source itself."""
+    info, waited = source_info(tx).get(source), {each.hypothesis for each in entries(tx, actions=["bound"])}
+    unmeasured = col(FrameRow.id).not_in(select(MeasurementRow.frame_id))
+    frames = select(FrameRow).filter_by(source=source).where(unmeasured)
+    for frame in tx.session.exec(frames.join(HypothesisRow).filter_by(cancelled_on=None, voided_on=None)):
+        frame.baseline = None
+        if info is None and frame.hypothesis_id in waited:
+            frame.source = frame.detectable_lift = None
+            frame.metric = None if frame.metric in TRAFFIC else frame.metric
 
 
 def _bind(tx: Transaction, frames: list[FrameRow]) -> None:

@@ -63,10 +63,16 @@ class Traffic:
 
     def _sum_of_pages(self, frame: Frame) -> Panel | None:
         panel, scopes = self.pages(frame), self.coverage(frame)
-        if panel is None or Coverage.SITE not in scopes.values():
+        if panel is None:
             return None
-        total = added_up(panel, SITE, partial=True)
-        blank = np.array([0 if scopes.get(day) == Coverage.SITE else np.nan for day in days_of(panel)])
+        is_whole = np.array([scopes.get(day) == Coverage.SITE for day in days_of(panel)])
+        if frame.source in self._transaction.config.fetched_sources:
+            # A service may say that it withheld rows, and yet have sent one for every page that it knows.
+            is_known = known(panel)
+            is_whole |= is_known[is_known.any(axis=1)].all(axis=0)
+        if not is_whole.any():
+            return None
+        total, blank = added_up(panel, SITE, partial=True), np.where(is_whole, 0, np.nan)
         weights = None if total.weights is None else total.weights + blank
         return replace(total, values=total.values + blank, weights=weights)
 

@@ -2,11 +2,14 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TextIO
 
 from tracker.hypotheses.models import Hypothesis, Result
+from tracker.text import printable
 
 # A spreadsheet runs a cell that starts with one of these, even after blanks.
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
@@ -69,6 +72,8 @@ def _values(record: object | None, names: Iterable[str]) -> list[object]:
     return [None if record is None else getattr(record, name) for name in names]
 
 
+@lru_cache(maxsize=65_536)
 def _cell(value: str | tuple[str, ...]) -> str:
     text = " ".join(item.replace(" ", "%20") for item in value) if isinstance(value, tuple) else value
+    text = "\n".join(map(printable, re.split(r"\r?\n", text)))  # It may be shown in a terminal.
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -4,12 +4,15 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING
 
 from tracker.config.settings import Destination
 from tracker.errors import DeliveryError, SourceError
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.wording import outcome
+from tracker.next_steps import Step
 from tracker.phrases import Phrase, counted, phrase
 from tracker.reports.document import Card, Document, Section
 from tracker.reports.outline import SIMULATED, with_site
@@ -21,11 +24,15 @@ from tracker.store.series import source_rows
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction
 
+if TYPE_CHECKING:
+    from apprise import AttachBase, NotifyBase
+
 ALERTING = ("measured", "held", "source_failing")
 """The journal's actions that people hear of at once."""
 
 _LINES_A_SECTION = 5
 _LINES_AN_ALERT = 10
+_TITLE_MARKUP = 32  # Room for the tags that set a title apart.
 # Some chats ring everyone for these even in plain text. An invisible space disarms them.
 _CALL_TO_ALL = re.compile(r"@(?=(everyone|here|channel|all|room)\b)")
 _HTTP_STATUS = re.compile(r"\berror=(\d{3})\b")
@@ -35,6 +42,7 @@ _HTTP_STATUS = re.compile(r"\berror=(\d{3})\b")
 class Notification:
     title: str
     body: str
+    language: Language
     attachment: tuple[str, str] | None = None
     """A file's name and text."""
 
@@ -44,7 +52,7 @@ def digest(document: Document, say: Language) -> Notification:
     for section in document.sections:
         lines = _bullets(list(_briefly(section)), _LINES_A_SECTION, say)
         parts.append(f"{say(section.title)}\n{lines}")
-    return Notification(say(document.heading), "\n\n".join(parts))
+    return Notification(say(document.heading), "\n\n".join(parts), say)
 
 
 def alert(tx: Transaction, news: Sequence[Entry], say: Language) -> Notification | None:
@@ -63,7 +71,7 @@ def alert(tx: Transaction, news: Sequence[Entry], say: Language) -> Notification
     title = with_site(phrase("News of your SEO tests"), site_for(tx).host)
     if tx.config.simulated_today:
         title = phrase("{line} ({notice})", line=title, notice=SIMULATED)
-    return Notification(say(title), _bullets(lines, _LINES_AN_ALERT, say))
+    return Notification(say(title), _bullets(lines, _LINES_AN_ALERT, say), say)
 
 
 def _failures(tx: Transaction, sources: Sequence[str]) -> Iterator[Phrase]:
@@ -117,8 +125,9 @@ def _bullets(lines: Sequence[str], most: int, say: Language) -> str:
     return "\n".join(f"• {say(line)}" for line in (*lines[:most], *rest))
 
 
-def send(destination: Destination, message: Notification) -> None:
-    from apprise import Apprise, NotifyFormat, OverflowMode
+def send(destination: Destination, message: Notification) -> DeliveryError | None:
+    """Returns why a chat refused the file, which is no reason to send the text again."""
+    from apprise import Apprise, NotifyBase, OverflowMode
     from apprise.attachment.memory import AttachMemory
 
     logging.getLogger("apprise").propagate = False  # Its log lines can hold parts of the address.
@@ -126,18 +135,42 @@ def send(destination: Destination, message: Notification) -> None:
     if service is None:
         raise DeliveryError("its address is not a valid Apprise URL. docs/reports.md has examples.")
     service.overflow_mode = OverflowMode.TRUNCATE  # A split message that failed half-way would be repeated.
-    attachment = None
+    body, file = _fitted(service, message), None
     if message.attachment and service.attachment_support:
         name, text = message.attachment
-        attachment = AttachMemory(text.encode(), name, "text/html")  # type: ignore[no-untyped-call]
-    body = _CALL_TO_ALL.sub("@\u200b", message.body)
-    with Apprise(service).notify(
-        body, message.title, body_format=NotifyFormat.TEXT, attach=attachment
-    ) as sent:
-        if not sent:
-            status = _HTTP_STATUS.search(" ".join(entry.message for entry in sent.logs()))
-            why = f"answered {status[1]}" if status else "was not reached, or refused the message"
-            raise DeliveryError(f"the service {why}. Check its address and sign-in.")
+        file = AttachMemory(text.encode(), name, "text/html")  # type: ignore[no-untyped-call]
+    is_chat = service.body_maxlen != NotifyBase.body_maxlen  # Mail and webhooks take both in one call.
+    if failure := _notify(service, message.title, body, None if is_chat else file):
+        raise failure
+    return _notify(service, "", "", file) if is_chat and file else None
+
+
+def _fitted(service: "NotifyBase", message: Notification) -> str:
+    """As many whole lines as the service takes once they are in its markup, and a mark if that is not all."""
+    from apprise import NotifyFormat
+    from apprise.conversion import convert_between
+
+    def fits(body: str) -> bool:
+        markup = service.resolve_format(NotifyFormat.TEXT)
+        text = f"{message.title}\n{body}"
+        marked_up = convert_between(NotifyFormat.TEXT, markup, text)  # type: ignore[no-untyped-call]
+        return bool(len(marked_up) + _TITLE_MARKUP <= service.body_maxlen)
+
+    lines = _CALL_TO_ALL.sub("@\u200b", message.body).split("\n")
+    mark = message.language(phrase("… Cut to fit. `{step}` has the rest.", step=Step("report")))
+    shorter = ("\n".join([*lines[:kept], mark]) for kept in range(len(lines) - 1, 0, -1))
+    return next(filter(fits, chain(["\n".join(lines)], shorter)), mark)
+
+
+def _notify(service: "NotifyBase", title: str, body: str, file: "AttachBase | None") -> DeliveryError | None:
+    from apprise import Apprise, NotifyFormat
+
+    with Apprise(service).notify(body, title, body_format=NotifyFormat.TEXT, attach=file) as sent:
+        if sent:
+            return None
+        status = _HTTP_STATUS.search(" ".join(entry.message for entry in sent.logs()))
+    why = f"answered {status[1]}" if status else "was not reached, or refused the message"
+    return DeliveryError(f"the service {why}. Check its address and sign-in.")
 
 
 def _address(destination: Destination) -> str:

@@ -4,6 +4,7 @@ A secret is never a setting: a setting names its variable or file.
 """
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -17,6 +18,7 @@ from tracker.days import Span
 from tracker.metrics import CLICKS, IMPRESSIONS, POSITION
 
 SEARCH_METRICS = (CLICKS, IMPRESSIONS, POSITION)
+_BELOW_ANY_THRESHOLD = 4
 
 Engine = Literal["google", "yandex", "bing"]
 Days = Annotated[int, Field(ge=1, le=3660)]
@@ -47,6 +49,8 @@ class Traits:
     empty_days_are_zero: bool = False
     """True if a fetched day without any row is a real zero, as for payments, and not an outage."""
     updates_feed: str | None = None
+    keeps_all_days: bool = False
+    """True if any day can be fetched again, so that a stored one may be given up."""
 
 
 @dataclass(frozen=True)
@@ -141,3 +145,11 @@ class FetchedSettings(SourceSettings):
         """A digest of what it counts. Days that were fetched under another one do not compare."""
         counted = self.model_dump_json(include={"kind", *self.counted}, exclude_defaults=True)
         return sha256(" ".join([counted, *more]).encode()).hexdigest()
+
+
+def has_small_rows(visits: Iterable[tuple[date, str, float | None]]) -> bool:
+    """If so, a service that says that it may have withheld small rows has not."""
+    by_page: dict[tuple[date, str], float] = defaultdict(float)
+    for day, address, count in visits:
+        by_page[day, address.partition("?")[0].rstrip("/")] += count or 0
+    return any(0 < count < _BELOW_ANY_THRESHOLD for count in by_page.values())

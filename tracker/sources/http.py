@@ -2,16 +2,18 @@
 
 import time
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from math import ceil, inf
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Protocol, Self, TypeVar, cast
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from tracker.config.base import Address, Seconds
+from tracker.days import Span
 from tracker.errors import QuotaError, SourceError
 from tracker.sources.base import FetchedSettings, Source
 from tracker.sources.secrets import quotable
@@ -23,6 +25,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 Page = TypeVar("Page", bound="PageOfRows")
 
 _CHUNK_BYTES = 65_536
+_ERROR_KEYS = {"error", "errors", "error_code"}
 _TRANSIENT = (408, 500, 502, 503, 504)
 
 
@@ -58,6 +61,9 @@ class Reply:
         return 0
 
 
+Count = Annotated[float, Field(ge=0, lt=1e15, strict=True)]
+
+
 class ReplyModel(BaseModel):
     """A part of a reply."""
 
@@ -65,8 +71,18 @@ class ReplyModel(BaseModel):
 
 
 class PageOfRows(ReplyModel):
+    model_config = ConfigDict(extra="allow")
+
     rows: tuple[Any, ...]
     """Each has a ``key`` that no other row has."""
+
+    @model_validator(mode="after")
+    def _is_a_report(self) -> Self:
+        """A proxy may send anything with status 200, and it would pass for the end of the rows."""
+        others = set(self.model_extra or ())
+        if others & _ERROR_KEYS or (others and others == self.model_fields_set):
+            raise ValueError("not a report")
+        return self
 
     def is_last(self, received: int) -> bool:
         return False
@@ -91,8 +107,7 @@ class Login(Protocol):
     @property
     def secrets(self) -> tuple[str | None, ...]: ...
 
-    def header(self) -> str:
-        """The value of ``Authorization``."""
+    def headers(self) -> Mapping[str, str]: ...
 
     def renew(self) -> bool:
         """Replace a token that was refused. False if only a person can."""
@@ -173,6 +188,17 @@ class ApiClient(Source):
     def quota_spent(self) -> QuotaError:
         return QuotaError(f"{self.title}'s quota is spent for now, and the next run carries on.")
 
+    def malformed(self) -> TryAgainError:
+        return TryAgainError(
+            f"{self.title} sent a reply that is cut short or malformed, so none of it was stored. "
+            "The next run tries again."
+        )
+
+    def require_within(self, days: Span, sent: Iterable[date]) -> None:
+        """Rows of other days answer another question, as from a cache."""
+        if not all(day in days for day in sent):
+            raise self.malformed()
+
     def _ask_once(self, shape: type[Shape], path: str, query: Any) -> Shape:
         reply = self._send(path, query)
         if reply.status == 401 and self.login.renew():
@@ -180,15 +206,14 @@ class ApiClient(Source):
         if reply.status != 200:
             raise self.explain(reply)
         if (answer := reply.read(shape)) is None:
-            message = f"{self.title} sent a reply that is cut short or malformed. The next run tries again."
-            raise TryAgainError(message)
+            raise self.malformed()
         return answer
 
     def _send(self, path: str, query: Any) -> Reply:
-        header = self.login.header()
+        headers = self.login.headers()
 
         def sign(request: "requests.PreparedRequest") -> "requests.PreparedRequest":
-            request.headers["Authorization"] = header  # As `auth`, or ~/.netrc would replace it.
+            request.headers.update(headers)  # As `auth`, or ~/.netrc would replace them.
             return request
 
         self.calls += 1

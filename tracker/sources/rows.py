@@ -60,6 +60,10 @@ class Rows:
     def days_with_rows(self) -> frozenset[date]:
         return frozenset(map(date.fromordinal, np.unique(self.day).tolist()))
 
+    def rows_by_address(self) -> dict[str, int]:
+        counts = np.bincount(self.address, minlength=len(self.addresses))
+        return dict(zip(self.addresses, counts.tolist(), strict=True))
+
     def only(self, kept: NDArray[np.bool_]) -> "Rows":
         values = {metric: column[kept] for metric, column in self.values.items()}
         return replace(self, address=self.address[kept], day=self.day[kept], values=values)

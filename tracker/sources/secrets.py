@@ -1,9 +1,13 @@
 """Read a secret from a file or the environment, and keep it out of what a service says back."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from textwrap import shorten
+
+from sqlalchemy import URL, make_url
+from sqlalchemy.exc import ArgumentError
 
 from tracker.errors import SourceError
 
@@ -27,6 +31,18 @@ def read_file(file: Path, fix: str) -> str:
         # A name that does not look like a file's may be the secret itself, pasted in the wrong place.
         name = file if file.suffix in _USUAL_ENDINGS else "the file"
         raise SourceError(f"Cannot read {name}: {error.strerror}. {fix}") from None
+
+
+def database_url(address: str) -> URL | None:
+    """None if it is malformed, or would put a part of its password where errors quote the host."""
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        return None
+    # After a bare @ in a password, the rest is read as the host, the name or the options' names.
+    if url.password is not None and re.search(r"://[^:]*:[^@]*@(?:[^?]*|.*[?&][^=&]*)@", address):
+        return None
+    return url.set(drivername="postgresql+psycopg") if url.drivername in ("postgres", "postgresql") else url
 
 
 def quotable(text: str, secrets: Iterable[str | None]) -> str:

@@ -7,12 +7,14 @@ from datetime import date, timedelta
 from importlib.resources import files
 from math import ceil, isinf
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Annotated, Any, Self
 from urllib.parse import quote
 
+import sqlalchemy
 from pydantic import Field, PrivateAttr, model_validator
-from sqlalchemy import URL, Connection, Date, NullPool, bindparam, create_engine, make_url, text
-from sqlalchemy.exc import ArgumentError, NoSuchModuleError
+from sqlalchemy import URL, Connection, Date, NullPool, bindparam, create_engine, event, text
+from sqlalchemy.exc import NoSuchModuleError
 
 from tracker.config.base import ConfigPath, Seconds, Variable
 from tracker.days import Span
@@ -31,7 +33,7 @@ from tracker.sources.base import (
     Source,
     Traits,
 )
-from tracker.sources.secrets import quotable, read_file, read_secret
+from tracker.sources.secrets import database_url, quotable, read_file, read_secret
 
 _DATES = ("start", "end")
 _COLUMN_NAMES = {"date": "day", "url": "page"}
@@ -102,18 +104,12 @@ class SqlSettings(FetchedSettings):
         )
 
     def database(self) -> URL:
-        try:
-            url = make_url(self.url or read_secret(self.url_file, self.url_env, "url"))
-        except (ArgumentError, ValueError):
-            url = None
-        # A bare @ in a password would put the rest of it where errors quote the host.
-        if url is None or (url.password and "@" in f"{url.host}{url.database}"):
+        url = database_url(self.url or read_secret(self.url_file, self.url_env, "url"))
+        if url is None:
             raise SourceError(
                 "Cannot read the database's URL. Write it as postgresql://user:password@host/name, "
                 "with an @ in the password as %40."
             )
-        if url.drivername in ("postgres", "postgresql"):
-            return url.set(drivername="postgresql+psycopg")
         if url.get_backend_name() == "sqlite" and url.database and "uri" not in url.query:
             file = self._folder / url.database
             if not file.is_file():
@@ -168,10 +164,9 @@ class Sql(Source):
         """A transaction that is never committed, and that refuses to write where the database can."""
         self.calls += 1
         backend, seconds = self._url.get_backend_name(), self._settings.timeout_seconds
-        patience = {"connect_timeout": ceil(seconds)} if self._url.drivername.endswith("psycopg") else {}
         fix = "Check the database's address, user and password."
         try:
-            with create_engine(self._url, poolclass=NullPool, connect_args=patience).connect() as connection:
+            with _engine(self._url, seconds).connect() as connection:
                 if backend == "postgresql":
                     connection.exec_driver_sql("SET TRANSACTION READ ONLY")
                     connection.exec_driver_sql(f"SET LOCAL statement_timeout = {ceil(seconds * 1000)}")
@@ -189,6 +184,25 @@ class Sql(Source):
         except Exception as error:  # Drivers raise what they like, and may quote the address.
             said = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
             raise SourceError(f"The database failed ({quotable(said, _secrets(self._url))}). {fix}") from None
+
+
+def _engine(url: URL, seconds: float) -> sqlalchemy.Engine:
+    engine = create_engine(url, poolclass=NullPool)
+
+    @event.listens_for(engine, "do_connect")
+    def _configure(_dialect: object, _record: object, _arguments: object, options: dict[str, Any]) -> None:
+        if engine.driver == "psycopg":
+            options.update(
+                connect_timeout=ceil(seconds), prepare_threshold=None
+            )  # A pooler would mix them up.
+        elif engine.name == "bigquery":  # Its URL takes neither.
+            options["prefer_bqstorage_client"] = False  # Or it warns that an optional package is missing.
+            client = options["client"]
+            job = client.default_query_job_config or resolve_name("google.cloud.bigquery:QueryJobConfig")()
+            job.job_timeout_ms = ceil(seconds * 1000)
+            client.default_query_job_config = job
+
+    return engine
 
 
 def _secrets(url: URL) -> list[str]:

@@ -6,11 +6,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, inspect, make_url, text
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, inspect, text
+from sqlalchemy.exc import DBAPIError
 
 from tracker.errors import ConfigError, StorageError
 from tracker.next_steps import Step
+from tracker.sources.secrets import database_url
 
 _PATIENCE_SECONDS = 600  # A large import may hold the write lock for minutes.
 _WRITE_LOCK = 0x5E0_0001  # Any number will do, as long as every writer uses it.
@@ -34,22 +35,25 @@ def file_url(path: Path) -> URL:
     return URL.create("sqlite", database=str(path.absolute()))
 
 
-def parse_url(address: str) -> URL:
-    try:
-        url = make_url(address)
-    except (ArgumentError, ValueError):
-        url = None
+def parse_url(address: str, folder: Path) -> URL:
+    """A file's path is from the project's folder, if the command is run anywhere inside that."""
+    url = database_url(address)
     if url and url.get_backend_name() in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg", query={"connect_timeout": "20", **url.query})
     if url and url.drivername == "sqlite" and url.database and url.database != ":memory:":
-        return file_url(Path(url.database))
-    raise ConfigError("TRACKER_DATABASE_URL must look like postgresql://user@host/name or sqlite:///file.db.")
+        return file_url((folder if Path.cwd().is_relative_to(folder) else Path()) / url.database)
+    raise ConfigError(
+        "TRACKER_DATABASE_URL must look like postgresql://user:password@host/name or sqlite:///file.db. "
+        "Write an @ in the password as %40."
+    )
 
 
 @lru_cache(maxsize=8)  # An engine holds no connection, only its compiled statements.
 def connect(url: URL, *, foreign_keys: bool = True) -> Engine:
+    # Behind a pooler, a prepared statement would be left on a connection that goes to someone else.
+    options = {} if url.drivername == "sqlite" else {"prepare_threshold": None}
     try:
-        engine = create_engine(url, poolclass=NullPool, hide_parameters=True)
+        engine = create_engine(url, poolclass=NullPool, hide_parameters=True, connect_args=options)
     except ImportError:
         raise ConfigError(
             "PostgreSQL needs its driver. Install the tracker with the `postgres` extra."

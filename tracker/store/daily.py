@@ -1,19 +1,26 @@
 """Daily numbers in and out, a month of all pages at a time."""
 
-from calendar import monthrange
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
-from sqlmodel import col, delete, insert, select
+from sqlmodel import select
 
-from tracker.days import Span
-from tracker.metrics import POSITION
+from tracker.days import ALL_DAYS, Span
 from tracker.pages import SITE
 from tracker.sources.rows import Rows, fold
 from tracker.stats.arrays import Floats, Ints, Mask
 from tracker.stats.panel import Panel
+from tracker.store.months import (
+    absent_page,
+    days_where,
+    delete_rows,
+    months_of,
+    no_traffic,
+    read_month,
+    values_of,
+)
 from tracker.store.series import (
     Coverage,
     Series,
@@ -22,14 +29,12 @@ from tracker.store.series import (
     ensure_pages,
     ensure_series,
     page_ids,
-    revision,
     series_id,
 )
 from tracker.store.site import adopt_site
-from tracker.store.tables.daily import CoverageRow, MonthRow
+from tracker.store.tables.daily import MonthRow
 from tracker.store.transaction import Transaction
-
-_PACKED = np.dtype("<f8")
+from tracker.store.undo import Overwritten, overwrite
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,20 +55,16 @@ class _Delivery:
     """The pages whose stored values an absent row replaces. None is all of them."""
 
 
-def month_of(day: date) -> Span:
-    return Span.starting(day.replace(day=1), monthrange(day.year, day.month)[1])
-
-
 def load_panel(
     tx: Transaction, series: Series, also: Iterable[str] = (), since: date = date.min
 ) -> Panel | None:
     """The days up to today of every stored page, and of the pages in ``also``. None if there are none."""
     scopes = days_with_data(tx, series)
-    months = sorted({month_of(day) for day in scopes if day >= since})
+    months = months_of(day for day in scopes if day >= since)
     if not months:
         return None
     stored_id = series_id(tx, series)
-    blocks = [_read_month(tx, stored_id, month) for month in months]
+    blocks = [read_month(tx, stored_id, month) for month in months]
     key_of = {page_id: key for key, page_id in page_ids(tx).items()}
     held = np.unique(np.concatenate([ids for ids, _ in blocks]))
     pages = sorted({key_of[page_id] for page_id in held.tolist()}.union(also))
@@ -72,7 +73,7 @@ def load_panel(
 
     whole = Span(months[0].first, months[-1].last)
     # Laid out by day, because choosing controls reads a few weeks of every page.
-    values = np.tile(_absent_page(series, whole, scopes)[:, None], len(pages)).T
+    values = np.tile(absent_page(series, whole, scopes)[:, None], len(pages)).T
     for month, (ids, block) in zip(months, blocks, strict=True):
         offset = (month.first - whole.first).days
         values[rows[np.searchsorted(held, ids)], offset : offset + len(month)] = block
@@ -88,6 +89,7 @@ def store_rows(
     segment: str = "",
     fetched: Iterable[date] = (),
     empty_days_are_zero: bool = False,
+    overwritten: Overwritten | None = None,
 ) -> bool:
     """Returns whether anything changed.
 
@@ -108,32 +110,32 @@ def store_rows(
     scopes |= dict.fromkeys(with_rows, Coverage.PAGES)
     scopes |= dict.fromkeys(complete, Coverage.SITE if rows.all_pages else Coverage.PAGES)
 
-    months = sorted({month_of(day) for day in scopes})
+    months = months_of(scopes)
     changed = False
     for month, grid in zip(months, fold(rows, page_of_address, months), strict=True):
         days = {day: scopes[day] for day in month if day in scopes}
         is_complete = np.array([day in complete for day in month])
         for metric, values in grid.values.items():
             delivery = _Delivery(month, grid.pages, values, grid.has_row, days, is_complete, speaks_for)
-            changed |= _merge_month(tx, Series(source, metric, segment), delivery)
+            changed |= _merge_month(tx, Series(source, metric, segment), delivery, overwritten)
     return changed
 
 
-def _merge_month(tx: Transaction, series: Series, delivery: _Delivery) -> bool:
+def _merge_month(
+    tx: Transaction, series: Series, delivery: _Delivery, overwritten: Overwritten | None
+) -> bool:
     """Lay a delivery over what is stored, day by day. Returns whether anything changed."""
     stored_id = ensure_series(tx, series)
-    month, scopes = delivery.month, coverage(tx, series)
-    old_ids, old_values = _read_month(tx, stored_id, month)
+    month, scopes = delivery.month, coverage(tx, series, delivery.month)
+    old_ids, old_values = read_month(tx, stored_id, month)
     ids = np.union1d(old_ids, delivery.pages)
     if delivery.speaks_for is not None and Coverage.PAGES in delivery.days.values():
         ids = np.union1d(ids, delivery.speaks_for)  # Coverage cannot vouch for their zeros, so store them.
-    before = np.tile(_absent_page(series, month, scopes), (len(ids), 1))
-    before[np.searchsorted(ids, old_ids)] = old_values
-    after = _merged(before, ids, delivery, _nothing(series))
+    before = values_of(ids, old_ids, old_values, absent_page(series, month, scopes))
+    after = _merged(before, ids, delivery, no_traffic(series))
 
     differs = (before != after) & ~(np.isnan(before) & np.isnan(after))
     is_news = differs.any(axis=1) | (np.isin(ids, delivery.pages) & ~np.isin(ids, old_ids))
-    _write_month(tx, stored_id, month, ids[is_news], after[is_news])
     changed_days = differs.any(axis=0)
     widened = {
         day: min(scope, scopes.get(day, scope), key=list(Coverage).index)
@@ -142,22 +144,58 @@ def _merge_month(tx: Transaction, series: Series, delivery: _Delivery) -> bool:
     revised = {
         day: scope for day, scope in widened.items() if scope != scopes.get(day) or changed_days[day.day - 1]
     }
-    _write_coverage(tx, stored_id, revised)
+    overwrite(tx, series, month, ids[is_news], after[is_news], revised, overwritten)
     return bool(revised)
 
 
-def narrow_coverage(tx: Transaction, series: Series) -> None:
-    """Record that the stored days never spoke for the whole site, only for the pages that they hold."""
+def narrow_coverage(
+    tx: Transaction, series: Series, days: Span | set[date] = ALL_DAYS, overwritten: Overwritten | None = None
+) -> None:
+    """Record that the stored days do not speak for the whole site, only for the pages that are held."""
     stored_id, scopes = ensure_series(tx, series), coverage(tx, series)
-    whole_site = [day for day, scope in scopes.items() if scope == Coverage.SITE]
+    whole_site = [day for day, scope in scopes.items() if scope == Coverage.SITE and day in days]
     held = np.array(tx.session.exec(select(MonthRow.page_id).filter_by(series_id=stored_id).distinct()).all())
-    for month in sorted({month_of(day) for day in whole_site}):
+    for month in months_of(whole_site):
         # Coverage will no longer vouch for the zeros of a page without rows that month.
-        quiet = np.setdiff1d(held, _read_month(tx, stored_id, month)[0])
-        _write_month(
-            tx, stored_id, month, quiet, np.tile(_absent_page(series, month, scopes), (len(quiet), 1))
-        )
-    _write_coverage(tx, stored_id, dict.fromkeys(whole_site, Coverage.PAGES))
+        quiet = np.setdiff1d(held, read_month(tx, stored_id, month)[0])
+        zeros = np.tile(absent_page(series, month, scopes), (len(quiet), 1))
+        narrowed = {day: Coverage.PAGES for day in whole_site if day in month}
+        overwrite(tx, series, month, quiet, zeros, narrowed, overwritten)
+
+
+def forget_days(tx: Transaction, series: Series, days: Span | set[date]) -> set[date]:
+    """Make them unknown for every page. Returns those that were held."""
+    stored_id, scopes = ensure_series(tx, series), coverage(tx, series)
+    gone = {day for day in scopes if day in days}
+    for month in months_of(gone):
+        ids, values = read_month(tx, stored_id, month)
+        forgotten = {day: Coverage.DROPPED for day in month if day in gone}
+        values = np.where([day in gone for day in month], np.nan, values)
+        left = absent_page(series, month, scopes | forgotten)
+        is_needless = np.isnan(values).all(axis=1) & np.isnan(left).all()
+        overwrite(tx, series, month, ids[~is_needless], values[~is_needless], forgotten)
+        delete_rows(tx, stored_id, month, ids[is_needless])
+    return {day for day in gone if scopes[day] != Coverage.EMPTY}
+
+
+def forget_pages(tx: Transaction, series: Series, pages: Ints, days: Span) -> set[date]:
+    """Make those pages unknown on those days. Returns the days on which any was known."""
+    stored_id, scopes = ensure_series(tx, series), days_with_data(tx, series, through=date.max)
+    chosen, changed, emptied = {day for day in scopes if day in days}, set[date](), set[date]()
+    for month in months_of(chosen):
+        ids, values = read_month(tx, stored_id, month)
+        theirs = values_of(pages, ids, values, absent_page(series, month, scopes))
+        is_chosen = np.array([day in chosen for day in month])
+        revised = days_where(month, is_chosen & ~np.isnan(theirs))
+        if revised:
+            blanked = np.where(is_chosen, np.nan, theirs)
+            overwrite(tx, series, month, pages, blanked, {day: scopes[day] for day in revised})
+        changed |= revised
+        emptied |= revised - days_where(month, ~np.isnan(values[~np.isin(ids, pages)]))
+    if changed and len(chosen) < len(scopes):  # Or the site's sum would fall by these pages on these days.
+        narrow_coverage(tx, series, chosen)
+    forget_days(tx, series, {day for day in emptied if scopes[day] == Coverage.PAGES})
+    return changed
 
 
 def _merged(before: Floats, ids: Ints, delivery: _Delivery, nothing: float) -> Floats:
@@ -170,50 +208,3 @@ def _merged(before: Floats, ids: Ints, delivery: _Delivery, nothing: float) -> F
     after = np.where(absent & emptied, nothing, before)
     after[rows] = np.where(np.isnan(delivery.values), after[rows], delivery.values)
     return after
-
-
-def _nothing(series: Series) -> float:
-    """The value of a day without traffic. Such a day has no position."""
-    return np.nan if series.metric == POSITION else 0.0
-
-
-def _absent_page(series: Series, days: Span, scopes: Mapping[date, Coverage]) -> Floats:
-    return np.array([_nothing(series) if scopes.get(day) == Coverage.SITE else np.nan for day in days])
-
-
-def _number(month: Span) -> int:
-    return month.first.year * 100 + month.first.month
-
-
-def _read_month(tx: Transaction, stored_id: int | None, month: Span) -> tuple[Ints, Floats]:
-    query = select(MonthRow.page_id, MonthRow.packed).filter_by(series_id=stored_id, month=_number(month))
-    rows = tx.session.connection().execute(query).all()
-    ids, packed = zip(*rows, strict=True) if rows else ((), ())
-    return np.array(ids, np.int64), np.frombuffer(b"".join(packed), _PACKED).reshape(len(rows), len(month))
-
-
-def _write_month(tx: Transaction, stored_id: int, month: Span, ids: Ints, values: Floats) -> None:
-    place = f"{stored_id:d}, {_number(month):d}"
-    connection = tx.session.connection()
-    # Straight to the driver: a large import writes half a million of these.
-    mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
-    rows = [(page, days.tobytes()) for page, days in zip(ids.tolist(), values.astype(_PACKED), strict=True)]
-    if rows:
-        connection.exec_driver_sql(
-            f"INSERT INTO daily (series_id, month, page_id, packed) VALUES ({place}, {mark}, {mark}) "
-            "ON CONFLICT (series_id, month, page_id) DO UPDATE SET packed = excluded.packed",
-            rows,
-        )
-
-
-def _write_coverage(tx: Transaction, stored_id: int, scopes: Mapping[date, Coverage]) -> None:
-    if not scopes:
-        return
-    shared = {"series_id": stored_id, "revision": revision(tx) + 1}
-    connection = tx.session.connection()
-    connection.execute(
-        delete(CoverageRow).filter_by(series_id=stored_id).where(col(CoverageRow.day).in_(scopes))
-    )
-    connection.execute(
-        insert(CoverageRow), [{**shared, "day": day, "scope": scope.value} for day, scope in scopes.items()]
-    )

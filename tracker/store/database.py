@@ -7,10 +7,10 @@ from pathlib import Path
 from sqlalchemy import Connection, func, make_url, select
 from sqlmodel import Session
 
+from tracker.config.load import DATABASE_NAME
 from tracker.store.connections import connect, file_url, parse_url, stored_revision, transaction
 from tracker.store.tables import all_tables
 
-FILE_NAME = "tracker.db"
 REVISION = "0002"  # The newest migration. Knowing it here saves loading Alembic on every command.
 
 
@@ -18,7 +18,7 @@ class Database:
     """Threads may share one: each transaction has a connection of its own."""
 
     def __init__(self, folder: Path, url: str = "") -> None:
-        self.url = parse_url(url) if url else file_url(folder / FILE_NAME)
+        self.url = parse_url(url, folder) if url else file_url(folder / DATABASE_NAME)
         self.backups = folder / "backups"
         self.engine = connect(self.url)
         self._checked = False

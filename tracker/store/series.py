@@ -1,13 +1,16 @@
 """Which sources, metrics, pages and days the database holds."""
 
+import struct
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+from math import nan
 from urllib.parse import urlencode
 
-from sqlmodel import col, func, insert, select
+from sqlmodel import col, exists, func, insert, select
 
+from tracker.days import ALL_DAYS, Span
 from tracker.store.tables.daily import CoverageRow, MonthRow, PageRow, SeriesRow, SourceRow
 from tracker.store.tables.queries import QueryDayRow
 from tracker.store.transaction import Transaction
@@ -19,6 +22,11 @@ class Coverage(StrEnum):
     SITE = "site"  # Every page: one with no row had no traffic.
     PAGES = "pages"  # Only the pages that have a value.
     EMPTY = "empty"  # Nothing: the source had no rows at all.
+    DROPPED = "dropped"  # As if never fetched. It is kept for its revision alone.
+
+
+_IS_KEPT = col(CoverageRow.scope) != Coverage.DROPPED.value
+_BLANK_MONTHS = [struct.pack("<d", nan) * days for days in range(28, 32)]
 
 
 @dataclass(frozen=True)
@@ -47,10 +55,17 @@ def ensure_series(tx: Transaction, series: Series) -> int:
     return row.id
 
 
+def all_series(tx: Transaction) -> list[Series]:
+    """In the order of arrival, without those that were dropped whole."""
+    is_held = exists().where(col(CoverageRow.series_id) == SeriesRow.id, _IS_KEPT)
+    rows = tx.session.exec(select(SeriesRow).where(is_held).order_by(col(SeriesRow.id)))
+    return [Series(row.source, row.metric, row.segment) for row in rows]
+
+
 def stored_metrics(tx: Transaction) -> dict[str, list[str]]:
     """Each source that has data, in the order of arrival, with its metrics."""
     metrics: dict[str, list[str]] = {}
-    for row in tx.session.exec(select(SeriesRow).order_by(col(SeriesRow.id))):
+    for row in all_series(tx):
         if row.metric not in metrics.setdefault(row.source, []):
             metrics[row.source].append(row.metric)
     return metrics
@@ -80,20 +95,22 @@ def ensure_pages(tx: Transaction, keys: Iterable[str]) -> dict[str, int]:
 
 
 def pages_in(tx: Transaction, series: Series) -> list[str]:
-    held = select(MonthRow.page_id).where(MonthRow.series_id == series_id(tx, series))
+    held = select(MonthRow.page_id).filter_by(series_id=series_id(tx, series))
+    held = held.where(col(MonthRow.packed).not_in(_BLANK_MONTHS))
     return sorted(tx.session.exec(select(PageRow.key).where(col(PageRow.id).in_(held))))
 
 
-def coverage(tx: Transaction, series: Series) -> dict[date, Coverage]:
+def coverage(tx: Transaction, series: Series, within: Span = ALL_DAYS) -> dict[date, Coverage]:
     """Every day that was fetched or imported, oldest first."""
     days = select(col(CoverageRow.day), col(CoverageRow.scope)).filter_by(series_id=series_id(tx, series))
+    days = days.where(_IS_KEPT, col(CoverageRow.day).between(within.first, within.last))
     return {day: Coverage(scope) for day, scope in tx.session.exec(days.order_by(col(CoverageRow.day)))}
 
 
-def days_with_data(tx: Transaction, series: Series) -> dict[date, Coverage]:
-    """Oldest first, and none after today: a mistyped year must not pass for the end of the data."""
-    scopes = coverage(tx, series)
-    return {day: scope for day, scope in scopes.items() if scope != Coverage.EMPTY and day <= tx.today}
+def days_with_data(tx: Transaction, series: Series, through: date | None = None) -> dict[date, Coverage]:
+    """Oldest first, and as a rule none after today: a mistyped year must not pass for the end of the data."""
+    scopes = coverage(tx, series, Span(date.min, through or tx.today))
+    return {day: scope for day, scope in scopes.items() if scope != Coverage.EMPTY}
 
 
 def revision(tx: Transaction, through: date = date.max) -> int:

@@ -172,11 +172,18 @@ def test_an_export_can_be_imported_again(tracker):
         assert stored(metric, "copy") == stored(metric)
 
 
-def test_dates_in_the_future_and_another_sites_pages_are_pointed_out(tracker, clock):
+def test_dates_in_the_future_are_pointed_out(tracker, clock):
+    assert "in the future" in tracker("import", daily({"/a": 1}, "2026-03-09", 1)).err
+
+
+def test_another_sites_file_is_refused_unless_its_host_is_named_as_ours(tracker, clock):
     tracker("import", daily({"https://example.com/a": 1}, "2026-03-01", 1))
-    warnings = tracker("import", daily({"https://example.org/a": 1}, "2026-03-09", 1)).err
-    assert "in the future" in warnings
-    assert "this project's site is example.com" in warnings
+    before = stored()
+    theirs = daily({f"https://example.org/{n}": 1 for n in range(11)} | {"/a": 9}, "2026-03-01", 1)
+    assert "this project's site is example.com" in tracker.error("import", theirs)
+    assert stored() == before
+    save('[live]\nhosts = ["example.org"]', "config.toml")
+    tracker("import", theirs)
 
 
 def test_a_mistyped_year_is_not_the_end_of_the_data_and_makes_no_zeros(tracker, clock):

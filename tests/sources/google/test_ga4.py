@@ -60,3 +60,31 @@ def test_hidden_revenue_is_not_stored_as_zero(tracker, ga4):
     }
     assert "hides revenue" in tracker.error("collect")
     assert stored("ga4", "revenue") == {}
+
+
+@pytest.mark.parametrize(("engine", "sessions"), [("yandex", 20), ("bing", 10)])
+def test_an_engine_is_counted_under_all_its_names(tracker, ga4, engine, sessions):
+    ga4.configure(history_days=4, engine=engine)
+    tracker("collect")
+    assert stored("ga4", "sessions")["/blog/p0", DAY] == sessions
+
+
+def test_thresholding_that_left_small_rows_in_has_withheld_nothing(tracker, ga4):
+    ga4.metadata = {"subjectToThresholding": True}
+    ga4.site.scale("/shop/p0", 1 / 40, date.min).scale("/shop/p0", 0, DAY, DAY)
+    assert not tracker("collect").err
+    assert stored("ga4", "sessions")["/shop/p0", DAY] == 0
+
+
+def test_under_thresholding_whole_days_count_and_nobody_is_told_to_fetch_again(tracker, site, clock):
+    site.scale("/shop/p0", 0, date(2026, 2, 20))
+    with FakeGa4(site) as ga4:
+        ga4.configure(history_days=60)
+        ga4.metadata = {"subjectToThresholding": True}
+        tracker("add --site --change speed --on 2026-02-08 --window 7d")
+        tracker("add --page /shop/p0 --change title --on 2026-02-19 --window 7d")
+        tracker("collect")
+    whole_site, quiet_page = tracker.json("measure")
+    assert whole_site["result"]["raw"]["after"]["known_days"] == 7
+    assert "another source" in quiet_page["waiting_for"]
+    assert "collect" not in quiet_page["waiting_for"]

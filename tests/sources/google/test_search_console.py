@@ -10,9 +10,12 @@ from google.auth import jwt
 
 from tests.support.google import google_error
 from tests.support.stored import stored
+from tracker.app.project import Project
+from tracker.app.transactions import reading
 from tracker.config.load import load_config
 from tracker.errors import QuotaError
 from tracker.sources.google import search_console
+from tracker.store.series import Coverage, Series, coverage
 
 DAY = date(2026, 2, 27)
 
@@ -113,3 +116,25 @@ def test_inspection_tells_the_last_crawl_until_its_quota_is_spent(google):
         google.faults = [google_error(429, "Quota exceeded for sc-domain:example.com.")]
         with pytest.raises(QuotaError):
             source.last_crawl("https://example.com/a")
+
+
+@pytest.mark.parametrize(("pages_cap", "rows_cap"), [(3, 3), (9, 4)])
+def test_a_filter_on_a_capped_day_makes_no_zeros(tracker, google, monkeypatch, pages_cap, rows_cap):
+    """The cap may be reached by the pages alone, or only by pages and queries."""
+    google.configure(history_days=4)
+    google.site.scale("/shop/p0", 0, date.min)
+    google.site.clicks[1, google.site.days.index(DAY)] = 1  # So that the filter leaves it no row.
+    monkeypatch.setattr(search_console, "DAILY_CAP", pages_cap)
+    tracker("collect")
+    monkeypatch.setattr(search_console, "DAILY_CAP", rows_cap)
+    tracker("add --page /shop/p0 --change title --query tea")
+    tracker("collect")
+    with reading(Project.open()) as tx:
+        assert coverage(tx, Series("google", "clicks", "query=tea"))[DAY] == Coverage.PAGES
+
+
+def test_a_gcloud_sign_in_names_its_quota_project(tracker, google):
+    login = Path("google-login.json")
+    login.write_text(json.dumps(json.loads(login.read_text()) | {"quota_project_id": "seo"}))
+    tracker("doctor", status=1)
+    assert google.requests[0].headers["x-goog-user-project"] == "seo"

@@ -1,9 +1,10 @@
 from datetime import date
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
 
-from tests.support.stored import journalled, stored
+from tests.support.stored import as_first_released, journalled, stored
 from tests.support.yandex import FakeMetrica, FakeWebmaster, metrica_error, webmaster_error
 
 DAY = date(2026, 2, 27)
@@ -86,8 +87,9 @@ def test_metrica_counts_goals_for_one_engine(tracker, metrica):
     assert stored("metrica", "signups")["/blog/p0", DAY] == 2
 
 
-def test_a_range_that_is_too_complex_is_halved(tracker, metrica):
-    metrica.longest_range = 3
+@pytest.mark.parametrize("error", ["query_error", "too_much_rows"])
+def test_a_range_that_is_too_complex_is_halved(tracker, metrica, error):
+    metrica.longest_range, metrica.too_large = 3, error
     assert tracker.json("collect")[0]["days"] == 9
 
 
@@ -105,3 +107,24 @@ def test_doubtful_data_is_flagged_once_and_makes_no_zeros(tracker, metrica, flag
     assert ("/shop/p0", DAY) not in stored("metrica", "visits")
     assert not tracker("collect").err
     assert word in tracker("sources").out
+
+
+def test_a_privacy_flag_beside_small_rows_has_withheld_nothing(tracker, metrica):
+    metrica.flags = {"contains_sensitive_data": True}
+    metrica.site.scale("/shop/p0", 1 / 21, date.min).scale("/shop/p0", 0, DAY, DAY)
+    assert not tracker("collect").err
+    assert stored("metrica", "visits")["/shop/p0", DAY] == 0
+
+
+def test_days_of_another_attribution_are_never_mixed_with_new_ones(tracker, metrica):
+    metrica.configure(history_days=45)
+    tracker("collect")
+    as_first_released(
+        "metrica", definition=sha256(b'{"kind":"yandex-metrica","counter":"90000001"}').hexdigest()
+    )
+    metrica.site.clicks[:] = 30
+    metrica.faults = [None, metrica.quota]
+    assert "fetched again" in tracker("collect").err
+    assert set(stored("metrica", "visits").values()) == {30}
+    tracker("collect")
+    assert tracker.json("sources")[0]["days"] == 44

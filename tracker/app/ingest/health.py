@@ -60,7 +60,7 @@ def _health(tx: Transaction, info: SourceInfo, row: SourceRow) -> SourceHealth:
     scopes = days_with_data(tx, replace(by_page, segment=SITE)) | page_scopes
     first, last = min(scopes, default=None), max(scopes, default=None)
     settings = tx.config.sources.get(info.name)
-    partial_days, state = list(page_scopes.values()).count(Coverage.PAGES), read_sync_state(tx, info.name, {})
+    partial_days, state = list(page_scopes.values()).count(Coverage.PAGES), read_sync_state(tx, info.name)
     health = SourceHealth(
         name=info.name,
         kind=settings.kind if settings else "import",

@@ -25,9 +25,11 @@ from tracker.sources.files.models import (
 from tracker.sources.files.reader import read_metrics
 from tracker.sources.rows import Rows, position_weights
 from tracker.store.daily import narrow_coverage, store_rows
+from tracker.store.journal import entries
 from tracker.store.series import Series, ensure_source
-from tracker.store.site import adopt_site, site_for
+from tracker.store.site import MAIN_HOST, adopt_site, other_site, site_for
 from tracker.store.transaction import Transaction
+from tracker.store.undo import Overwritten, keep_for_undo
 
 
 @dataclass(frozen=True)
@@ -71,26 +73,30 @@ def import_files(
             imported.warnings.extend(line for rows in tables for line in reconcile(tx, source, rows).warnings)
             return imported
     with writing(project) as tx:
-        row = ensure_source(tx, source)
+        row, overwritten = ensure_source(tx, source), Overwritten()
+        before = {"engine": row.engine, "host": tx.fact(MAIN_HOST)}
         row.engine = _engine(tx, source, reports) or row.engine
         adopt_site(tx, (address for rows in tables for address in rows.addresses))
-        changes = [_store(tx, source, rows, imported.warnings) for rows in tables]
+        changes = [_store(tx, source, rows, imported.warnings, overwritten) for rows in tables]
         if any(changes):
             what = imported.page or (f"{imported.pages} pages" if imported.pages else "Site totals")
             message = f"{what} into {source}, {imported.first_day} to {imported.last_day}."
-            tx.log("imported", message, files=[path.name for path in paths], totals=imported.totals)
+            names = [path.name for path in paths]
+            tx.log("imported", message, files=names, totals=imported.totals, source=source, before=before)
+            keep_for_undo(tx, entries(tx, latest=1)[0].id, overwritten)
     revised, warnings = revised_tests(project, source)
     return replace(imported, changed=any(changes), revised=revised, warnings=[*imported.warnings, *warnings])
 
 
-def _store(tx: Transaction, source: str, rows: Rows, warnings: list[str]) -> bool:
+def _store(tx: Transaction, source: str, rows: Rows, warnings: list[str], overwritten: Overwritten) -> bool:
     reconciled = reconcile(tx, source, rows)
     warnings += reconciled.warnings
     for metric in rows.values if reconciled.stored_is_a_part else ():
-        narrow_coverage(tx, Series(source, metric))
+        narrow_coverage(tx, Series(source, metric), overwritten=overwritten)
     settings = tx.config.sources.get(source)
     zero = settings is not None and settings.traits().empty_days_are_zero
-    return store_rows(tx, source, _without_future_zeros(reconciled.rows, tx.today), empty_days_are_zero=zero)
+    rows = _without_future_zeros(reconciled.rows, tx.today)
+    return store_rows(tx, source, rows, empty_days_are_zero=zero, overwritten=overwritten)
 
 
 def _without_future_zeros(rows: Rows, today: date) -> Rows:
@@ -105,6 +111,12 @@ def _without_future_zeros(rows: Rows, today: date) -> Rows:
 def _summary(tx: Transaction, source: str, reports: list[FileReport], tables: list[Rows]) -> Imported:
     addresses = [address for rows in tables for address in rows.addresses if address != SITE]
     site = site_for(tx, addresses)
+    for rows in tables:
+        if other := other_site(tx, rows.rows_by_address(), site):
+            raise FileError(
+                f"These pages are on {other}, but this project's site is {site.host}, so nothing was stored. "
+                "Keep each site in a folder of its own. If that host is this site's, add it to `live.hosts`."
+            )
     pages = set(map(site.key, addresses))
     engine = _engine(tx, source, reports)
     last_day = date.fromordinal(max(int(rows.day.max()) for rows in tables))

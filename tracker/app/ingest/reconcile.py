@@ -14,7 +14,8 @@ from tracker.pages import SITE
 from tracker.sources.files.completeness import daily_traffic, lacks_most, main_metric
 from tracker.sources.rows import Rows, fold
 from tracker.stats.panel import Panel, cut, days_of
-from tracker.store.daily import load_panel, month_of
+from tracker.store.daily import load_panel
+from tracker.store.months import month_of
 from tracker.store.series import Coverage, Series, coverage
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction

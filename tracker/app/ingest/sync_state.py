@@ -1,6 +1,6 @@
 """Which days to ask a source for. What was asked is kept apart from what came, so asking ends."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
@@ -30,35 +30,55 @@ class SyncState:
     rechecked_on: date = date.min
     flags: tuple[str, ...] = ()
     """What the source has said against its own data, such as that it is sampled."""
+    last_row: date | None = None
+    """The latest day that has had rows. No later one counts as asked: the clock may have been ahead."""
+    passes: Sequence[date] = ()
+    """The last two days on which it was collected."""
+    dropped: Sequence[Span] = ()
+    """Days that a person removed, which only a request brings back."""
+    outdated: Sequence[Span] = ()
+    """Days under an earlier definition, to be given up when the first days under this one arrive."""
+    unchecked: Sequence[Span] = ()
+    """Days that version 0.1 stored without checking the reply."""
+
+    @property
+    def is_from_first_release(self) -> bool:
+        return bool(self.asked) and not self.passes
 
     def owed(self, last: date, traits: Traits) -> list[date]:
         """The days never asked for, the latest ones if they get revised, and those that may still arrive."""
-        asked = _days(self.asked)
+        asked = days_in(self.asked)
         latest = max(asked, default=last)
         settled = asked.difference(
             Span.ending(latest, traits.revised_days),
-            _days(self.empty).intersection(Span.ending(latest, LATE_DAYS)),
+            days_in(self.empty).intersection(Span.ending(latest, LATE_DAYS)),
         )
+        settled |= days_in(self.dropped)
         return [day for day in Span(self.first, last) if day not in settled]
 
     def reopened(self, days: Iterable[date]) -> "SyncState":
-        return replace(self, asked=spans_of(_days(self.asked).difference(days)))
+        return replace(self, asked=_without(self.asked, days))
 
-    def after(self, span: Span, known: Iterable[date], flags: Iterable[str]) -> "SyncState":
+    def from_scratch(self, days: Span) -> "SyncState":
+        first, dropped = min(days.first, self.first), _without(self.dropped, days)
+        return replace(self.reopened(days), first=first, dropped=dropped)
+
+    def after(self, asked: Set[date], known: Set[date], flags: Iterable[str]) -> "SyncState":
         return replace(
             self,
-            asked=spans_of(_days(self.asked).union(span)),
-            empty=spans_of(_days(self.empty).union(span).difference(known)),
+            asked=spans_of(days_in(self.asked) | asked),
+            empty=spans_of((days_in(self.empty) | asked) - known),
             flags=tuple(dict.fromkeys((*self.flags, *flags))),
+            unchecked=_without(self.unchecked, asked),
         )
 
 
-def read_sync_state(tx: Transaction, source: str, filters: Filters) -> SyncState | None:
-    return decode_optional(SyncState, tx.fact(_fact_name(source, filters)))
+def read_sync_state(tx: Transaction, source: str, segment: str = "") -> SyncState | None:
+    return decode_optional(SyncState, tx.fact(f"collected:{source}:{segment}"))
 
 
-def write_sync_state(tx: Transaction, source: str, filters: Filters, state: SyncState) -> None:
-    tx.remember(_fact_name(source, filters), encode(state))
+def write_sync_state(tx: Transaction, source: str, segment: str, state: SyncState | None) -> None:
+    tx.remember(f"collected:{source}:{segment}", encode(state))
 
 
 def segments(hypotheses: Iterable[Hypothesis], source: str, today: date) -> list[Filters]:
@@ -95,9 +115,9 @@ def _open_frames(
                 yield hypothesis, frame
 
 
-def _fact_name(source: str, filters: Filters) -> str:
-    return f"collected:{source}:{segment_of(filters)}"
-
-
-def _days(spans: Iterable[Span]) -> set[date]:
+def days_in(spans: Iterable[Span]) -> set[date]:
     return {day for span in spans for day in span}
+
+
+def _without(spans: Iterable[Span], days: Iterable[date]) -> list[Span]:
+    return spans_of(days_in(spans).difference(days))

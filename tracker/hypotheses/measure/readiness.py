@@ -56,11 +56,15 @@ def trial_or_gap(context: MeasureContext, hypothesis: StartedHypothesis, frame: 
         )
         return Gap(no_data_advice(frame, info) if reached == date.min else message)
     missing = [day for day, whole in zip(window, np.all(is_known, axis=0).flat, strict=True) if not whole]
-    remedy = (
-        phrase("Fetch them again with `{step}`.", step=Step("collect", since=missing[0]))
-        if info.fetched
-        else phrase("Import those days, and it will be measured.")
-    )
+    if not info.fetched:
+        remedy = phrase("Import those days, and it will be measured.")
+    elif all(context.traffic.coverage(frame).get(day) == Coverage.PAGES for day in missing):
+        remedy = phrase(
+            "It sent only some pages' rows for those days, and would do so again. Count this test with "
+            "another source, or test pages with more traffic."
+        )
+    else:
+        remedy = phrase("Fetch them again with `{step}`.", step=Step("collect", since=missing[0]))
     message = phrase(
         "{source} lacks {count} of the window's {days} days ({missing}). {remedy}",
         source=info.name,

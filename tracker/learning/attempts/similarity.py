@@ -10,15 +10,23 @@ LEAST_SHARED = 0.7  # Of the longer description's words, when it only adds to th
 RELATED = 0.5
 
 _TOKEN = re.compile(
-    r"""(?<![\w-])--?[a-z][\w-]*             # an option
+    r"""[\w.()]*(?:(?:[<>!=]=|[<>+*^]|&&|\|\||(?<!\w)!)[\w.(-]*\w\)*)+  # an expression, in which order counts
+      | (?<![\w-])--?[a-z][\w-]*             # an option
       | (?<![\w-])-?\d+(?:\.\d+)*(?![\d.]*[/_-]\w|\.[a-z])  # a number or a version
       | [\w-]*(?:[./\\]\w[\w-]*)+            # a file, a path or a dotted name
-      | [<>!=]=|(?<![-=])[<>](?=[\s\d])      # a comparison
+      | [<>!=]=|[<>]|&&|\|\|                 # an operator on its own
       | [^\W_]+(?:\+\+|\#)?""",
     re.VERBOSE,
 )
 _RESPELLINGS = (
     (r"ё", "е"),
+    (r"(?<!\w)</?(\w+)( [^<>]*)?/?>|</(\w+)>", r" \1\2 "),  # A tag is no comparison.
+    (r"\s*(-+>|=>|[→⇒])\s*|\s(into|onto)\s", " to "),
+    (r"≤", "<="),
+    (r"≥", ">="),
+    (r"≠", "!="),
+    (r"(?<=[\w)])\s*([<>!=]=|[<>]|&&|\|\|)\s*(?=[\w(-])", r"\1"),
+    (r"\b([a-z]|\d+) ([+*]) |(?<=\w) ([+*]) (?=([a-z]|\d+)\b)", r"\1\2\3"),
     (r"кеш", "кэш"),
     (r"(?<=\w{3})is(e[sd]?|ing|ations?)\b", r"iz\1"),
     (r"n['’]t\b|(?<=\bdo)nt\b", " not"),
@@ -95,7 +103,9 @@ DIRECTIONS = _Vocabulary(
     из с со от заменить переименовать редирект перенести скопировать перед после вместо"""
 )
 ORDERS = _words("before after перед после")
-ROLES = ORDERS | _words("from to with of из с от на до вместо")
+# These tell a direction after any verb.
+ENDS = _words("from to at из на в к")
+ROLES = ORDERS | ENDS | _words("with of с от до вместо")
 ACTIONS = _Vocabulary(
     """increase raise bump boost extend enlarge lengthen longer higher
     увеличить увеличивать повысить поднять подниму;
@@ -178,7 +188,7 @@ def key_terms(text: str) -> KeyTerms:
     directed = any(word in DIRECTIONS for word in stems)
     return KeyTerms(
         words=(*words, *negation.split()) or tuple(tokens) or (text,),
-        roles={role: after for role, after in roles.items() if directed and role in ROLES},
+        roles={role: after for role, after in roles.items() if role in (ROLES if directed else ENDS)},
         conjunctions=sum(token in CONJUNCTIONS for token in tokens),
     )
 

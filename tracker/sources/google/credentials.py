@@ -53,10 +53,12 @@ class GoogleLogin:
         stored = (self._info.get(name) for name in ("private_key", "refresh_token", "client_secret"))
         return (self._credentials.token, *stored)
 
-    def header(self) -> str:
+    def headers(self) -> dict[str, str]:
         if not self._credentials.valid:
             self.renew()
-        return f"Bearer {self._credentials.token}"
+        project = self._credentials.quota_project_id  # A gcloud sign-in names whose quota it spends.
+        quota = {"x-goog-user-project": project} if project else {}
+        return {"Authorization": f"Bearer {self._credentials.token}", **quota}
 
     def renew(self) -> bool:
         try:

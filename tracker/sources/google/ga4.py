@@ -8,15 +8,28 @@ from pydantic import Field
 from tracker.config.base import Address, NumericId
 from tracker.days import Span
 from tracker.errors import SourceError
-from tracker.sources.base import Days, Engine, Fetched, Filters, Question, Record, Setup, Traits
+from tracker.sources.base import (
+    Days,
+    Engine,
+    Fetched,
+    Filters,
+    Question,
+    Record,
+    Setup,
+    Traits,
+    has_small_rows,
+)
 from tracker.sources.google.api import CREDENTIALS_QUESTION, Fault, GoogleClient, GoogleModel, GoogleSettings
 from tracker.sources.http import PageOfRows, Reply
 
 PAGE_ROWS = 100_000
 _CONCURRENCY_SECONDS = 30
+# Unlike Google, these send visitors under many names, such as yandex.ru, ya.ru and cn.bing.com.
+_SOURCE_PATTERNS = {"yandex": r"(.+\.)?(yandex(\..+)?|ya\.ru)", "bing": r"(.+\.)?bing(\..+)?"}
+_THRESHOLDING = "GA4 applied thresholding, which may have withheld small rows."
 _DOUBTS = {
+    "subjectToThresholding": _THRESHOLDING,
     "samplingMetadatas": "GA4 sampled its data, so the numbers are estimates.",
-    "subjectToThresholding": "GA4 applied thresholding, which withholds small rows.",
     "dataLossFromOtherRow": "GA4 merged some pages into its (other) row.",
     "dataTruncationReasons": "GA4 left out part of the days asked for, such as those past its retention.",
     "emptyReason": "GA4 withheld a whole report.",
@@ -61,7 +74,11 @@ class Ga4Settings(GoogleSettings):
             lag_days=3,  # Its figures move for 48 hours, and nothing marks a day as final.
             revised_days=3,
             filters=frozenset({"device"}),
+            keeps_all_days=True,
         )
+
+    def definition(self, *more: str) -> str:
+        return super().definition(*filter(None, [_SOURCE_PATTERNS.get(self.engine or "")]))
 
     def open(self) -> "Ga4":
         return Ga4(self)
@@ -72,7 +89,7 @@ class _Text(GoogleModel):
 
 
 class _Number(GoogleModel):
-    value: float | None = None
+    value: Annotated[float, Field(gt=-1e15, lt=1e15)]
 
 
 class _Row(GoogleModel):
@@ -87,10 +104,12 @@ class _Row(GoogleModel):
 class _Report(GoogleModel, PageOfRows):
     rows: tuple[_Row, ...] = ()
     row_count: int = 0
+    kind: object = None
+    metric_headers: object = None
     metadata: dict[str, Any] | None = None
 
     def is_last(self, received: int) -> bool:
-        return received >= self.row_count
+        return 0 < self.row_count <= received
 
     def doubts(self) -> list[str]:
         flags = self.metadata or {}
@@ -114,11 +133,13 @@ class Ga4(GoogleClient):
         reports = list(self.paged(_Report, self._path, lambda offset: query | {"offset": str(offset)}))
         rows = {row.key: row for report in reports for row in report.rows}
         doubts = {doubt for report in reports for doubt in report.doubts()}
-        if len(rows) < reports[-1].row_count:
+        if len(rows) < max(report.row_count for report in reports):
             doubts.add("GA4 sent fewer rows than it counted.")
-        # An overflow row may say "(other)" in every column, the date too.
-        records = (self._record(row) for key, row in rows.items() if key[0].isdigit() and key[1][:1] == "/")
-        return Fetched(records, list(self._metrics), () if doubts else days, warnings=sorted(doubts))
+        records = [record for row in rows.values() if (record := self._record(row))]
+        self.require_within(days, (day for day, _, _ in records))
+        if has_small_rows((day, page, values["sessions"]) for day, page, values in records):
+            doubts.discard(_THRESHOLDING)
+        return Fetched(records, list(self._metrics), () if doubts else days, sorted(doubts))
 
     def check(self) -> str:
         self.ask(_Report, self._path, self._query("7daysAgo", "yesterday", {}) | {"limit": "1"}).doubts()
@@ -145,14 +166,10 @@ class Ga4(GoogleClient):
         ]
         conditions = {
             "sessionDefaultChannelGroup": "Organic Search",
-            "sessionSource": settings.engine,
+            "sessionSource": _SOURCE_PATTERNS.get(settings.engine or "", settings.engine),
             "deviceCategory": filters.get("device"),
         }
-        matches = [
-            {"filter": {"fieldName": name, "stringFilter": {"matchType": "EXACT", "value": value}}}
-            for name, value in conditions.items()
-            if value
-        ]
+        matches = [_matching(name, value) for name, value in conditions.items() if value]
         return {
             "dateRanges": [{"startDate": first, "endDate": last}],
             "dimensions": [{"name": name} for name in dimensions],
@@ -162,8 +179,18 @@ class Ga4(GoogleClient):
             "limit": str(PAGE_ROWS),
         }
 
-    def _record(self, row: _Row) -> Record:
-        day, path, *host = row.key
-        address = f"https://{host[0]}{path}" if host else path
-        values = dict(zip(self._metrics, (number.value for number in row.metric_values), strict=True))
-        return date.fromisoformat(day), address, values
+    def _record(self, row: _Row) -> Record | None:
+        """None for what is no page. An overflow row may say "(other)" in every column, the date too."""
+        try:
+            day, path, *host = row.key
+            values = dict(zip(self._metrics, (number.value for number in row.metric_values), strict=True))
+            if day == "(other)" or not path.startswith("/"):
+                return None
+            return date.fromisoformat(day), f"https://{host[0]}{path}" if host else path, values
+        except ValueError:
+            raise self.malformed() from None
+
+
+def _matching(name: str, value: str) -> dict[str, Any]:
+    how = "FULL_REGEXP" if value in _SOURCE_PATTERNS.values() else "EXACT"
+    return {"filter": {"fieldName": name, "stringFilter": {"matchType": how, "value": value}}}

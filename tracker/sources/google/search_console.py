@@ -16,7 +16,7 @@ from tracker.metrics import CLICKS, IMPRESSIONS, POSITION
 from tracker.pages import host_of
 from tracker.sources.base import SEARCH_METRICS, Days, Fetched, Filters, Question, Record, Setup, Traits
 from tracker.sources.google.api import CREDENTIALS_QUESTION, Fault, GoogleClient, GoogleModel, GoogleSettings
-from tracker.sources.http import PageOfRows, Reply
+from tracker.sources.http import Count, PageOfRows, Reply
 
 API_URL = "https://searchconsole.googleapis.com"
 GOOGLE_FEED = "https://status.search.google.com/incidents.json"
@@ -71,9 +71,9 @@ class SearchConsoleSettings(GoogleSettings):
 
 class _Row(GoogleModel):
     key: tuple[date] | tuple[date, str] = Field(validation_alias="keys")
-    clicks: float = 0
-    impressions: float = 0
-    position: float = 0
+    clicks: Count
+    impressions: Count
+    position: Count = 0
 
     @property
     def record(self) -> Record:
@@ -81,7 +81,13 @@ class _Row(GoogleModel):
         return self.key[0], str(self.key[-1]), values
 
 
-class _Report(PageOfRows):
+class _AnyReport(GoogleModel, PageOfRows):
+    rows: tuple[Any, ...] = ()
+    response_aggregation_type: object = None
+    metadata: object = None
+
+
+class _Report(_AnyReport):
     rows: tuple[_Row, ...] = ()
 
 
@@ -111,16 +117,17 @@ class SearchConsole(GoogleClient):
 
     def last_day(self, today: date) -> date | None:
         for days in (_USUAL_SEARCH_DAYS, self._settings.history_days + 1):
-            body = self._query(Span.ending(today, days), ["date"])
-            if rows := list(self._paged(body)):
+            if rows := list(self._paged(Span.ending(today, days), ["date"], {})):
                 return max(row.key[0] for row in rows)
         return None
 
     def fetch(self, days: Span, filters: Filters) -> Fetched:
         rows = self._rows(days, filters)
-        capped = [day for day, count in Counter(row.key[0] for row in rows).items() if count >= DAILY_CAP]
-        warning = f"Search Console gives at most {DAILY_CAP:,} pages a day. Its bulk export has the rest."
-        complete = set(days).difference(capped)
+        counts = Counter(row.key[0] for row in rows)
+        capped = {day for day, count in counts.items() if count >= DAILY_CAP}
+        capped.update(self._capped_before_filtering(days, filters) if filters else ())
+        warning = f"Search Console gives at most {DAILY_CAP:,} rows a day. Its bulk export has the rest."
+        complete = set(days) - capped
         return Fetched((row.record for row in rows), SEARCH_METRICS, complete, [warning] if capped else [])
 
     def check(self) -> str:
@@ -155,16 +162,34 @@ class SearchConsole(GoogleClient):
     def _rows(self, days: Span, filters: Filters) -> list[_Row]:
         """A small site's span takes one reply. A large site is asked day by day, as Google advises."""
         if len(days) == 1 or not self._is_large:
-            found = self._paged(self._query(days, ["date", "page"]) | _filter_groups(filters))
+            found = self._paged(days, ["date", "page"], filters)
             rows = list(found if len(days) == 1 else islice(found, PAGE_ROWS))
             if len(days) == 1 or len(rows) < PAGE_ROWS:
                 return rows
             self._is_large = True
         return [row for day in spans_of(days, 1) for row in self._rows(day, filters)]
 
-    def _paged(self, body: dict[str, Any]) -> Iterator[_Row]:
+    def _capped_before_filtering(self, days: Span, filters: Filters) -> list[date]:
+        """A filter searches only the day's top rows by page and by what it filters on."""
+
+        def reaches_the_cap(span: Span) -> bool:
+            last_row = {"startRow": DAILY_CAP - 1, "rowLimit": 1}
+            body = self._query(span, ["date", "page", *filters]) | last_row
+            return bool(self.ask(_AnyReport, self._query_path, body).rows)
+
+        # Every row has an impression, and the site's total counts two pages in one search as one.
+        busy = [row.key[0] for row in self._paged(days, ["date"], {}) if 2 * row.impressions >= DAILY_CAP]
+        if not (busy and reaches_the_cap(days)):
+            return []
+        return [day for day in busy if reaches_the_cap(Span(day, day))]
+
+    def _paged(self, days: Span, dimensions: list[str], filters: Filters) -> Iterator[_Row]:
+        body = self._query(days, dimensions) | _filter_groups(filters)
         seen: set[object] = set()  # Ties are ordered arbitrarily, so pages may overlap.
         for report in self.paged(_Report, self._query_path, lambda start: body | {"startRow": start}):
+            if any(len(row.key) != len(dimensions) for row in report.rows):
+                raise self.malformed()
+            self.require_within(days, (row.key[0] for row in report.rows))
             new = {row.key: row for row in report.rows if row.key not in seen}
             seen.update(new)
             yield from new.values()

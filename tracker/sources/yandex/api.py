@@ -34,8 +34,8 @@ class YandexLogin:
         if not re.fullmatch(r"[!-~]+", token):
             raise SourceError(f"{place} does not hold a token. It must hold the token alone, on one line.")
 
-    def header(self) -> str:
-        return f"OAuth {self.secrets[0]}"
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"OAuth {self.secrets[0]}"}
 
     def renew(self) -> bool:
         return False

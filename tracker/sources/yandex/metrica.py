@@ -8,13 +8,15 @@ from pydantic import AfterValidator, AliasPath, Field
 from tracker.config.base import Address, NumericId
 from tracker.days import Span, spans_of
 from tracker.errors import SourceError
-from tracker.sources.base import Days, Engine, Fetched, Filters, Question, Setup, Traits
-from tracker.sources.http import ApiClient, PageOfRows, Reply, ReplyModel, TryAgainError
+from tracker.sources.base import Days, Engine, Fetched, Filters, Question, Setup, Traits, has_small_rows
+from tracker.sources.http import ApiClient, Count, PageOfRows, Reply, ReplyModel, TryAgainError
 from tracker.sources.yandex.api import YandexLogin, YandexSettings, token_question
 
 PAGE_ROWS = 10_000
 _PATH = "/stat/v1/data"
 _DIMENSIONS = "ym:s:date,ym:s:startURL"
+# The visit's own source. The last significant one credits later direct visits, from any device, to a search.
+_ATTRIBUTION = "last"
 _DAILY_QUOTAS = {"quota_requests_by_uid", "quota_requests_by_counter_id"}
 
 _MetricName = Annotated[str, Field(pattern=r"^\w+$"), AfterValidator(str.lower)]
@@ -49,7 +51,11 @@ class MetricaSettings(YandexSettings):
             lag_days=2,  # By then a day is over in every time zone.
             revised_days=3,
             filters=frozenset({"device"}),
+            keeps_all_days=True,
         )
+
+    def definition(self, *more: str) -> str:
+        return super().definition(_ATTRIBUTION)
 
     def open(self) -> "Metrica":
         return Metrica(self)
@@ -58,7 +64,7 @@ class MetricaSettings(YandexSettings):
 class _Row(ReplyModel):
     day: date = Field(validation_alias=AliasPath("dimensions", 0, "name"))
     address: str | None = Field(default=None, validation_alias=AliasPath("dimensions", 1, "name"))
-    metrics: tuple[float | None, ...]
+    metrics: tuple[Count | None, ...]
 
     @property
     def key(self) -> tuple[date, str]:
@@ -68,6 +74,7 @@ class _Row(ReplyModel):
 class _Report(PageOfRows):
     rows: tuple[_Row, ...] = Field(validation_alias="data")
     total_rows: int = 0
+    total_rows_rounded: bool = False
     sampled: bool = False
     contains_sensitive_data: bool = False
 
@@ -102,10 +109,18 @@ class Metrica(ApiClient):
 
     def fetch(self, days: Span, filters: Filters) -> Fetched:
         reports, names = self._reports(days, filters), self.traits.metrics
-        rows = {row.key: row for report in reports for row in report.rows}
-        doubts = sorted({doubt for report in reports for doubt in _doubts(report)})
-        records = ((*key, dict(zip(names, row.metrics, strict=False))) for key, row in rows.items())
-        return Fetched(records, names, () if doubts else days, warnings=doubts)
+        rows = {row.key: row.metrics for report in reports for row in report.rows}
+        if any(len(numbers) != len(names) for numbers in rows.values()):
+            raise self.malformed()
+        self.require_within(days, (day for day, _ in rows))
+        doubts = []
+        if any(report.sampled for report in reports):
+            doubts.append("Yandex Metrica sampled its data, so the numbers are estimates.")
+        visits = ((day, address, numbers[0]) for (day, address), numbers in rows.items() if address)
+        if any(report.contains_sensitive_data for report in reports) and not has_small_rows(visits):
+            doubts.append("Yandex Metrica may have withheld rows below its privacy threshold.")
+        records = ((*key, dict(zip(names, numbers, strict=True))) for key, numbers in rows.items())
+        return Fetched(records, names, () if doubts else days, doubts)
 
     def check(self) -> str:
         self.ask(_Report, _PATH, self._query({}) | {"limit": 1})
@@ -118,7 +133,7 @@ class Metrica(ApiClient):
             return self.quota_spent()
         if reply.status == 420:
             return self.throttled(reply)
-        if "query_error" in causes:
+        if causes & {"query_error", "too_much_rows"}:
             return _TooComplexError("Yandex Metrica finds even one day too complex. List fewer `goals`.")
         if "timeout" in causes:
             slow = "Yandex Metrica times out even on one day. The next run tries again."
@@ -132,17 +147,21 @@ class Metrica(ApiClient):
     def _reports(self, days: Span, filters: Filters) -> list[_Report]:
         query = self._query(filters) | {"date1": str(days.first), "date2": str(days.last)}
         try:
-            return list(self.paged(_Report, _PATH, lambda offset: query | {"offset": offset + 1}))
+            reports = list(self.paged(_Report, _PATH, lambda offset: query | {"offset": offset + 1}))
         except _TooComplexError:
             if len(days) == 1:
                 raise
-        halves = spans_of(days, (len(days) + 1) // 2)
-        return [report for half in halves for report in self._reports(half, filters)]
+            halves = spans_of(days, (len(days) + 1) // 2)
+            return [report for half in halves for report in self._reports(half, filters)]
+        counted = 0 if reports[0].total_rows_rounded else reports[0].total_rows
+        if sum(len(report.rows) for report in reports) < counted:
+            raise self.malformed()
+        return reports
 
     def _query(self, filters: Filters) -> dict[str, Any]:
         conditions = {
-            "lastsignTrafficSource": "organic",
-            "lastsignSearchEngineRoot": self._settings.engine,
+            f"{_ATTRIBUTION}TrafficSource": "organic",
+            f"{_ATTRIBUTION}SearchEngineRoot": self._settings.engine,
             "deviceCategory": filters.get("device"),
         }
         goals = (f"ym:s:goal{goal}reaches" for goal in self._settings.goals.values())
@@ -155,11 +174,3 @@ class Metrica(ApiClient):
             "accuracy": "full",
             "limit": PAGE_ROWS,
         }
-
-
-def _doubts(report: _Report) -> list[str]:
-    flags = {
-        "Yandex Metrica sampled its data, so the numbers are estimates.": report.sampled,
-        "Yandex Metrica withheld rows below its privacy threshold.": report.contains_sensitive_data,
-    }
-    return [doubt for doubt, raised in flags.items() if raised]

@@ -14,7 +14,7 @@ from tracker.days import Span
 from tracker.errors import SourceError
 from tracker.metrics import CLICKS, IMPRESSIONS
 from tracker.sources.base import SEARCH_METRICS, Fetched, Filters, Question, Record, Setup, Traits
-from tracker.sources.http import ApiClient, PageOfRows, Reply, ReplyModel
+from tracker.sources.http import ApiClient, Count, PageOfRows, Reply, ReplyModel
 from tracker.sources.yandex.api import YandexLogin, YandexSettings, token_question
 
 PAGE_ROWS = 500
@@ -75,12 +75,12 @@ class _Hosts(ReplyModel):
 class _Statistic(ReplyModel):
     date: datetime.date
     field: str
-    value: float | None = None
+    value: Count | None = None
 
 
 class _Page(ReplyModel):
     key: str = Field(validation_alias=AliasPath("text_indicator", "value"))
-    statistics: tuple[_Statistic, ...] = ()
+    statistics: tuple[_Statistic, ...]
 
 
 class _Report(PageOfRows):
@@ -110,7 +110,7 @@ class Webmaster(ApiClient):
 
     def last_day(self, today: date) -> date | None:
         try:
-            return max(self._days, default=None)
+            return max((day for day in self._days if day <= today), default=None)
         except _NoDataYetError:
             return None
 
@@ -163,7 +163,7 @@ class Webmaster(ApiClient):
             reports = list(self.paged(_Report, path, lambda offset: query | {"offset": offset}))
             pages = {page.key: page for report in reports for page in report.rows}
             records = [record for page in pages.values() for record in _records(self._host, page)]
-            self._reports[key] = records, len(pages) >= reports[-1].count
+            self._reports[key] = records, len(pages) >= max(report.count for report in reports)
         return self._reports[key]
 
 

@@ -2,7 +2,7 @@
 
 from datetime import date, datetime
 
-from sqlmodel import Field, UniqueConstraint
+from sqlmodel import JSON, Field, UniqueConstraint
 
 from tracker.store.tables import TableModel
 
@@ -57,3 +57,16 @@ class CoverageRow(TableModel, table=True):
     day: date = Field(primary_key=True)
     scope: str
     revision: int
+
+
+class OverwrittenRow(TableModel, table=True):
+    """A month of a series as it was before an import."""
+
+    __tablename__ = "overwritten"
+
+    id: int = Field(default=None, primary_key=True)
+    entry_id: int = Field(default=None, foreign_key="journal.id")
+    series_id: int = Field(foreign_key="series.id")
+    month: int  # YYYYMM
+    days: dict[str, str | None] = Field(sa_type=JSON)  # Each changed day's scope. None once changed again.
+    packed: bytes  # The pages that had rows, those of them that were written, and their values.

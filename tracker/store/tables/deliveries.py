@@ -9,7 +9,10 @@ from tracker.store.tables import TableModel
 
 
 class WeeklyReportRow(TableModel, table=True):
-    """Only appended to. ``standing`` is the part of the report that history could not give back."""
+    """``standing`` is the part of the report that history could not give back.
+
+    A row is replaced only if a wrong clock wrote it before its week was over.
+    """
 
     __tablename__ = "weekly_report"
 

@@ -27,6 +27,20 @@ def upgrade() -> None:
     op.create_index(op.f("ix_alarm_frame_id"), "alarm", ["frame_id"], unique=False)
     _refuse_edits("alarm")
     _mark_repeats()
+    op.create_table(
+        "overwritten",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("entry_id", sa.Integer(), nullable=False),
+        sa.Column("series_id", sa.Integer(), nullable=False),
+        sa.Column("month", sa.Integer(), nullable=False),
+        sa.Column("days", sa.JSON(), nullable=False),
+        sa.Column("packed", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["entry_id"], ["journal.id"], name=op.f("fk_overwritten_entry_id")),
+        sa.ForeignKeyConstraint(["series_id"], ["series.id"], name=op.f("fk_overwritten_series_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_overwritten")),
+    )
+    on_table = "" if op.get_bind().dialect.name == "sqlite" else " ON weekly_report"
+    op.execute(f"DROP TRIGGER weekly_report_no_update{on_table}")  # A wrong clock may write a week too early.
 
 
 def _refuse_edits(table: str) -> None:
