@@ -64,6 +64,9 @@ class Rows:
         counts = np.bincount(self.address, minlength=len(self.addresses))
         return dict(zip(self.addresses, counts.tolist(), strict=True))
 
+    def place(self, row: int) -> str:
+        return f"{self.addresses[self.address[row]]} on {date.fromordinal(self.day[row])}"
+
     def only(self, kept: NDArray[np.bool_]) -> "Rows":
         values = {metric: column[kept] for metric, column in self.values.items()}
         return replace(self, address=self.address[kept], day=self.day[kept], values=values)

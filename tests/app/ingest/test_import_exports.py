@@ -60,6 +60,16 @@ LANGUAGES = {
         "日付",
         "ページ",
     ),
+    # No word of these is known.
+    "fi": (
+        "Päivämäärä,Klikkaukset,Näyttökerrat,Klikkausprosentti,Sijainti",
+        "Suosituimmat sivut",
+        "Suodatin,Arvo",
+        "Hakutyyppi,Verkko",
+        "Päivämäärä",
+        "Sivu",
+    ),
+    "sv": ("Datum,Klick,Exponeringar,CTR,Position", "Sidor", "Urval,Värde", "Söktyp,Webb", "Datum", "Sida"),
 }
 BING = '\ufeff"Date","Clicks","Impressions","Avg. CTR"\r\n"2/13/2026 12:00:00 AM","1","22","4.55"\r\n'
 
@@ -83,6 +93,20 @@ def test_a_filtered_download_names_its_page_in_any_language(tracker, language):
     assert (imported["page"], imported["engine"], imported["position"]) == ("/guides/tea", "google", 8)
     assert imported["totals"] == {"clicks": 15, "impressions": 600}
     assert not imported["warnings"]
+
+
+def test_an_unknown_language_hides_no_filter_and_needs_no_zip(tracker):
+    loose = [save(content, f"unpacked/{name}") for name, content in download(language="fi").items()]
+    assert tracker.json("import", *loose)["page"] == "/guides/tea"
+    narrowed = save_zip(download(language="fi", more_filters="Laite,Mobiili\n"))
+    assert "filtered (Laite: Mobiili)" in tracker.error("import", narrowed)
+
+
+def test_impressions_alone_are_data_unless_they_count_indexed_pages(tracker):
+    by_query = save("Date,Query,Impressions\n2026-03-14,tea,50\n2026-03-14,cups,10\n")
+    assert tracker.json("import --site", by_query)["totals"] == {"impressions": 60}
+    indexing = save("Datum,Nicht indexiert,Indexiert,Impressionen\n2026-01-01,1,4,8\n")
+    assert "page-indexing" in tracker.error("import --site", indexing)
 
 
 def test_a_download_reads_the_same_as_zip_folder_loose_files_or_workbook(tracker):

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from tracker.app.ingest.reconcile import reconcile
+from tracker.app.ingest.strays import without_strays
 from tracker.app.measure import revised_tests
 from tracker.app.project import Project
 from tracker.app.transactions import reading, writing
@@ -68,6 +69,7 @@ def import_files(
     files = read_metrics(paths, options)
     reports, tables = [file.report for file in files], joined(files)
     with reading(project) as tx:  # A refusal must not even create the database.
+        tables = without_strays(tx, source, tables)
         imported = _summary(tx, source, reports, tables)
         if dry_run:
             imported.warnings.extend(line for rows in tables for line in reconcile(tx, source, rows).warnings)
@@ -187,7 +189,8 @@ def _totals(tables: Sequence[Rows]) -> dict[str, float]:
     totals: dict[str, float] = {}
     for rows in tables:
         for metric, column in rows.values.items():
-            totals[metric] = totals.get(metric, 0) + float(column.sum(where=~np.isnan(column)))
+            if (known := ~np.isnan(column)).any():
+                totals[metric] = totals.get(metric, 0) + float(column.sum(where=known))
     totals.pop(POSITION, None)
     return {metric: int(total) if total.is_integer() else round(total, 6) for metric, total in totals.items()}
 

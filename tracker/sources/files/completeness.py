@@ -3,44 +3,130 @@
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tracker.metrics import POSITION, TRAFFIC
-from tracker.sources.files.models import FileRows
+from tracker.metrics import CLICKS, IMPRESSIONS, POSITION, TRAFFIC
+from tracker.sources.files.models import Cut, FileRows
 from tracker.sources.rows import Rows
 
 # Of Search Console's tables and API, of GA4's and Metrica's, and of a worksheet under its header.
 _PER_REQUEST = (1_000, 5_000, 10_000, 25_000, 50_000)
 _PER_FILE = (*_PER_REQUEST, 100_000, 250_000, 65_535, 1_048_575)
+_LEAST_ROWS = 20  # Fewer may be in order by chance.
+_LEAST_TOP = 5
+_PILE_SHARE = 0.1  # So many rows at one count, and none under it, are no accident.
 _LEAST_MISSED = 10  # Fewer expected visits than this can fail to come by chance.
 
 
-def flag_row_limit(file: FileRows) -> None:
-    rows = file.rows
-    if not rows.all_pages:
-        return
+def find_cut(rows: Rows, part: NDArray[np.int64] | None) -> Cut | None:
+    """``part`` tells apart the rows of one page's day, such as its queries."""
+    if not rows.all_pages and part is None:
+        return None
     days, counts = np.unique(rows.day, return_counts=True)
-    if len(rows) in _PER_FILE:
-        steps = np.diff(rows.day)  # In a table sorted by date, only the last day has lost rows.
-        cut = rows.day[-1:] if (steps >= 0).all() or (steps <= 0).all() else days
-        sign = f"exactly {len(rows):,} rows"
-    elif counts.max() in _PER_REQUEST:
-        cut = days[counts == counts.max()]
-        sign = f"exactly {counts.max():,} rows on {len(cut):,} of its days"
-    else:
-        return
-    if len(days) > 1 and (counts[np.isin(days, cut)] == len(rows.addresses)).all():
-        # Those days have a row for every page, so the round number may be the site's own.
-        advice = "Check that it has all the pages and days that you asked for."
-    else:
-        advice = "Rows that it may have lost count as unknown, not zero. Export it in smaller parts."
-        file.rows = replace(
-            rows, complete_days=rows.complete_days.difference(map(date.fromordinal, cut.tolist()))
-        )
-    file.report.warnings.append(
-        f"{file.report.file} has {sign}, a usual row limit, so it may be cut short. {advice}"
+    counted = [
+        metric for metric in (*TRAFFIC, IMPRESSIONS) if metric in rows.values and len(rows) >= _LEAST_ROWS
+    ]
+    by_shape = (
+        _top_of_all(rows, part, metric, days) or _top_of_each_day(rows, part, metric, days, counts)
+        for metric in counted
     )
+    cut = next(filter(None, by_shape), None) or _at_a_row_limit(rows, days, counts)
+    if (
+        cut
+        and part is None
+        and len(days) > 1
+        and (counts[np.isin(days, cut.days)] == len(rows.addresses)).all()
+    ):
+        return Cut(cut.sign, days[:0])  # Each page has its row, so the round number may be the site's own.
+    return cut
+
+
+def mark_cut(file: FileRows, cut: Cut) -> None:
+    """Absent rows become unknown, and so do the sums that they were a part of."""
+    rows = file.rows
+    advice = "Rows that it may have lost count as unknown, not zero. Export it in smaller parts."
+    if not len(cut.days):
+        advice = "Check that it has all the pages and days that you asked for."
+    elif file.part is not None:
+        short = [metric for metric in rows.values if not (metric == CLICKS and cut.has_all_clicks)]
+        for metric in short:
+            rows.values[metric][np.isin(rows.day, cut.days)] = np.nan
+        advice = (
+            f"Its rows are parts of a page's day, so on {len(cut.days):,} of its days the sums of "
+            f"{', '.join(short)} would run low, and are not stored. Export it by date and page alone, or "
+            "join it with the files that hold the rest."
+        )
+    lost = map(date.fromordinal, cut.days.tolist())
+    file.rows = replace(rows, complete_days=rows.complete_days.difference(lost))
+    file.report.warnings.append(f"{file.report.file} {cut.sign}, so it may be cut short. {advice}")
+
+
+def _top_of_all(
+    rows: Rows, part: NDArray[np.int64] | None, metric: str, days: NDArray[np.int32]
+) -> Cut | None:
+    """In a whole table, counts thin out towards zero. In its top rows they stop short."""
+    values = rows.values[metric]
+    least = values.min()
+    if not least > 0:
+        return None
+    lowest, above, higher = (int((values == least + step).sum()) for step in range(3))
+    # Search engines list rows without clicks, while analytics lists none without a visit.
+    stops_short = metric == CLICKS or least > 1 or _LEAST_ROWS <= 2 * lowest < above
+    is_sorted = stops_short and _is_in_order(values) and not _is_in_order(rows.day)
+    # Unsorted, a table of pages may just leave out its zeros. By query, that loses their impressions too.
+    is_floor = least > 1 or (metric == CLICKS and IMPRESSIONS in rows.values and part is not None)
+    is_piled = (
+        is_floor and lowest >= max(_LEAST_ROWS, _PILE_SHARE * len(rows)) and lowest > above > higher > 0
+    )
+    if not (is_sorted or is_piled) or lowest == len(rows) or len(rows) >= _series(rows, part) * len(days):
+        return None
+    order = f"is sorted by {metric} and " if is_sorted else ""
+    return Cut(f"{order}has no row with {metric} under {least:g}", days)
+
+
+def _top_of_each_day(
+    rows: Rows, part: NDArray[np.int64] | None, metric: str, days: NDArray[np.int32], counts: NDArray[np.intp]
+) -> Cut | None:
+    """Most days have equally many rows, the largest first, but not the same ones."""
+    most, values = counts.max(), rows.values[metric]
+    full = days[counts == most]
+    if most < _LEAST_TOP or len(full) < max(_LEAST_TOP, len(days) / 2) or not _is_in_order(rows.day):
+        return None
+    steps = np.diff(values)[np.diff(rows.day) == 0]
+    if not ((steps <= 0).all() and steps.any()) or _series(rows, part) <= most:
+        return None
+    sign = f"has just {most:,} rows a day, sorted by {metric}"
+    return Cut(sign, full, has_all_clicks=metric == CLICKS and _all_reach_zero(rows, full))
+
+
+def _at_a_row_limit(rows: Rows, days: NDArray[np.int32], counts: NDArray[np.intp]) -> Cut | None:
+    if len(rows) in _PER_FILE:
+        sign = f"has exactly {len(rows):,} rows, a usual row limit"
+        if _is_in_order(rows.day) and len(days) > 1:  # Only the last day has lost rows.
+            return Cut(sign, rows.day[-1:])
+        clicks = rows.values.get(CLICKS)
+        return Cut(sign, days, has_all_clicks=clicks is not None and _is_in_order(clicks) and clicks[-1] == 0)
+    if counts.max() in _PER_REQUEST:
+        full = days[counts == counts.max()]
+        sign = f"has exactly {counts.max():,} rows on {len(full):,} of its days, a usual row limit"
+        return Cut(sign, full, has_all_clicks=_all_reach_zero(rows, full))
+    return None
+
+
+def _all_reach_zero(rows: Rows, days: NDArray[np.int32]) -> bool:
+    return CLICKS in rows.values and bool(np.isin(days, rows.day[rows.values[CLICKS] == 0]).all())
+
+
+def _is_in_order(values: NDArray[Any]) -> bool:
+    return bool((values[1:] <= values[:-1]).all() or (values[1:] >= values[:-1]).all())
+
+
+def _series(rows: Rows, part: NDArray[np.int64] | None) -> int:
+    """How many rows a day would have if none were absent."""
+    return len(rows.addresses) if part is None else len(np.unique(rows.address ^ part))
 
 
 def main_metric(rows: Rows) -> str:

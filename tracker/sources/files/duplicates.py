@@ -1,18 +1,61 @@
 """Rows that are given twice, within a file or by files whose days overlap, are counted once."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tracker.errors import FileError
+from tracker.metrics import POSITION
 from tracker.pages import Site, commonest_host
+from tracker.sources.files.columns import Column
 from tracker.sources.files.completeness import daily_traffic, lacks_most
-from tracker.sources.files.headers import QUERIES, SPLITS, spelled
+from tracker.sources.files.headers import CHANNEL, COLUMNS, HOST, QUERIES, SEARCH_TYPE, SPLITS, spelled
 from tracker.sources.files.models import FileRows
+from tracker.sources.files.tables import ExportTable
 from tracker.sources.rows import Rows
+
+_SURPRISE_BITS = 8  # Two counts near n are equal about once in n times, so that is log2(n) bits.
+_NEARLY_ALL = 0.8
+
+
+def parts_of(columns: Iterable[Column]) -> NDArray[np.int64] | None:
+    """Per row, a hash of its cells. None without columns."""
+    parts = None
+    for column in columns:
+        hashes = column.each(hash, np.int64)
+        parts = hashes if parts is None else parts * 1_000_003 + hashes
+    return parts
+
+
+def repeating_labels(table: ExportTable, rows: Rows, splits: Mapping[int, Column]) -> list[int]:
+    """Text columns under whose labels a row only stands again, as after a join with a list of topics.
+
+    True parts of a page's day differ in their numbers, unless those are small.
+    """
+    known = (*QUERIES, *SPLITS, *COLUMNS[CHANNEL], *COLUMNS[SEARCH_TYPE], *COLUMNS[HOST])
+    unknown = [at for at, each in splits.items() if len(each.distinct) > 1 and table.words[at] not in known]
+    counts = [column for metric, column in rows.values.items() if metric != POSITION]
+    all_but_one = ([at for at in unknown if at != part] for part in unknown)
+    for labels in filter(None, (unknown, *all_but_one) if counts else ()):
+        earlier, later = _repeats(
+            _identities(rows, parts_of(splits[at] for at in splits if at not in labels))
+        )
+        differ = _differ(rows, earlier, later)
+        numbers = np.column_stack([np.nan_to_num(column[later]) for column in counts]).clip(1)
+        if np.log2(np.unique(numbers[~differ], axis=0)).sum() < _SURPRISE_BITS:
+            continue
+        if not differ.any():
+            return labels
+        if np.log2(numbers[~differ]).sum() > _NEARLY_ALL * np.log2(numbers).sum():
+            row, named = later[~differ][0], ", ".join(table.header[at] for at in labels)
+            raise FileError(
+                f"{table.name} repeats the same numbers under other labels ({named}) in {(~differ).sum():,} "
+                f"rows, such as {rows.place(row)}, while other rows differ. Keep one row of each repeat."
+            )
+    return []
 
 
 def drop_repeats(file: FileRows) -> None:
@@ -24,8 +67,7 @@ def drop_repeats(file: FileRows) -> None:
     if not len(later):
         return
     found = (
-        f"{report.file} repeats a page and day in {len(later):,} of its rows, such as "
-        f"{rows.addresses[rows.address[later[0]]]} on {date.fromordinal(rows.day[later[0]])}"
+        f"{report.file} repeats a page and day in {len(later):,} of its rows, such as {rows.place(later[0])}"
     )
     if file.lists_events:
         report.notes.append("Rows of the same page and day are added up.")

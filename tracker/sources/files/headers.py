@@ -64,7 +64,7 @@ METRICS = {
         "position; avg. position; average position; позиция; ср. позиция; средняя позиция; "
         "posición; 排名; 掲載順位; pos; avg. pos; average of position; "
         "organic Google Search average position; "
-        "durchschnittliche Position; posición media; position moyenne; posição; posizione; pozycja"
+        "durchschnittliche Position; posición media; position moyenne; posição; posizione; pozycja; positie"
     ),
     "sessions": _summed("sessions; сеансы; sitzungen; sesiones"),
     "visits": _summed("visits; визиты"),
@@ -109,7 +109,9 @@ PERIODS = words(
 FILTER_HEADERS = words("filter; фильтр; filtern; filtro; filtrar; filtre; 过滤器; フィルタ")
 FILTER_VALUES = words("value; значение; wert; valor; valeur; 值; 値")
 
-WEB = re.compile(r"\s*(web|веб|网络|网页|ウェブ)", re.IGNORECASE)
+WEB = re.compile(
+    r"\s*(web|веб|internet|интернет|sieć|nett|verkko|网络|网页|網路|網頁|ウェブ|웹)", re.IGNORECASE
+)
 ORGANIC = re.compile(
     r"(.*/)?\s*(organic([\s_]*search)?|seo|search\sengines?(\straffic)?|.*поисковых\sсистем"
     r"|(органический|обычный)\sпоиск)\s*$",

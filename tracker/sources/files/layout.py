@@ -16,6 +16,7 @@ from tracker.sources.files.services import (
     WEBMASTER,
     ExportService,
     NoDailyDataError,
+    is_indexing_report,
     service_of,
     stated_days,
     with_days_as_rows,
@@ -26,7 +27,7 @@ _NOT_METRICS = headers.COLUMNS.keys() - headers.METRICS.keys() - {SUM_POSITION}
 # Numbers that do not add up over rows and days: rates, means, ids and parts of a date.
 _NOT_ADDITIVE = re.compile(
     r"(^|_)(rate|ratio|avg|average|mean|median|per|pct|percent|share|duration|time|timestamp|depth|score|rank"
-    r"|position|ctr|cr|cpc|id|index|row|no|n|unnamed|is|status|code|year|quarter|month|week|weekday|day|date|hour"
+    r"|posi\w*|pozycja|ctr|cr|cpc|id|index|row|no|n|unnamed|is|status|code|year|quarter|month|week|weekday|day|date|hour"
     r"|доля|отказы|глубина|время|конверсия|средн\w+|год|месяц|неделя)(_|$)"
 )
 # Numbers that name a part of a day's traffic.
@@ -135,8 +136,8 @@ def _why_not_daily(layout: Layout) -> str | None:
         return "its pages run across the columns, which do not say what they count"
     if not layout.metrics:
         return _comparison(table) or f"none of its columns ({table.listed}) holds a metric"
-    if not layout.has_pages and IMPRESSIONS in columns and CLICKS not in columns:
-        return "it has impressions but no clicks, like a page-indexing report"
+    if not layout.has_pages and is_indexing_report(table, columns):
+        return "it is a page-indexing report"
     return None
 
 

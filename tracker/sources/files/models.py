@@ -89,6 +89,17 @@ class FileReport:
     """It came with Search Console's list of filters, so its engine is more than a guess from headers."""
 
 
+@dataclass(frozen=True)
+class Cut:
+    """Why a table seems to have lost rows."""
+
+    sign: str
+    days: "NDArray[np.int32]"
+    """Those that may have lost rows."""
+    has_all_clicks: bool = False
+    """Only rows without clicks were lost."""
+
+
 @dataclass(eq=False)
 class FileRows:
     rows: "Rows"
@@ -97,3 +108,4 @@ class FileRows:
     report: FileReport
     lists_events: bool
     """Its rows are orders, hours or the like, of which a page may have several equal ones in a day."""
+    cut: Cut | None

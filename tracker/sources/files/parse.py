@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tracker.days import Span
 from tracker.errors import FileError
@@ -12,7 +11,9 @@ from tracker.metrics import CLICKS, IMPRESSIONS, POSITION, is_outcome
 from tracker.next_steps import Field
 from tracker.sources.files import headers
 from tracker.sources.files.columns import DataRows
+from tracker.sources.files.completeness import find_cut
 from tracker.sources.files.dates import read_date, read_days
+from tracker.sources.files.duplicates import parts_of, repeating_labels
 from tracker.sources.files.headers import CHANNEL, SEARCH_TYPE, SUM_POSITION, spelled
 from tracker.sources.files.layout import Layout
 from tracker.sources.files.models import FileReport, FileRows, ReadOptions
@@ -33,11 +34,6 @@ def parse(layout: Layout, options: ReadOptions) -> FileRows:
     if not values:
         has = "only rows of totals" if LeftOut.TOTALS in data.left_out else "no rows with numbers"
         raise NoDailyDataError(table.name, f"it has {has}", layout.service)
-    notes = [*_keep_search(layout, data, values), *_notes(layout, data), *assumed]
-    summed = values.pop(SUM_POSITION, None)
-    if summed is not None and IMPRESSIONS in values:  # The bulk export counts positions from zero.
-        values[POSITION] = summed / np.where(values[IMPRESSIONS] > 0, values[IMPRESSIONS], np.nan) + 1
-
     span = Span(min(days.values()), max(days.values()))
     rows = Rows(
         addresses=data.addresses.cells,
@@ -49,10 +45,23 @@ def parse(layout: Layout, options: ReadOptions) -> FileRows:
     )
     moments = [moment for cell in days for moment in read_date(cell).values()]
     has_times = len({(each.hour, each.minute) for each in moments}) > 1
+    lists_events = has_times or layout.is_bulk_export or all(map(is_outcome, values))
+    splits = {index: data.columns[index] for index in layout.splits}
+    labels = [] if lists_events else repeating_labels(table, rows, splits)
+    part = parts_of(column for index, column in splits.items() if index not in labels)
+    cut = find_cut(rows, part)  # Before other channels are zeroed, which would hide the table's order.
+    notes = [*_keep_search(layout, data, values), *_notes(layout, data), *assumed]
+    summed = values.pop(SUM_POSITION, None)
+    if summed is not None and IMPRESSIONS in values:  # The bulk export counts positions from zero.
+        values[POSITION] = summed / np.where(values[IMPRESSIONS] > 0, values[IMPRESSIONS], np.nan) + 1
+
     doubts = [*_about_dates(set(days.values()), moments, has_times), *_about_values(values)]
     if other := data.left_out.get(LeftOut.OTHER_PAGES):
         where = _rows_named(layout, other)
         doubts.insert(0, f"'(other)' in {where} hides some pages, so an absent row is unknown, not zero.")
+    if labels:
+        named = ", ".join(table.header[index] for index in labels)
+        doubts.append(f"the same numbers stand under several labels, so rows are not added up over {named}.")
     report = FileReport(
         file=table.name,
         kind=layout.service.name,
@@ -60,24 +69,13 @@ def parse(layout: Layout, options: ReadOptions) -> FileRows:
         rows=len(rows),
         columns={name: table.header[index] for name, index in layout.columns.items()},
         split_by=tuple(
-            table.header[index] for index in layout.splits if index not in layout.columns.values()
+            table.header[index] for index in splits if index not in (*layout.columns.values(), *labels)
         ),
         unread=layout.unread,
         notes=notes,
         warnings=[*table.warnings, *(f"{table.name}: {each}" for each in doubts)],
     )
-    lists_events = has_times or layout.is_bulk_export or all(map(is_outcome, values))
-    return FileRows(rows, _parts(layout, data), report, lists_events)
-
-
-def _parts(layout: Layout, data: DataRows) -> NDArray[np.int64] | None:
-    if not layout.splits:
-        return None
-    parts = np.zeros(len(data.numbers), np.int64)
-    for index in layout.splits:
-        parts *= 1_000_003
-        parts += data.columns[index].each(hash, np.int64)
-    return parts
+    return FileRows(rows, part, report, lists_events, cut)
 
 
 def _keep_search(layout: Layout, data: DataRows, values: Values) -> Iterator[str]:

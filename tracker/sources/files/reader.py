@@ -1,5 +1,6 @@
 """Daily numbers from the files, folders and downloads that were given: which tables, and about what page."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
@@ -10,13 +11,13 @@ from tracker.next_steps import Field
 from tracker.pages import SITE, Site, commonest_host
 from tracker.sources.files import headers
 from tracker.sources.files.columns import ParquetTable
-from tracker.sources.files.completeness import flag_row_limit
+from tracker.sources.files.completeness import mark_cut
 from tracker.sources.files.duplicates import drop_repeats
 from tracker.sources.files.headers import PAGE, spelled
 from tracker.sources.files.layout import Layout, layout_of
 from tracker.sources.files.models import FileRows, ReadOptions
 from tracker.sources.files.parse import parse
-from tracker.sources.files.search_console import Download, download_of, lists_filters
+from tracker.sources.files.search_console import Download, by_shape, download_of, lists_filters
 from tracker.sources.files.services import PLAUSIBLE, SEARCH_CONSOLE, TABLE, NoDailyDataError
 from tracker.sources.files.tables import ExportTable, Shards, check_given
 from tracker.sources.files.unpack import SHARD_NAME, Exports, unpack
@@ -24,22 +25,26 @@ from tracker.sources.files.unpack import SHARD_NAME, Exports, unpack
 
 def read_metrics(paths: Sequence[Path], options: ReadOptions) -> list[FileRows]:
     """One for each table of daily numbers."""
-    exports = _exports(paths, options)
-    check_given([table for tables in exports.values() for table in tables], options.columns)
+    known = headers.KNOWN.union(map(spelled, options.columns))
+    found = {name: each for path in paths for name, each in unpack(path, known, options.encoding).items()}
+    check_given([table for tables in found.values() for table in tables], options.columns)
+    exports = _regrouped(found, options)
     return [file for name, tables in exports.items() for file in _read(name, tables, options)]
 
 
-def _exports(paths: Sequence[Path], options: ReadOptions) -> Exports:
-    known = headers.KNOWN.union(map(spelled, options.columns))
-    found = {name: each for path in paths for name, each in unpack(path, known, options.encoding).items()}
-    # `folder/*.csv` names the files of one download, or the shards of one table, one by one.
+def _regrouped(found: Exports, options: ReadOptions) -> Exports:
+    """``folder/*.csv`` names the files of one download, or the shards of one table, one by one."""
+    folders: Exports = defaultdict(list)
     loose = {name: str(Path(name).parent) for name, tables in found.items() if tables[0].name == name}
-    downloads = {folder for name, folder in loose.items() if lists_filters(found[name][0])}
-    exports: Exports = {}
+    for name, folder in loose.items():
+        folders[folder] += found[name]
+    downloads = {folder for folder, tables in folders.items() if any(map(lists_filters, by_shape(tables)))}
+    exports: Exports = defaultdict(list)
     for name, tables in found.items():
         belongs = name in loose and (loose[name] in downloads or SHARD_NAME.fullmatch(Path(name).name))
-        exports.setdefault(loose[name] if belongs else name, []).extend(tables)
-    return {name: list(_with_shards_joined(tables)) for name, tables in exports.items()}
+        exports[loose[name] if belongs else name] += tables
+    joined = {name: list(_with_shards_joined(tables)) for name, tables in exports.items()}
+    return joined if options.columns else {name: by_shape(tables) for name, tables in joined.items()}
 
 
 def _with_shards_joined(tables: Sequence[ExportTable]) -> Iterator[ExportTable]:
@@ -79,8 +84,9 @@ def _read(name: str, tables: list[ExportTable], options: ReadOptions) -> Iterato
         else:
             page = (download and _filtered_page(file, options, download)) or _given_page(file, options)
             file.rows = replace(file.rows, addresses=[page], all_pages=False)
-        flag_row_limit(file)
         drop_repeats(file)
+        if file.cut:
+            mark_cut(file, file.cut)
         yield file
 
 

@@ -90,6 +90,15 @@ def service_of(table: ExportTable, named: Mapping[str, int]) -> ExportService:
     return SEARCH_CONSOLE if is_chart or is_comparison or is_marked or SUM_POSITION in named else TABLE
 
 
+def is_indexing_report(table: ExportTable, named: Mapping[str, int]) -> bool:
+    """In any language, its chart has a day, two counts of pages, and impressions."""
+    is_shaped_so = table.width == 4 and named.get(IMPRESSIONS) == 3 and named.get(DATE) == 0
+    is_unnamed = not headers.KNOWN.intersection(table.words[1:3])
+    return (
+        is_shaped_so and is_unnamed and all(row[1].isdigit() or not row[1] for row in table.sample)
+    ) or bool(set(table.words).intersection(_INDEXING_WORDS))
+
+
 def stated_days(table: ExportTable) -> tuple[date | None, date | None]:
     """The first and last day in the ``#`` lines that GA4 puts above a table."""
     remarks = " ".join(row[0] for row in table.above if row and row[0].startswith("#"))

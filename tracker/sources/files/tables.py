@@ -32,6 +32,8 @@ class ExportTable(ABC):
     header: Cells
     separator: str = field(default="\t", kw_only=True)
     warnings: tuple[str, ...] = field(default=(), kw_only=True)
+    meanings: Sequence[str] = field(default=(), kw_only=True)
+    """What its headers mean, where its shape tells that and their language is not known."""
 
     @abstractmethod
     def all_rows(self) -> NumberedRows: ...
@@ -46,7 +48,7 @@ class ExportTable(ABC):
 
     @cached_property
     def words(self) -> list[str]:
-        return [spelled(cell) for cell in self.header]
+        return [spelled(cell) for cell in self.meanings or self.header]
 
     @cached_property
     def width(self) -> int:
