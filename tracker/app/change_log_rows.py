@@ -25,7 +25,7 @@ from tracker.sources.files.unpack import Given
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction
 
-_OFTEN_PROSE = ("window", "expected", "metric", "source")
+_OFTEN_PROSE = ("window", "expected", "metric", "source", "moved_from")
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from itertools import compress
 
 import numpy as np
 
+from tracker.app.ingest.strays import STRAY_DAYS, runs_of
 from tracker.app.ingest.sync_state import SyncState, days_in, read_sync_state
 from tracker.days import Span, spans_of
 from tracker.hypotheses.source_info import SourceInfo, source_info
@@ -26,8 +27,6 @@ from tracker.store.series import Coverage, Series, all_series, coverage, days_wi
 from tracker.store.site import is_own_host, site_for
 from tracker.store.transaction import Transaction
 
-_STRAY_GAP_DAYS = 180
-_STRAY_DAYS = 3
 _SILENT_DAYS = 3
 _BUSY = 10  # A page with this many a day has a zero by chance once in 22,000 days.
 _LEAST_CELLS = 10
@@ -100,11 +99,10 @@ def _days_ahead(tx: Transaction, info: SourceInfo, counted: list[Series]) -> Ite
 
 
 def _stray_days(info: SourceInfo, busy: list[date]) -> Iterator[Fault]:
-    starts = [0, *(at for at in range(1, len(busy)) if (busy[at] - busy[at - 1]).days > _STRAY_GAP_DAYS)]
-    runs = [busy[start:end] for start, end in zip(starts, [*starts[1:], len(busy)], strict=True)]
+    runs = runs_of(busy)
     main = max(reversed(runs), key=len)
     for run, following in zip(runs, [*runs[1:], None], strict=True):
-        if run is not main and len(run) <= _STRAY_DAYS:
+        if run is not main and len(run) <= STRAY_DAYS:
             # The days between may have been filled with zeros.
             days = Span(run[0], following[0] - timedelta(1) if following else run[-1])
             drop = Step("drop", source=info.name, since=days.first, until=days.last)

@@ -10,12 +10,11 @@ import numpy as np
 from tracker.days import Span
 from tracker.errors import FileError
 from tracker.next_steps import Field
-from tracker.pages import SITE
 from tracker.sources.rows import Rows
-from tracker.store.series import Series, days_with_data, stored_metrics
+from tracker.store.series import all_series, days_with_data
 from tracker.store.transaction import Transaction
 
-STRAY_GAP_DAYS = 180
+_GAP_DAYS = 180
 STRAY_DAYS = 3
 _FAR_DAYS = 5 * 365  # So far off, even a month of days is a stray.
 _LONG_AGO_DAYS = 15 * 365
@@ -24,17 +23,14 @@ _LONG_AGO_DAYS = 15 * 365
 def without_strays(tx: Transaction, source: str, tables: Sequence[Rows]) -> list[Rows]:
     """Refuses a table that holds nothing else."""
     own = frozenset().union(*(rows.days_with_rows for rows in tables))
-    series = (
-        Series(source, metric, part) for metric in stored_metrics(tx).get(source, ()) for part in ("", SITE)
-    )
-    stored = {day for each in series for day in days_with_data(tx, each)}
+    stored = {day for each in all_series(tx) if each.source == source for day in days_with_data(tx, each)}
     strays = own.intersection(_strays(own, stored, tx.today))
     return [_without(rows, strays) if strays & rows.days_with_rows else rows for rows in tables]
 
 
 def runs_of(days: Sequence[date]) -> list[Sequence[date]]:
     """Sorted days, split at each long gap."""
-    gaps = [at for at, (one, other) in enumerate(pairwise(days), 1) if (other - one).days > STRAY_GAP_DAYS]
+    gaps = [at for at, (one, other) in enumerate(pairwise(days), 1) if (other - one).days > _GAP_DAYS]
     return [days[start:end] for start, end in pairwise([0, *gaps, len(days)])]
 
 
