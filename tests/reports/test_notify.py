@@ -10,9 +10,9 @@ from aiosmtpd.controller import Controller
 from apprise.plugins.slack import NotifySlack
 from apprise.plugins.telegram import NotifyTelegram
 
-from tests.support.reports import MARKUP_PAGE, busy_week, markup_week
+from tests.support.reports import MARKUP_PAGE, SECRET, Webhook, busy_week, markup_week
 from tests.support.search_console import FakeSearchConsole
-from tests.support.service import Answer, FakeService
+from tests.support.service import Answer
 from tracker.app.project import Project
 from tracker.app.report import weekly_report
 from tracker.reports.notify import digest
@@ -20,25 +20,6 @@ from tracker.reports.outline import outline
 from tracker.reports.translate import Language
 
 pytestmark = pytest.mark.usefixtures("clock")
-
-SECRET = "s3cr3tT0ken"
-
-
-class Webhook(FakeService):
-    def __init__(self, reply="ok"):
-        super().__init__()
-        self.reply, self.received = reply, []
-        self.address = f"{self.url.replace('http', 'json')}/hook/{SECRET}"
-
-    def handle(self, asked):
-        if self.down:
-            return Answer(503, f"No such hook: {asked.path}")
-        self.received.append(asked.json)
-        return Answer(200, self.reply)
-
-    @property
-    def titles(self):
-        return [message["title"] for message in self.received]
 
 
 class Mailbox:

@@ -8,7 +8,7 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from tests.support.programme import Programme
-from tests.support.reports import MARKUP_PAGE, busy_week, markup_week, week_site
+from tests.support.reports import MARKUP_PAGE, busy_week, markup_week, one_winner
 from tests.support.search_console import FakeSearchConsole
 from tests.support.site import FakeSite
 from tracker.app.project import Project
@@ -209,7 +209,7 @@ def test_a_week_of_many_tests_says_how_many_verdicts_chance_alone_gives(tracker)
 
 
 def one_win(tracker, *options):
-    tracker("import", week_site().write())
+    tracker("import", one_winner().write())
     tracker("add --page /blog/p0 --change title --on 2026-02-01", *options)
     tracker("measure")
 
@@ -270,7 +270,7 @@ def test_a_rule_of_harm_says_so_beside_its_status(tracker):
 
 
 def test_a_long_address_in_a_forest_plot_keeps_its_end(tracker):
-    site = week_site()
+    site = one_winner()
     site.pages[0] = f"/blog/{'long-' * 12}part-2"
     tracker("import", site.write())
     tracker("add --change title --on 2026-02-01 --page", site.pages[0])

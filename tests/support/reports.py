@@ -3,15 +3,19 @@
 from datetime import date
 from pathlib import Path
 
+from tests.support.service import Answer, FakeService
 from tests.support.site import FakeSite
 
 MARKUP = "<script>alert(1)</script> [x](y) *bold* | [red]$a^b$ & \x1b[31m <!channel> @everyone\n# Heading"
 MARKUP_PAGE = "/blog/<b>$x^$/_a_|&amp;"
 
 
+def one_winner():
+    return FakeSite(days=130, pages=24, level=150).scale("/blog/p0", 1.6, date(2026, 2, 2))
+
+
 def week_site():
-    site = FakeSite(days=130, pages=24, level=150)
-    site.scale("/blog/p0", 1.6, date(2026, 2, 2)).scale("/shop/p0", 0.5, date(2026, 2, 2))
+    site = one_winner().scale("/shop/p0", 0.5, date(2026, 2, 2))
     return site.scale("/shop/p1", 0, date(2026, 2, 5))
 
 
@@ -36,3 +40,23 @@ def markup_week(tracker):
     tracker("import", site.write())
     tracker("add --change title --on 2026-02-01 --page", MARKUP_PAGE, "--why", MARKUP, "--after", "=1+1")
     tracker("measure")
+
+
+SECRET = "s3cr3tT0ken"
+
+
+class Webhook(FakeService):
+    def __init__(self, reply="ok"):
+        super().__init__()
+        self.reply, self.received = reply, []
+        self.address = f"{self.url.replace('http', 'json')}/hook/{SECRET}"
+
+    def handle(self, asked):
+        if self.down:
+            return Answer(503, f"No such hook: {asked.path}")
+        self.received.append(asked.json)
+        return Answer(200, self.reply)
+
+    @property
+    def titles(self):
+        return [message["title"] for message in self.received]

@@ -1,5 +1,6 @@
 """Measure what is due, from the stored data."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from sqlalchemy.exc import DBAPIError
@@ -9,10 +10,10 @@ from tracker.app.project import Project
 from tracker.app.transactions import catch_up, reading, reads, writing
 from tracker.errors import StateError
 from tracker.hypotheses.load import get_hypothesis, has_hypotheses, list_hypotheses
-from tracker.hypotheses.measure import run
+from tracker.hypotheses.measure import alarm, run
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.verify import Reproduction as Reproduction, Verification, verify
-from tracker.hypotheses.models import Hypothesis, Status
+from tracker.hypotheses.models import Hypothesis, StartedHypothesis, Status
 from tracker.hypotheses.wording import subject
 from tracker.next_steps import Step
 from tracker.store.tables.hypotheses import FrameRow
@@ -24,18 +25,23 @@ _BATCH = 500  # Enough to share the loaded traffic, and few enough that other wr
 @dataclass
 class Measured:
     looked_at: list[Hypothesis] = field(default_factory=list)
-    """Every one that was due, whether or not its data had arrived."""
+    """Every one that was due, whether or not its data had arrived, and those with a new alarm."""
     changed: list[int] = field(default_factory=list)
-    """The ids of those that got a result or a hold."""
+    """The ids of those that got a result, a hold or an alarm."""
     failures: list[str] = field(default_factory=list)
 
 
 def measure(project: Project, hypothesis_id: int | None = None) -> Measured:
-    """All that is due, or one hypothesis."""
+    """All that is due, or one hypothesis. Those that still have no result are looked at for harm."""
     ids = _all_due(project) if hypothesis_id is None else _only(project, hypothesis_id)
     measured = Measured()
-    for first in range(0, len(ids), _BATCH):
-        _measure_batch(project, ids[first : first + _BATCH], measured)
+    _in_batches(project, ids, run.due, run.measure, measured)
+    watched = reads(_watched_ids)(project, None if hypothesis_id is None else ids)
+    alarmed = _in_batches(project, watched, alarm.watched, alarm.look, measured)
+    # An alarm closes the window of a change that has already been reverted.
+    _in_batches(project, alarmed, run.due, run.measure, measured)
+    measured.failures = list(dict.fromkeys(measured.failures))
+    measured.looked_at = reads(list_hypotheses)(project, {*ids, *alarmed}) if ids or alarmed else []
     return measured
 
 
@@ -87,17 +93,30 @@ def _only(project: Project, hypothesis_id: int) -> list[int]:
     return [hypothesis_id]
 
 
-def _measure_batch(project: Project, ids: list[int], measured: Measured) -> None:
-    with writing(project) as tx:
-        context = MeasureContext(tx)
-        # Asked again under the write lock, since another run may have got there first.
-        for hypothesis in run.due(tx, list_hypotheses(tx, ids)):
-            try:
-                with tx.session.begin_nested():
-                    if run.measure(context, hypothesis):
-                        measured.changed.append(hypothesis.id)
-            except DBAPIError:
-                raise
-            except Exception as error:  # One odd hypothesis must not keep the others from their verdicts.
-                measured.failures.append(f"Hypothesis {hypothesis.id} could not be measured: {error!r}.")
-        measured.looked_at += list_hypotheses(tx, ids)
+def _watched_ids(tx: Transaction, ids: list[int] | None) -> list[int]:
+    return [hypothesis.id for hypothesis in alarm.watched(tx, list_hypotheses(tx, ids))]
+
+
+def _in_batches(
+    project: Project,
+    ids: list[int],
+    choose: Callable[[Transaction, list[Hypothesis]], list[StartedHypothesis]],
+    step: Callable[[MeasureContext, StartedHypothesis], bool],
+    measured: Measured,
+) -> list[int]:
+    """Returns those that the step changed."""
+    changed = []
+    for first in range(0, len(ids), _BATCH):
+        with writing(project) as tx:
+            context = MeasureContext(tx)
+            # Chosen again under the write lock, since another run may have got there first.
+            for test in choose(tx, list_hypotheses(tx, ids[first : first + _BATCH])):
+                try:
+                    with tx.session.begin_nested():
+                        changed += [test.id] if step(context, test) else []
+                except DBAPIError:
+                    raise
+                except Exception as error:  # One odd hypothesis must not keep the others from their verdicts.
+                    measured.failures.append(f"Hypothesis {test.id} could not be measured: {error!r}.")
+    measured.changed += changed
+    return changed

@@ -11,7 +11,7 @@ from tracker.app.project import Project
 from tracker.app.transactions import reading, reads, writing
 from tracker.days import Span
 from tracker.errors import UsageError
-from tracker.learning.review import awaiting
+from tracker.learning.review import ALARM, awaiting
 from tracker.learning.suggest.next_tests import suggest
 from tracker.next_steps import Field
 from tracker.reports.build import WEEK_DAYS, build_report, week_of
@@ -125,7 +125,9 @@ def _first_day(tx: Transaction) -> date | None:
 
 def _agenda(tx: Transaction) -> Agenda:
     return Agenda(
-        decisions=tuple(matter for matter in awaiting(tx) if matter.kind != "held"),  # Listed as held.
+        decisions=tuple(
+            matter for matter in awaiting(tx) if matter.kind not in ("held", ALARM)
+        ),  # Listed apart.
         suggestions=tuple(suggest(tx, _SUGGESTED)),
         health=tuple(map(_data_health, source_health(tx))),
     )

@@ -23,7 +23,7 @@ _STUCK_AFTER = timedelta(days=2)
 class Summary:
     collected: list[Collected] = field(default_factory=list)
     measured: list[Hypothesis] = field(default_factory=list)
-    """Those that got a result or a hold in this pass."""
+    """Those that got a result, a hold or an alarm in this pass."""
     reports: list[Path] = field(default_factory=list)
     sent: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

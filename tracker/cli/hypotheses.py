@@ -76,8 +76,10 @@ def show(
         emit(call, record, page, out, f"test-{hypothesis_id}.html")
         return
     lines = list(details(case.hypothesis))
+    lines += [line for timeline in case.so_far for line in ("", *terminal_chart(timeline))]
     for outcome in case.outcomes:
-        lines += ["", *terminal_chart(outcome), f"Recommendation: {outcome.recommendation.message}"]
+        chart = terminal_chart(outcome.timeline) if outcome.timeline else ()
+        lines += ["", *chart, f"Recommendation: {outcome.recommendation.message}"]
         lines += [f"Not evidence for the rules: {outcome.left_out}"] if outcome.left_out else []
     for note in case.notes:
         label = "Note" if note.action in ("live", "overridden") else note.action.title()

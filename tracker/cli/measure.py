@@ -18,7 +18,10 @@ app = Typer()
 
 @command(app, acts=True)
 def measure(call: Call, hypothesis_id: options.OnlyId = None) -> None:
-    """Measure what is due, from the stored data. A result is replaced only if its data was revised."""
+    """Measure what is due, and look at running tests for harm.
+
+    A result is replaced only if its data was revised.
+    """
     from tracker.app.measure import measure
     from tracker.cli.views.hypotheses import summary
 

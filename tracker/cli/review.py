@@ -19,8 +19,8 @@ app = Typer()
 def review(call: Call) -> None:
     """List everything that awaits a person.
 
-    Harmful changes that are still live, held tests, unconfirmed money, proposals to widen a rule, and lessons
-    that are proposed, duplicate, conflicting or stale.
+    Alarms, harmful changes that are still live, held tests, unconfirmed money, proposals to widen a rule, and
+    lessons that are proposed, duplicate, conflicting or stale.
     """
     from tracker.app.review import review
 

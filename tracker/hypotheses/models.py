@@ -17,6 +17,7 @@ REMEASURED = "remeasured"  # The caveat of a result that replaces another.
 USUAL_LAG_DAYS = 5  # Sources finish a day's data within this; a longer wait is overdue.
 _REVISED_LEVEL = 1.2
 SPOILING_SHARE = 0.25  # Of a group's pages. Its estimate shrugs off fewer odd ones.
+STOPPED_BY_ALARM = "stopped_by_alarm"  # The caveat of a window that a revert cut short.
 COMPETING_PAGE = "competing_page"  # The caveat of a result whose traffic only moved between pages.
 
 
@@ -137,6 +138,7 @@ class Result:
     log_lift: float | None = None
     log_se: float | None = None
     control_pages: int = 0
+    competing_pages: tuple[str, ...] = ()
     spoiled_by: Phrase | None = None
     """What the live page or a competing page showed that keeps this from being evidence."""
     unconfirmed: bool = False
@@ -173,6 +175,8 @@ class Alarm:
     message: Phrase
     log_se: float
     frame: DatedFrame
+    spoiled_by: Phrase | None = None
+    """As for a result."""
     accepted: Finding | None = None
     """A person's word that a collapse to zero is real."""
 
@@ -312,6 +316,26 @@ class StartedHypothesis(Hypothesis):
 
 def started(hypotheses: Iterable[Hypothesis]) -> list[StartedHypothesis]:
     return [hypothesis for hypothesis in hypotheses if isinstance(hypothesis, StartedHypothesis)]
+
+
+def open_alarms(
+    hypotheses: Sequence[Hypothesis], day: date = date.max
+) -> list[tuple[StartedHypothesis, Alarm]]:
+    """One for each change, until a person decides on it or a verdict takes over."""
+    settled = {
+        test.first_record
+        for test in hypotheses
+        if any(step and step <= day for step in (test.reverted_on, test.kept_on))
+    }
+    found = []
+    for test in started(hypotheses):
+        judged = [result.frame.source for result in test.results if result.lift is not None]
+        if test.alarm and not (
+            test.dropped or test.first_record in settled or test.alarm.frame.source in judged
+        ):
+            found.append((test, test.alarm))
+            settled.add(test.first_record)
+    return found
 
 
 def kinds_of(change: str) -> list[str]:

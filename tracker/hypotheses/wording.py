@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tracker.hypotheses.models import Counts, Frame, Result, Verdict
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
+from tracker.next_steps import BLANK, Step
 from tracker.pages import SITE
 from tracker.phrases import Numeral, Phrase, counted, phrase
 
@@ -22,6 +23,7 @@ _VERDICTS = {
     Verdict.WORSENED: phrase("worsened"),
     Verdict.INCONCLUSIVE: phrase("inconclusive"),
 }
+ALARM_ADVICE = phrase("Look at the live page now, and revert the change if it is the cause.")
 
 
 def metric_name(metric: str) -> str:
@@ -82,3 +84,7 @@ def some(items: Sequence[str], most: int = 3) -> Phrase:
     if len(items) <= most:
         return phrase("{items}", items=items)
     return counted("{items} and {n} more", "{items} and {n} more", len(items) - most, items=items[:most])
+
+
+def revert_or_keep(hypothesis_id: int) -> tuple[Step, Step]:
+    return Step("revert", hypothesis_id), Step("keep", hypothesis_id, why=BLANK)

@@ -6,8 +6,8 @@ from datetime import date
 from itertools import combinations
 
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Hypothesis
-from tracker.hypotheses.wording import outcome, subject
+from tracker.hypotheses.models import Hypothesis, open_alarms
+from tracker.hypotheses.wording import ALARM_ADVICE, outcome, revert_or_keep, subject
 from tracker.learning.checks.journal import list_decisions
 from tracker.learning.lessons import lint
 from tracker.learning.lessons.lifecycle import can_replace, list_lessons
@@ -20,7 +20,7 @@ from tracker.next_steps import BLANK, Step
 from tracker.phrases import Phrase, phrase
 from tracker.store.transaction import Transaction
 
-HARMFUL_CHANGE = "harmful_change"
+HARMFUL_CHANGE, ALARM = "harmful_change", "alarm"
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Awaiting:
 def awaiting(tx: Transaction) -> list[Awaiting]:
     hypotheses = list_hypotheses(tx)
     harms = harmful_changes(hypotheses, list_rules(tx), tx.today)
-    return [*harms, *_measurements(hypotheses), *_widenings(tx), *lessons_awaiting(tx)]
+    return [*_alarms(hypotheses), *harms, *_measurements(hypotheses), *_widenings(tx), *lessons_awaiting(tx)]
 
 
 def harmful_changes(hypotheses: Sequence[Hypothesis], rules: Sequence[Rule], day: date) -> list[Awaiting]:
@@ -54,7 +54,7 @@ def harmful_changes(hypotheses: Sequence[Hypothesis], rules: Sequence[Rule], day
                     outcome=outcome(result),
                     advice=said.message,
                 )
-                answers = Step("revert", changed), Step("keep", changed, why=BLANK)
+                answers = revert_or_keep(changed)
                 found[test.first_record] = Awaiting(HARMFUL_CHANGE, (test.id,), message, *answers)
     return sorted(found.values(), key=lambda matter: matter.ids)
 
@@ -67,6 +67,18 @@ def lessons_awaiting(tx: Transaction) -> Iterator[Awaiting]:
             yield from _pair(tx, older, newer)
     yield from _against_rules(tx, [lesson for lesson in lessons if lesson.condition])
     yield from _stale(tx, [lesson for lesson in lessons if lesson.status == LessonStatus.ACTIVE])
+
+
+def _alarms(hypotheses: Sequence[Hypothesis]) -> Iterator[Awaiting]:
+    for test, alarm in open_alarms(hypotheses):
+        message = phrase(
+            "Test {id} ({subject}): {alarm} {advice}",
+            id=test.id,
+            subject=subject(test.pages, test.change),
+            alarm=alarm.message,
+            advice=ALARM_ADVICE,
+        )
+        yield Awaiting(ALARM, (test.id,), message, *revert_or_keep(test.id))
 
 
 def _measurements(hypotheses: Sequence[Hypothesis]) -> Iterator[Awaiting]:

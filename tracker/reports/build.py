@@ -1,7 +1,7 @@
 """Put the record of a week, or of the whole history, together: its outcomes, totals and open tests."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from math import hypot
@@ -10,17 +10,27 @@ from sqlmodel import col, func, select
 
 from tracker.days import Span
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.measure.events import search_events
-from tracker.hypotheses.models import Hypothesis, Result, StartedHypothesis, Status, Verdict, started
+from tracker.hypotheses.measure.alarm import interim
+from tracker.hypotheses.measure.context import MeasureContext
+from tracker.hypotheses.models import (
+    Alarm,
+    DatedFrame,
+    Hypothesis,
+    Result,
+    StartedHypothesis,
+    Status,
+    Verdict,
+    open_alarms,
+    started,
+)
 from tracker.hypotheses.overlaps import why_left_out
-from tracker.hypotheses.source_info import source_info
 from tracker.learning.recommendation import explain, recommendations
 from tracker.learning.review import harmful_changes
 from tracker.learning.rules.history import list_rules, rule_changes
 from tracker.learning.rules.models import Rule
 from tracker.pages import SITE
 from tracker.phrases import Phrase
-from tracker.reports.models import Agenda, OpenTest, Outcome, Report, Standing, Total
+from tracker.reports.models import Agenda, AlarmedTest, OpenTest, Outcome, Report, Standing, Timeline, Total
 from tracker.reports.summary import summarise
 from tracker.sources.search_events import BREAKS, SearchEvent
 from tracker.stats.curve import Curve
@@ -49,7 +59,7 @@ def build_report(
         agenda = Agenda(decisions=tuple(harmful_changes(hypotheses, rules, days.last)))
     outcomes = sorted(outcomes_of(tx, hypotheses, hypotheses, rules, days), key=_place)
     report = Report(
-        **vars(agenda if isinstance(agenda, Standing) else _standing(hypotheses, agenda)),
+        **vars(agenda if isinstance(agenda, Standing) else _standing(tx, hypotheses, agenda, days.last)),
         site=site_for(tx).host,
         first_day=days.first,
         last_day=days.last,
@@ -66,12 +76,14 @@ def _place(outcome: Outcome) -> tuple[int, int]:
     return list(Verdict).index(outcome.result.verdict), outcome.id
 
 
-def _standing(hypotheses: Sequence[Hypothesis], agenda: Agenda) -> Standing:
+def _standing(tx: Transaction, hypotheses: Sequence[Hypothesis], agenda: Agenda, day: date) -> Standing:
+    context = MeasureContext(tx)
     live = [test for test in started(hypotheses) if not test.dropped]
     pending = [test for test in live if test.status in (Status.RUNNING, Status.WAITING)]
     running = [_open_test(test, None) for test in pending if not test.overdue]
     return Standing(
         **vars(agenda),
+        alarms=tuple(_alarmed(context, test, alarm, day) for test, alarm in open_alarms(hypotheses, day)),
         held=tuple(_open_test(test, hold.message) for test in live for hold in test.holds),
         overdue=tuple(_open_test(test, test.waiting_for) for test in pending if test.overdue),
         running=tuple(sorted(running, key=lambda test: test.remeasure_on)),
@@ -91,6 +103,22 @@ def _open_test(hypothesis: StartedHypothesis, reason: Phrase | None) -> OpenTest
     )
 
 
+def _alarmed(context: MeasureContext, test: StartedHypothesis, alarm: Alarm, day: date) -> AlarmedTest:
+    frame = next(frame for frame in test.frames if frame.source == alarm.frame.source)
+    timeline = timeline_so_far(context, test, frame, day)
+    return AlarmedTest(**vars(_open_test(test, None)), alarm=alarm, timeline=timeline)
+
+
+def timeline_so_far(
+    context: MeasureContext, test: StartedHypothesis, frame: DatedFrame, through: date = date.max
+) -> Timeline | None:
+    """Of a test that has no result yet, from the data as it is now."""
+    so_far = interim(context, test, frame, through)
+    if so_far is None or (curve := so_far[1].curve) is None:
+        return None
+    return Timeline(test.id, test.changed_on, frame, curve, _updates_during(context, frame, curve))
+
+
 def outcomes_of(
     tx: Transaction,
     chosen: Iterable[Hypothesis],
@@ -107,8 +135,7 @@ def outcomes_of(
         if result.measured_on in days and not _is_old_news(hypothesis, result, days)
     ]
     curves = _curves(tx, {hypothesis.id for hypothesis, _ in found}, days.last)
-    updates = [event for event in search_events(tx) if event.kind not in BREAKS]
-    engines = {name: info.engine for name, info in source_info(tx).items()}
+    context = MeasureContext(tx)
     advice = recommendations(hypotheses, rules, days.last)
     outcomes = []
     for hypothesis, result in found:
@@ -128,7 +155,7 @@ def outcomes_of(
                 recommendation=advice[hypothesis.id, result.frame.source],
                 left_out=why_left_out(hypothesis, result, hypotheses),
                 curve=curve,
-                search_updates=tuple(_during(curve, updates, engines.get(result.frame.source or ""))),
+                search_updates=_updates_during(context, result.frame, curve) if curve else (),
             )
         )
     return outcomes
@@ -192,9 +219,11 @@ def _curves(tx: Transaction, ids: set[int], as_of: date) -> dict[tuple[int, str 
     }
 
 
-def _during(curve: Curve | None, updates: list[SearchEvent], engine: str | None) -> Iterator[SearchEvent]:
-    if curve:
-        drawn = Span.starting(curve.start, len(curve.actual))
-        yield from (
-            update for update in updates if engine in (None, update.engine) and update.days.overlaps(drawn)
-        )
+def _updates_during(context: MeasureContext, frame: DatedFrame, curve: Curve) -> tuple[SearchEvent, ...]:
+    drawn, info = Span.starting(curve.start, len(curve.actual)), context.info(frame)
+    engine = info.engine if info else None
+    return tuple(
+        event
+        for event in context.search_events
+        if event.kind not in BREAKS and engine in (None, event.engine) and event.days.overlaps(drawn)
+    )

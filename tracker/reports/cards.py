@@ -3,8 +3,17 @@
 from collections.abc import Iterator
 
 from tracker.hypotheses import wording
-from tracker.hypotheses.models import BeforeAfter, Frame, Hypothesis, Result, Verdict
-from tracker.hypotheses.wording import figure, metric_name, percent, some, subject, verdict_name
+from tracker.hypotheses.models import Alarm, BeforeAfter, Frame, Hypothesis, Result, Status, Verdict
+from tracker.hypotheses.wording import (
+    ALARM_ADVICE,
+    figure,
+    metric_name,
+    percent,
+    revert_or_keep,
+    some,
+    subject,
+    verdict_name,
+)
 from tracker.learning.months import name_months
 from tracker.learning.review import Awaiting
 from tracker.learning.rules.history import RuleChange
@@ -14,8 +23,8 @@ from tracker.learning.suggest.explain import Suggestion
 from tracker.metrics import POSITION
 from tracker.next_steps import Step
 from tracker.phrases import Phrase, phrase
-from tracker.reports.document import Card, ForestPlot, KeyFigure, Timeline
-from tracker.reports.models import OpenTest, Outcome
+from tracker.reports.document import Card, ForestPlot, KeyFigure
+from tracker.reports.models import OpenTest, Outcome, Timeline
 from tracker.reports.summary import name
 
 _LISTED = 8
@@ -62,7 +71,7 @@ def outcome_card(outcome: Outcome, anchor: str) -> Card:
             source=result.frame.source,
         ),
         figures=list(_figures(result)),
-        plot=Timeline(outcome, outcome.curve) if outcome.curve else None,
+        plot=outcome.timeline,
         paragraphs=[outcome.explanation, _SWAYED] if is_swayed else [outcome.explanation],
         details=details,
         caveats=[caveat.message for caveat in result.caveats],
@@ -154,6 +163,26 @@ def _forest_plot(rule: Rule) -> ForestPlot | None:
     return ForestPlot(rule.tests, rule.lift, rule.low, rule.high)
 
 
+def alarm_card(test: OpenTest | Hypothesis, alarm: Alarm, timeline: Timeline | None) -> Card:
+    return Card(
+        title=name(test),
+        anchor=f"alarm-{test.id}",
+        badge=phrase("alarm"),
+        tone="bad",
+        subtitle=phrase(
+            "Raised {day} · window closes {last} · source: {source}",
+            day=alarm.day,
+            last=test.remeasure_on,
+            source=alarm.frame.source,
+        ),
+        plot=timeline,
+        paragraphs=[alarm.message],
+        recommendation=ALARM_ADVICE,
+        commands=revert_or_keep(test.id),
+        summary=alarm.message,
+    )
+
+
 def stalled_card(test: OpenTest, *, held: bool) -> Card:
     unexplained = phrase(
         "It has not been measured. Check that `{step}` is running and data is arriving.", step=Step("run")
@@ -162,7 +191,9 @@ def stalled_card(test: OpenTest, *, held: bool) -> Card:
         title=name(test),
         badge=phrase("held") if held else phrase("overdue"),
         tone="warning",
-        subtitle=phrase("Its window closed on {day}", day=test.remeasure_on),
+        subtitle=phrase("Its window ends on {day}", day=test.remeasure_on)
+        if test.status == Status.RUNNING
+        else phrase("Its window closed on {day}", day=test.remeasure_on),
         paragraphs=[test.reason or unexplained],
         summary=test.reason or unexplained,
     )

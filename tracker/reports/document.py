@@ -5,8 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 
 from tracker.learning.rules.models import PooledTest
 from tracker.phrases import Phrase, phrase
-from tracker.reports.models import Outcome
-from tracker.stats.curve import Curve
+from tracker.reports.models import Timeline
 
 
 @dataclass(frozen=True)
@@ -14,12 +13,6 @@ class KeyFigure:
     label: str
     value: str
     note: str
-
-
-@dataclass(frozen=True)
-class Timeline:
-    outcome: Outcome
-    curve: Curve
 
 
 @dataclass(frozen=True)

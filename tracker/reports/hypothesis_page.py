@@ -1,17 +1,19 @@
 """One hypothesis on a page of its own."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 
 from tracker.days import Span
 from tracker.hypotheses.load import hypothesis_row, list_hypotheses
-from tracker.hypotheses.models import Hypothesis, Status
+from tracker.hypotheses.measure.context import MeasureContext
+from tracker.hypotheses.models import Hypothesis, StartedHypothesis, Status, open_alarms
 from tracker.learning.rules.history import list_rules
 from tracker.phrases import Phrase, phrase
-from tracker.reports.build import outcomes_of
-from tracker.reports.cards import outcome_card, what_changed
+from tracker.reports.build import outcomes_of, timeline_so_far
+from tracker.reports.cards import alarm_card, outcome_card, what_changed
 from tracker.reports.document import Card, Document, Section
-from tracker.reports.models import Outcome
+from tracker.reports.models import Outcome, Timeline
 from tracker.reports.outline import HOW_TO_READ, SIMULATED, with_site
 from tracker.reports.summary import name
 from tracker.store.journal import Entry, entries
@@ -23,6 +25,8 @@ from tracker.store.transaction import Transaction
 class HypothesisPage:
     hypothesis: Hypothesis
     outcomes: list[Outcome]
+    so_far: list[Timeline]
+    """For each source that has data, and no result yet."""
     notes: list[Entry]
     site: str | None
     simulated: bool
@@ -35,6 +39,7 @@ def build_page(tx: Transaction, hypothesis_id: int) -> HypothesisPage:
     return HypothesisPage(
         hypothesis,
         outcomes_of(tx, [hypothesis], hypotheses, list_rules(tx), Span(date.min, date.max)),
+        list(_so_far(tx, hypothesis)),
         entries(
             tx,
             hypothesis=hypothesis_id,
@@ -45,12 +50,28 @@ def build_page(tx: Transaction, hypothesis_id: int) -> HypothesisPage:
     )
 
 
+def _so_far(tx: Transaction, hypothesis: Hypothesis) -> Iterator[Timeline]:
+    if isinstance(hypothesis, StartedHypothesis) and not hypothesis.dropped:
+        context, measured = MeasureContext(tx), {result.frame.source for result in hypothesis.results}
+        frames = (frame for frame in hypothesis.frames if frame.source not in measured)
+        yield from filter(None, (timeline_so_far(context, hypothesis, frame) for frame in frames))
+
+
 def page_outline(page: HypothesisPage) -> Document:
     test = page.hypothesis
     cards = [outcome_card(each, f"outcome-{place}") for place, each in enumerate(page.outcomes, 1)]
+    charts = {timeline.frame.source: timeline for timeline in page.so_far}
+    for _, alarm in open_alarms([test]):
+        card = alarm_card(test, alarm, charts.pop(alarm.frame.source, None))
+        cards.append(replace(card, details=what_changed(test)))
     pending = Card(title=name(test), paragraphs=[_state(test)], details=what_changed(test))
     held = replace(pending, badge=phrase("held"), tone="warning")
-    cards += [replace(held, paragraphs=[hold.message]) for hold in test.holds]
+    others = [
+        replace(held, paragraphs=[hold.message], plot=charts.pop(hold.frame.source, None))
+        for hold in test.holds
+    ]
+    others += [replace(pending, plot=timeline) for timeline in charts.values()]
+    cards += [replace(card, anchor=f"open-{place}") for place, card in enumerate(others, 1)]
     sections = [Section(phrase("Outcome"), "outcomes", cards=cards or [pending])]
     if page.notes:
         notes = [

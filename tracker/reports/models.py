@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from tracker.days import Span
-from tracker.hypotheses.models import Finding, Result, Status
+from tracker.hypotheses.models import Alarm, DatedFrame, Finding, Result, Status
 from tracker.learning.review import Awaiting
 from tracker.learning.rules.history import RuleChange
 from tracker.learning.suggest.explain import Suggestion
@@ -13,6 +13,17 @@ from tracker.sources.search_events import SearchEvent
 from tracker.stats.curve import Curve
 
 HEALTH_DAYS = 56
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """A test day by day, as its chart shows it."""
+
+    id: int
+    changed_on: date
+    frame: DatedFrame
+    curve: Curve
+    search_updates: tuple[SearchEvent, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +45,12 @@ class Outcome:
     """Why it counts toward neither the rules nor the totals."""
     curve: Curve | None
     search_updates: tuple[SearchEvent, ...]
+
+    @property
+    def timeline(self) -> Timeline | None:
+        if self.curve is None:
+            return None
+        return Timeline(self.id, self.changed_on, self.result.frame, self.curve, self.search_updates)
 
 
 @dataclass(frozen=True)
@@ -62,6 +79,12 @@ class OpenTest:
     """Why it is held, or what it waits for."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class AlarmedTest(OpenTest):
+    alarm: Alarm
+    timeline: Timeline | None
+
+
 @dataclass(frozen=True)
 class DataHealth:
     source: str
@@ -84,6 +107,7 @@ class Agenda:
 class Standing(Agenda):
     """Where things stood on the report's last day."""
 
+    alarms: tuple[AlarmedTest, ...] = ()
     held: tuple[OpenTest, ...] = ()
     overdue: tuple[OpenTest, ...] = ()
     running: tuple[OpenTest, ...] = ()
@@ -114,5 +138,5 @@ class Report(Standing):
     def empty(self) -> bool:
         """Nothing began, ended or changed, and nothing needs a person."""
         begun = any(test.added_on in self.days for test in self.running)
-        trouble = self.held or self.overdue or self.decisions or self.ailing
+        trouble = self.alarms or self.held or self.overdue or self.decisions or self.ailing
         return not (self.outcomes or self.rules or begun or trouble)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from tracker.config.settings import Destination
 from tracker.errors import DeliveryError, SourceError
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Hypothesis
-from tracker.hypotheses.wording import outcome
+from tracker.hypotheses.models import Alarm, Hypothesis, open_alarms
+from tracker.hypotheses.wording import ALARM_ADVICE, outcome
 from tracker.next_steps import Step
 from tracker.phrases import Phrase, counted, phrase
 from tracker.reports.document import Card, Document, Section
@@ -27,7 +27,7 @@ from tracker.store.transaction import Transaction
 if TYPE_CHECKING:
     from apprise import AttachBase, NotifyBase
 
-ALERTING = ("measured", "held", "source_failing")
+ALERTING = ("measured", "alarm", "held", "source_failing")
 """The journal's actions that people hear of at once."""
 
 _LINES_A_SECTION = 5
@@ -61,7 +61,9 @@ def alert(tx: Transaction, news: Sequence[Entry], say: Language) -> Notification
     tests = {test.id: test for test in list_hypotheses(tx, ids)}
     subjects = dict.fromkeys((entry.hypothesis, entry.details["source"]) for entry in news)
     counts = [(tests[number], source) for number, source in subjects if number]
+    alarmed = [tests[entry.hypothesis] for entry in news if entry.hypothesis and entry.action == "alarm"]
     lines = [
+        *(_alarm(test, alarm) for test, alarm in open_alarms(alarmed)),
         *_failures(tx, [source for number, source in subjects if not number]),
         *(line for test, source in counts for line in _holds(test, source)),
         *(line for test, source in counts for line in _verdicts(test, source)),
@@ -72,6 +74,10 @@ def alert(tx: Transaction, news: Sequence[Entry], say: Language) -> Notification
     if tx.config.simulated_today:
         title = phrase("{line} ({notice})", line=title, notice=SIMULATED)
     return Notification(say(title), _bullets(lines, _LINES_AN_ALERT, say), say)
+
+
+def _alarm(test: Hypothesis, alarm: Alarm) -> Phrase:
+    return _labelled(name(test), phrase("{first} {second}", first=alarm.message, second=ALARM_ADVICE))
 
 
 def _failures(tx: Transaction, sources: Sequence[str]) -> Iterator[Phrase]:

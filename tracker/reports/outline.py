@@ -10,6 +10,7 @@ from tracker.hypotheses.wording import percent, verdict_name
 from tracker.phrases import Phrase, counted, phrase
 from tracker.reports.build import week_of
 from tracker.reports.cards import (
+    alarm_card,
     decision_card,
     gain,
     interval,
@@ -58,6 +59,8 @@ def _sections(report: Report) -> Iterator[Section]:
     rules = [rule_card(change, as_news=not report.whole_history) for change in report.rules]
     decisions = [decision_card(each, number) for number, each in enumerate(report.decisions, 1)]
     stalled = [stalled_card(test, held=test in report.held) for test in (*report.held, *report.overdue)]
+    alarms = [alarm_card(test, test.alarm, test.timeline) for test in report.alarms]
+    yield Section(phrase("Alarms"), "alarms", cards=alarms)
     yield from _outcomes(report)
     yield Section(phrase("What the rules learned"), "rules", cards=rules)
     yield Section(phrase("Waiting for a decision"), "decisions", cards=decisions)

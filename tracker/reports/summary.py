@@ -8,7 +8,7 @@ from tracker.learning.review import HARMFUL_CHANGE
 from tracker.learning.rules.models import RuleStatus
 from tracker.next_steps import Step
 from tracker.phrases import Phrase, counted, headed, phrase
-from tracker.reports.models import OpenTest, Outcome, Report
+from tracker.reports.models import AlarmedTest, OpenTest, Outcome, Report
 
 _NAMED = 3
 _ONE_FLUKE_IN = 20  # What a 95% interval allows.
@@ -20,6 +20,8 @@ _DECIDED = {
 
 
 def summarise(report: Report) -> Iterator[Phrase]:
+    if report.alarms:
+        yield _listed(phrase("Alarm, a clear loss so far"), some(list(map(_with_loss, report.alarms))))
     if report.outcomes:
         yield from _verdicts(report.outcomes)
         yield from _totals(report)
@@ -85,6 +87,13 @@ def _with_lift(outcome: Outcome, lift: float, name_source: bool) -> Phrase:
     return phrase("{name} ({detail})", name=name(outcome), detail=detail)
 
 
+def _with_loss(test: AlarmedTest) -> Phrase:
+    detail = phrase(
+        "{metric} {lift}", metric=metric_name(test.alarm.frame.metric), lift=percent(test.alarm.lift)
+    )
+    return phrase("{name} ({detail})", name=name(test), detail=detail)
+
+
 def counted_in(metric: str, source: str | None) -> str:
     named = metric_name(metric)
     return phrase("{metric} in {source}", metric=named, source=source) if source else named
@@ -126,8 +135,9 @@ def _confirmed_rules(report: Report) -> list[Phrase]:
 
 
 def _needs(report: Report) -> Iterator[Phrase]:
-    if reverts := [f"#{matter.ids[0]}" for matter in report.decisions if matter.kind == HARMFUL_CHANGE]:
-        yield phrase("whether to revert {tests}", tests=some(reverts))
+    reverts = [f"#{matter.ids[0]}" for matter in report.decisions if matter.kind == HARMFUL_CHANGE]
+    if tests := [*_numbers(report.alarms), *reverts]:
+        yield phrase("whether to revert {tests}", tests=some(tests))
     if report.held:
         yield phrase("whether to trust the data of {tests}", tests=some(_numbers(report.held)))
     if others := len(report.decisions) - len(reverts):

@@ -35,6 +35,9 @@ def test_a_real_loss_is_not_put_down_to_another_test_a_small_newcomer_or_a_spike
     site = FakeSite().scale("/blog/p0", 0.6, FIRST).scale("/shop/p1", 1.4, FIRST)
     site.pass_on("/shop/p2", "/shop/small", 0.05, FIRST).scale("/blog/p3", 9, FIRST, FIRST)
     tracker("import", site.write())
-    tracker("add --page /shop/p1 --change h1 --on 2026-02-01")
-    shown = measured(tracker)
-    assert (shown["result"]["verdict"], "competing_page" in caveats(shown)) == ("worsened", False)
+    assert measured(tracker)["result"]["competing_pages"] == ["/shop/p1"]
+    other = measured(tracker, "--page /shop/p1")
+    tracker("measure")
+    for shown, verdict in ((tracker.json("show 1"), "worsened"), (other, "improved")):
+        assert (shown["result"]["verdict"], "competing_page" in caveats(shown)) == (verdict, False)
+    assert [rule["evidence"] for rule in tracker.json("rules")] == [[1], [2]]

@@ -13,7 +13,7 @@ from tracker.app.transactions import reading
 from tracker.config.settings import LEAST_BRIEF_CHARS
 from tracker.errors import UsageError
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Status
+from tracker.hypotheses.models import Status, open_alarms
 from tracker.hypotheses.wording import subject
 from tracker.learning.attempts.journal import Attempt, AttemptOutcome, attempts_used, list_attempts
 from tracker.learning.attempts.similarity import key_terms, task_key
@@ -28,6 +28,7 @@ from tracker.store.transaction import Transaction
 
 _NAMED_PAGES = 8
 _HEADINGS = {
+    "alarms": "Alarms (tell a person, and do not repeat these changes):",
     "rules": "Rules:",
     "lessons": "Active lessons:",
     "open_windows": "Open windows (changing these pages now spoils the test):",
@@ -51,6 +52,14 @@ class Item:
 
     def __post_init__(self) -> None:
         self.text = " ".join(self.text.split())
+
+
+def alarm_items(tx: Transaction, page: str | None) -> Iterator[Item]:
+    """Those of other pages too: the same change may be about to be made on this one."""
+    for test, alarm in reversed(open_alarms(list_hypotheses(tx))):
+        is_its_own = page is None or any(each == SITE or matches(each, page) for each in test.touched_pages)
+        text = f"#{test.id} {subject(test.pages, test.change)}. {alarm.message}"
+        yield Item(test.id, text, Weight.BINDING if is_its_own else Weight.USEFUL)
 
 
 def rule_items(tx: Transaction, page: str | None) -> Iterator[Item]:
@@ -168,6 +177,7 @@ def brief(
         failures, solutions = attempt_items(tx, attempts, task)
         own_lessons = notes.typed_lessons(repository) if repository else []
         sections: dict[str, Iterable[Item]] = {
+            "alarms": alarm_items(tx, key),
             "rules": rule_items(tx, key),
             "lessons": [*lesson_items(tx, key, task), *typed_items(own_lessons, task)],
             "open_windows": window_items(tx, key),

@@ -4,8 +4,27 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from tracker.cli.output import fields, table
-from tracker.hypotheses.models import REMEASURED, BeforeAfter, Counts, Frame, Hypothesis, Result, Status
-from tracker.hypotheses.wording import amount, figure, metric_name, outcome, pages_named, percent, subject
+from tracker.hypotheses.models import (
+    REMEASURED,
+    BeforeAfter,
+    Counts,
+    Frame,
+    Hypothesis,
+    Result,
+    Status,
+    open_alarms,
+)
+from tracker.hypotheses.wording import (
+    ALARM_ADVICE,
+    amount,
+    figure,
+    metric_name,
+    outcome,
+    pages_named,
+    percent,
+    revert_or_keep,
+    subject,
+)
 from tracker.metrics import POSITION
 
 if TYPE_CHECKING:
@@ -23,8 +42,9 @@ def listing(hypotheses: Iterable[Hypothesis]) -> Iterator[str]:
 
 
 def _row(test: Hypothesis) -> tuple[object, ...]:
-    pages = pages_named(test.pages)
-    return test.id, test.status, test.changed_on, test.remeasure_on, test.change, pages, _state(test)
+    alarms = [f"ALARM {percent(alarm.lift)}" for _, alarm in open_alarms([test])]
+    pages, state = pages_named(test.pages), ", ".join(filter(None, (*alarms, _state(test))))
+    return test.id, test.status, test.changed_on, test.remeasure_on, test.change, pages, state
 
 
 def headline(hypothesis: Hypothesis) -> str:
@@ -39,7 +59,9 @@ def summary(hypothesis: Hypothesis) -> Iterator[str]:
         yield from (f"  {caveat.message}" for caveat in result.caveats if caveat.code == REMEASURED)
     for hold in hypothesis.holds:
         yield f"{headline(hypothesis)}: held. {hold.message}"
-    if hypothesis.dropped or not (hypothesis.results or hypothesis.holds):
+    if hypothesis.alarm and (steps := _alarm_steps(hypothesis)):
+        yield from (f"{headline(hypothesis)}: ALARM. {hypothesis.alarm.message}", *steps)
+    elif hypothesis.dropped or not (hypothesis.results or hypothesis.holds):
         state = hypothesis.waiting_for or _state(hypothesis)
         yield f"{headline(hypothesis)}: {hypothesis.status}. {state}".rstrip()
 
@@ -70,6 +92,8 @@ def details(hypothesis: Hypothesis) -> Iterator[str]:
         ("Progress", each.progress and f"{_state(each)}; no verdict until the window closes"),
         ("Waiting", each.waiting_for),
     )
+    if each.alarm:
+        yield from ("", f"Alarm of {each.alarm.day}: {each.alarm.message}", *_alarm_steps(each))
     for hold in each.holds:
         yield from ("", f"Held since {hold.since}: {hold.message}")
         yield from fields(("Raw", _raw(hold.raw, hold.frame)))
@@ -118,6 +142,13 @@ def _result(result: Result, *, named: bool) -> Iterator[str]:
         ("Unconfirmed", _UNCONFIRMED if result.unconfirmed else None),
         *(("Caveat", caveat.message) for caveat in result.caveats),
     )
+
+
+def _alarm_steps(hypothesis: Hypothesis) -> list[str]:
+    if not open_alarms([hypothesis]):
+        return []
+    revert, keep = revert_or_keep(hypothesis.id)
+    return [f"  {ALARM_ADVICE}", f"  Then record that with `{revert}`, or else `{keep}`."]
 
 
 def _state(hypothesis: Hypothesis) -> str:

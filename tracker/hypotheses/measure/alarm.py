@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import timedelta
-from math import log
+from datetime import date, timedelta
 
-from tracker.days import Span
-from tracker.hypotheses.design import Trial
+from tracker.days import Span, spans_of
 from tracker.hypotheses.history import append_alarm, frames_of, latest_alarm, start_over
 from tracker.hypotheses.load import frame_rows
+from tracker.hypotheses.measure.competitors import competitors
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.verdict import hold_for
 from tracker.hypotheses.measure.zero_gate import surprising_zero
@@ -23,42 +22,58 @@ from tracker.hypotheses.models import (
     StoredAlarm,
     started,
 )
-from tracker.hypotheses.traffic import known_through
+from tracker.hypotheses.traffic import count, known_through
 from tracker.hypotheses.wording import metric_name, percent
 from tracker.metrics import POSITION
 from tracker.phrases import phrase
-from tracker.stats.effect import Effect
+from tracker.stats.effect import Analysis, Effect
 from tracker.store.tables.hypotheses import FrameRow
+from tracker.store.transaction import Transaction
 
-# A test is looked at every day, so the bar is far higher than a verdict's.
-_LEAST_LOSS = -log(0.75)
-_LEAST_Z = 3.0
+# A test is looked at every day, so the bar is far higher than a verdict's. A loss, in logs, must pass
+# _SURE_LOSS by some standard errors: fewer in the first week, when a warning is worth most.
+_SURE_LOSS = 0.25
+_EARLY_DAYS, _EARLY_Z, _LATER_Z = 7, 1.6, 2.0
+_LEAST_LOSS, _PLAIN_Z = (
+    0.22,
+    4.5,
+)  # A smaller one will do where the traffic is so steady as to leave no doubt.
 _STILL_STANDS = 0.5  # Of that bar, when the days behind an alarm are revised.
-_SILENT_DAYS = 2
+_SILENT_DAYS, _SILENT_SHARE = 2, 0.25
 
 
-def watched(hypotheses: Iterable[Hypothesis]) -> list[StartedHypothesis]:
+def watched(tx: Transaction, hypotheses: Iterable[Hypothesis]) -> list[StartedHypothesis]:
     """Those that may raise an alarm: they have no result yet, and are no second look."""
     return [
         hypothesis
         for hypothesis in started(hypotheses)
         if not (hypothesis.dropped or hypothesis.follows or hypothesis.alarm)
+        and (tx.today - hypothesis.changed_on).days >= LEAST_INTERIM_DAYS
         and len(hypothesis.results) < len(hypothesis.frames)
     ]
 
 
 def interim(
-    context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame
-) -> tuple[DatedFrame, Trial] | None:
+    context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame, through: date = date.max
+) -> tuple[DatedFrame, Analysis] | None:
     """The test over the days on which the change has been live so far, settling days included."""
     tested = context.tested(hypothesis, frame)
     if tested is None:
         return None
     undone = [hypothesis.reverted_on - timedelta(1)] if hypothesis.reverted_on else []
-    last = min(frame.window.last, max(known_through(tested).values()), *undone)
+    last = min(frame.window.last, through, max(known_through(tested).values()), *undone)
     so_far = replace(frame, window=Span(hypothesis.changed_on + timedelta(1), last))
-    trial = context.trial(hypothesis, so_far) if len(so_far.window) >= LEAST_INTERIM_DAYS else None
-    return (so_far, trial) if trial else None
+    trial = context.trial(hypothesis, so_far) if len(so_far.window) else None
+    return (so_far, trial.analyse()) if trial else None
+
+
+def severity(effect: Effect, metric: str, days: int) -> float:
+    """1 where a loss is just large and sure enough for an alarm."""
+    if effect.log_lift is None or effect.log_se is None:
+        return 0.0
+    loss = effect.log_lift if metric == POSITION else -effect.log_lift
+    z = _EARLY_Z if days <= _EARLY_DAYS else _LATER_Z
+    return loss / min(_SURE_LOSS + z * effect.log_se, max(_LEAST_LOSS, _PLAIN_Z * effect.log_se))
 
 
 def look(context: MeasureContext, hypothesis: StartedHypothesis) -> bool:
@@ -69,8 +84,8 @@ def look(context: MeasureContext, hypothesis: StartedHypothesis) -> bool:
 
 def withdraw_if_unfounded(context: MeasureContext, hypothesis: StartedHypothesis, alarm: Alarm) -> bool:
     """Look at the alarm's own days again. Later days that went better do not unsay them."""
-    trial = context.trial(hypothesis, alarm.frame)
-    if trial and _severity(trial.analyse().effect, alarm.frame.metric) >= _STILL_STANDS:
+    frame, trial = alarm.frame, context.trial(hypothesis, alarm.frame)
+    if trial and severity(trial.analyse().effect, frame.metric, len(frame.window)) >= _STILL_STANDS:
         return False
     for row in frame_rows(context.tx, hypothesis.id):
         if hypothesis.stopped_by_alarm:
@@ -103,19 +118,25 @@ def _clear_loss(
 ) -> StoredAlarm | None:
     if (so_far := interim(context, hypothesis, frame)) is None:
         return None
-    frame, trial = so_far
-    analysis = trial.analyse()
+    frame, analysis = so_far
     effect = analysis.effect
-    if effect.lift is None or effect.log_se is None or _severity(effect, frame.metric) < 1:
+    is_clear = (
+        len(frame.window) >= LEAST_INTERIM_DAYS and severity(effect, frame.metric, len(frame.window)) >= 1
+    )
+    if effect.lift is None or effect.log_se is None or not is_clear:
         return None
     message = phrase(
-        "A clear loss so far: {metric} {lift} over {days}, against what was expected. This is no verdict "
-        "yet, but look at the page, and revert the change if it is the cause.",
+        "A clear loss: {metric} {lift} against what was expected over {days}. "
+        "This is an alarm, and no verdict.",
         metric=metric_name(frame.metric),
         lift=percent(effect.lift),
         days=frame.window,
     )
-    alarm = Alarm(context.tx.today, effect.lift, message, effect.log_se, frame)
+    if rivals := competitors(context, hypothesis, frame, analysis):
+        message = phrase("{first} {second}", first=message, second=rivals.message)
+    alarm = Alarm(
+        context.tx.today, effect.lift, message, effect.log_se, frame, rivals.reason if rivals else None
+    )
     hold = _zero_gate(context, hypothesis, frame, analysis.diagnostics.year_ago_page)
     return StoredAlarm(AlarmState.HELD if hold else AlarmState.RAISED, alarm, hold)
 
@@ -123,18 +144,17 @@ def _clear_loss(
 def _zero_gate(
     context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame, year_ago_move: float | None
 ) -> Hold | None:
-    """The latest days are tried alone too: tracking that has only just broken drags the whole look down."""
-    for days in (frame.window, Span.ending(frame.window.last, _SILENT_DAYS)):
+    """Days of nothing are tried alone too: a short break in tracking drags a whole early look down."""
+    tested = context.tested(hypothesis, frame.volume)
+    silent = max(
+        spans_of(day for day in frame.window if count(tested, Span(day, day)).total == 0),
+        key=len,
+        default=None,
+    )
+    is_long = silent is not None and len(silent) >= max(_SILENT_DAYS, _SILENT_SHARE * len(frame.window))
+    for days in (frame.window, silent) if silent and is_long else (frame.window,):
         zero = surprising_zero(context, hypothesis, replace(frame, window=days), year_ago_move)
         if zero and zero.holds:
             gated = hold_for(context, hypothesis, frame, zero)
             return gated if isinstance(gated, Hold) else None
     return None
-
-
-def _severity(effect: Effect, metric: str) -> float:
-    """1 where a loss is just large and sure enough for an alarm."""
-    if effect.log_lift is None or effect.log_se is None:
-        return 0.0
-    loss = effect.log_lift if metric == POSITION else -effect.log_lift
-    return loss / max(_LEAST_LOSS, _LEAST_Z * effect.log_se)

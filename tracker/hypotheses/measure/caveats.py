@@ -12,7 +12,14 @@ from tracker.hypotheses.live.page_diff import CHANGED_AGAIN, NOT_SHIPPED, REVERT
 from tracker.hypotheses.live.status import late_recrawl
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.events import unknown_country, working_days_off
-from tracker.hypotheses.models import COMPETING_PAGE, DatedFrame, Finding, Hypothesis, StartedHypothesis
+from tracker.hypotheses.models import (
+    COMPETING_PAGE,
+    STOPPED_BY_ALARM,
+    DatedFrame,
+    Finding,
+    Hypothesis,
+    StartedHypothesis,
+)
 from tracker.hypotheses.overlaps import other_changes
 from tracker.hypotheses.traffic import before_after, count, with_data
 from tracker.hypotheses.wording import metric_name, pages_named, percent
@@ -127,7 +134,7 @@ def _reverted(test: Measurement) -> Phrase | None:
     return phrase("The change was reverted on {day}, before the window closed on {last}.", day=day, last=last)
 
 
-@_caveat("stopped_by_alarm")
+@_caveat(STOPPED_BY_ALARM)
 def _stopped_by_alarm(test: Measurement) -> Phrase | None:
     if not test.hypothesis.stopped_by_alarm:
         return None

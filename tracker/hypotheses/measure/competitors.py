@@ -30,6 +30,11 @@ class Competitors:
     pages: list[str]
     message: Phrase
 
+    @property
+    def reason(self) -> Phrase:
+        """Why the test is no evidence."""
+        return phrase("its traffic only moved, to or from {pages}", pages=some(self.pages))
+
 
 def competitors(
     context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame, analysis: Analysis

@@ -12,13 +12,15 @@ from tracker.hypotheses.live.page_diff import CHANGED_AGAIN
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.measure.alarm import withdraw_if_unfounded
 from tracker.hypotheses.measure.caveats import overlap_message
+from tracker.hypotheses.measure.competitors import competitors
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.readiness import Gap, trial_or_gap
-from tracker.hypotheses.models import Finding, StartedHypothesis, started
+from tracker.hypotheses.models import COMPETING_PAGE, Finding, StartedHypothesis, started
+from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.traffic import before_after
 from tracker.stats.panel import cut, days_of
 from tracker.store.series import revision
-from tracker.store.tables.hypotheses import InputsRow
+from tracker.store.tables.hypotheses import FrameRow, InputsRow
 from tracker.store.transaction import Transaction
 
 _SHARE_OF_ERROR = 0.5  # A lift that moves by less of its standard error tells the same story.
@@ -33,9 +35,13 @@ def mark_revised(context: MeasureContext) -> None:
         if hypothesis.voided_on or not (hypothesis.results or hypothesis.alarm):
             continue
         latest_revision = revision_through(hypothesis.remeasure_on)
-        if hypothesis.alarm and withdraw_if_unfounded(context, hypothesis, hypothesis.alarm):
+        frames = [] if hypothesis.dropped else list(frames_of(tx, hypothesis))
+        is_seen = frames and all(latest and row.seen_revision == latest_revision for _, row, latest in frames)
+        if hypothesis.alarm and not is_seen and withdraw_if_unfounded(context, hypothesis, hypothesis.alarm):
             continue
-        for _, row, latest in frames_of(tx, hypothesis) if not hypothesis.dropped else ():
+        for _, row, latest in frames:
+            if latest and latest.result.competing_pages:
+                _clear_of_competition(context, hypothesis, row, latest)
             if latest is None or latest.hold or row.seen_revision == latest_revision:
                 continue
             if latest.result.is_final:  # Any other is judged again whenever its data changes.
@@ -66,6 +72,21 @@ def restate_overlaps(tx: Transaction, pages: Set[str]) -> None:
             caveats[:0] = [Finding(CHANGED_AGAIN, message)] if message else []
             if set(caveats) != set(result.caveats):
                 append(tx, row, replace(result, caveats=tuple(caveats)), latest.inputs_id, latest.hold)
+
+
+def _clear_of_competition(
+    context: MeasureContext, hypothesis: StartedHypothesis, row: FrameRow, latest: StoredMeasurement
+) -> None:
+    """A page that seemed untouched may since have had a change recorded, which accounts for its move."""
+    result = latest.result
+    changed = disturbed_pages(context.hypotheses, hypothesis.changed_on, result.frame.window.last)
+    trial = None if changed.isdisjoint(result.competing_pages) else context.trial(hypothesis, result.frame)
+    if trial is None or competitors(context, hypothesis, result.frame, trial.analyse()):
+        return
+    caveats = tuple(said for said in result.caveats if said.code != COMPETING_PAGE)
+    seen_live = result.spoiled_by if any(said.message == result.spoiled_by for said in caveats) else None
+    cleared = replace(result, caveats=caveats, competing_pages=(), spoiled_by=seen_live)
+    append(context.tx, row, cleared, latest.inputs_id, latest.hold)
 
 
 def _matters(context: MeasureContext, hypothesis: StartedHypothesis, measured: StoredMeasurement) -> bool:

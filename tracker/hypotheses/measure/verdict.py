@@ -12,7 +12,7 @@ from tracker.hypotheses.measure.readiness import Gap, trial_or_gap
 from tracker.hypotheses.measure.zero_gate import Zero, surprising_zero
 from tracker.hypotheses.models import DatedFrame, Finding, Hold, Result, StartedHypothesis, Verdict
 from tracker.hypotheses.traffic import before_after
-from tracker.hypotheses.wording import metric_name, pages_named, some
+from tracker.hypotheses.wording import metric_name, pages_named
 from tracker.metrics import CTR, POSITION, TRAFFIC
 from tracker.next_steps import BLANK, Step
 from tracker.phrases import phrase
@@ -51,14 +51,12 @@ def judge(context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFr
     elif result.verdict != Verdict.UNMEASURABLE:
         seen_live = live_findings(context.tx, hypothesis, trial.window.last)
         moved = rivals.message if rivals else None
-        spoilers = [finding.message for finding in seen_live]
-        spoilers += (
-            [phrase("its traffic only moved, to or from {pages}", pages=some(rivals.pages))] if rivals else []
-        )
+        spoiled_by = seen_live[0].message if seen_live else rivals.reason if rivals else None
         result = replace(
             result,
             caveats=caveats_for(Measurement(context, hypothesis, frame, trial, analysis, seen_live, moved)),
-            spoiled_by=next(iter(spoilers), None),
+            competing_pages=tuple(rivals.pages) if rivals else (),
+            spoiled_by=spoiled_by,
             unconfirmed=lacks_confirmation(context, hypothesis, result),
         )
     judgement = Judgement(result, inputs=replace(trial, panel=analysis.inputs), curve=analysis.curve)

@@ -11,8 +11,16 @@ from sqlmodel import col, func, select
 
 from tracker.hypotheses.corrections import WHICH_CHANGE, AmendedTest, amended_tests
 from tracker.hypotheses.load import hypothesis_row, list_hypotheses
-from tracker.hypotheses.models import DatedFrame, Hypothesis, SeenLift, StartedHypothesis, Status, started
-from tracker.hypotheses.overlaps import other_changes, why_dropped, why_left_out
+from tracker.hypotheses.models import (
+    STOPPED_BY_ALARM,
+    DatedFrame,
+    Hypothesis,
+    SeenLift,
+    StartedHypothesis,
+    Status,
+    started,
+)
+from tracker.hypotheses.overlaps import other_changes, why_change_left_out, why_dropped, why_left_out
 from tracker.hypotheses.repeats import AMENDED
 from tracker.learning.rules.evidence import DETECTABLE, USUAL_ERROR, Correction, Evidence, section_of_pages
 from tracker.phrases import Phrase, phrase
@@ -33,6 +41,7 @@ def gather_evidence(tx: Transaction) -> list[Evidence]:
             replace(test, corrected=corrected) for test in _measured(tx, hypothesis, neighbours, data_ends)
         ]
         found += _unfinished(tx, hypothesis, corrected)
+        found += _alarm_acted_on(tx, hypothesis, neighbours)
     by_id = {hypothesis.id: hypothesis for hypothesis in hypotheses}
     for before in reversed(amended):
         correction = Correction.VOIDED if by_id[before.id].voided_on else Correction.AMENDED
@@ -84,6 +93,21 @@ def _unfinished(
                 left_out=dropped,
                 stopped_early=True,
             )
+
+
+def _alarm_acted_on(
+    tx: Transaction, test: StartedHypothesis, neighbours: list[Hypothesis]
+) -> Iterator[Evidence]:
+    """A change that was reverted after an alarm teaches from that day. Its result then takes over."""
+    alarm, has_ended = test.alarm, test.dropped or test.results or test.earlier_results or test.holds
+    if alarm and test.stopped_by_alarm and not has_ended:
+        yield replace(
+            _blank(tx, test, alarm.frame),
+            log_lift=log1p(alarm.lift),
+            log_se=alarm.log_se,
+            caveats=(STOPPED_BY_ALARM,),
+            left_out=why_change_left_out(test, alarm.frame.since_change, neighbours) or alarm.spoiled_by,
+        )
 
 
 def _withdrawn(

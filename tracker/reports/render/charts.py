@@ -25,8 +25,8 @@ from tracker.days import Span
 from tracker.hypotheses.wording import amount, percent
 from tracker.metrics import CTR, POSITION
 from tracker.phrases import phrase
-from tracker.reports.document import ForestPlot, Timeline
-from tracker.reports.models import Outcome
+from tracker.reports.document import ForestPlot
+from tracker.reports.models import Timeline
 from tracker.reports.translate import Language
 
 Line = NDArray[np.float64]
@@ -62,7 +62,7 @@ _GAINS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2, 5, 10, 100)
 
 def timeline(plot: Timeline, say: Language, name: str) -> str:
     """Actual against expected. ``name`` must be unique on the page."""
-    outcome, curve, frame = plot.outcome, plot.curve, plot.outcome.result.frame
+    curve, frame = plot.curve, plot.frame
     lines = curve.actual, curve.expected, curve.low, curve.high, curve.year_ago
     actual, expected, low, high, year_ago = np.array(lines, float)
     compared = max(0, (frame.baseline.first - curve.start).days)
@@ -75,7 +75,7 @@ def timeline(plot: Timeline, say: Language, name: str) -> str:
         axes.plot(year_ago, color=_YEAR_AGO, lw=1.5, ls=(0, (0.1, 2.2)), dash_capstyle="round")
         axes.plot(expected, color=_BLUE, lw=1.5, ls=(0, (4, 2)))
         axes.plot(actual, color=_INK, lw=2, marker="o", ms=2.5, markevery=_alone(actual).tolist())
-        _mark_days(axes, outcome, Span.starting(curve.start, len(actual)), say)
+        _mark_days(axes, plot, Span.starting(curve.start, len(actual)), say)
         axes.set_yticks(levels, labels)
         axes.set_ylim(levels[0], levels[-1])
         axes.yaxis.set_inverted(frame.metric == POSITION)
@@ -110,7 +110,7 @@ def forest(plot: ForestPlot, say: Language, name: str) -> str:
         return _svg(figure, name)
 
 
-def _mark_days(axes: Axes, outcome: Outcome, drawn: Span, say: Language) -> None:
+def _mark_days(axes: Axes, plot: Timeline, drawn: Span, say: Language) -> None:
     """The window, the search updates, the change and the dates."""
 
     def x(day: date) -> int:
@@ -120,15 +120,15 @@ def _mark_days(axes: Axes, outcome: Outcome, drawn: Span, say: Language) -> None
         return x(days.first) - 0.5, x(days.last) + 0.5
 
     axes.set_xlim(*edges(drawn))
-    axes.axvspan(*edges(outcome.result.frame.window), color=_WINDOW, lw=0, zorder=0)
-    for update in outcome.search_updates:
+    axes.axvspan(*edges(plot.frame.window), color=_WINDOW, lw=0, zorder=0)
+    for update in plot.search_updates:
         axes.axvspan(*edges(update.days), 0.965, 1, fc=_UPDATE, ec="white", lw=1, zorder=1.8)
-    change = x(outcome.changed_on)
+    change = x(plot.changed_on)
     share = change / len(drawn)
     side = "right" if share > 0.85 else "left" if share < 0.15 else "center"
     axes.axvline(change, color=_INK, lw=1)
     axes.text(change, 1.03, say(phrase("change")), transform=axes.get_xaxis_transform(), ha=side)
-    dates = {outcome.changed_on: side}
+    dates = {plot.changed_on: side}
     if share > _ROOM_FOR_A_DATE:
         dates[drawn.first] = "left"
     if 1 - share > _ROOM_FOR_A_DATE:

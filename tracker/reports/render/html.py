@@ -9,7 +9,8 @@ from markupsafe import Markup
 from tracker.hypotheses.wording import metric_name
 from tracker.next_steps import Step
 from tracker.phrases import Phrase, phrase
-from tracker.reports.document import Document, ForestPlot, Timeline
+from tracker.reports.document import Document, ForestPlot
+from tracker.reports.models import Timeline
 from tracker.reports.outline import CAVEATS, RECOMMENDATION
 from tracker.reports.translate import Code, Language
 
@@ -52,7 +53,7 @@ def to_html(document: Document, language: Language) -> str:
 def _undrawn(document: Document) -> dict[str | None, Phrase]:
     """By anchor, the outcomes too far down the page to get a picture, and what stands in its place."""
     plots = [(card.anchor, card.plot) for section in document.sections for card in section.cards]
-    tests = [(anchor, plot.outcome.id) for anchor, plot in plots if isinstance(plot, Timeline)]
+    tests = [(anchor, plot.id) for anchor, plot in plots if isinstance(plot, Timeline)]
     return {
         anchor: phrase("For its picture, run `{step}`.", step=Step("show", test, html=True))
         for anchor, test in tests[MOST_TIMELINES:]
@@ -78,7 +79,7 @@ def _picture(language: Language, plot: Timeline | ForestPlot, name: str) -> Pict
     from tracker.reports.render.charts import forest, timeline
 
     if isinstance(plot, Timeline):
-        title = phrase("Day by day: {metric}", metric=metric_name(plot.outcome.result.frame.metric))
+        title = phrase("Day by day: {metric}", metric=metric_name(plot.frame.metric))
         return Picture(Markup(timeline(plot, language, name)), title, list(_timeline_keys(plot)))
     keys = [
         ("test", phrase("a test and its 95% interval")),
@@ -93,5 +94,5 @@ def _timeline_keys(plot: Timeline) -> Iterator[tuple[str, Phrase]]:
     if any(value is not None for value in plot.curve.year_ago):
         yield "year-ago", phrase("a year earlier")
     yield "window", phrase("the window")
-    for update in plot.outcome.search_updates:
+    for update in plot.search_updates:
         yield "update", phrase("{name} ({days})", name=update.name, days=update.days)

@@ -1,4 +1,4 @@
-"""A result's days as a small chart of characters, for the terminal."""
+"""A test's days as a small chart of characters, for the terminal."""
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
@@ -6,17 +6,15 @@ from math import ceil
 from statistics import fmean
 
 from tracker.hypotheses.wording import amount, metric_name
-from tracker.reports.models import Outcome
+from tracker.reports.models import Timeline
 
 _ROWS, _COLUMNS = 8, 72
 _ACTUAL, _EXPECTED, _CHANGE = "●", "·", "│"
 
 
-def terminal_chart(outcome: Outcome) -> Iterator[str]:
-    curve, metric = outcome.curve, outcome.result.frame.metric
-    if curve is None:
-        return
-    first = max(curve.start, outcome.result.frame.baseline.first)
+def terminal_chart(plot: Timeline) -> Iterator[str]:
+    curve, metric = plot.curve, plot.frame.metric
+    first = max(curve.start, plot.frame.baseline.first)
     skipped = (first - curve.start).days
     length = len(curve.actual) - skipped
     days = 1 if length <= _COLUMNS else 7 * ceil(length / 7 / _COLUMNS)  # Whole weeks hide the weekly rhythm.
@@ -25,7 +23,7 @@ def terminal_chart(outcome: Outcome) -> Iterator[str]:
     if not known:
         return
     low, high = min(known), max(known)
-    change = (outcome.changed_on - first).days // days
+    change = (plot.changed_on - first).days // days
     grid = [[_CHANGE if column == change else " " for column in range(len(actual))] for _ in range(_ROWS)]
     for line, mark in ((expected, _EXPECTED), (actual, _ACTUAL)):
         for column, value in enumerate(line):
