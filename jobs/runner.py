@@ -10,6 +10,7 @@ from tracker.app.measure import measure
 from tracker.app.project import Project
 from tracker.app.report import write_due_reports
 from tracker.app.run import Job, Summary, run_jobs
+from tracker.app.traffic import watch_traffic
 from tracker.config.settings import ScheduleSettings
 
 _HEARTBEAT_SECONDS = 10
@@ -36,6 +37,10 @@ def remeasure(project: Project, summary: Summary) -> None:
     ]
 
 
+def watch_for_falls(project: Project, summary: Summary) -> None:
+    summary.warnings += [fall.message for fall in watch_traffic(project)]
+
+
 def write_reports(project: Project, summary: Summary) -> None:
     summary.reports = write_due_reports(project)
 
@@ -52,6 +57,7 @@ def run_once(project: Project, on_progress: OnProgress | None = None) -> Summary
         "Collecting": partial(collect_sources, on_progress=on_progress),
         "Watching live pages": watch_pages,
         "Measuring": remeasure,
+        "Watching the traffic": watch_for_falls,
         "Reporting": write_reports,
         "Delivering": deliver,
     }

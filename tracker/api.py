@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 
+from tracker.app import traffic
 from tracker.app.add import AddedHypothesis, HypothesisInput, add, redirects_in
 from tracker.app.measure import measure
 from tracker.app.project import Project
@@ -13,6 +14,7 @@ from tracker.errors import TrackerError
 from tracker.hypotheses.models import Hypothesis
 from tracker.learning.rules.models import Rule
 from tracker.next_steps import worded_by
+from tracker.reports.traffic.models import Explanation, QueryList
 
 
 class Tracker:
@@ -82,3 +84,29 @@ class Tracker:
     def suggest(self, limit: int = DEFAULT_LIMIT) -> list[Suggestion]:
         """The tests to run next, best first."""
         return next_tests(self._project, limit)
+
+    @worded_by(PROGRAM)
+    def explain(
+        self,
+        page: str | None = None,
+        *,
+        since: date | None = None,
+        until: date | None = None,
+        source: str | None = None,
+        limit: int = traffic.DEFAULT_ROWS,
+    ) -> Explanation:
+        """Where the clicks went in those days, against as many before them."""
+        return traffic.explain(self._project, page, since, until, source, limit)
+
+    @worded_by(PROGRAM)
+    def queries(
+        self,
+        page: str | None = None,
+        *,
+        since: date | None = None,
+        until: date | None = None,
+        source: str | None = None,
+        limit: int | None = None,
+    ) -> QueryList:
+        """The queries that pages are found by, those that several compete for, and the hidden share."""
+        return traffic.queries(self._project, page, since, until, source, limit)

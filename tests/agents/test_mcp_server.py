@@ -5,6 +5,7 @@ from pathlib import Path
 from mcp import Client, StdioServerParameters
 
 from tests.support.agents import JOURNAL, LESSONS
+from tests.support.site_with_queries import site_with_queries
 from tracker import Tracker
 from tracker.agents.mcp_server import build_server
 
@@ -46,7 +47,7 @@ def test_the_tools_offer_no_way_to_accept_resolve_or_override():
     tools = session(lambda client: client.list_tools()).tools
 
     names = {tool.name for tool in tools}
-    assert names == {"brief", "check", "suggest", "add", "show", "rules", "attempt", "propose_lesson"}
+    assert names == {*"brief check suggest add show rules explain queries attempt propose_lesson".split()}  # noqa: SIM905
     parameters = {name for tool in tools for name in tool.input_schema["properties"]}
     assert parameters.isdisjoint({"accept", "resolve", "override", "by", "author", "accepted_by", "config"})
 
@@ -120,3 +121,10 @@ def test_without_the_extra_the_command_says_how_to_get_it(tracker, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
 
     assert "[mcp]" in tracker.error("mcp")
+
+
+def test_explain_and_queries_give_the_commands_fields(tracker, clock):
+    site_with_queries(tracker)
+    assert call("explain", page="/blog").items() <= tracker.json("explain --page /blog").items()
+    assert call("queries", limit=3)["queries"] == tracker.json("queries --limit 3")
+    assert "`since=" in refusal("explain", since="2026-03-01", until="2026-02-01")

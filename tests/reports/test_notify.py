@@ -13,6 +13,7 @@ from apprise.plugins.telegram import NotifyTelegram
 from tests.support.reports import MARKUP_PAGE, SECRET, Webhook, busy_week, markup_week
 from tests.support.search_console import FakeSearchConsole
 from tests.support.service import Answer
+from tests.support.site import FakeSite
 from tracker.app.project import Project
 from tracker.app.report import weekly_report
 from tracker.reports.notify import digest
@@ -76,6 +77,17 @@ def test_verdicts_and_holds_make_one_alert_that_is_sent_once(tracker, send_to, h
     assert improved.startswith("• #1 title on /blog/p0: improved: clicks +")
     assert "worsened" in worsened
     assert "inconclusive" in unclear
+
+
+def test_an_unusual_fall_makes_one_alert(tracker, clock, send_to, hook):
+    send_to("chat", hook.address)
+    site = FakeSite(days=90, pages=10)
+    tracker("import", site.scale(site.pages[::2], 0.4, date(2026, 2, 23)).write())
+    assert "the section /blog is down" in tracker("run").err
+    clock.move_to("2026-03-03 12:00")
+    tracker("run")
+    [alert] = hook.received
+    assert alert["message"].startswith("• Unusual fall: the section /blog is down")
 
 
 def test_the_weekly_report_is_mailed_once_with_its_page_attached(tracker, clock, send_to, mailbox):

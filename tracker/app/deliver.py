@@ -111,6 +111,6 @@ def _written_weeks(tx: Transaction) -> list[date]:
 def _message(project: Project, report: Report) -> Notification:
     document, language = outline(report), Language(project.config.language)
     message = digest(document, language)
-    if report.empty:
+    if not document.sections:
         return message
     return replace(message, attachment=(file_name(report, "html"), to_html(document, language)))

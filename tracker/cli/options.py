@@ -2,7 +2,7 @@
 
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -49,6 +49,10 @@ DateOrder = Annotated[
 ]
 Columns = Annotated[list[str] | None, option("NAME=HEADER", "Name one of the file's columns.", "--column")]
 Out = Annotated[Path | None, option("FILE", "Write it to this file.", "--out")]
+Format = Annotated[
+    Literal["text", "md", "html", "json"] | None,
+    Option("--format", help="By default, text or what --out ends in."),
+]
 Encoding = Annotated[str | None, option("NAME", "The file's encoding.", "--encoding")]
 
 

@@ -2,7 +2,6 @@
 
 import sys
 from datetime import date
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
@@ -18,17 +17,13 @@ if TYPE_CHECKING:
 
 app = Typer()
 
-Format = Literal["text", "md", "html", "json"]
-
-_BY_SUFFIX = {".md": "md", ".html": "html", ".htm": "html", ".json": "json", ".txt": "text"}
-
 
 @command(app)
 def report(
     call: Call,
     week_of: Annotated[date | None, day_option("The week, Monday to Sunday, that holds this day.")] = None,
     everything: Annotated[bool, Option("--all", help="The whole history, as one HTML page.")] = False,
-    form: Annotated[Format | None, Option("--format", help="By default, text or what --out ends in.")] = None,
+    form: options.Format = None,
     out: options.Out = None,
     send: Annotated[bool, Option("--send", help="Also send it to the config's destinations, now.")] = False,
 ) -> None:
@@ -37,24 +32,15 @@ def report(
     Example: tracker report --week-of 2027-03-01 --out week.html
     """
     from tracker.app.report import file_name, make_report
-    from tracker.cli.views.report import emit, render
+    from tracker.cli.views.report import emit_as
     from tracker.reports.outline import outline
 
     record = make_report(call.project, week_of, everything=everything)
     if send:
         _send(call, record)
-    chosen = "json" if call.as_json and not out else form or _usual_format(out, everything)
-    if chosen == "json":
-        text = output.json_text(record) + "\n"
-    else:
-        text = render(outline(record), chosen, call.project.config.language)
-    emit(call, record, text, out, file_name(record, chosen) if chosen == "html" else None)
-
-
-def _usual_format(out: Path | None, everything: bool) -> str:
-    if out and out.suffix.lower() in _BY_SUFFIX:
-        return _BY_SUFFIX[out.suffix.lower()]
-    return "html" if everything else "md" if out else "text"
+    emit_as(
+        call, record, outline(record), form, out, file_name(record, "html"), "html" if everything else None
+    )
 
 
 def _send(call: Call, record: "Report") -> None:

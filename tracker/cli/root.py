@@ -32,6 +32,7 @@ _MODULES = (
     "lessons",
     "review",
     "report",
+    "traffic",
     "run",
     "backup",
     "demo",
@@ -39,9 +40,9 @@ _MODULES = (
 
 
 _HEADINGS = {
-    "Everyday": "add list show report suggest review",
+    "Everyday": "add list show report explain suggest review",
     "Getting started": "demo init login import doctor",
-    "Before a change": "check plan split snapshot calibrate",
+    "Before a change": "check queries plan split snapshot calibrate",
     "During and after a test": "start note extend cancel measure resolve verify follow-up revert keep",
     "Correcting": "amend void remeasure",
     "What has been learned": "rules lessons learning journal",

@@ -32,6 +32,10 @@ from tracker.pages import SITE
 from tracker.phrases import Phrase
 from tracker.reports.models import Agenda, AlarmedTest, OpenTest, Outcome, Report, Standing, Timeline, Total
 from tracker.reports.summary import summarise
+from tracker.reports.traffic.explain import explain_traffic
+from tracker.reports.traffic.falls import standing_falls
+from tracker.reports.traffic.history import histories
+from tracker.reports.traffic.models import Explanation
 from tracker.sources.search_events import BREAKS, SearchEvent
 from tracker.stats.curve import Curve
 from tracker.stats.pooling import Z_95
@@ -41,6 +45,7 @@ from tracker.store.tables.hypotheses import FrameRow, InputsRow, MeasurementRow
 from tracker.store.transaction import Transaction
 
 WEEK_DAYS = 7
+TRAFFIC_ROWS = 5
 
 
 def week_of(day: date) -> Span:
@@ -58,8 +63,12 @@ def build_report(
     if agenda is None:
         agenda = Agenda(decisions=tuple(harmful_changes(hypotheses, rules, days.last)))
     outcomes = sorted(outcomes_of(tx, hypotheses, hypotheses, rules, days), key=_place)
+    standing = agenda if isinstance(agenda, Standing) else _standing(tx, hypotheses, agenda, days.last)
+    if standing is not agenda and not whole_history:
+        last = min(days.last, tx.today)
+        standing = replace(standing, traffic=_traffic(tx, last), falls=tuple(standing_falls(tx, last)))
     report = Report(
-        **vars(agenda if isinstance(agenda, Standing) else _standing(tx, hypotheses, agenda, days.last)),
+        **vars(standing),
         site=site_for(tx).host,
         first_day=days.first,
         last_day=days.last,
@@ -70,6 +79,14 @@ def build_report(
         rules=tuple(learned),
     )
     return replace(report, summary=tuple(summarise(report)))
+
+
+def _traffic(tx: Transaction, through: date) -> Explanation | None:
+    """Sources lag, so it is of the last seven days that have data."""
+    for history in histories(tx).values():
+        if last := history.recent_end(through):
+            return explain_traffic(history, Span.ending(last, WEEK_DAYS), None, TRAFFIC_ROWS)
+    return None
 
 
 def _place(outcome: Outcome) -> tuple[int, int]:

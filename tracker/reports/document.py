@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from tracker.learning.rules.models import PooledTest
 from tracker.phrases import Phrase, phrase
 from tracker.reports.models import Timeline
+from tracker.reports.traffic.models import Explanation
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,21 @@ class ForestPlot:
     high: float
 
 
+@dataclass(frozen=True)
+class TableRow:
+    cells: Sequence[str]
+    anchor: str | None = None
+    """The card that its first cell leads to."""
+    tone: str | None = None
+    """Makes a badge of its second cell."""
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[TableRow]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Card:
     """One outcome, rule or matter. ``tone`` is good, bad, warning or plain."""
@@ -35,8 +51,9 @@ class Card:
     tone: str = "plain"
     subtitle: str | None = None
     figures: Sequence[KeyFigure] = ()
-    plot: Timeline | ForestPlot | None = None
+    plot: Timeline | ForestPlot | Explanation | None = None
     paragraphs: Sequence[str] = ()
+    tables: Sequence[Table] = ()
     details: Sequence[tuple[str, str]] = ()
     """Labelled lines."""
     caveats: Sequence[str] = ()
@@ -44,15 +61,8 @@ class Card:
     commands: Sequence[str] = ()
     summary: str | None = None
     """All that a chat message says of it, after its title."""
-
-
-@dataclass(frozen=True)
-class TableRow:
-    cells: Sequence[str]
-    anchor: str | None = None
-    """The card that its first cell leads to."""
-    tone: str | None = None
-    """Makes a badge of its second cell."""
+    digest: Sequence[str] = ()
+    """Or the lines that it has there instead."""
 
 
 @dataclass(frozen=True)

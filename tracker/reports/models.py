@@ -9,6 +9,7 @@ from tracker.learning.review import Awaiting
 from tracker.learning.rules.history import RuleChange
 from tracker.learning.suggest.explain import Suggestion
 from tracker.phrases import Phrase
+from tracker.reports.traffic.models import Explanation, Fall
 from tracker.sources.search_events import SearchEvent
 from tracker.stats.curve import Curve
 
@@ -112,6 +113,9 @@ class Standing(Agenda):
     overdue: tuple[OpenTest, ...] = ()
     running: tuple[OpenTest, ...] = ()
     """Soonest first, with those whose closed window waits out the source's usual lag."""
+    traffic: Explanation | None = None
+    """The last seven days that had data."""
+    falls: tuple[Fall, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,7 +140,7 @@ class Report(Standing):
 
     @property
     def empty(self) -> bool:
-        """Nothing began, ended or changed, and nothing needs a person."""
+        """No test began or ended, no rule changed, and nothing needs a person."""
         begun = any(test.added_on in self.days for test in self.running)
         trouble = self.alarms or self.held or self.overdue or self.decisions or self.ailing
         return not (self.outcomes or self.rules or begun or trouble)

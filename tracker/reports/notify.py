@@ -17,6 +17,7 @@ from tracker.phrases import Phrase, counted, phrase
 from tracker.reports.document import Card, Document, Section
 from tracker.reports.outline import SIMULATED, with_site
 from tracker.reports.summary import name
+from tracker.reports.traffic.falls import FELL, fall_in
 from tracker.reports.translate import Language
 from tracker.sources.secrets import read_secret
 from tracker.store.journal import Entry
@@ -27,7 +28,7 @@ from tracker.store.transaction import Transaction
 if TYPE_CHECKING:
     from apprise import AttachBase, NotifyBase
 
-ALERTING = ("measured", "alarm", "held", "source_failing")
+ALERTING = ("measured", "alarm", "held", "source_failing", FELL)
 """The journal's actions that people hear of at once."""
 
 _LINES_A_SECTION = 5
@@ -59,12 +60,15 @@ def alert(tx: Transaction, news: Sequence[Entry], say: Language) -> Notification
     """One message for all the news. None if it is no longer true, as when a source has recovered."""
     ids = {entry.hypothesis for entry in news if entry.hypothesis}
     tests = {test.id: test for test in list_hypotheses(tx, ids)}
-    subjects = dict.fromkeys((entry.hypothesis, entry.details["source"]) for entry in news)
+    subjects = dict.fromkeys(
+        (entry.hypothesis, entry.details["source"]) for entry in news if entry.action != FELL
+    )
     counts = [(tests[number], source) for number, source in subjects if number]
     alarmed = [tests[entry.hypothesis] for entry in news if entry.hypothesis and entry.action == "alarm"]
     lines = [
         *(_alarm(test, alarm) for test, alarm in open_alarms(alarmed)),
         *_failures(tx, [source for number, source in subjects if not number]),
+        *(fall_in(entry).message for entry in news if entry.action == FELL),
         *(line for test, source in counts for line in _holds(test, source)),
         *(line for test, source in counts for line in _verdicts(test, source)),
     ]
@@ -109,7 +113,7 @@ def _verdicts(test: Hypothesis, source: str) -> Iterator[Phrase]:
 
 def _briefly(section: Section) -> Iterator[str]:
     if section.cards:
-        yield from map(_in_a_line, section.cards)
+        yield from (line for card in section.cards for line in card.digest or [_in_a_line(card)])
         return
     for row in section.rows:
         yield phrase(

@@ -8,7 +8,7 @@ from tracker.days import Span
 from tracker.hypotheses.models import Status
 from tracker.hypotheses.wording import percent, verdict_name
 from tracker.phrases import Phrase, counted, phrase
-from tracker.reports.build import week_of
+from tracker.reports.build import TRAFFIC_ROWS, week_of
 from tracker.reports.cards import (
     alarm_card,
     decision_card,
@@ -23,13 +23,16 @@ from tracker.reports.cards import (
 from tracker.reports.document import Card, Document, Section, TableRow
 from tracker.reports.models import DataHealth, OpenTest, Outcome, Report
 from tracker.reports.summary import counted_in, name
+from tracker.reports.traffic.cards import traffic_card
+from tracker.reports.traffic.models import Explanation
 
 CAVEATS = phrase("Caveats")
 RECOMMENDATION = phrase("Recommendation")
 SIMULATED = phrase("Simulated data, not a real site")
 
-_CLOSING_SHOWN = 10
+_CLOSING_SHOWN, _FALLS_SHOWN = 10, 3
 _UNKNOWN = "–"
+_NO_CAUSES = phrase("The causes are unknown, since no queries are stored for both periods.")
 HOW_TO_READ = phrase(
     "A lift compares a typical day of the window with what was expected had nothing been changed. The gain "
     "is the window's total minus the expected total, so one unusual day can sway it. About one untouched "
@@ -38,17 +41,30 @@ HOW_TO_READ = phrase(
 
 
 def outline(report: Report) -> Document:
-    sections = (
-        [] if report.empty else [section for section in _sections(report) if section.rows or section.cards]
-    )
+    sections = [section for section in _sections(report) if section.rows or section.cards]
+    headline = report.traffic.summary[:1] if report.traffic else ()
     return Document(
         title=phrase("SEO tests: the whole history") if report.whole_history else phrase("Weekly SEO report"),
         subtitle=with_site(local(report.days), report.site),
         notice=SIMULATED if report.simulated else None,
-        opening=report.summary,
+        opening=[*report.summary, *headline, *(fall.message for fall in report.falls[:_FALLS_SHOWN])],
         sections=sections,
         footnote=HOW_TO_READ if report.outcomes else None,
     )
+
+
+def explanation_outline(told: Explanation, most: int) -> Document:
+    return Document(
+        title=phrase("Where the traffic went"),
+        subtitle=with_site(local(told.days), told.site),
+        notice=SIMULATED if told.simulated else None,
+        opening=[*told.summary, _NO_CAUSES] if told.before and not told.causes else told.summary,
+        sections=[_traffic(told, most, in_full=True)],
+    )
+
+
+def _traffic(told: Explanation, most: int, *, in_full: bool) -> Section:
+    return Section(phrase("Traffic"), "traffic", cards=[traffic_card(told, most, in_full=in_full)])
 
 
 def with_site(text: Phrase, site: str | None) -> Phrase:
@@ -61,6 +77,10 @@ def _sections(report: Report) -> Iterator[Section]:
     stalled = [stalled_card(test, held=test in report.held) for test in (*report.held, *report.overdue)]
     alarms = [alarm_card(test, test.alarm, test.timeline) for test in report.alarms]
     yield Section(phrase("Alarms"), "alarms", cards=alarms)
+    if report.traffic:
+        yield _traffic(report.traffic, TRAFFIC_ROWS, in_full=False)
+    if report.empty:
+        return
     yield from _outcomes(report)
     yield Section(phrase("What the rules learned"), "rules", cards=rules)
     yield Section(phrase("Waiting for a decision"), "decisions", cards=decisions)

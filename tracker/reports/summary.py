@@ -30,7 +30,7 @@ def summarise(report: Report) -> Iterator[Phrase]:
     yield from _confirmed_rules(report)
     if needs := list(_needs(report)):
         yield _listed(phrase("Needs a decision"), _joined(needs))
-    elif report.outcomes and not (report.overdue or report.ailing):
+    elif report.outcomes and not (report.overdue or report.ailing or report.falls):
         yield phrase("Nothing needs a decision.")
     if report.overdue:
         yield counted("{n} test is overdue.", "{n} tests are overdue.", len(report.overdue))

@@ -8,17 +8,43 @@ from textwrap import TextWrapper
 
 from tracker.cli import output
 from tracker.cli.call import Call
-from tracker.reports.document import Card, Document, Section
+from tracker.reports.document import Card, Document, Section, Table
 from tracker.reports.outline import RECOMMENDATION
 from tracker.reports.render.html import to_html
 from tracker.reports.render.markdown import to_markdown
+from tracker.reports.render.terminal_chart import traffic_chart
+from tracker.reports.traffic.models import Explanation
 from tracker.reports.translate import Language
 
 _WIDEST = 100
+_BY_SUFFIX = {".md": "md", ".html": "html", ".htm": "html", ".json": "json", ".txt": "text"}
 
 
 def render(document: Document, form: str, language: str) -> str:
     return {"text": _to_text, "md": to_markdown, "html": to_html}[form](document, Language(language))
+
+
+def emit_as(
+    call: Call,
+    record: object,
+    document: Document,
+    form: str | None,
+    out: Path | None,
+    page: str,
+    usual: str | None = None,
+) -> None:
+    """In the format that is asked for, or that the file's name ends in, or else the ``usual`` one."""
+    form = form or (_BY_SUFFIX.get(out.suffix.lower()) if out else None) or usual or ("md" if out else "text")
+    if form == "json" or (call.as_json and not out):
+        emit(call, record, output.json_text(record) + "\n", out, None)
+    else:
+        emit(
+            call,
+            record,
+            render(document, form, call.project.config.language),
+            out,
+            page if form == "html" else None,
+        )
 
 
 def emit(call: Call, record: object, text: str, out: Path | None, page: str | None) -> None:
@@ -58,15 +84,17 @@ def _section(section: Section, say: Language) -> Iterator[str]:
     title = say(section.title)
     yield from ("", title, "=" * len(title))
     if section.rows:
-        yield from output.table(
-            list(map(say, section.header)), (list(map(say, row.cells)) for row in section.rows)
-        )
+        yield from _table(section, say)
     if section.note:
         yield say(section.note)
     for place, card in enumerate(section.cards):
         if place or section.rows:
             yield ""
         yield from _card(card, say)
+
+
+def _table(table: Section | Table, say: Language) -> Iterator[str]:
+    return output.table(list(map(say, table.header)), (list(map(say, row.cells)) for row in table.rows))
 
 
 def _card(card: Card, say: Language) -> Iterator[str]:
@@ -80,6 +108,10 @@ def _card(card: Card, say: Language) -> Iterator[str]:
     ]
     for line in lines:
         yield from _wrapped(line, "  ", "    ")
+    if isinstance(card.plot, Explanation):
+        yield from ("", *(f"  {line}" for line in traffic_chart(card.plot, say)))
+    for table in card.tables:
+        yield from ("", *(f"  {line}" for line in _table(table, say)))
     for caveat in card.caveats:
         yield from _wrapped(say(caveat), "  ! ", "    ")
     yield from (f"  $ {say(command)}" for command in card.commands)

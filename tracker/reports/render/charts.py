@@ -27,6 +27,7 @@ from tracker.metrics import CTR, POSITION
 from tracker.phrases import phrase
 from tracker.reports.document import ForestPlot
 from tracker.reports.models import Timeline
+from tracker.reports.traffic.models import Explanation
 from tracker.reports.translate import Language
 
 Line = NDArray[np.float64]
@@ -72,17 +73,27 @@ def timeline(plot: Timeline, say: Language, name: str) -> str:
     ]
     with _canvas(name, 280, left=10 + _DIGIT_WIDTH * max(map(len, labels)), top=28) as (figure, axes):
         axes.fill_between(np.arange(len(actual)), low, high, color=_BAND, lw=0)
-        axes.plot(year_ago, color=_YEAR_AGO, lw=1.5, ls=(0, (0.1, 2.2)), dash_capstyle="round")
         axes.plot(expected, color=_BLUE, lw=1.5, ls=(0, (4, 2)))
-        axes.plot(actual, color=_INK, lw=2, marker="o", ms=2.5, markevery=_alone(actual).tolist())
+        _draw_lines(axes, actual, year_ago)
         _mark_days(axes, plot, Span.starting(curve.start, len(actual)), say)
-        axes.set_yticks(levels, labels)
-        axes.set_ylim(levels[0], levels[-1])
-        axes.yaxis.set_inverted(frame.metric == POSITION)
-        if (actual > levels[-1]).any():
-            _mark_peak(axes, actual, levels[-1], say.figure(amount(np.nanmax(actual), frame.metric)))
-        axes.grid(axis="y", color=_GRID)
-        axes.set_axisbelow(True)
+        _label_levels(axes, levels, labels, actual, frame.metric, say)
+        return _svg(figure, name)
+
+
+def traffic(told: Explanation, say: Language, name: str) -> str:
+    """The latest weeks and the same weeks a year earlier, with the days that are explained shaded."""
+    drawn, actual, year_ago = told.daily.days, *np.array([told.daily.values, told.daily.year_ago], float)
+    levels = _levels(actual[None], year_ago, 0, told.metric)
+    labels = [say.figure(f"{level:,.12g}") for level in levels]
+    with _canvas(name, 220, left=10 + _DIGIT_WIDTH * max(map(len, labels)), top=10) as (figure, axes):
+        _draw_lines(axes, actual, year_ago)
+        _shade(axes, drawn, told.days, [update.days for update in told.daily.search_updates])
+        dates = {drawn.first: "left", drawn.last: "right"}
+        for day in (told.earlier_days.first, told.days.first):
+            if all(abs((day - other).days) > _ROOM_FOR_A_DATE * len(drawn) for other in dates):
+                dates[day] = "center"
+        _label_dates(axes, drawn, dates, say)
+        _label_levels(axes, levels, labels, actual, told.metric, say)
         return _svg(figure, name)
 
 
@@ -110,20 +121,15 @@ def forest(plot: ForestPlot, say: Language, name: str) -> str:
         return _svg(figure, name)
 
 
+def _draw_lines(axes: Axes, actual: Line, year_ago: Line) -> None:
+    axes.plot(year_ago, color=_YEAR_AGO, lw=1.5, ls=(0, (0.1, 2.2)), dash_capstyle="round", zorder=1.9)
+    axes.plot(actual, color=_INK, lw=2, marker="o", ms=2.5, markevery=_alone(actual).tolist())
+
+
 def _mark_days(axes: Axes, plot: Timeline, drawn: Span, say: Language) -> None:
     """The window, the search updates, the change and the dates."""
-
-    def x(day: date) -> int:
-        return (day - drawn.first).days
-
-    def edges(days: Span) -> tuple[float, float]:
-        return x(days.first) - 0.5, x(days.last) + 0.5
-
-    axes.set_xlim(*edges(drawn))
-    axes.axvspan(*edges(plot.frame.window), color=_WINDOW, lw=0, zorder=0)
-    for update in plot.search_updates:
-        axes.axvspan(*edges(update.days), 0.965, 1, fc=_UPDATE, ec="white", lw=1, zorder=1.8)
-    change = x(plot.changed_on)
+    _shade(axes, drawn, plot.frame.window, [update.days for update in plot.search_updates])
+    change = (plot.changed_on - drawn.first).days
     share = change / len(drawn)
     side = "right" if share > 0.85 else "left" if share < 0.15 else "center"
     axes.axvline(change, color=_INK, lw=1)
@@ -133,9 +139,37 @@ def _mark_days(axes: Axes, plot: Timeline, drawn: Span, say: Language) -> None:
         dates[drawn.first] = "left"
     if 1 - share > _ROOM_FOR_A_DATE:
         dates[drawn.last] = "right"
-    axes.set_xticks(list(map(x, dates)), [say.day(day, "d MMM") for day in dates])
-    for label, alignment in zip(axes.get_xticklabels(), dates.values(), strict=True):
+    _label_dates(axes, drawn, dates, say)
+
+
+def _shade(axes: Axes, drawn: Span, window: Span, updates: list[Span]) -> None:
+    def edges(days: Span) -> tuple[float, float]:
+        return (days.first - drawn.first).days - 0.5, (days.last - drawn.first).days + 0.5
+
+    axes.set_xlim(*edges(drawn))
+    axes.axvspan(*edges(window), color=_WINDOW, lw=0, zorder=0)
+    for update in updates:
+        axes.axvspan(*edges(update), 0.965, 1, fc=_UPDATE, ec="white", lw=1, zorder=1.8)
+
+
+def _label_dates(axes: Axes, drawn: Span, alignments: dict[date, str], say: Language) -> None:
+    axes.set_xticks(
+        [(day - drawn.first).days for day in alignments], [say.day(day, "d MMM") for day in alignments]
+    )
+    for label, alignment in zip(axes.get_xticklabels(), alignments.values(), strict=True):
         label.set(horizontalalignment=alignment)
+
+
+def _label_levels(
+    axes: Axes, levels: list[float], labels: list[str], actual: Line, metric: str, say: Language
+) -> None:
+    axes.set_yticks(levels, labels)
+    axes.set_ylim(levels[0], levels[-1])
+    axes.yaxis.set_inverted(metric == POSITION)
+    if (actual > levels[-1]).any():
+        _mark_peak(axes, actual, levels[-1], say.figure(amount(np.nanmax(actual), metric)))
+    axes.grid(axis="y", color=_GRID)
+    axes.set_axisbelow(True)
 
 
 def _mark_peak(axes: Axes, actual: Line, edge: float, label: str) -> None:

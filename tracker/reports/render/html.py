@@ -12,6 +12,7 @@ from tracker.phrases import Phrase, phrase
 from tracker.reports.document import Document, ForestPlot
 from tracker.reports.models import Timeline
 from tracker.reports.outline import CAVEATS, RECOMMENDATION
+from tracker.reports.traffic.models import Explanation
 from tracker.reports.translate import Code, Language
 
 MOST_TIMELINES = 60  # Each takes a tenth of a second to draw, and a long change log brings hundreds at once.
@@ -67,17 +68,20 @@ def _marked_up(language: Language, text: str) -> Markup:
     )
 
 
-def _headed(language: Language, sentence: Phrase) -> Markup:
-    if "lead_in" not in sentence.values:
+def _headed(language: Language, sentence: str) -> Markup:
+    if not isinstance(sentence, Phrase) or "lead_in" not in sentence.values:
         return _marked_up(language, sentence)
     return Markup("<b>{}:</b> {}").format(
         language(sentence.values["lead_in"]), _marked_up(language, sentence.values["text"])
     )
 
 
-def _picture(language: Language, plot: Timeline | ForestPlot, name: str) -> Picture:
-    from tracker.reports.render.charts import forest, timeline
+def _picture(language: Language, plot: Timeline | ForestPlot | Explanation, name: str) -> Picture:
+    from tracker.reports.render.charts import forest, timeline, traffic
 
+    if isinstance(plot, Explanation):
+        title = phrase("Day by day: {metric}", metric=metric_name(plot.metric))
+        return Picture(Markup(traffic(plot, language, name)), title, list(_traffic_keys(plot)))
     if isinstance(plot, Timeline):
         title = phrase("Day by day: {metric}", metric=metric_name(plot.frame.metric))
         return Picture(Markup(timeline(plot, language, name)), title, list(_timeline_keys(plot)))
@@ -95,4 +99,13 @@ def _timeline_keys(plot: Timeline) -> Iterator[tuple[str, Phrase]]:
         yield "year-ago", phrase("a year earlier")
     yield "window", phrase("the window")
     for update in plot.search_updates:
+        yield "update", phrase("{name} ({days})", name=update.name, days=update.days)
+
+
+def _traffic_keys(told: Explanation) -> Iterator[tuple[str, Phrase]]:
+    yield "actual", phrase("actual")
+    if any(value is not None for value in told.daily.year_ago):
+        yield "year-ago", phrase("a year earlier")
+    yield "window", phrase("these days")
+    for update in told.daily.search_updates:
         yield "update", phrase("{name} ({days})", name=update.name, days=update.days)

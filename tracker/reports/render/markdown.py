@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from tracker.reports.document import Card, Document, Section
+from tracker.reports.document import Card, Document, Section, Table
 from tracker.reports.outline import CAVEATS, RECOMMENDATION
+from tracker.reports.render.terminal_chart import traffic_chart
+from tracker.reports.traffic.models import Explanation
 from tracker.reports.translate import Code, Language
 
 Write = Callable[[str], str]
@@ -41,24 +43,31 @@ def _piece(piece: str) -> str:
 def _section(section: Section, write: Write, language: Language) -> Iterator[str]:
     yield f"## {write(section.title)}"
     if section.rows:
-        lines = [section.header, ["---"] * len(section.header), *(row.cells for row in section.rows)]
-        yield "\n".join(f"| {' | '.join(map(write, cells))} |" for cells in lines)
+        yield _table(section, write)
     if section.note:
         yield write(section.note)
     for card in section.cards:
-        yield from _card(card, write)
+        yield from _card(card, write, language)
         if card.commands:  # Each is one line that starts with the program's name, so none ends the fence.
             yield "\n".join(("```sh", *map(language, card.commands), "```"))
 
 
-def _card(card: Card, write: Write) -> Iterator[str]:
+def _table(table: Section | Table, write: Write) -> str:
+    lines = [table.header, ["---"] * len(table.header), *(row.cells for row in table.rows)]
+    return "\n".join(f"| {' | '.join(map(write, cells))} |" for cells in lines)
+
+
+def _card(card: Card, write: Write, language: Language) -> Iterator[str]:
     yield f"### {write(card.title)}" + (f": {write(card.badge)}" if card.badge else "")
     if card.subtitle:
         yield write(card.subtitle)
     yield _bullets(
         f"{write(figure.label)}: **{write(figure.value)}** ({write(figure.note)})" for figure in card.figures
     )
+    if isinstance(card.plot, Explanation) and (chart := list(traffic_chart(card.plot, language))):
+        yield "\n".join(("```text", *chart, "```"))
     yield from map(write, card.paragraphs)
+    yield from (_table(table, write) for table in card.tables)
     if card.recommendation:
         yield f"**{write(RECOMMENDATION)}:** {write(card.recommendation)}"
     yield _bullets(f"{write(label)}: {write(text)}" for label, text in card.details)

@@ -1,4 +1,4 @@
-"""A test's days as a small chart of characters, for the terminal."""
+"""Days as a small chart of characters, for the terminal and for Markdown."""
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
@@ -7,9 +7,12 @@ from statistics import fmean
 
 from tracker.hypotheses.wording import amount, metric_name
 from tracker.reports.models import Timeline
+from tracker.reports.traffic.models import Explanation
+from tracker.reports.translate import Language
 
 _ROWS, _COLUMNS = 8, 72
 _ACTUAL, _EXPECTED, _CHANGE = "●", "·", "│"
+_BAR_ROWS, _BARS = 4, " ▁▂▃▄▅▆▇█"
 
 
 def terminal_chart(plot: Timeline) -> Iterator[str]:
@@ -37,6 +40,28 @@ def terminal_chart(plot: Timeline) -> Iterator[str]:
     yield f"{'':{margin}}  {first} {first + timedelta(length - 1)!s:>{max(0, len(actual) - 11)}}"
     key = f"{_ACTUAL} {metric_name(metric)}   {_EXPECTED} expected   {_CHANGE} the change"
     yield f"{'':{margin}}  {key}" + (f"   (averages of {days} days)" if days > 1 else "")
+
+
+def traffic_chart(told: Explanation, say: Language) -> Iterator[str]:
+    """Bars from zero. A day without data has none, and a day with no traffic has a line."""
+    drawn = told.daily.days
+    days = 1 if len(drawn) <= _COLUMNS else 7 * ceil(len(drawn) / 7 / _COLUMNS)
+    values = _averaged(told.daily.values[::-1], days)[::-1]  # So that the last bar is of whole weeks.
+    high = max(filter(None, values), default=0)
+    if not high:
+        return
+    eighths = [None if value is None else round(value / high * _BAR_ROWS * 8) for value in values]
+    top = say.figure(amount(round(high), told.metric))
+    for row in reversed(range(_BAR_ROWS)):
+        bars = (
+            " " if height is None else "_" if height == row == 0 else _BARS[min(max(height - 8 * row, 0), 8)]
+            for height in eighths
+        )
+        label = top if row == _BAR_ROWS - 1 else "" if row else "0"
+        yield f"{label:>{len(top)}} ┤{''.join(bars)}".rstrip()
+    margin, first = " " * (len(top) + 2), say.day(drawn.first)
+    yield margin + ("▔" * ceil(len(told.days) / days)).rjust(len(values))
+    yield f"{margin}{first} {say.day(drawn.last):>{max(0, len(values) - len(first) - 1)}}"
 
 
 def _averaged(line: Sequence[float | None], days: int) -> list[float | None]:

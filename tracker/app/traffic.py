@@ -1,0 +1,110 @@
+"""Where the traffic went, the queries that bring it, and the daily look for an unusual fall."""
+
+from datetime import date
+
+from tracker.app.project import Project
+from tracker.app.transactions import reading, reads, writing
+from tracker.days import BASELINE_DAYS, MAX_WINDOW_DAYS, Span
+from tracker.errors import NotFoundError, UsageError, did_you_mean
+from tracker.next_steps import Field, Step
+from tracker.reports.traffic.explain import explain_traffic
+from tracker.reports.traffic.falls import record_new, standing_falls
+from tracker.reports.traffic.history import History, choose_pages, histories
+from tracker.reports.traffic.models import Explanation, Fall, QueryList
+from tracker.reports.traffic.queries import list_queries
+from tracker.store.query_rows import query_days
+from tracker.store.series import page_ids, revision
+from tracker.store.site import site_for
+from tracker.store.transaction import Transaction
+
+DEFAULT_ROWS = 10
+_QUERY_DAYS = 90
+_WATCHED = "traffic_watched"  # The day of the last look, and the revision of the data then.
+
+
+@reads
+def explain(
+    tx: Transaction,
+    page: str | None = None,
+    since: date | None = None,
+    until: date | None = None,
+    source: str | None = None,
+    limit: int = DEFAULT_ROWS,
+) -> Explanation:
+    """By default the last four weeks with data, or as many whole weeks as a short history holds twice."""
+    _require_positive(limit)
+    history = next(iter(_sources(tx, source)), None)
+    held = history.held(whole_site=not page) if history else None
+    if history is None or held is None:
+        raise NotFoundError(
+            f"There is no traffic to explain yet. Run `{Step('import')}` or `{Step('collect')}`."
+        )
+    half = len(Span(held.first, until or held.last)) // 2
+    days = _period(since, until, held.last, min(BASELINE_DAYS, half - half % 7 or half) or BASELINE_DAYS)
+    if len(days) > MAX_WINDOW_DAYS:
+        raise UsageError(
+            f"{days} is over {MAX_WINDOW_DAYS} days. Give a later {Field('since')}.", field="since"
+        )
+    if told := explain_traffic(history, days, None if page is None else site_for(tx).key(page), limit):
+        return told
+    raise NotFoundError(
+        f"{history.source.name} has no data for {page or 'the site'} in {days}. Its days are {held}.",
+        field="since",
+    )
+
+
+@reads
+def queries(
+    tx: Transaction,
+    page: str | None = None,
+    since: date | None = None,
+    until: date | None = None,
+    source: str | None = None,
+    limit: int | None = None,
+) -> QueryList:
+    """By default of the last 90 days that have queries, in the first source that has any."""
+    _require_positive(limit)
+    for history in _sources(tx, source):
+        if held := list(query_days(tx, history.source.name, Span(date.min, tx.today))):
+            days = _period(since, until, held[-1], _QUERY_DAYS)
+            if days.overlaps(Span(held[0], held[-1])):
+                days = Span(max(days.first, held[0]), min(days.last, held[-1]))
+            pages = None if page is None else choose_pages(tx, list(page_ids(tx)), site_for(tx).key(page))
+            return list_queries(tx, history.source.name, days, pages, limit)
+    return QueryList(source=source, days=None)
+
+
+def watch_traffic(project: Project) -> list[Fall]:
+    """Record the unusual falls that are news, which alerts then tell of."""
+    with reading(project) as tx:
+        seen = [str(tx.today), revision(tx)]
+        if tx.fact(_WATCHED) == seen:
+            return []
+        falls = standing_falls(tx, tx.today)
+    with writing(project) as tx:
+        tx.remember(_WATCHED, seen)
+        return record_new(tx, falls)
+
+
+def _sources(tx: Transaction, name: str | None) -> list[History]:
+    known = histories(tx)
+    if name is None:
+        return list(known.values())
+    if name not in known:
+        hint = did_you_mean(name, known) or f" `{Step('sources')}` shows what is stored."
+        raise UsageError(f"There is no source {name!r} with traffic.{hint}", field="source")
+    return [known[name]]
+
+
+def _period(since: date | None, until: date | None, last_held: date, usual_days: int) -> Span:
+    if since is None:
+        return Span.ending(until or last_held, usual_days)
+    if since > (until or last_held):
+        end = f"{Field('until', until)}. Swap them." if until else f"the last day with data, {last_held}."
+        raise UsageError(f"{Field('since', since)} is after {end}", field="since")
+    return Span(since, until or last_held)
+
+
+def _require_positive(limit: int | None) -> None:
+    if limit is not None and limit < 1:
+        raise UsageError(f"{Field('limit')} must be 1 or more, not {limit}.", field="limit")

@@ -1,0 +1,1 @@
+"""Where the traffic went: between two periods, and when it falls unusually."""

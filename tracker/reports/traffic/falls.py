@@ -1,0 +1,107 @@
+"""The site, sections and large pages that have fallen unusually, and which of those falls are news."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from tracker.days import Span
+from tracker.hypotheses.wording import amount, some
+from tracker.next_steps import Step
+from tracker.pages import SITE
+from tracker.phrases import Phrase, headed, phrase
+from tracker.reports.traffic.events import search_updates
+from tracker.reports.traffic.history import History, histories
+from tracker.reports.traffic.models import Fall
+from tracker.reports.traffic.summary import dated
+from tracker.stats.moves import HISTORY_DAYS, Drop, unusual_drops
+from tracker.store.journal import Entry, entries
+from tracker.store.json_columns import decode, encode
+from tracker.store.transaction import Transaction
+
+FELL = "traffic_fell"
+"""The journal's action."""
+
+_WEEK_DAYS = 7
+# How far apart two weeks may be and still show one fall: of the same pages, or of a part of them.
+_SAME_FALL_DAYS, _PART_OF_IT_DAYS = 28, 14
+
+
+def standing_falls(tx: Transaction, through: date) -> list[Fall]:
+    """In the default sources, as the data stands on that day."""
+    every = list(histories(tx).values())
+    watched = every[: max(1, len(tx.config.default_sources))]
+    return [fall for history in watched for fall in _falls(history, through, name_source=len(watched) > 1)]
+
+
+def record_new(tx: Transaction, falls: list[Fall]) -> list[Fall]:
+    """Put in the journal, and return, those that it does not tell of yet."""
+    known = list(map(fall_in, entries(tx, actions=[FELL])))
+    new = [fall for fall in falls if not any(_tells_of(old, fall) for old in known)]
+    for fall in new:
+        tx.log(FELL, fall.message, source=fall.source, fall=encode(fall))
+    return new
+
+
+def fall_in(entry: Entry) -> Fall:
+    return decode(Fall, entry.details["fall"])
+
+
+def _tells_of(old: Fall, new: Fall) -> bool:
+    apart = abs((new.days.last - old.days.last).days)
+    if old.source != new.source:
+        return False
+    if (old.section, old.page) == (new.section, new.page):
+        return apart <= _SAME_FALL_DAYS
+    # A page and its section can pass their bars on different days.
+    is_related = old.section is None or (old.section == new.section and None in (old.page, new.page))
+    return is_related and apart <= _PART_OF_IT_DAYS
+
+
+def _falls(history: History, through: date, *, name_source: bool) -> Iterator[Fall]:
+    if not (last := history.recent_end(through)):
+        return
+    days, week = Span.ending(last, HISTORY_DAYS), Span.ending(last, _WEEK_DAYS)
+    pages, totals = history.pages(days), history.totals(days, week)
+    drops = unusual_drops(pages, history.sections(pages)) if pages else []
+    if totals:
+        drops = unusual_drops(totals, [SITE]) + [drop for drop in drops if drop.section]
+    for drop in drops:
+        yield Fall(
+            source=history.source.name,
+            section=drop.section,
+            page=drop.page,
+            days=drop.days,
+            before=drop.before,
+            after=drop.after,
+            message=_message(history, drop, week, name_source),
+        )
+
+
+def _message(history: History, drop: Drop, week: Span, name_source: bool) -> Phrase:
+    if drop.section is None:
+        subject = phrase("the whole site")
+        if drop.mostly_in not in (None, SITE):
+            subject = phrase("the whole site, mostly in {section},", section=drop.mostly_in)
+    elif drop.page:
+        subject = phrase("the page {page}", page=drop.page)
+    else:
+        subject = phrase("the section {section}", section=drop.section)
+    text = phrase(
+        "{subject} is down {fall:.0%} in {metric}: {after} a day in {week}, against {before} before.",
+        subject=subject,
+        fall=1 - drop.after / drop.before,
+        metric=history.metric,
+        after=amount(drop.after, history.metric),
+        before=amount(drop.before, history.metric),
+        week=week,
+    )
+    events = search_updates(
+        history.tx, history.source.engine, Span(drop.days.shifted(-_WEEK_DAYS).first, week.last)
+    )
+    if not drop.after:
+        text = phrase("{text} With nothing at all left, check the data first.", text=text)
+    elif updates := dated([event for event in events if event.kind == "search_update"]):
+        text = phrase("{text} In those days: {events}.", text=text, events=some(updates))
+    source = history.source.name if name_source else None
+    step = Step("explain", page=drop.page, since=drop.days.first, until=drop.days.last, source=source)
+    lead_in = phrase("Unusual fall in {source}", source=source) if source else phrase("Unusual fall")
+    return headed(lead_in, phrase("{text} See `{step}`.", text=text, step=step))
