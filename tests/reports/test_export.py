@@ -76,3 +76,8 @@ def test_an_empty_project_exports_no_rows_and_creates_nothing(tracker, folder):
     for what in ("hypotheses", "results", "daily"):
         assert tracker.json("export", what) == rows(tracker("export", what).out) == []
     assert not list(folder.iterdir())
+
+
+def test_no_control_code_of_a_users_reaches_a_terminal(tracker):
+    tracker("add --page /a --change title --why", "One\x1b[2J\x9b\u202e\rline\r\nTwo")
+    assert '"One [2J line\nTwo"' in tracker("export hypotheses").out

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from tracker.hypotheses.models import Hypothesis
 from tracker.next_steps import Field, Step
 from tracker.pages import SITE, matches
 from tracker.reports.export import Table, hypotheses_table, results_table
-from tracker.stats.panel import Panel, cut, days_of
+from tracker.stats.panel import Panel, cut, days_of, known
 from tracker.store.daily import load_panel
 from tracker.store.series import Series, stored_metrics
 from tracker.store.site import site_for
@@ -102,9 +103,10 @@ def _daily_rows(
         return
     held = [days_of(panel) for panel in panels.values()]
     days = Span(min(each.first for each in held), min(max(each.last for each in held), wanted.last))
-    pages = sorted(
-        {page for panel in panels.values() for page in panel.pages if not pattern or matches(page, pattern)}
-    )
+    with_data = {
+        page for each in panels.values() for page in compress(each.pages, known(each).any(axis=1).flat)
+    }
+    pages = sorted(page for page in with_data if not pattern or matches(page, pattern))
     if not pages or not len(days):
         return
     unknown = np.full((len(pages), len(days)), np.nan)

@@ -68,7 +68,22 @@ def test_wrong_rows_are_found_and_dropped_alone(tracker, wrong, cause):
 
 def test_a_dump_cut_at_its_top_rows_is_found(tracker):
     store_unchecked(traffic(least=4))
-    repair(tracker, "4 or more clicks or no row")
+    repair(tracker, "cut at its top rows")
+
+
+def test_a_dump_that_lost_only_its_rows_without_clicks_is_found(tracker):
+    rng = np.random.default_rng(0)
+    shown = {(day, page): rng.poisson(60) for day, page, _ in traffic()}
+    rows = [
+        (*key, {"clicks": rng.binomial(count, 0.06), "impressions": count}) for key, count in shown.items()
+    ]
+    for source, least in (("whole", 0), ("cut", 1)):
+        kept = [row for row in rows if row[2]["clicks"] >= least]
+        with writing(Project.open()) as tx:
+            store_rows(
+                tx, source, Rows.of(Fetched(kept, ["clicks", "impressions"], {day for day, _ in shown}))
+            )
+    repair(tracker, "--source cut")
 
 
 def test_zeros_from_an_unchecked_reply_are_fetched_again(tracker):

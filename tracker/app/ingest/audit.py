@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import compress
 
 import numpy as np
 
@@ -28,8 +27,9 @@ from tracker.store.site import is_own_host, site_for
 from tracker.store.transaction import Transaction
 
 _SILENT_DAYS = 3
-_BUSY = 10  # A page with this many a day has a zero by chance once in 22,000 days.
+_NEVER_NEAR_ZERO = 8
 _LEAST_CELLS = 10
+_LEAST_SINGLE_CLICKS = 50
 _LEAST_SHARE = 0.1
 
 
@@ -143,41 +143,44 @@ def _other_sites(tx: Transaction, info: SourceInfo, by_page: Series) -> Iterator
 
 
 def _cut_dumps(tx: Transaction, info: SourceInfo) -> Iterator[Fault]:
-    """Counts thin out towards zero. In a table cut at its top rows they stop short of it."""
     series = Series(info.name, info.traffic_metric or "")
     whole = {day for day, scope in days_with_data(tx, series).items() if scope == Coverage.SITE}
-    shown = dict(stored_months(tx, Series(info.name, IMPRESSIONS))) if series.metric == CLICKS else {}
-    cut, least = list[date](), 0.0
+    cut = set(_without_clickless_rows(tx, info.name)) if series.metric == CLICKS else set()
     for month, values in stored_months(tx, series):
         is_whole = np.array([day in whole for day in month])
-        counts, impressions = values[:, is_whole], shown.get(month)
-        if impressions is not None and impressions.shape == values.shape:
-            if ((counts == 0) & (impressions[:, is_whole] > 0)).any():
-                continue  # Rows without a click came too.
-            edge = _sharp_edge(counts, least=1)
-        else:
-            edge = _sharp_edge(counts, least=2)
-        if edge:
-            cut += compress(month, is_whole)
-            least = max(least, edge)
-    if cut:
-        days = Span(cut[0], cut[-1])
+        cut.update(month if _stop_short(values[:, is_whole]) else ())
+    if cut & whole:
+        days = Span(min(cut & whole), max(cut & whole))
         yield Fault(
             info.name,
-            f"On {days} a page has either {least:g} or more {series.metric} or no row, as in a dump cut at "
-            f"its top rows, and the absent rows count as zeros. {_repair(info, days)}",
-            certain=least > 1,
+            f"On {days} its rows with the fewest {series.metric} are missing, as in a dump cut at its top "
+            f"rows, and count as zeros. {_repair(info, days)}",
         )
 
 
-def _sharp_edge(counts: Floats, least: int) -> float | None:
-    """The smallest count, if it is a common one and its pages jump between it and zero."""
+def _stop_short(counts: Floats) -> bool:
+    """Counts thin out towards zero. Cut ones crowd at an edge, and their pages jump between it and zero."""
     edge = float(counts.min(where=counts > 0, initial=np.inf))
     is_near = (counts >= edge) & (counts <= max(edge + 1, 1.1 * edge))
     gaps = (counts[is_near.any(axis=1)] == 0).sum()
     # Sampled counts come in steps, and those of a steady page are all alike.
     is_crowded = is_near.sum() >= _LEAST_CELLS and len(np.unique(counts[is_near])) > 1
-    return edge if edge >= least and is_crowded and gaps >= _LEAST_CELLS else None
+    return bool(edge > 1 and is_crowded and gaps >= _LEAST_CELLS)
+
+
+def _without_clickless_rows(tx: Transaction, source: str) -> Iterator[date]:
+    """Where pages are often shown for one click, they must sometimes be shown for none."""
+    clicks, shown = (dict(stored_months(tx, Series(source, metric))) for metric in (CLICKS, IMPRESSIONS))
+    for_one_click: dict[date, Floats] = {}
+    for month in clicks.keys() & shown.keys():
+        if clicks[month].shape == shown[month].shape:
+            for day, counts, impressions in zip(month, clicks[month].T, shown[month].T, strict=True):
+                if not ((counts == 0) & (impressions > 0)).any():
+                    for_one_click[day] = impressions[(counts == 1) & (impressions > 1)]
+    for days in spans_of(for_one_click):
+        impressions = np.concatenate([for_one_click[day] for day in days])
+        if len(impressions) >= _LEAST_SINGLE_CLICKS and len(np.unique(impressions)) > 2:
+            yield from days
 
 
 def _unchecked_days(tx: Transaction, info: SourceInfo, state: SyncState, busy: set[date]) -> Iterator[Fault]:
@@ -203,7 +206,10 @@ def _sudden_zeros(tx: Transaction, info: SourceInfo) -> set[date]:
     panel = load_panel(tx, Series(info.name, info.traffic_metric or ""))
     if panel is None:
         return set()
-    has_traffic = panel.values > 0
-    is_busy = panel.values.sum(axis=1, where=has_traffic) >= _BUSY * np.maximum(has_traffic.sum(axis=1), 1)
-    has_begun = np.logical_or.accumulate(has_traffic[is_busy], axis=1)
-    return days_where(days_of(panel), has_begun & (panel.values[is_busy] == 0))
+    # A page that is never near zero does not reach it by chance. One that stays there was taken down.
+    least = panel.values.min(axis=1, where=panel.values > 0, initial=np.inf)
+    values = panel.values[(least >= _NEVER_NEAR_ZERO) & ((panel.values > 0).sum(axis=1) >= _LEAST_CELLS)]
+    has_begun = np.logical_or.accumulate(values > 0, axis=1)
+    comes_back = np.logical_or.accumulate(values[:, ::-1] > 0, axis=1)[:, ::-1]
+    is_current = (values[:, -_LEAST_CELLS:] > 0).any(axis=1, keepdims=True)
+    return days_where(days_of(panel), (values == 0) & has_begun & (comes_back | is_current))
