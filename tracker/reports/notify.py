@@ -108,6 +108,8 @@ def _verdicts(test: Hypothesis, source: str) -> Iterator[Phrase]:
             if test.other_frames:
                 named = phrase("{name} ({source})", name=named, source=source)
             line = _labelled(named, outcome(result))
+            if result.spoiled_by:
+                line = phrase("{lift}; not counted: {reason}", lift=line, reason=result.spoiled_by)
             yield phrase("{line}; the amounts are not confirmed", line=line) if result.unconfirmed else line
 
 

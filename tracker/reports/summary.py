@@ -44,7 +44,9 @@ def name(test: Outcome | OpenTest | Hypothesis) -> Phrase:
 
 def _verdicts(outcomes: Sequence[Outcome]) -> Iterator[Phrase]:
     def having(verdict: Verdict) -> list[Outcome]:
-        return [outcome for outcome in outcomes if outcome.result.verdict == verdict]
+        return [
+            each for each in outcomes if each.result.verdict == verdict and not each.result.competing_pages
+        ]
 
     several_sources = len({outcome.result.frame.source for outcome in outcomes}) > 1
     for verdict, lead_in in _DECIDED.items():
@@ -54,6 +56,12 @@ def _verdicts(outcomes: Sequence[Outcome]) -> Iterator[Phrase]:
             if (lift := outcome.result.lift) is not None
         ]:
             yield _listed(lead_in, some(found))
+    if moved := [
+        phrase("{name} ({detail})", name=name(outcome), detail=some(outcome.result.competing_pages))
+        for outcome in outcomes
+        if outcome.result.competing_pages
+    ]:
+        yield _listed(phrase("Only moved traffic to or from another page"), some(moved))
     if by_chance := sum(outcome.result.lift is not None for outcome in outcomes) // _ONE_FLUKE_IN:
         yield phrase(
             "With this many tests, chance alone makes about {count} of them look like winners or losers.",

@@ -93,7 +93,7 @@ def test_repaired_data_withdraws_an_alarm(tracker, days_pass):
 @pytest.mark.parametrize("last", [date.max, date(2026, 2, 4)])
 def test_days_of_nothing_go_to_the_zero_gate_and_not_to_the_alarm(tracker, days_pass, last):
     assert "held" in days_pass(losing(0, last), 4)
-    assert tracker.json("show 1")["alarm"] is None
+    assert (tracker.json("show 1")["alarm"], "HELD" in tracker("list").out) == (None, True)
     assert [each["kind"] for each in tracker.json("review")] == ["held"]
     assert tracker.json("resolve 1 --discard --why 'No tag'")["alarm"] is None
     assert (days_pass(losing(0, last), 5).count("#1"), tracker.json("review")) == (0, [])

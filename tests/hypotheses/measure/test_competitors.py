@@ -28,6 +28,7 @@ def test_clicks_that_only_moved_name_the_other_page_and_teach_nothing(
     [rule] = tracker.json("rules")
     assert (rule["evidence"], other in rule["left_out"][0]["reason"]) == ([], True)
     assert tracker.json("review") == []
+    assert f"from another page: #1 title on /blog/p0 ({other})." in tracker("report").out
     assert tracker.json("verify 1")["reproduced"]
 
 
@@ -41,3 +42,8 @@ def test_a_real_loss_is_not_put_down_to_another_test_a_small_newcomer_or_a_spike
     for shown, verdict in ((tracker.json("show 1"), "worsened"), (other, "improved")):
         assert (shown["result"]["verdict"], "competing_page" in caveats(shown)) == (verdict, False)
     assert [rule["evidence"] for rule in tracker.json("rules")] == [[1], [2]]
+
+
+def test_the_hold_of_a_page_that_fell_silent_names_the_one_that_rose(tracker):
+    tracker("import", FakeSite().pass_on("/blog/p0", "/learn/p0", 1, FIRST).write())
+    assert "a day on /learn/p0." in measured(tracker)["holds"][0]["message"]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from tracker.cli.output import fields, table
 from tracker.hypotheses.models import (
+    COMPETING_PAGE,
     REMEASURED,
     BeforeAfter,
     Counts,
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from tracker.app.live_pages import Watched
 
 _LISTED_PAGES = 10
+_TOLD_AT_ONCE = (COMPETING_PAGE, REMEASURED)
 _UNCONFIRMED = "Not evidence until a second source agrees, or `tracker resolve`."
 
 
@@ -42,8 +44,9 @@ def listing(hypotheses: Iterable[Hypothesis]) -> Iterator[str]:
 
 
 def _row(test: Hypothesis) -> tuple[object, ...]:
-    alarms = [f"ALARM {percent(alarm.lift)}" for _, alarm in open_alarms([test])]
-    pages, state = pages_named(test.pages), ", ".join(filter(None, (*alarms, _state(test))))
+    flags = [f"ALARM {percent(alarm.lift)}" for _, alarm in open_alarms([test])]
+    flags += ["HELD"] if test.holds and test.status != Status.HELD else []
+    pages, state = pages_named(test.pages), ", ".join(filter(None, (*flags, _state(test))))
     return test.id, test.status, test.changed_on, test.remeasure_on, test.change, pages, state
 
 
@@ -56,7 +59,7 @@ def summary(hypothesis: Hypothesis) -> Iterator[str]:
     for result in () if hypothesis.dropped else hypothesis.results:
         source = f" [{result.frame.source}]" if hypothesis.other_frames else ""
         yield f"{headline(hypothesis)}{source}: {outcome(result)}"
-        yield from (f"  {caveat.message}" for caveat in result.caveats if caveat.code == REMEASURED)
+        yield from (f"  {caveat.message}" for caveat in result.caveats if caveat.code in _TOLD_AT_ONCE)
     for hold in hypothesis.holds:
         yield f"{headline(hypothesis)}: held. {hold.message}"
     if hypothesis.alarm and (steps := _alarm_steps(hypothesis)):

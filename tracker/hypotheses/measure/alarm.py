@@ -9,8 +9,8 @@ from tracker.hypotheses.history import append_alarm, frames_of, latest_alarm, st
 from tracker.hypotheses.load import frame_rows
 from tracker.hypotheses.measure.competitors import competitors
 from tracker.hypotheses.measure.context import MeasureContext
-from tracker.hypotheses.measure.verdict import hold_for
-from tracker.hypotheses.measure.zero_gate import surprising_zero
+from tracker.hypotheses.measure.verdict import hold_for, with_rivals
+from tracker.hypotheses.measure.zero_gate import Zero, surprising_zero
 from tracker.hypotheses.models import (
     LEAST_INTERIM_DAYS,
     Alarm,
@@ -119,11 +119,10 @@ def _clear_loss(
     if (so_far := interim(context, hypothesis, frame)) is None:
         return None
     frame, analysis = so_far
-    effect = analysis.effect
-    is_clear = (
-        len(frame.window) >= LEAST_INTERIM_DAYS and severity(effect, frame.metric, len(frame.window)) >= 1
-    )
-    if effect.lift is None or effect.log_se is None or not is_clear:
+    effect, days = analysis.effect, len(frame.window)
+    if effect.lift is None or effect.log_se is None or days < LEAST_INTERIM_DAYS:
+        return None
+    if severity(effect, frame.metric, days) < 1:
         return None
     message = phrase(
         "A clear loss: {metric} {lift} against what was expected over {days}. "
@@ -137,24 +136,21 @@ def _clear_loss(
     alarm = Alarm(
         context.tx.today, effect.lift, message, effect.log_se, frame, rivals.reason if rivals else None
     )
-    hold = _zero_gate(context, hypothesis, frame, analysis.diagnostics.year_ago_page)
+    zero = _collapse(context, hypothesis, frame, analysis.diagnostics.year_ago_page)
+    gated = hold_for(context, hypothesis, frame, with_rivals(zero, rivals)) if zero else None
+    hold = gated if isinstance(gated, Hold) else None
     return StoredAlarm(AlarmState.HELD if hold else AlarmState.RAISED, alarm, hold)
 
 
-def _zero_gate(
+def _collapse(
     context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame, year_ago_move: float | None
-) -> Hold | None:
+) -> Zero | None:
     """Days of nothing are tried alone too: a short break in tracking drags a whole early look down."""
     tested = context.tested(hypothesis, frame.volume)
-    silent = max(
-        spans_of(day for day in frame.window if count(tested, Span(day, day)).total == 0),
-        key=len,
-        default=None,
-    )
-    is_long = silent is not None and len(silent) >= max(_SILENT_DAYS, _SILENT_SHARE * len(frame.window))
-    for days in (frame.window, silent) if silent and is_long else (frame.window,):
+    silences = spans_of(day for day in frame.window if count(tested, Span(day, day)).total == 0)
+    shortest = max(_SILENT_DAYS, _SILENT_SHARE * len(frame.window))
+    for days in (frame.window, *(silence for silence in silences if len(silence) >= shortest)):
         zero = surprising_zero(context, hypothesis, replace(frame, window=days), year_ago_move)
         if zero and zero.holds:
-            gated = hold_for(context, hypothesis, frame, zero)
-            return gated if isinstance(gated, Hold) else None
+            return zero
     return None

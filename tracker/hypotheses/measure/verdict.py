@@ -6,7 +6,7 @@ from tracker.hypotheses.design import Trial
 from tracker.hypotheses.live.status import live_findings
 from tracker.hypotheses.measure import cross_check
 from tracker.hypotheses.measure.caveats import CONFIRMED_ZERO, SILENT_PAGES, Measurement, caveats_for
-from tracker.hypotheses.measure.competitors import competitors
+from tracker.hypotheses.measure.competitors import Competitors, competitors
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.readiness import Gap, trial_or_gap
 from tracker.hypotheses.measure.zero_gate import Zero, surprising_zero
@@ -61,7 +61,7 @@ def judge(context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFr
         )
     judgement = Judgement(result, inputs=replace(trial, panel=analysis.inputs), curve=analysis.curve)
     zero = surprising_zero(context, hypothesis, frame, analysis.diagnostics.year_ago_page)
-    return _gated(context, hypothesis, judgement, zero) if zero else judgement
+    return _gated(context, hypothesis, judgement, with_rivals(zero, rivals)) if zero else judgement
 
 
 def lacks_confirmation(context: MeasureContext, hypothesis: StartedHypothesis, result: Result) -> bool:
@@ -112,6 +112,13 @@ def _gated(
     if isinstance(found, Hold):
         return replace(judgement, hold=found)
     return replace(judgement, result=replace(result, caveats=(*result.caveats, found)))
+
+
+def with_rivals(zero: Zero, rivals: Competitors | None) -> Zero:
+    """A page that fell silent as another rose has most likely been given a new address."""
+    if rivals is None:
+        return zero
+    return replace(zero, message=phrase("{first} {second}", first=zero.message, second=rivals.message))
 
 
 def hold_for(
