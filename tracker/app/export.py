@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 from itertools import compress
 
 import numpy as np
@@ -14,9 +15,12 @@ from tracker.hypotheses.models import Hypothesis
 from tracker.next_steps import Field, Step
 from tracker.pages import SITE, matches
 from tracker.reports.export import Table, hypotheses_table, results_table
+from tracker.sources.query_table import QUERY_METRICS
 from tracker.stats.panel import Panel, cut, days_of, known
 from tracker.store.daily import load_panel
-from tracker.store.series import Series, stored_metrics
+from tracker.store.query_blocks import Block, read_block
+from tracker.store.query_rows import query_days, query_texts
+from tracker.store.series import Series, page_ids, stored_metrics
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction
 
@@ -34,7 +38,7 @@ class ExportFilter:
 
 @reads
 def export(tx: Transaction, what: str, chosen: ExportFilter) -> Table:
-    """``what`` is hypotheses, results, or else the daily metrics."""
+    """``what`` is hypotheses, results, queries, or else the daily metrics."""
     if chosen.days.first > chosen.days.last:
         since, until = Field("since", chosen.days.first), Field("until", chosen.days.last)
         raise UsageError(f"{since} is after {until}. Swap them.", field="since")
@@ -51,7 +55,35 @@ def export(tx: Transaction, what: str, chosen: ExportFilter) -> Table:
             for result in each.results
             if _counts(chosen, result.frame.source, result.frame.metric)
         )
-    return _daily_table(tx, chosen)
+    return _query_table(tx, chosen) if what == "queries" else _daily_table(tx, chosen)
+
+
+def _query_table(tx: Transaction, chosen: ExportFilter) -> Table:
+    """A row for each source, day, page and named query."""
+    sources = list(stored_metrics(tx))
+    _require_known("source", chosen.source, sources)
+    _require_known("metric", chosen.metric, QUERY_METRICS)
+    if chosen.site_totals:
+        raise UsageError(f"Queries are kept by page. Leave out {Field('site')}.", field="site")
+    pattern = chosen.page and site_for(tx).key(chosen.page)
+    key_of = {each: key for key, each in page_ids(tx).items() if not pattern or matches(key, pattern)}
+    pages, metrics = np.fromiter(key_of, np.int64), [chosen.metric] if chosen.metric else QUERY_METRICS
+    blocks = {
+        (source, day): read_block(tx, source, day)
+        for source in sources
+        if chosen.source in (None, source)
+        for day in query_days(tx, source, chosen.days)
+    }
+    texts = query_texts(tx, {query for block in blocks.values() for query in block.rows(pages)[1].tolist()})
+
+    def rows(source: str, day: date, block: Block) -> Iterator[tuple[object, ...]]:
+        page, query, numbers = block.rows(pages)
+        columns = [_plain(numbers[QUERY_METRICS.index(metric)].tolist()) for metric in metrics]
+        named = zip(map(key_of.get, page.tolist()), map(texts.get, query.tolist()), *columns, strict=True)
+        return ((str(day), *row, source) for row in sorted(named, key=lambda row: row[:2]))
+
+    every_row = (row for place, block in blocks.items() for row in rows(*place, block))
+    return Table(("date", "page", "query", *metrics, "source"), every_row)
 
 
 def _daily_table(tx: Transaction, chosen: ExportFilter) -> Table:

@@ -100,6 +100,7 @@ def _imported(imported: "Imported", dry_run: bool) -> Iterator[str]:
     totals = [f"{total:,.2f}".removesuffix(".00") + f" {metric}" for metric, total in imported.totals.items()]
     totals += [f"position {imported.position}"] if imported.position else []
     what = imported.page or (f"{imported.pages:,} pages" if imported.pages else "the site's totals")
+    what += " with queries" if imported.queries else ""
     numbers = ", ".join(totals) or "no usable numbers"
     yield f"Read {what}, {imported.first_day} to {imported.last_day}: {numbers}."
     if dry_run:

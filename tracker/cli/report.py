@@ -58,7 +58,7 @@ def _send(call: Call, record: "Report") -> None:
 def export(
     call: Call,
     what: Annotated[
-        Literal["hypotheses", "results", "daily", "metrics"], Argument(metavar="WHAT")
+        Literal["hypotheses", "results", "daily", "metrics", "queries"], Argument(metavar="WHAT")
     ] = "hypotheses",
     form: Annotated[
         Literal["csv", "json"] | None, Option("--format", help="By default, csv or what --out ends in.")
@@ -71,7 +71,7 @@ def export(
     since: Annotated[date | None, day_option("From this day.")] = None,
     until: Annotated[date | None, day_option("Through this day.")] = None,
 ) -> None:
-    """Write hypotheses, results or daily metrics as CSV or JSON.
+    """Write hypotheses, results, daily metrics or queries as CSV or JSON.
 
     Example: tracker export daily --page '/blog/*' --out blog.csv
     """

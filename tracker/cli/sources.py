@@ -106,6 +106,12 @@ def _holdings(healths: Sequence["SourceHealth"]) -> Iterator[str]:
         if each.partial_days:
             fact = f"{each.name} covers only the pages that it names on {each.partial_days} of its days."
             yield " ".join((fact, *each.flags))
+        if held := each.queries:
+            span = f"{held.days:,} days from {held.first_day} to {held.last_day}"
+            partial = (
+                f" On {held.partial_days:,}, only some pages or the top rows." if held.partial_days else ""
+            )
+            yield f"{each.name} has {held.rows:,} rows by query, on {span}.{partial}"
 
 
 @contextmanager

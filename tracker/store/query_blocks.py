@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
-from sqlmodel import delete, insert, select
+from sqlmodel import delete, insert, select, update
 
+from tracker.metrics import CLICKS
 from tracker.stats.arrays import Floats, Ints
 from tracker.stats.query_rows import QueryCoverage
 from tracker.store.packing import Array, pack, unpack
 from tracker.store.series import revision
-from tracker.store.tables.queries import QueryDayRow
+from tracker.store.tables.queries import OverwrittenQueriesRow, QueryDayRow
 from tracker.store.transaction import Transaction
 
 _POSITION_STEPS = 1_000_000  # As a whole number of these, a position takes four bytes.
@@ -55,6 +56,20 @@ class Block:
         coverage[here] = self.coverage[there]
         return coverage
 
+    def sums(self, metric: str, pages: Ints) -> Floats:
+        """The clicks or impressions of each of these ascending pages. NaN if its queries are unknown."""
+        page, _, (clicks, impressions, _) = self.rows(pages)
+        sums = np.bincount(
+            np.searchsorted(pages, page), clicks if metric == CLICKS else impressions, len(pages)
+        )
+        return np.where(self.coverage_of(pages) == QueryCoverage.UNKNOWN, np.nan, sums)
+
+    def without(self, pages: Ints) -> "Block":
+        """Their queries become unknown."""
+        listed = np.union1d(self.pages, pages)
+        coverage = np.where(np.isin(listed, pages), QueryCoverage.UNKNOWN, self.coverage_of(listed))
+        return Block.of(self.site_coverage, listed, coverage, *self.rows(np.setdiff1d(self.pages, pages)))
+
     def rows(self, pages: Ints | None = None, queries: Ints | None = None) -> tuple[Ints, Ints, list[Floats]]:
         """The page, the query and the numbers of each row, or only of those pages and queries."""
         sizes = self.sizes.astype(np.int64)
@@ -76,6 +91,29 @@ NO_ROWS = Block(QueryCoverage.UNKNOWN, _NONE, _NONE, _NONE, [_NONE] * 4)
 def read_block(tx: Transaction, source: str, day: date) -> Block:
     packed = tx.session.exec(select(QueryDayRow.packed).filter_by(source=source, day=day)).first()
     return NO_ROWS if packed is None else Block.unpacked(packed)
+
+
+def replace_block(
+    tx: Transaction,
+    source: str,
+    day: date,
+    old: Block,
+    new: Block,
+    kept: list[OverwrittenQueriesRow] | None = None,
+) -> bool:
+    """Returns whether they differ.
+
+    An import passes ``kept``, to collect what was there. Any other writer makes the day its own, so that no
+    undo brings back what it replaced or removed.
+    """
+    if (before := old.packed()) == new.packed():
+        return False
+    if kept is None:
+        tx.session.exec(update(OverwrittenQueriesRow).filter_by(source=source, day=day).values(packed=None))
+    else:
+        kept.append(OverwrittenQueriesRow(source=source, day=day, packed=before))
+    write_block(tx, source, day, new)
+    return True
 
 
 def write_block(tx: Transaction, source: str, day: date, block: Block) -> None:

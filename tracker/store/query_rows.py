@@ -13,7 +13,7 @@ from tracker.sources.query_table import QUERY_METRICS, QueryTable
 from tracker.sources.rows import jump_links, sum_cells
 from tracker.stats.arrays import Floats, Ints
 from tracker.stats.query_rows import QueryCoverage, QueryRows
-from tracker.store.query_blocks import Block, read_block, write_block
+from tracker.store.query_blocks import NO_ROWS, Block, read_block, replace_block
 from tracker.store.query_texts import (
     ensure_queries,
     queries_where as queries_where,
@@ -21,7 +21,7 @@ from tracker.store.query_texts import (
 )
 from tracker.store.series import ensure_pages, page_ids
 from tracker.store.site import adopt_site
-from tracker.store.tables.queries import QueryDayRow
+from tracker.store.tables.queries import OverwrittenQueriesRow, QueryDayRow
 from tracker.store.transaction import Transaction
 
 _QUERY_BITS = 32  # A row's key is its page's id above its query's.
@@ -86,7 +86,14 @@ def load_queries(
     return QueryRows(keys, days, index_of[page], query, offsets, clicks, impressions, position, coverage)
 
 
-def store_queries(tx: Transaction, source: str, table: QueryTable, *, fetched: Iterable[date] = ()) -> bool:
+def store_queries(
+    tx: Transaction,
+    source: str,
+    table: QueryTable,
+    *,
+    fetched: Iterable[date] = (),
+    overwritten: list[OverwrittenQueriesRow] | None = None,
+) -> bool:
     """Returns whether anything changed.
 
     A complete day replaces what was stored for the table's pages. On any other an absent row is unknown, so
@@ -112,14 +119,24 @@ def store_queries(tx: Transaction, source: str, table: QueryTable, *, fetched: I
         columns = {name: rows.values[name][chosen] for name in QUERY_METRICS if name in rows.values}
         sums = sum_cells(cell, len(key), columns, is_jump_link[address])
         numbers = [sums.get(name, np.full(len(key), np.nan)) for name in (CLICKS, IMPRESSIONS, POSITION)]
+        was_shown = (numbers[0] > 0) | (numbers[1] != 0)  # Exports list rows of zeros too.
+        key, numbers = key[was_shown], [column[was_shown] for column in numbers]
 
         old = read_block(tx, source, day)
         coverage = QueryCoverage.COMPLETE if day in rows.complete_days else QueryCoverage.TOP_ROWS
         replaced = np.union1d(own_pages, old.pages) if rows.all_pages and day in fetched else own_pages
         new = _merged(old, key, numbers, coverage, replaced, rows.all_pages)
-        if new.packed() != old.packed():
-            write_block(tx, source, day, new)
-            changed = True
+        changed |= replace_block(tx, source, day, old, new, overwritten)
+    return changed
+
+
+def forget_queries(tx: Transaction, source: str, days: Span, pages: Ints | None = None) -> set[date]:
+    """Make them unknown, for those pages or for all. Returns the days that changed."""
+    changed = set()
+    for day in query_days(tx, source, days):
+        old = read_block(tx, source, day)
+        if replace_block(tx, source, day, old, NO_ROWS if pages is None else old.without(pages)):
+            changed.add(day)
     return changed
 
 

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import date
 from io import BytesIO
 
@@ -20,13 +21,21 @@ from tracker.store.months import (
     write_coverage,
     write_month,
 )
+from tracker.store.query_blocks import Block, write_block
 from tracker.store.series import Coverage, Series, coverage, ensure_series
 from tracker.store.tables.daily import OverwrittenRow, SeriesRow
+from tracker.store.tables.queries import OverwrittenQueriesRow
 from tracker.store.transaction import Transaction
 
 KEPT_IMPORTS = 10
 
-Overwritten = list[OverwrittenRow]
+_TABLES = OverwrittenRow, OverwrittenQueriesRow
+
+
+@dataclass(frozen=True)
+class Overwritten:
+    months: list[OverwrittenRow] = field(default_factory=list)
+    queries: list[OverwrittenQueriesRow] = field(default_factory=list)
 
 
 def overwrite(
@@ -56,22 +65,23 @@ def overwrite(
             str(day): old_scopes.get(day, Coverage.DROPPED).value for day in scopes
         }
         packed = _pack(held, held[is_written], old_values[is_written])
-        overwritten.append(OverwrittenRow(**place, days=days, packed=packed))
+        overwritten.months.append(OverwrittenRow(**place, days=days, packed=packed))
     write_month(tx, stored_id, month, ids, values)
     write_coverage(tx, stored_id, scopes)
 
 
 def keep_for_undo(tx: Transaction, entry_id: int, overwritten: Overwritten) -> None:
-    for row in overwritten:
-        row.entry_id = entry_id
-    tx.session.add_all(overwritten)
+    for rows in (overwritten.months, overwritten.queries):
+        for row in rows:
+            row.entry_id = entry_id
+        tx.session.add_all(rows)
     for older in undoable(tx)[:-KEPT_IMPORTS]:
         _discard(tx, older)
 
 
 def undoable(tx: Transaction) -> list[int]:
     """The journal's entries of the imports that can be taken back, oldest first."""
-    return sorted(tx.session.exec(select(OverwrittenRow.entry_id).distinct()))
+    return sorted({each for table in _TABLES for each in tx.session.exec(select(table.entry_id).distinct())})
 
 
 def take_back(tx: Transaction, entry_id: int) -> tuple[set[date], set[date]]:
@@ -84,6 +94,11 @@ def take_back(tx: Transaction, entry_id: int) -> tuple[set[date], set[date]]:
         _put_back(tx, row, scopes)
         restored |= scopes.keys()
         left |= days.keys() - scopes.keys()
+    days_query = select(OverwrittenQueriesRow).filter_by(entry_id=entry_id)
+    for kept in tx.session.exec(days_query.order_by(col(OverwrittenQueriesRow.id).desc())).all():
+        if kept.packed is not None:
+            write_block(tx, kept.source, kept.day, Block.unpacked(kept.packed))
+        (left if kept.packed is None else restored).add(kept.day)
     _discard(tx, entry_id)
     return restored, left
 
@@ -108,7 +123,8 @@ def _put_back(tx: Transaction, row: OverwrittenRow, scopes: dict[date, Coverage]
 
 
 def _discard(tx: Transaction, entry_id: int) -> None:
-    tx.session.exec(delete(OverwrittenRow).filter_by(entry_id=entry_id))
+    for table in _TABLES:
+        tx.session.exec(delete(table).filter_by(entry_id=entry_id))
 
 
 def _pack(*arrays: Ints | Floats) -> bytes:

@@ -10,12 +10,24 @@ from tracker.hypotheses.source_info import SourceInfo, source_info
 from tracker.next_steps import Step
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
+from tracker.stats.query_rows import QueryCoverage
+from tracker.store.query_rows import query_days
 from tracker.store.series import Coverage, Series, days_with_data, pages_in, source_rows
 from tracker.store.tables.daily import SourceRow
 from tracker.store.transaction import Transaction
 
 PATIENCE_DAYS = 4  # Beyond a source's usual lag.
 _JUST_COLLECTED = timedelta(days=2)
+
+
+@dataclass(frozen=True)
+class HeldQueries:
+    first_day: date
+    last_day: date
+    days: int
+    rows: int
+    partial_days: int
+    """Days that hold only the top rows, or only some pages' queries."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +45,7 @@ class SourceHealth:
     """Days that speak only for the pages that they name: sampled, cut at a limit, or a filtered export."""
     flags: tuple[str, ...]
     """What the source said against those days."""
+    queries: HeldQueries | None
     collected_at: datetime | None
     failing_since: datetime | None
     failure: str | None
@@ -72,6 +85,7 @@ def _health(tx: Transaction, info: SourceInfo, row: SourceRow) -> SourceHealth:
         gaps=tuple(spans_of(set(Span(first, last)).difference(scopes))) if first and last else (),
         partial_days=partial_days,
         flags=state.flags if state and partial_days else (),
+        queries=_held_queries(tx, info.name),
         collected_at=row.collected_at,
         failing_since=row.failing_since if info.fetched else None,
         failure=row.failure if info.fetched else None,
@@ -80,6 +94,13 @@ def _health(tx: Transaction, info: SourceInfo, row: SourceRow) -> SourceHealth:
     risk = _days_at_risk(tx, health) if info.fetched else None
     problem = phrase("{trouble} {risk}", trouble=trouble, risk=risk) if trouble and risk else trouble
     return replace(health, days_at_risk=risk, problem=problem)
+
+
+def _held_queries(tx: Transaction, source: str) -> HeldQueries | None:
+    if not (days := query_days(tx, source)):
+        return None
+    partial = sum(day.coverage != QueryCoverage.COMPLETE for day in days.values())
+    return HeldQueries(min(days), max(days), len(days), sum(day.rows for day in days.values()), partial)
 
 
 def _trouble(tx: Transaction, health: SourceHealth) -> Phrase | None:

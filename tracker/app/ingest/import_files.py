@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tracker.app.ingest.reconcile import reconcile
+from tracker.app.ingest.hidden_queries import usable_as_totals
+from tracker.app.ingest.reconcile import Reconciled, is_a_part, reconcile
 from tracker.app.ingest.strays import without_strays
 from tracker.app.measure import revised_tests
 from tracker.app.project import Project
@@ -17,7 +18,7 @@ from tracker.hypotheses.source_info import IMPORT, source_info
 from tracker.metrics import POSITION
 from tracker.next_steps import Field
 from tracker.pages import SITE, host_of
-from tracker.sources.files.duplicates import joined
+from tracker.sources.files.joined import DailyTable, joined
 from tracker.sources.files.models import (
     FileReport as FileReport,
     ReadOptions as ReadOptions,
@@ -27,6 +28,7 @@ from tracker.sources.files.reader import read_metrics
 from tracker.sources.rows import Rows, position_weights
 from tracker.store.daily import narrow_coverage, store_rows
 from tracker.store.journal import entries
+from tracker.store.query_rows import store_queries
 from tracker.store.series import Series, ensure_source
 from tracker.store.site import MAIN_HOST, adopt_site, other_site, site_for
 from tracker.store.transaction import Transaction
@@ -49,6 +51,8 @@ class Imported:
     """The mean, weighted by impressions."""
     files: list[FileReport]
     warnings: list[str]
+    queries: bool
+    """Whether it has rows by query, which are kept."""
     changed: bool = False
     revised: Sequence[int] = ()
     """The tests that will be measured again."""
@@ -69,17 +73,18 @@ def import_files(
     files = read_metrics(paths, options)
     reports, tables = [file.report for file in files], joined(files)
     with reading(project) as tx:  # A refusal must not even create the database.
-        tables = without_strays(tx, source, tables)
+        kept = without_strays(tx, source, [table.rows for table in tables])
+        tables = [replace(table, rows=rows) for table, rows in zip(tables, kept, strict=True)]
         imported = _summary(tx, source, reports, tables)
         if dry_run:
-            imported.warnings.extend(line for rows in tables for line in reconcile(tx, source, rows).warnings)
+            imported.warnings.extend(line for table in tables for line in _fit(tx, source, table).warnings)
             return imported
     with writing(project) as tx:
         row, overwritten = ensure_source(tx, source), Overwritten()
         before = {"engine": row.engine, "host": tx.fact(MAIN_HOST)}
         row.engine = _engine(tx, source, reports) or row.engine
-        adopt_site(tx, (address for rows in tables for address in rows.addresses))
-        changes = [_store(tx, source, rows, imported.warnings, overwritten) for rows in tables]
+        adopt_site(tx, (address for table in tables for address in table.rows.addresses))
+        changes = [_store(tx, source, table, imported.warnings, overwritten) for table in tables]
         if any(changes):
             what = imported.page or (f"{imported.pages} pages" if imported.pages else "Site totals")
             message = f"{what} into {source}, {imported.first_day} to {imported.last_day}."
@@ -90,15 +95,33 @@ def import_files(
     return replace(imported, changed=any(changes), revised=revised, warnings=[*imported.warnings, *warnings])
 
 
-def _store(tx: Transaction, source: str, rows: Rows, warnings: list[str], overwritten: Overwritten) -> bool:
-    reconciled = reconcile(tx, source, rows)
+def _fit(tx: Transaction, source: str, table: DailyTable) -> Reconciled:
+    """The page totals to store. There are no rows if true ones are stored, and the table has only sums."""
+    totals, warnings = usable_as_totals(tx, source, table.rows) if table.lacks_hidden else (table.rows, [])
+    if totals is None:
+        nothing = table.rows.only(np.zeros(len(table.rows), bool))
+        return Reconciled(nothing, is_a_part=is_a_part(tx, source, table.rows), warnings=tuple(warnings))
+    reconciled = reconcile(tx, source, totals)
+    return replace(reconciled, warnings=(*warnings, *reconciled.warnings))
+
+
+def _store(
+    tx: Transaction, source: str, table: DailyTable, warnings: list[str], overwritten: Overwritten
+) -> bool:
+    reconciled = _fit(tx, source, table)
     warnings += reconciled.warnings
-    for metric in rows.values if reconciled.stored_is_a_part else ():
+    for metric in table.rows.values if reconciled.stored_is_a_part else ():
         narrow_coverage(tx, Series(source, metric), overwritten=overwritten)
     settings = tx.config.sources.get(source)
     zero = settings is not None and settings.traits().empty_days_are_zero
     rows = _without_future_zeros(reconciled.rows, tx.today)
-    return store_rows(tx, source, rows, empty_days_are_zero=zero, overwritten=overwritten)
+    changed = bool(len(rows)) and store_rows(
+        tx, source, rows, empty_days_are_zero=zero, overwritten=overwritten
+    )
+    all_pages = table.rows.all_pages and not reconciled.is_a_part
+    for queries in table.by_query(reconciled.rows.complete_days, all_pages=all_pages):
+        changed |= store_queries(tx, source, queries, overwritten=overwritten.queries)
+    return changed
 
 
 def _without_future_zeros(rows: Rows, today: date) -> Rows:
@@ -110,7 +133,9 @@ def _without_future_zeros(rows: Rows, today: date) -> Rows:
     )
 
 
-def _summary(tx: Transaction, source: str, reports: list[FileReport], tables: list[Rows]) -> Imported:
+def _summary(tx: Transaction, source: str, reports: list[FileReport], read: list[DailyTable]) -> Imported:
+    tables = [table.rows for table in read]
+    counted = _counted(read)
     addresses = [address for rows in tables for address in rows.addresses if address != SITE]
     site = site_for(tx, addresses)
     for rows in tables:
@@ -142,11 +167,21 @@ def _summary(tx: Transaction, source: str, reports: list[FileReport], tables: li
         page=next(iter(pages)) if len(pages) == 1 else None,
         first_day=date.fromordinal(min(int(rows.day.min()) for rows in tables)),
         last_day=last_day,
-        totals=_totals(tables),
-        position=_mean_position(tables),
+        totals=_totals(counted),
+        position=_mean_position(counted),
         files=reports,
         warnings=warnings,
+        queries=any(table.queries for table in read),
     )
+
+
+def _counted(tables: Sequence[DailyTable]) -> list[Rows]:
+    """Totals by page and the rows by query of the same days are the same traffic."""
+    days = [day.toordinal() for table in tables if not table.queries for day in table.rows.days_with_rows]
+    return [
+        table.rows.only(~np.isin(table.rows.day, days)) if table.queries and days else table.rows
+        for table in tables
+    ]
 
 
 def _engine(tx: Transaction, source: str, reports: Sequence[FileReport]) -> str | None:

@@ -29,6 +29,7 @@ class Reconciled:
     """Covering only their own pages, if they are a part of the stored site."""
     stored_is_a_part: bool = False
     warnings: tuple[str, ...] = ()
+    is_a_part: bool = False
 
 
 @dataclass
@@ -60,14 +61,14 @@ def reconcile(tx: Transaction, source: str, rows: Rows) -> Reconciled:
     warnings = list(_about_changes(changes, series))
     if changes.are_corrections:
         rows = replace(rows, complete_days=rows.complete_days - changes.days_with_drops)
+    is_part = lacks_most(set(pages), len(days), _daily_means(stored))
     own_pages_only = replace(rows, all_pages=False)
     info = source_info(tx)[source]
     if not rows.all_pages or not (changes.new or changes.replaced or rows.values.keys() - info.metrics):
         # What was said before must not come to cover more by being said again.
-        return Reconciled(own_pages_only, warnings=tuple(warnings))
+        return Reconciled(own_pages_only, warnings=tuple(warnings), is_a_part=is_part)
 
-    is_a_part = lacks_most(set(pages), len(days), _daily_means(stored))
-    if is_a_part:
+    if is_part:
         warnings.append(
             "This table lacks pages that carry over half of the stored traffic, so it is taken for a part of "
             "the site. Where it adds days, those pages are unknown, not zero."
@@ -83,7 +84,14 @@ def reconcile(tx: Transaction, source: str, rows: Rows) -> Reconciled:
             "Pages that are new here carry over half of this table's traffic, so earlier imports are taken "
             "for a part of the site. On their days, the new pages are unknown, not zero."
         )
-    return Reconciled(own_pages_only if is_a_part else rows, stored_is_a_part, tuple(warnings))
+    return Reconciled(own_pages_only if is_part else rows, stored_is_a_part, tuple(warnings), is_part)
+
+
+def is_a_part(tx: Transaction, source: str, rows: Rows) -> bool:
+    """Whether the table lacks pages that carry most of the stored traffic."""
+    stored = load_panel(tx, Series(source, main_metric(rows)))
+    pages = set(map(site_for(tx, rows.addresses).key, rows.addresses))
+    return stored is not None and lacks_most(pages, len(rows.days_with_rows), _daily_means(stored))
 
 
 def _about_changes(changes: _Changes, series: Series) -> Iterator[str]:

@@ -20,6 +20,7 @@ from tracker.next_steps import BLANK, Field, Step
 from tracker.pages import SITE, matches
 from tracker.store.daily import forget_days, forget_pages
 from tracker.store.journal import Entry, entries
+from tracker.store.query_rows import forget_queries, query_days
 from tracker.store.series import (
     Series,
     all_series,
@@ -103,13 +104,14 @@ def drop(
         for series, keys in chosen.items():
             ids = np.array([id_of[key] for key in keys], np.int64)
             gone |= forget_pages(tx, series, ids, days) if pages else forget_days(tx, series, days)
+        named = sorted({key for keys in chosen.values() for key in keys})
+        gone |= forget_queries(tx, source, days, np.array([id_of[key] for key in named]) if pages else None)
         if not pages:
             _stop_asking(tx, source, {series.segment for series in chosen}, days)
         if source not in (left := stored_metrics(tx)):
             ensure_source(tx, source).engine = None
         if not (left or tx.config.site):  # The host was only read from the data.
             tx.remember(MAIN_HOST, None)
-        named = sorted({key for keys in chosen.values() for key in keys})
         what = f"{len(named):,} pages" if named[1:] else named[0] if named else "every page"
         message = f"Dropped {what} from {source}{f', {Span(min(gone), max(gone))}' if gone else ''}."
         _record(tx, "data_dropped", message, source, why, pages=list(pages), since=since, until=until)
@@ -127,9 +129,8 @@ def _chosen(tx: Transaction, source: str, pages: Sequence[str], days: Span) -> d
         hint = did_you_mean(source, known) or f" `{Step('sources')}` shows what is stored."
         raise NotFoundError(f"There is no stored source {source!r}.{hint}", field="source")
     own = [series for series in all_series(tx) if series.source == source]
-    if days != ALL_DAYS and not any(
-        day in days for each in own for day in days_with_data(tx, each, date.max)
-    ):
+    held_days = (day for each in own for day in days_with_data(tx, each, date.max))
+    if days != ALL_DAYS and not (query_days(tx, source, days) or any(day in days for day in held_days)):
         raise NotFoundError(f"{source} holds none of those days. `{Step('sources')}` shows its days.")
     if not pages:
         return {series: [] for series in own}

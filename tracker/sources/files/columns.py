@@ -15,13 +15,14 @@ from numpy.typing import DTypeLike, NDArray
 from pyarrow.parquet import ParquetFile
 
 from tracker.errors import FileError
-from tracker.sources.files.tables import ExportTable, NumberedRows, Shards, TextTable
+from tracker.sources.files.tables import ExportTable, NumberedRows, Opener, Shards, TextTable
 
 Integers = NDArray[np.integer[Any]]
 _Batch = tuple[Integers, Integers, list[pa.DictionaryArray]]
 
 _BLOCK_BYTES = 4_000_000
 _BLOCK_ROWS = 100_000
+_SLICE_CELLS = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,7 @@ class DataRows:
 class ParquetTable(ExportTable):
     """Its typed values are spelled out, so that they pass the same checks as any other table's."""
 
-    read: Callable[[], bytes]
+    opener: Opener
     unpacked_bytes: int
 
     def all_rows(self) -> NumberedRows:
@@ -75,18 +76,37 @@ class ParquetTable(ExportTable):
         return enumerate(map(list, chain.from_iterable(batches)), 1)
 
     def batches(self, rows: int) -> Iterator[list[pa.Array]]:
-        with _parquet_file(self.name, self.read()) as file:
+        with _parquet_file(self.name, self.opener) as file:
             for batch in file.iter_batches(rows, use_threads=False):
                 batch.validate(full=True)
                 yield [_texts(column) for column in batch.columns]
 
 
-def read_columns(table: ExportTable) -> tuple[Integers, Integers, list[Column]]:
-    """The rows' numbers, how many cells each had, and the columns. Short rows are filled with empty cells."""
+@dataclass(frozen=True)
+class Slice:
+    numbers: Integers
+    sizes: Integers
+    """How many cells each row had. A short row is filled with empty ones."""
+    columns: list[Column]
+    is_last: bool
+
+
+def read_columns(table: ExportTable, *, whole: bool) -> Iterator[Slice]:
+    """Unless ``whole``, a long table comes in slices, each long enough to show how it writes numbers."""
+    held: list[_Batch] = []
+    for batch in _batches(table):
+        held.append(batch)
+        if not whole and held[1:] and sum(len(each[0]) for each in held) * table.width > 1.5 * _SLICE_CELLS:
+            yield _take(table, held, 2 * len(held) // 3)
+    yield _take(table, held, len(held))
+
+
+def _take(table: ExportTable, held: list[_Batch], count: int) -> Slice:
     no_rows = _whole_rows(1, [pa.array([], pa.string())] * table.width)
-    numbers, sizes, cells = zip(no_rows, *_batches(table), strict=True)
+    numbers, sizes, cells = zip(no_rows, *held[:count], strict=True)
+    del held[:count]
     columns = [Column.of(pa.concat_arrays(parts)) for parts in zip(*cells, strict=True)]
-    return np.concatenate(numbers), np.concatenate(sizes), columns
+    return Slice(np.concatenate(numbers), np.concatenate(sizes), columns, is_last=not held)
 
 
 def derived(function: Callable[..., str], *columns: Column) -> Column:
@@ -118,9 +138,9 @@ def _batches(table: ExportTable) -> Iterator[_Batch]:
 def _text_batches(table: TextTable) -> Iterator[_Batch]:
     """Arrow takes no ragged rows, spaces before quotes or stray quotes, so it hands over at the first."""
     number, names = len(table.above) + 2, [str(index) for index in range(len(table.header))]
-    with suppress(pa.ArrowInvalid, UnicodeError):
+    with table.opener() as stream, suppress(pa.ArrowInvalid, UnicodeError):
         for batch in pa.csv.open_csv(
-            pa.BufferReader(table.read()),
+            stream,
             pa.csv.ReadOptions(
                 use_threads=False,
                 block_size=_BLOCK_BYTES,
@@ -128,7 +148,12 @@ def _text_batches(table: TextTable) -> Iterator[_Batch]:
                 skip_rows_after_names=number - 1,
                 encoding=table.encoding,
             ),
-            pa.csv.ParseOptions(delimiter=table.separator, newlines_in_values=True, ignore_empty_lines=False),
+            pa.csv.ParseOptions(
+                delimiter=table.separator,
+                escape_char=table.escape or False,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+            ),
             pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         ):
             numbers, sizes, cells = _whole_rows(number, batch.columns[: table.width])
@@ -159,16 +184,17 @@ def _whole_rows(first: int, columns: list[pa.Array]) -> _Batch:
     return numbers, np.full_like(numbers, len(columns)), [cells.dictionary_encode() for cells in columns]
 
 
-def parquet_table(name: str, content: bytes, read: Callable[[], bytes]) -> ParquetTable:
-    with _parquet_file(name, content) as file:
+def parquet_table(name: str, opener: Opener) -> ParquetTable:
+    with _parquet_file(name, opener) as file:
         size = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
-        return ParquetTable(name, [], file.schema_arrow.names, read, size)
+        return ParquetTable(name, [], file.schema_arrow.names, opener, size)
 
 
 @contextmanager
-def _parquet_file(name: str, content: bytes) -> Iterator[ParquetFile]:
+def _parquet_file(name: str, opener: Opener) -> Iterator[ParquetFile]:
     try:
-        yield ParquetFile(pa.BufferReader(content), pre_buffer=False, page_checksum_verification=True)
+        with opener() as stream:
+            yield ParquetFile(stream, pre_buffer=False, page_checksum_verification=True)
     except (pa.ArrowException, OSError, UnicodeError) as error:
         cause = " ".join(str(error).split())
         raise FileError(f"{name} is damaged or cut short ({cause}). Download it again.") from None

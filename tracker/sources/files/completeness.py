@@ -34,13 +34,9 @@ def find_cut(rows: Rows, part: NDArray[np.int64] | None) -> Cut | None:
         for metric in counted
     )
     cut = next(filter(None, by_shape), None) or _at_a_row_limit(rows, days, counts)
-    if (
-        cut
-        and part is None
-        and len(days) > 1
-        and (counts[np.isin(days, cut.days)] == len(rows.addresses)).all()
-    ):
-        return Cut(cut.sign, days[:0])  # Each page has its row, so the round number may be the site's own.
+    judged = counts[np.isin(days, cut.days)] if cut and part is None else counts
+    if cut and len(days) > 1 and (judged >= _series(rows, part)).all():
+        return Cut(cut.sign, days[:0])  # No row is absent, so the round number may be the site's own.
     return cut
 
 
@@ -50,10 +46,8 @@ def mark_cut(file: FileRows, cut: Cut) -> None:
     advice = "Rows that it may have lost count as unknown, not zero. Export it in smaller parts."
     if not len(cut.days):
         advice = "Check that it has all the pages and days that you asked for."
-    elif file.part is not None:
-        short = [metric for metric in rows.values if not (metric == CLICKS and cut.has_all_clicks)]
-        for metric in short:
-            rows.values[metric][np.isin(rows.day, cut.days)] = np.nan
+    elif file.part is not None or file.by_query:
+        short = blank_short_sums(rows, cut)
         advice = (
             f"Its rows are parts of a page's day, so on {len(cut.days):,} of its days the sums of "
             f"{', '.join(short)} would run low, and are not stored. Export it by date and page alone, or "
@@ -62,6 +56,14 @@ def mark_cut(file: FileRows, cut: Cut) -> None:
     lost = map(date.fromordinal, cut.days.tolist())
     file.rows = replace(rows, complete_days=rows.complete_days.difference(lost))
     file.report.warnings.append(f"{file.report.file} {cut.sign}, so it may be cut short. {advice}")
+
+
+def blank_short_sums(rows: Rows, cut: Cut) -> list[str]:
+    """Returns the metrics that the cut has shortened."""
+    short = [metric for metric in rows.values if not (metric == CLICKS and cut.has_all_clicks)]
+    for metric in short:
+        rows.values[metric][np.isin(rows.day, cut.days)] = np.nan
+    return short
 
 
 def _top_of_all(

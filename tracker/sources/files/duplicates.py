@@ -1,8 +1,8 @@
 """Rows that are given twice, within a file or by files whose days overlap, are counted once."""
 
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from tracker.sources.files.headers import CHANNEL, COLUMNS, HOST, QUERIES, SEARC
 from tracker.sources.files.models import FileRows
 from tracker.sources.files.tables import ExportTable
 from tracker.sources.rows import Rows
+from tracker.stats.arrays import Mask
 
 _SURPRISE_BITS = 8  # Two counts near n are equal about once in n times, so that is log2(n) bits.
 _NEARLY_ALL = 0.8
@@ -30,7 +31,9 @@ def parts_of(columns: Iterable[Column]) -> NDArray[np.int64] | None:
     return parts
 
 
-def repeating_labels(table: ExportTable, rows: Rows, splits: Mapping[int, Column]) -> list[int]:
+def repeating_labels(
+    table: ExportTable, rows: Rows, splits: Mapping[int, Column], place: Callable[[int], str]
+) -> list[int]:
     """Text columns under whose labels a row only stands again, as after a join with a list of topics.
 
     True parts of a page's day differ in their numbers, unless those are small.
@@ -53,44 +56,70 @@ def repeating_labels(table: ExportTable, rows: Rows, splits: Mapping[int, Column
             row, named = later[~differ][0], ", ".join(table.header[at] for at in labels)
             raise FileError(
                 f"{table.name} repeats the same numbers under other labels ({named}) in {(~differ).sum():,} "
-                f"rows, such as {rows.place(row)}, while other rows differ. Keep one row of each repeat."
+                f"rows, such as {place(row)}, while other rows differ. Keep one row of each repeat."
             )
     return []
 
 
+@dataclass(frozen=True)
+class Clashes:
+    """Rows to which two files give other numbers."""
+
+    count: int
+    files: tuple[str, str]
+    """The first such pair."""
+
+
 def drop_repeats(file: FileRows) -> None:
+    if are_pasted_twice(file, [file]):
+        file.rows, file.part, _ = without_repeats(file.rows, file.part)
+
+
+def are_pasted_twice(file: FileRows, portions: Iterable[FileRows]) -> bool:
     """Repeated rows that all agree were pasted twice. If they differ, they are parts of a whole."""
-    rows, report = file.rows, file.report
-    if report.split_by and len(_repeats(_identities(rows, None))[0]):
+    report, is_split, differ, count, example = file.report, False, False, 0, ""
+    for each in portions:
+        rows = each.rows
+        is_split = is_split or bool(report.split_by and len(_repeats(_identities(rows, None))[0]))
+        earlier, later = _repeats(_identities(rows, each.part))
+        if len(later) and not count:
+            example = rows.place(later[0])
+        count, differ = count + len(later), differ or bool(_differ(rows, earlier, later).any())
+    if is_split:
         report.notes.append(f"Rows are added up over {', '.join(report.split_by)}.")
-    earlier, later = _repeats(_identities(rows, file.part))
-    if not len(later):
-        return
-    found = (
-        f"{report.file} repeats a page and day in {len(later):,} of its rows, such as {rows.place(later[0])}"
-    )
+    if not count:
+        return False
+    found = f"{report.file} repeats a page and day in {count:,} of its rows, such as {example}"
     if file.lists_events:
         report.notes.append("Rows of the same page and day are added up.")
-    elif _differ(rows, earlier, later).any():
+    elif differ:
         report.warnings.append(
             f"{found}. They are added up; if they are duplicates, delete them and import again."
         )
     else:
         report.warnings.append(f"{found}. The numbers are the same, so each is counted once.")
-        kept = ~np.isin(np.arange(len(rows)), later)
-        file.rows, file.part = rows.only(kept), None if file.part is None else file.part[kept]
+    return not (file.lists_events or differ)
 
 
-def joined(files: Sequence[FileRows]) -> list[Rows]:
-    """One table for each set of files that continue each other. Where they overlap, the later one wins."""
+def without_repeats(
+    rows: Rows, part: NDArray[np.int64] | None
+) -> tuple[Rows, NDArray[np.int64] | None, Mask]:
+    """Also returns which rows were kept."""
+    kept = np.ones(len(rows), bool)
+    kept[_repeats(_identities(rows, part))[1]] = False
+    return rows.only(kept), None if part is None else part[kept], kept
+
+
+def grouped(files: Sequence[FileRows]) -> list[list[FileRows]]:
+    """The sets of files that continue each other."""
     groups: dict[Hashable, list[FileRows]] = {}
     for number, each in enumerate(files):
         rows = each.rows
-        key: Hashable = frozenset(rows.values), rows.all_pages or frozenset(rows.addresses)
+        key: Hashable = frozenset(rows.values), rows.all_pages or frozenset(rows.addresses), not each.by_query
         if key in groups and _are_other_pages_on_other_days(groups[key][0].rows, rows):
             key = number
         groups.setdefault(key, []).append(each)
-    return [_join(group) if group[1:] else group[0].rows for group in groups.values()]
+    return list(groups.values())
 
 
 def _are_other_pages_on_other_days(one: Rows, other: Rows) -> bool:
@@ -101,7 +130,10 @@ def _are_other_pages_on_other_days(one: Rows, other: Rows) -> bool:
     )
 
 
-def _join(group: Sequence[FileRows]) -> Rows:
+def join(group: Sequence[FileRows]) -> tuple[Rows, Mask | None, list[Clashes]]:
+    """Where files overlap, the later one wins. Also returns which rows were kept, unless all were."""
+    if not group[1:]:
+        return group[0].rows, None, []
     tables = [each.rows for each in group]
     index: dict[str, int] = {}
     codes = [
@@ -122,19 +154,24 @@ def _join(group: Sequence[FileRows]) -> Rows:
     )
     earlier, later = _repeats(identities)
     if not len(later):
-        return rows
+        return rows, None, []
     file = np.repeat(np.arange(len(group)), [len(rows) for rows in tables])
     _, identity = np.unique(identities, return_inverse=True)
     last_file = np.zeros(len(rows), np.int64)
     np.maximum.at(last_file, identity, file)
     clashes = np.flatnonzero((file[earlier] != file[later]) & _differ(rows, earlier, later))
-    warnings = tuple(
-        f"{group[file[earlier[first]]].report.file} and {group[file[later[first]]].report.file} give other "
-        f"numbers for the same page and day. The later file wins, in {len(clashes):,} rows. "
-        "If they are parts to be added up, join them into one file."
+    pairs = ((group[file[earlier[first]]], group[file[later[first]]]) for first in clashes[:1])
+    kept = file == last_file[identity]
+    return rows.only(kept), kept, [Clashes(len(clashes), (a.report.file, b.report.file)) for a, b in pairs]
+
+
+def about_clashes(clashes: Sequence[Clashes]) -> tuple[str, ...]:
+    return tuple(
+        f"{' and '.join(first.files)} give other numbers for the same page and day. The later file wins, in "
+        f"{sum(each.count for each in clashes):,} rows. If they are parts to be added up, "
+        "join them into one file."
         for first in clashes[:1]
     )
-    return replace(rows.only(file == last_file[identity]), warnings=warnings)
 
 
 def _same_as(addresses: Sequence[str]) -> NDArray[np.int32]:

@@ -7,7 +7,7 @@ import unicodedata
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 
 DATE, PAGE, HOST, CHANNEL, SEARCH_TYPE = "date", "page", "host", "channel", "search_type"
-NTH_DAY, SUM_POSITION = "nth_day", "sum_position"
+NTH_DAY, SUM_POSITION, QUERY = "nth_day", "sum_position", "query"
 IGNORE = "ignore"
 
 
@@ -101,8 +101,13 @@ COLUMNS = {
     **METRICS,
 }
 
-QUERIES = words("query; queries; top queries; keyword; search query; indicator; запрос; поисковый запрос")
-SPLITS = words("device; device category; country; search appearance; устройство; тип устройства; страна")
+QUERIES = words(
+    "query; queries; top queries; keyword; search query; query text; search term; indicator; запрос; "
+    "поисковый запрос; текст запроса; suchanfrage; consulta; requête; 查询; クエリ"
+)
+SPLITS = words(
+    "device; device category; country; search appearance; region; устройство; тип устройства; страна; регион"
+)
 PERIODS = words(
     "date range; week; month; nth week; year month; неделя; месяц; неделя N; nième semaine; periodo"
 )

@@ -7,7 +7,17 @@ from datetime import date
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 from tracker.sources.files import headers
 from tracker.sources.files.dates import is_period, read_date
-from tracker.sources.files.headers import CHANNEL, DATE, HOST, IGNORE, NTH_DAY, PAGE, SUM_POSITION, spelled
+from tracker.sources.files.headers import (
+    CHANNEL,
+    DATE,
+    HOST,
+    IGNORE,
+    NTH_DAY,
+    PAGE,
+    QUERY,
+    SUM_POSITION,
+    spelled,
+)
 from tracker.sources.files.models import ReadOptions
 from tracker.sources.files.numbers import read_numbers
 from tracker.sources.files.services import (
@@ -23,7 +33,7 @@ from tracker.sources.files.services import (
 )
 from tracker.sources.files.tables import ExportTable, name_columns
 
-_NOT_METRICS = headers.COLUMNS.keys() - headers.METRICS.keys() - {SUM_POSITION}
+_NOT_METRICS = {*headers.COLUMNS, QUERY} - {*headers.METRICS, SUM_POSITION}
 # Numbers that do not add up over rows and days: rates, means, ids and parts of a date.
 _NOT_ADDITIVE = re.compile(
     r"(^|_)(rate|ratio|avg|average|mean|median|per|pct|percent|share|duration|time|timestamp|depth|score|rank"
@@ -45,6 +55,8 @@ class Layout:
     """Text columns such as query or device. Rows that differ in them are parts of one page's day."""
     first_day: date | None
     """What ``Nth day`` counts from, or else the one day of a table without dates."""
+    query: int | None
+    """The column of search queries, if its rows are to be kept."""
 
     @property
     def has_pages(self) -> bool:
@@ -82,16 +94,20 @@ def layout_of(found: ExportTable, options: ReadOptions, only_day: date | None = 
         metrics.pop(SUM_POSITION, None)
 
     first, last = stated_days(table)
+    queries = [index for word in headers.QUERIES for index in unnamed if table.words[index] == word]
+    # In Yandex's view by URL, the query is only the page's most frequent one.
+    is_by_query = table is found and not options.site and metrics.keys() & {CLICKS, IMPRESSIONS}
     layout = Layout(
         table=table,
         service=service,
         columns={name: index for name, index in named.items() if name not in (CTR, SUM_POSITION)} | metrics,
         metrics=metrics,
         splits=[index for index in unnamed if index not in numeric]
-        + [named[name] for name in (CHANNEL, headers.SEARCH_TYPE, HOST) if name in named],
+        + [named[name] for name in (CHANNEL, headers.SEARCH_TYPE, HOST, QUERY) if name in named],
         first_day=None
         if DATE in named
         else only_day or (first if NTH_DAY in named or first == last else None),
+        query=named.get(QUERY, next(iter(queries), None)) if is_by_query else None,
     )
     if table.width and DATE not in named and not (layout.first_day and layout.has_pages):
         known = _why_no_dates(layout)

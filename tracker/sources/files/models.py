@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from tracker.sources.files.spool import SpooledRows
     from tracker.sources.rows import Rows
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -109,3 +110,5 @@ class FileRows:
     lists_events: bool
     """Its rows are orders, hours or the like, of which a page may have several equal ones in a day."""
     cut: Cut | None
+    by_query: "SpooledRows | None" = None
+    """Where a table by query has its rows."""

@@ -1,111 +1,248 @@
 """A table's days, pages and numbers as arrays, with all that the user should know about their reading."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import date, datetime
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from tracker.days import Span
 from tracker.errors import FileError
 from tracker.metrics import CLICKS, IMPRESSIONS, POSITION, is_outcome
 from tracker.next_steps import Field
 from tracker.sources.files import headers
-from tracker.sources.files.columns import DataRows
+from tracker.sources.files.columns import Column, DataRows
 from tracker.sources.files.completeness import find_cut
 from tracker.sources.files.dates import read_date, read_days
 from tracker.sources.files.duplicates import parts_of, repeating_labels
-from tracker.sources.files.headers import CHANNEL, SEARCH_TYPE, SUM_POSITION, spelled
+from tracker.sources.files.headers import CHANNEL, DATE, PAGE, QUERY, SEARCH_TYPE, SUM_POSITION, spelled
 from tracker.sources.files.layout import Layout
 from tracker.sources.files.models import FileReport, FileRows, ReadOptions
 from tracker.sources.files.numbers import Values, read_values
 from tracker.sources.files.row_filter import LeftOut, data_rows
 from tracker.sources.files.services import TABLE, NoDailyDataError
+from tracker.sources.files.spool import Spool, SpooledRows
 from tracker.sources.rows import Rows
 
 _COUNTED = {CHANNEL: ("organic search", headers.ORGANIC), SEARCH_TYPE: ("web search", headers.WEB)}
+# Engines report queries in lower case, and people do search for "null".
+_NO_QUERY = (
+    r"^(NULL|\\N|NaN|None|NA|N/A"
+    r"|(?i:[(<\[](not set|not provided|null|anonym\w*( quer\w+)?|hidden|other)[)>\]]))$"
+)
+_ANONYMIZED = headers.words("is_anonymized_query")
+_OUTLINE_MAX = 2048  # The last count that two bytes of float hold exactly.
+_TRUE = headers.words("true; t; 1")
 
 
-def parse(layout: Layout, options: ReadOptions) -> FileRows:
-    """A table without a page column comes back with one empty address."""
-    table, data = layout.table, data_rows(layout)
-    first_row = dict(zip(data.dates.cells, data.numbers[data.dates.first_rows].tolist(), strict=True))
-    days = read_days(table, first_row, options.date_order)
-    values, assumed = read_values(table, data, layout.metrics, options.decimal)
-    if not values:
-        has = "only rows of totals" if LeftOut.TOTALS in data.left_out else "no rows with numbers"
+def parse(layout: Layout, options: ReadOptions, spool: Spool) -> FileRows:
+    """A table without a page column comes back with one empty address.
+
+    A table by query leaves its numbers in the spool.
+    """
+    table, seen = layout.table, _Seen(layout)
+    by_query = None if layout.query is None else SpooledRows(spool, has_hidden=layout.is_bulk_export)
+    outline: dict[str, list[NDArray[Any]]] = defaultdict(list)
+    for data in data_rows(layout):
+        address, spelling = _numbered(data.addresses, seen.addresses), _numbered(data.dates, seen.dates)
+        raw = seen.values(data, address, options.decimal)
+        part = parts_of(data.columns[index] for index in seen.splits)
+        values = seen.of_search(data, raw)
+        if by_query and part is not None:
+            by_query.add(spelling, address, part, _queries(layout, data), values)
+            _sketch(outline, address, spelling, part, raw)
+    del data  # A whole table's cells, which would add to the peak of memory.
+    if by_query:
+        address, spelling, part = (np.concatenate(outline.pop(name)) for name in (PAGE, DATE, QUERY))
+        raw, values = (
+            {
+                metric: np.concatenate(outline.pop(metric))
+                for metric in seen.metrics
+                if metric in (CLICKS, IMPRESSIONS)
+            },
+            {},
+        )
+    days = read_days(table, seen.first_rows, options.date_order)
+    if not seen.metrics:
+        has = "only rows of totals" if LeftOut.TOTALS in seen.left_out else "no rows with numbers"
         raise NoDailyDataError(table.name, f"it has {has}", layout.service)
+    ordinals = np.array([days[cell].toordinal() for cell in seen.dates], np.int32)
+    if by_query:
+        by_query.finish(ordinals.tolist(), seen.metrics)
+
     span = Span(min(days.values()), max(days.values()))
     rows = Rows(
-        addresses=data.addresses.cells,
-        address=data.addresses.codes.astype(np.int32),
-        day=data.dates.each(lambda cell: days[cell].toordinal(), np.int32),
+        addresses=list(seen.addresses),
+        address=address,
+        day=ordinals[spelling],
         values=values,
-        complete_days=frozenset(() if LeftOut.OTHER_PAGES in data.left_out else span),
-        all_pages=len(data.addresses.distinct) > 1,
+        complete_days=frozenset(() if LeftOut.OTHER_PAGES in seen.left_out else span),
+        all_pages=len(seen.addresses) > 1,
     )
     moments = [moment for cell in days for moment in read_date(cell).values()]
-    has_times = len({(each.hour, each.minute) for each in moments}) > 1
-    lists_events = has_times or layout.is_bulk_export or all(map(is_outcome, values))
-    splits = {index: data.columns[index] for index in layout.splits}
-    labels = [] if lists_events else repeating_labels(table, rows, splits)
-    part = parts_of(column for index, column in splits.items() if index not in labels)
-    cut = find_cut(rows, part)  # Before other channels are zeroed, which would hide the table's order.
-    notes = [*_keep_search(layout, data, values), *_notes(layout, data), *assumed]
-    summed = values.pop(SUM_POSITION, None)
-    if summed is not None and IMPRESSIONS in values:  # The bulk export counts positions from zero.
-        values[POSITION] = summed / np.where(values[IMPRESSIONS] > 0, values[IMPRESSIONS], np.nan) + 1
-
-    doubts = [*_about_dates(set(days.values()), moments, has_times), *_about_values(values)]
-    if other := data.left_out.get(LeftOut.OTHER_PAGES):
+    has_times = _have_times(days)
+    doubts = [*_about_dates(set(days.values()), moments, has_times), *seen.doubts()]
+    if other := seen.left_out.get(LeftOut.OTHER_PAGES):
         where = _rows_named(layout, other)
         doubts.insert(0, f"'(other)' in {where} hides some pages, so an absent row is unknown, not zero.")
-    if labels:
+    if labels := [index for index in layout.splits if index not in seen.splits]:
         named = ", ".join(table.header[index] for index in labels)
         doubts.append(f"the same numbers stand under several labels, so rows are not added up over {named}.")
+    columns = layout.columns | ({} if layout.query is None else {QUERY: layout.query})
     report = FileReport(
         file=table.name,
         kind=layout.service.name,
         engine=layout.service.engine,
         rows=len(rows),
-        columns={name: table.header[index] for name, index in layout.columns.items()},
-        split_by=tuple(
-            table.header[index] for index in splits if index not in (*layout.columns.values(), *labels)
-        ),
+        columns={name: table.header[index] for name, index in columns.items()},
+        split_by=tuple(table.header[index] for index in seen.splits if index not in layout.columns.values()),
         unread=layout.unread,
-        notes=notes,
+        notes=[*seen.about_search(), *_notes(layout, seen.left_out, by_query), *seen.assumed[:1]],
         warnings=[*table.warnings, *(f"{table.name}: {each}" for each in doubts)],
     )
-    return FileRows(rows, part, report, lists_events, cut)
+    cut = find_cut(replace(rows, values=raw), part)  # Zeroing other channels would hide the table's order.
+    return FileRows(
+        rows, None if by_query else part, report, _lists_events(layout, days, seen.metrics), cut, by_query
+    )
 
 
-def _keep_search(layout: Layout, data: DataRows, values: Values) -> Iterator[str]:
-    """Zero the rows of other channels and search types. They still show that a page and day were seen."""
-    for name, (label, pattern) in _COUNTED.items():
-        if name not in layout.columns:
-            continue
-        header = layout.table.header[layout.columns[name]]
-        others = ~data.columns[layout.columns[name]].each(pattern.match)
-        to_count_all = f"To count every row, give {Field('column')} {f'ignore={header}'!r}."
-        if others.all():
-            raise FileError(f"{layout.table.name} has no row of {label} under {header!r}. {to_count_all}")
-        metric = next((each for each in values if each != POSITION), POSITION)
-        total = np.nansum(values[metric])
-        for column in values.values():
-            column[others] = 0
-        if others.any():
-            kept = np.nansum(values[metric])
+def _sketch(
+    outline: dict[str, list[NDArray[Any]]],
+    address: NDArray[np.int32],
+    spelling: NDArray[np.int32],
+    part: NDArray[np.int64],
+    values: Values,
+) -> None:
+    """Keep in 16 bytes a row what shows a cut: the order of the rows, and their lowest counts."""
+    for name, column in ((PAGE, address), (DATE, spelling), (QUERY, part.astype(np.int32))):
+        outline[name].append(column)
+    for metric in (CLICKS, IMPRESSIONS):
+        counts = values.get(metric, np.full(len(address), np.nan))
+        outline[metric].append(np.minimum(counts, _OUTLINE_MAX).astype(np.float16))
+
+
+def _have_times(dates: Iterable[str]) -> bool:
+    return len({(each.hour, each.minute) for cell in dates for each in read_date(cell).values()}) > 1
+
+
+def _lists_events(layout: Layout, dates: Iterable[str], metrics: Iterable[str]) -> bool:
+    return _have_times(dates) or layout.is_bulk_export or all(map(is_outcome, metrics))
+
+
+class _Seen:
+    """What a table's slices have shown so far."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self.splits = layout.splits
+        """Without the labels under which rows only repeat. The first slice settles that."""
+        self.addresses: dict[str, int] = {}
+        self.dates: dict[str, int] = {}
+        self.first_rows: dict[str, int] = {}
+        """Of each spelling of a date."""
+        self.left_out: dict[str, list[int]] = defaultdict(list)
+        self.assumed: list[str] = []
+        self._rows, self._has_fractions = 0, False
+        self._known: Counter[str] = Counter()
+        self._other_rows: Counter[str] = Counter()
+        self._all: dict[tuple[str, str], float] = defaultdict(float)
+        self._kept: dict[tuple[str, str], float] = defaultdict(float)
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(self._known)
+
+    def values(self, data: DataRows, address: NDArray[np.int32], decimal: str | None) -> Values:
+        first_rows = zip(data.dates.cells, data.numbers[data.dates.first_rows].tolist(), strict=True)
+        self.first_rows |= {cell: number for cell, number in first_rows if cell not in self.first_rows}
+        for reason, numbers in data.left_out.items():
+            self.left_out[reason] += numbers
+        values, assumed = read_values(self._layout.table, data, self._layout.metrics, decimal)
+        self.assumed += assumed
+        if not self._rows and not _lists_events(self._layout, self.dates, values):
+            rows = Rows(list(self.addresses), address, data.dates.codes.astype(np.int32), values, frozenset())
+            labels = repeating_labels(
+                self._layout.table,
+                rows,
+                {index: data.columns[index] for index in self.splits},
+                lambda row: f"{rows.addresses[address[row]]} on {data.dates.cells[rows.day[row]]}",
+            )
+            self.splits = [index for index in self.splits if index not in labels]
+        self._rows += len(data.numbers)
+        return values
+
+    def of_search(self, data: DataRows, raw: Values) -> Values:
+        """The numbers that are stored."""
+        values = dict(raw)
+        self._keep_search(data, values)
+        summed = values.pop(SUM_POSITION, None)
+        if summed is not None and IMPRESSIONS in values:  # The bulk export counts positions from zero.
+            values[POSITION] = summed / np.where(values[IMPRESSIONS] > 0, values[IMPRESSIONS], np.nan) + 1
+        self._known.update({metric: int((~np.isnan(column)).sum()) for metric, column in values.items()})
+        self._has_fractions |= CLICKS in values and bool((np.floor(values[CLICKS]) < values[CLICKS]).any())
+        return values
+
+    def _keep_search(self, data: DataRows, values: Values) -> None:
+        """Zero the rows of other channels and search types. They still show that a page and day were seen."""
+        for name, (_, pattern) in _COUNTED.items():
+            if name in self._layout.columns:
+                others = ~data.columns[self._layout.columns[name]].each(pattern.match)
+                self._other_rows[name] += int(others.sum())
+                for metric, column in values.items():
+                    self._all[name, metric] += np.nansum(column)
+                    values[metric] = np.where(others, 0, column)
+                    self._kept[name, metric] += np.nansum(values[metric])
+
+    def about_search(self) -> Iterator[str]:
+        table, metric = self._layout.table, next((each for each in self._known if each != POSITION), POSITION)
+        for name, others in (+self._other_rows).items():
+            label, header = _COUNTED[name][0], table.header[self._layout.columns[name]]
+            to_count_all = f"To count every row, give {Field('column')} {f'ignore={header}'!r}."
+            if others == self._rows:
+                raise FileError(f"{table.name} has no row of {label} under {header!r}. {to_count_all}")
+            kept, total = self._kept[name, metric], self._all[name, metric]
             yield f"Only {label} is counted: {kept:,.0f} of {total:,.0f} {metric}. {to_count_all}"
 
+    def doubts(self) -> Iterator[str]:
+        if self._has_fractions:
+            yield "some clicks are not whole numbers. Check that a spreadsheet has not taken 1.200 for 1.2."
+        for metric, known in self._known.items():
+            if metric != POSITION and not is_outcome(metric) and (blank := self._rows - known):
+                yield f"{metric} are empty in {blank:,} of {self._rows:,} rows, and count as unknown there."
 
-def _notes(layout: Layout, data: DataRows) -> Iterator[str]:
+
+def _numbered(column: Column, numbers: dict[str, int]) -> NDArray[np.int32]:
+    return column.each(lambda cell: numbers.setdefault(cell, len(numbers)), np.int32)
+
+
+def _queries(layout: Layout, data: DataRows) -> pa.Array:
+    """Per row. Those that the engine hides are empty."""
+    column = data.columns[layout.query or 0]
+    # An export puts an apostrophe before what a spreadsheet would run as a formula.
+    texts = pc.replace_substring_regex(pc.utf8_trim_whitespace(column.distinct), "^'([-=+@])", r"\1")
+    texts = pc.if_else(pc.match_substring_regex(texts, _NO_QUERY), "", texts).take(column.codes)
+    for index in layout.split_by(_ANONYMIZED):
+        texts = pc.if_else(data.columns[index].each(lambda cell: spelled(cell) in _TRUE), "", texts)
+    return texts
+
+
+def _notes(layout: Layout, left_out: dict[str, list[int]], by_query: SpooledRows | None) -> Iterator[str]:
     unread = ", ".join(cell for cell in layout.unread if spelled(cell) not in headers.KNOWN)
     if layout.service is TABLE and unread:
         yield f"Not read, as they may not add up: {unread}. {Field('column', 'NAME=HEADER')} reads one."
-    if layout.split_by(headers.QUERIES):
-        yield "Rows by query leave out the queries that the engine hides, so their sums run low."
+    if by_query and not by_query.has_hidden:
+        yield (
+            "Rows by query leave out the queries that the engine hides, so their sums run low. "
+            "They never replace totals by page."
+        )
     for reason in (LeftOut.TOTALS, LeftOut.REMARKS, LeftOut.NO_PAGE):
-        if reason in data.left_out:
-            yield f"Left out as {reason}: {_rows_named(layout, data.left_out[reason])}."
+        if reason in left_out:
+            yield f"Left out as {reason}: {_rows_named(layout, left_out[reason])}."
 
 
 def _about_dates(days: set[date], moments: list[datetime], has_times: bool) -> Iterator[str]:
@@ -121,14 +258,6 @@ def _about_dates(days: set[date], moments: list[datetime], has_times: bool) -> I
         f"{each:%z}" == "+0000" and "12:00" < f"{each:%H:%M}" < "23:59" for each in moments
     ):
         yield "all its dates are at one late hour of UTC. If that is your midnight, each is a day too early."
-
-
-def _about_values(values: Values) -> Iterator[str]:
-    if CLICKS in values and (np.floor(values[CLICKS]) < values[CLICKS]).any():
-        yield "some clicks are not whole numbers. Check that a spreadsheet has not taken 1.200 for 1.2."
-    for metric, column in values.items():
-        if metric != POSITION and not is_outcome(metric) and (blank := int(np.isnan(column).sum())):
-            yield f"{metric} are empty in {blank:,} of {len(column):,} rows, and count as unknown there."
 
 
 def _rows_named(layout: Layout, numbers: Sequence[int]) -> str:

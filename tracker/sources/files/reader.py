@@ -10,6 +10,7 @@ from tracker.errors import FileError
 from tracker.next_steps import Field
 from tracker.pages import SITE, Site, commonest_host
 from tracker.sources.files import headers
+from tracker.sources.files.by_query import add_up
 from tracker.sources.files.columns import ParquetTable
 from tracker.sources.files.completeness import mark_cut
 from tracker.sources.files.duplicates import drop_repeats
@@ -19,6 +20,7 @@ from tracker.sources.files.models import FileRows, ReadOptions
 from tracker.sources.files.parse import parse
 from tracker.sources.files.search_console import Download, by_shape, download_of, lists_filters
 from tracker.sources.files.services import PLAUSIBLE, SEARCH_CONSOLE, TABLE, NoDailyDataError
+from tracker.sources.files.spool import Spool
 from tracker.sources.files.tables import ExportTable, Shards, check_given
 from tracker.sources.files.unpack import SHARD_NAME, Exports, unpack
 
@@ -28,8 +30,8 @@ def read_metrics(paths: Sequence[Path], options: ReadOptions) -> list[FileRows]:
     known = headers.KNOWN.union(map(spelled, options.columns))
     found = {name: each for path in paths for name, each in unpack(path, known, options.encoding).items()}
     check_given([table for tables in found.values() for table in tables], options.columns)
-    exports = _regrouped(found, options)
-    return [file for name, tables in exports.items() for file in _read(name, tables, options)]
+    exports, spool = _regrouped(found, options), Spool()
+    return [file for name, tables in exports.items() for file in _read(name, tables, options, spool)]
 
 
 def _regrouped(found: Exports, options: ReadOptions) -> Exports:
@@ -65,7 +67,7 @@ def _with_shards_joined(tables: Sequence[ExportTable]) -> Iterator[ExportTable]:
             yield first
 
 
-def _read(name: str, tables: list[ExportTable], options: ReadOptions) -> Iterator[FileRows]:
+def _read(name: str, tables: list[ExportTable], options: ReadOptions, spool: Spool) -> Iterator[FileRows]:
     download = download_of(name, tables)
     layouts, passed_over = _daily_tables(tables, options)
     if download and (layouts[1:] or sum(map(lists_filters, tables)) > 1):
@@ -74,9 +76,9 @@ def _read(name: str, tables: list[ExportTable], options: ReadOptions) -> Iterato
             "matched to a table. Keep each download in its own zip or folder."
         )
     for layout in layouts:
-        file = parse(layout, options)
+        file = parse(layout, options, spool)
         if download:
-            file = _downloaded(file, options, download)
+            file = _downloaded(file, options, download, spool)
         elif layout is layouts[0] and layout.service is not PLAUSIBLE:
             file.report.warnings += passed_over
         if file.rows.addresses != [""]:
@@ -84,7 +86,10 @@ def _read(name: str, tables: list[ExportTable], options: ReadOptions) -> Iterato
         else:
             page = (download and _filtered_page(file, options, download)) or _given_page(file, options)
             file.rows = replace(file.rows, addresses=[page], all_pages=False)
-        drop_repeats(file)
+        if file.by_query:
+            add_up(file, file.by_query)
+        else:
+            drop_repeats(file)
         if file.cut:
             mark_cut(file, file.cut)
         yield file
@@ -125,11 +130,11 @@ def _preference(layout: Layout, options: ReadOptions) -> tuple[bool, bool]:
     return not wants_pages, not layout.splits
 
 
-def _downloaded(chart: FileRows, options: ReadOptions, download: Download) -> FileRows:
+def _downloaded(chart: FileRows, options: ReadOptions, download: Download, spool: Spool) -> FileRows:
     file, days = chart, set(chart.rows.day.tolist())
     if len(days) == 1 and download.pages_table and not (download.page_filter or options.site or options.page):
         # The download of a single day is the one case in which its list of pages is daily data.
-        file = parse(layout_of(download.pages_table, options, date.fromordinal(*days)), options)
+        file = parse(layout_of(download.pages_table, options, date.fromordinal(*days)), options, spool)
     file.report.kind, file.report.engine = SEARCH_CONSOLE.name, SEARCH_CONSOLE.engine
     file.report.narrowed_by, file.report.is_download = download.other_filters, True
     return file

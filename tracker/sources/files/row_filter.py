@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from enum import StrEnum
 
@@ -12,7 +12,7 @@ from tracker.errors import UsageError
 from tracker.next_steps import Field
 from tracker.pages import SITE, Site
 from tracker.sources.files import headers
-from tracker.sources.files.columns import Column, DataRows, derived, read_columns
+from tracker.sources.files.columns import Column, DataRows, Slice, derived, read_columns
 from tracker.sources.files.dates import checked_date, read_date
 from tracker.sources.files.headers import CHANNEL, DATE, HOST, NTH_DAY, PAGE, is_total, spelled, words
 from tracker.sources.files.layout import Layout
@@ -28,10 +28,18 @@ class LeftOut(StrEnum):
     OTHER_PAGES = "(other)"
 
 
-def data_rows(layout: Layout) -> DataRows:
+def data_rows(layout: Layout) -> Iterator[DataRows]:
+    """A table by query comes in slices, and any other whole."""
+    follows_data = False
+    for part in read_columns(layout.table, whole=layout.query is None):
+        data = _data_in(layout, part, follows_data)
+        follows_data |= bool(len(data.numbers))
+        yield data
+
+
+def _data_in(layout: Layout, part: Slice, follows_data: bool) -> DataRows:
     """Most rows have a date and a page, and pass by column. Only the others are looked at one by one."""
-    table = layout.table
-    numbers, sizes, columns = read_columns(table)
+    table, numbers, sizes, columns = layout.table, part.numbers, part.sizes, part.columns
     dates, addresses = _dates(layout, columns), _addresses(layout, columns)
     is_data = (sizes == table.width) & dates.each(lambda cell: bool(read_date(cell)))
     is_data &= addresses.each(lambda cell: not (_why_no_page(layout, cell) or _page_fault(layout, cell)))
@@ -45,6 +53,7 @@ def data_rows(layout: Layout) -> DataRows:
         dates, addresses, *columns = (column.only(is_data) for column in (dates, addresses, *columns))
         numbers = numbers[is_data]
         first, last = numbers[[0, -1]].tolist() if is_data.any() else (np.inf, 0)
+        first, last = 0 if follows_data else first, last if part.is_last else np.inf
         for number, size, day, address, *row in doubtful:
             if size <= table.width and not any(map(str.strip, row)):
                 continue

@@ -1,27 +1,33 @@
 """A text file or a worksheet as a table: its header under any title rows, and its numbered rows."""
 
 import csv
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from io import BytesIO, TextIOWrapper
 from itertools import chain, filterfalse, islice
 from pathlib import PurePath
+from typing import IO
 
 from tracker.errors import FileError, did_you_mean
 from tracker.next_steps import Field
-from tracker.sources.files.headers import IGNORE, PAGE, spelled
+from tracker.sources.files.headers import IGNORE, PAGE, QUERIES, spelled
 
 Cells = list[str]
 NumberedRows = Iterator[tuple[int, Cells]]
 """Numbered as a spreadsheet would show them."""
+Opener = Callable[[], AbstractContextManager[IO[bytes]]]
+"""Opens a file anew at each call, so that none has to stay in memory."""
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1251", "cp1252")
 _SEPARATORS = "\t;,|"
 _HEADER_WITHIN_ROWS = 50
 _SAMPLE_ROWS = 500
+_ESCAPED_QUOTE = re.compile(rb'\\"([^"\t;,|\r\n]|"[\t;,|\r\n])')
+_DOUBLED_QUOTE = re.compile(rb'""(?<![\\\t;,|\r\n]"")[^\t;,|\r\n]')
 
 
 @dataclass(frozen=True)
@@ -87,17 +93,19 @@ class ExportTable(ABC):
 
 @dataclass(frozen=True)
 class TextTable(ExportTable):
-    read: Callable[[], bytes]
+    opener: Opener
     encoding: str
+    escape: str | None
+    """What stands before a quote inside a cell, if that is not another quote."""
 
     def text(self) -> str:
-        with _lines(self.name, self.read(), self.encoding) as lines:
+        with _lines(self.name, self.opener, self.encoding) as lines:
             return "".join(lines).replace("\r\n", "\n").replace("\r", "\n")
 
     def all_rows(self) -> NumberedRows:
-        split = partial(csv.reader, delimiter=self.separator, skipinitialspace=True)
+        split = partial(csv.reader, delimiter=self.separator, escapechar=self.escape, skipinitialspace=True)
         number = len(self.above) + 1
-        with _lines(self.name, self.read(), self.encoding) as lines:
+        with _lines(self.name, self.opener, self.encoding) as lines:
             try:
                 list(islice(split(lines), number))
                 for line in lines:
@@ -138,18 +146,24 @@ class Shards(ExportTable):
 
 
 def text_table(
-    name: str, content: bytes, read: Callable[[], bytes], known: Container[str], encoding: str | None
+    name: str, sample: bytes, opener: Opener, known: Container[str], encoding: str | None
 ) -> TextTable:
     """The separator is the one under which an early row names the most ``known`` columns."""
-    found = encoding or _encoding(name, content)
-    with _lines(name, content, found) as lines:
+    found = encoding or _encoding(name, sample)
+    with _lines(name, opener, found) as lines:
         head = list(islice(lines, _HEADER_WITHIN_ROWS))
         is_guess = not encoding and found.startswith("cp")
         shown = next(filterfalse(str.isascii, chain(head, lines)), "").rstrip()[:80] if is_guess else ""
     doubt = f"{name} was read as {found}, as in {shown!r}. If that looks wrong, give {Field('encoding')}."
     splits = {separator: _split_at_header(_split(head, separator), known) for separator in _SEPARATORS}
     best = max(splits, key=lambda each: _likeness(splits[each][1], known))
-    return TextTable(name, *splits[best], read, found, separator=best, warnings=(doubt,) if shown else ())
+    above, header = splits[best]
+    # Yandex's export of queries writes a quote as \".
+    is_escaped = set(map(spelled, header)) & set(QUERIES) and _ESCAPED_QUOTE.search(sample)
+    escape = "\\" if is_escaped and not _DOUBLED_QUOTE.search(sample) else None
+    return TextTable(
+        name, above, header, opener, found, escape, separator=best, warnings=(doubt,) if shown else ()
+    )
 
 
 def workbook_tables(name: str, content: bytes, known: Container[str]) -> list[ExportTable]:
@@ -223,10 +237,10 @@ def _encoding(name: str, content: bytes) -> str:
 
 
 @contextmanager
-def _lines(name: str, content: bytes, encoding: str) -> Iterator[Iterator[str]]:
+def _lines(name: str, opener: Opener, encoding: str) -> Iterator[Iterator[str]]:
     try:
-        text = TextIOWrapper(BytesIO(content), encoding, newline="")
-        yield chain([text.readline().removeprefix("\ufeff")], text)
+        with opener() as stream, TextIOWrapper(stream, encoding, newline="") as text:
+            yield chain([text.readline().removeprefix("\ufeff")], text)
     except UnicodeError:
         raise _not_text(name, f"valid {encoding}") from None
 

@@ -5,22 +5,26 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
-from io import BytesIO
+from io import BufferedReader, BytesIO
 from itertools import islice
 from pathlib import Path, PurePath
+from typing import IO, cast
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from tracker.errors import FileError
-from tracker.sources.files.tables import ExportTable, text_table, workbook_tables
+from tracker.sources.files.headers import QUERIES, spelled
+from tracker.sources.files.tables import ExportTable, Opener, text_table, workbook_tables
 
 # Far above real use, so that a wrong file is refused before it costs minutes or memory.
 MEGABYTE = 1_000_000
 MAX_FILE_BYTES = 2_000 * MEGABYTE  # Packed or unpacked. 10,000 pages over 16 months take about 400 MB.
+MAX_QUERY_FILE_BYTES = 20_000 * MEGABYTE  # A table by query is never in memory whole.
 MAX_WORKBOOK_BYTES = 500 * MEGABYTE  # Unpacked.
 MAX_FILES = 5_000  # In one folder or archive.
 _DEEPEST_ARCHIVE = 2
+_SAMPLE_MEGABYTES = 32
 
 SHARD_NAME = re.compile(r"(.*\D)?0{6}\d{6}(\..*)?")  # BigQuery numbers its shards, and may give no ending.
 _ENDINGS = {".csv", ".tsv", ".txt", ".gz", ".zip", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"}
@@ -30,7 +34,7 @@ _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 STANDARD_INPUT = "Standard input"
 Given = Path | bytes
 """A file or a folder, or what was piped in."""
-_Files = dict[str, Callable[[], bytes]]
+_Files = dict[str, Callable[[], IO[bytes]]]
 Exports = dict[str, list[ExportTable]]
 """Tables that came together: the sheets of a workbook, or the other files of one folder."""
 
@@ -49,7 +53,7 @@ def tables_in(given: Given, known: Container[str], encoding: str | None) -> list
     found = (
         unpack(given, known, encoding)
         if isinstance(given, Path)
-        else _exports(name, {name: lambda: given}, known, encoding)
+        else _exports(name, {name: partial(BytesIO, given)}, known, encoding)
     )
     if tables := [table for each in found.values() for table in each if table.width]:
         return tables
@@ -62,21 +66,24 @@ def _exports(
     exports: Exports = {}
     folders: Exports = defaultdict(list)
     for file, source in files.items():
-        read = partial(_content, file, source)
-        content = read()
-        if content.startswith(_ZIP) and (members := _members(file, content, depth)):
-            exports |= _exports(file, members, known, encoding, depth + 1)
-        elif content.startswith((_ZIP, _OLD_EXCEL)):
-            exports[file] = workbook_tables(file, content, known)
-        elif content.startswith(_PARQUET):
+        opener = partial(_opened, file, source)
+        with _readable(file), opener() as stream:
+            start = stream.read(len(_ZIP))
+        if start in (_ZIP, _OLD_EXCEL):
+            content = _content(file, opener)
+            if start == _ZIP and (members := _members(file, content, depth)):
+                exports |= _exports(file, members, known, encoding, depth + 1)
+            else:
+                exports[file] = workbook_tables(file, content, known)
+        elif start == _PARQUET:
             from tracker.sources.files.columns import parquet_table
 
-            table = parquet_table(file, content, read)
-            _check_size(f"Unpacked, {file}", table.unpacked_bytes, MAX_FILE_BYTES)
+            table = parquet_table(file, partial(_seekable, file, opener))
+            _check_size(f"Unpacked, {file}", table.unpacked_bytes, _limit(" ".join(table.header)))
             folders[str(PurePath(file).parent)].append(table)
         else:
-            _check_lines(file, content)
-            folders[str(PurePath(file).parent)].append(text_table(file, content, read, known, encoding))
+            text = text_table(file, _sample(file, opener), opener, known, encoding)
+            folders[str(PurePath(file).parent)].append(text)
     return exports | {name if len(folders) == 1 else folder: tables for folder, tables in folders.items()}
 
 
@@ -112,28 +119,64 @@ def _members(name: str, content: bytes, depth: int) -> _Files | None:
     }
 
 
-def _from_archive(name: str, archive: ZipFile, member: ZipInfo) -> bytes:
+def _from_archive(name: str, archive: ZipFile, member: ZipInfo) -> IO[bytes]:
     try:
-        return archive.read(member)
+        return archive.open(member)
     except RuntimeError:
         raise FileError(f"{name} is locked or packed in a rare way. Unpack it first.") from None
 
 
-def _from_disk(path: Path) -> bytes:
-    _check_size(str(path), path.stat().st_size, MAX_FILE_BYTES)
+def _from_disk(path: Path) -> IO[bytes]:
+    _check_size(str(path), path.stat().st_size, MAX_QUERY_FILE_BYTES)
     if not path.is_file():
         raise FileError(f"{path} is a pipe or a device. Save it to a file first.")
-    return path.read_bytes()
+    return path.open("rb")
 
 
-def _content(name: str, source: Callable[[], bytes]) -> bytes:
-    """Read anew at each call, so that a folder is never in memory all at once."""
-    with _readable(name):
-        content = source()
-        if content.startswith(_GZIP):
-            content = gzip.GzipFile(fileobj=BytesIO(content)).read(MAX_FILE_BYTES + 1)
+@contextmanager
+def _opened(name: str, source: Callable[[], IO[bytes]]) -> Iterator[IO[bytes]]:
+    with ExitStack() as stack:
+        with _readable(name):
+            stream = stack.enter_context(source())
+            is_packed = stream.read(len(_GZIP)) == _GZIP
+            stream.seek(0)
+        yield cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream))) if is_packed else stream
+
+
+@contextmanager
+def _seekable(name: str, opener: Opener) -> Iterator[IO[bytes]]:
+    """To go back in a packed file is to unpack it again."""
+    with opener() as stream:
+        yield stream if isinstance(stream, BufferedReader) else BytesIO(_content(name, opener))
+
+
+def _content(name: str, opener: Opener) -> bytes:
+    with _readable(name), opener() as stream:
+        content = stream.read(MAX_FILE_BYTES + 1)
     _check_size(name, len(content), MAX_FILE_BYTES)
     return content
+
+
+def _sample(name: str, opener: Opener) -> bytes:
+    """Check a text from end to end. Returns its first lines, and later ones that show how it is written."""
+    sample, rest, size, limit = list[bytes](), b"", 0, 0
+    with _readable(name), opener() as stream:
+        while block := stream.read(MEGABYTE):
+            size, limit = size + len(block), limit or _limit(block[:1_000].decode(errors="ignore"))
+            _check_size(name, size, limit)
+            end = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
+            if len(block) < MEGABYTE:
+                end = len(block)
+            elif not end:
+                raise FileError(f"{name} has a line longer than the limit of 1 MB. Give a CSV table.")
+            lines, rest = rest + block[:end], block[end:]
+            if not sample or (len(sample) < _SAMPLE_MEGABYTES and (not lines.isascii() or b"\\" in lines)):
+                sample.append(lines)
+    return b"".join(sample)
+
+
+def _limit(start: str) -> int:
+    return MAX_QUERY_FILE_BYTES if any(word in spelled(start) for word in QUERIES) else MAX_FILE_BYTES
 
 
 @contextmanager
@@ -151,9 +194,3 @@ def _check_size(name: str, size: int, limit: int) -> None:
         raise FileError(
             f"{name} holds more than the limit of {limit // MEGABYTE:,} MB. Split it into smaller CSV files."
         )
-
-
-def _check_lines(name: str, content: bytes) -> None:
-    for end in range(MEGABYTE, len(content), MEGABYTE):
-        if all(content.find(mark, end - MEGABYTE, end) < 0 for mark in b"\n\r"):
-            raise FileError(f"{name} has a line longer than the limit of 1 MB. Give a CSV table.")

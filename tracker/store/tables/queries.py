@@ -28,3 +28,15 @@ class QueryDayRow(TableModel, table=True):
     pages: int
     rows: int
     packed: bytes  # Last, so that SQLite reads the other columns without it.
+
+
+class OverwrittenQueriesRow(TableModel, table=True):
+    """A source's day as it was before an import."""
+
+    __tablename__ = "overwritten_queries"
+
+    id: int = Field(default=None, primary_key=True)
+    entry_id: int = Field(default=None, foreign_key="journal.id")
+    source: str
+    day: date
+    packed: bytes | None  # None once another writer has changed the day.

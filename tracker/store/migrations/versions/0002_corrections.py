@@ -84,3 +84,13 @@ def _add_queries() -> None:
         sa.Column("packed", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("source", "day", name=op.f("pk_query_day")),
     )
+    op.create_table(
+        "overwritten_queries",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("entry_id", sa.Integer(), nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("packed", sa.LargeBinary()),
+        sa.ForeignKeyConstraint(["entry_id"], ["journal.id"], name=op.f("fk_overwritten_queries_entry_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_overwritten_queries")),
+    )
