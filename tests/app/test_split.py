@@ -20,6 +20,11 @@ def test_a_section_is_split_into_balanced_halves(tracker, site):
     assert len(split["test"]) == len(split["control"])
     assert split["test_per_day"] == pytest.approx(split["control_per_day"], rel=0.03)
     assert 0 < split["detectable_lift"] < 0.2
+    halves = [
+        *(f"--page={page}" for page in split["test"]),
+        *(f"--control={page}" for page in split["control"]),
+    ]
+    assert tracker.json("add --change title", *halves)["detectable_lift"] == split["detectable_lift"]
 
 
 def test_the_seed_decides_the_draw(tracker, site):

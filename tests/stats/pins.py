@@ -6,6 +6,7 @@ records the cases that the current ``METHOD_VERSION`` has no results for. It nev
 """
 
 import json
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from tracker.days import Span
 from tracker.stats.effect import METHOD_VERSION, analyse
 from tracker.stats.pooling import Estimate, Pool
 from tracker.stats.power import detectable_lift, log_se_by_page, similar_pages_needed
+from tracker.stats.year_ago import YearAgo
 
 RECORD = Path(__file__).parent / "pinned" / f"method_{METHOD_VERSION}.json"
 WINDOW = slice(-21, None)
@@ -65,6 +67,13 @@ def drifting_site(seed):
     return scaled(site(seed, pages=40), slice(12), EVERY, np.exp(walk(RandomState(seed), 1, 250, 0.04)))
 
 
+def sectioned_site(seed, sizes, moved, factor, **shape):
+    """Sections of those ``sizes``, of which the one numbered ``moved`` moves in the window."""
+    sections = np.repeat(np.arange(len(sizes)), sizes)
+    panel = replace(site(seed, pages=len(sections), **shape), sections=sections)
+    return scaled(panel, sections == moved, WINDOW, factor)
+
+
 def verdict(panel, tested=1, window_days=21, settle_days=0, controls=None):
     """All that is said of a change to the first ``tested`` pages whose window ends with the panel."""
     test = (
@@ -84,6 +93,10 @@ def verdict(panel, tested=1, window_days=21, settle_days=0, controls=None):
         "skipped_pages": len(analysis.skipped_pages),
         "input_days": analysis.inputs.values.shape[1],
     }
+    if shifts := analysis.diagnostics.section_shifts:
+        figures["section_shifts"] = checksum([shift.move for shift in shifts])
+    if analysis.year_ago:
+        figures["year_ago"] = checksum(list(vars(analysis.year_ago).values()))
     if analysis.curve:
         lines = ("actual", "expected", "low", "high", "year_ago")
         figures |= {f"curve_{line}": checksum(getattr(analysis.curve, line)) for line in lines}
@@ -113,6 +126,18 @@ def pooling(seed, count, mean, spread):
         "pulls_both_ways": pool.pulls_both_ways,
         "contrasts": checksum(pool.contrasts(np.arange(count) < np.array([[2], [count // 2]]))),
     }
+
+
+def seasonal_pool(heights):
+    lifts, then = RandomState(42).normal(heights, 0.1, (2, len(heights)))
+    years_ago = [YearAgo(last, 0.1, this - last, 0.14) for this, last in zip(lifts, then, strict=True)]
+    pool = Pool(
+        [
+            Estimate(lift / 2, 0.12, Span.starting(on(9 * n), 21), [f"/p{n}"], year_ago=year_ago)
+            for n, (lift, year_ago) in enumerate(zip(lifts, years_ago, strict=True))
+        ]
+    )
+    return {**vars(pool.overall), "taken_off": pool.season and pool.season.taken_off}
 
 
 def sweep(case, settings):
@@ -156,6 +181,11 @@ CASES = {
     "a site-wide fall": lambda: verdict(scaled(site(7), EVERY, WINDOW, 0.02)),
     "a group": lambda: verdict(scaled(site(8, pages=120), slice(20), WINDOW, 1.1), 20),
     "a group that drifts as one": lambda: verdict(drifting_site(9), 12),
+    "its own section falls": lambda: verdict(sectioned_site(37, [14, 12, 10], 0, 0.5), 4),
+    "another section rises, on a large site": lambda: verdict(sectioned_site(38, [60] * 8, 1, 1.7), 3),
+    "a whole section": lambda: verdict(sectioned_site(39, [8, 12, 10, 9], 1, 0.6), 8),
+    "a whole section, against one other": lambda: verdict(sectioned_site(40, [6, 20], 1, 0.45), 6),
+    "quiet sections": lambda: verdict(sectioned_site(41, [60, 60, 2, 3], 0, 2, level=0.4), 20),
     "quiet pages in bundles": lambda: verdict(site(10, pages=160, level=0.4), 40),
     "a ratio": lambda: verdict(ctr_site(11, level=300)),
     "a ratio of quiet pages": lambda: verdict(ctr_site(12, level=3), 4),
@@ -195,6 +225,10 @@ CASES = {
     "planning on a large site": lambda: planning(site(36, pages=2400, days=50), [0.0125]),
     "planning with steady traffic": lambda: planning(steady(900, pages=3), []),
     "rises and falls in a pool": lambda: sweep(both_ways, np.arange(2, 8, 0.1)),
+    "a pool's peaks": lambda: sweep(lambda height: seasonal_pool([height] * 8), np.arange(0, 0.3, 0.02)),
+    "a pool's peaks and slumps": lambda: sweep(
+        lambda height: seasonal_pool([height, -height] * 4), np.arange(0, 0.3, 0.02)
+    ),
     "planning": lambda: planning(site(26, pages=80)),
     "a pool that agrees": partial(pooling, 27, 12, 0.1, 0.02),
     "a pool that disagrees": partial(pooling, 28, 16, 0.0, 0.3),

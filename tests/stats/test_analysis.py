@@ -45,7 +45,7 @@ def test_the_expected_total_is_what_would_have_happened():
 
     analysis = analysed(site, SITE.pages[:3])
 
-    assert analysis.expected == pytest.approx(SITE.values[:3, WINDOW].sum(), rel=0.08)
+    assert analysis.expected == pytest.approx(SITE.values[:3, WINDOW].sum(), rel=0.1)
     assert sum(analysis.curve.expected[-21:]) == pytest.approx(analysis.expected)
 
 

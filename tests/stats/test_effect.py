@@ -138,6 +138,8 @@ def test_lists_integers_and_datetimes_are_accepted():
         ({"values": [[1], [2, 3]]}, "equal length"),
         ({"values": [[1], [np.inf]]}, "infinite"),
         ({"weights": [[1, 2], [3, 4]]}, "shape"),
+        ({"sections": ["/a"]}, "a section for each of the 2 pages"),
+        ({"sections": "ab"}, "a section for each"),
     ],
 )
 def test_a_malformed_panel_is_refused(fault, message):

@@ -13,17 +13,19 @@ DAY = 228
 
 
 @pytest.mark.parametrize("tested", [1, 6])
-def test_a_lift_of_the_detectable_size_is_found_about_four_times_in_five(tested):
-    effects = []
+def test_a_lift_of_the_detectable_size_is_found_four_times_in_five_and_a_smaller_one_is_not(tested):
+    """The margin is set for real traffic, which is wilder than this."""
+    effects = {1: [], 0.75: []}
     for seed in range(70):
         rng = np.random.default_rng(seed)
         expected = rates(rng)
         site = panel_of(rng.poisson(expected))
         lift = detectable_lift(site, site.pages[:tested], on(DAY), 21)
-        site.values[:tested, DAY + 1 :] = rng.poisson(expected[:tested, DAY + 1 :] * (1 + lift))
-        effects.append(effect_at_end(site, tested))
+        for part, found in effects.items():
+            site.values[:tested, DAY + 1 :] = rng.poisson(expected[:tested, DAY + 1 :] * (1 + lift) ** part)
+            found.append(effect_at_end(site, tested))
 
-    assert 0.7 <= share_found(effects) <= 0.92
+    assert share_found(effects[0.75]) < 0.78 <= share_found(effects[1])
 
 
 def test_only_days_before_the_change_are_used():

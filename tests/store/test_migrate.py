@@ -10,6 +10,7 @@ from tests.support.small_project import fill_project, load_dump, release_a_migra
 from tracker.app.project import Project
 from tracker.app.transactions import writing
 from tracker.errors import StorageError
+from tracker.stats.effect import METHOD_VERSION
 from tracker.store import backup, migrate
 from tracker.store.database import REVISION
 from tracker.store.tables import all_tables
@@ -39,7 +40,12 @@ def test_every_released_schema_opens_whole(tracker, clock, revision):
         assert compare_metadata(MigrationContext.configure(connection), all_tables()) == []
     for line in ("show 1", "journal", "rules", "suggest", "run"):
         assert tracker.json(line)
-    assert tracker.json("verify 1", status=None)["checks"]  # A later method may give another answer.
+    [check] = tracker.json("verify 1")["checks"]  # A later method may give another answer, and says so.
+    assert ("The stored result stands" in tracker("verify 1").out) == (
+        check["stored_method"] < METHOD_VERSION
+    )
+    assert tracker.json("rules")[0]["evidence"] == [1]
+    assert tracker.json("show 1")["result"] == listed[0]["result"]
     assert tracker.json("add --page /blog/p5 --change title")["baseline"]["known_days"] == 28
 
 

@@ -12,7 +12,7 @@ from tracker.learning.suggest.candidates import find_candidates
 from tracker.learning.suggest.constraints import KnownTest, Situation
 from tracker.learning.suggest.explain import best_tests
 from tracker.learning.suggest.next_tests import EXPLORED_KINDS
-from tracker.stats.effect import estimate_effect
+from tracker.stats.effect import analyse
 from tracker.stats.panel import Panel
 
 WINDOW = 21
@@ -64,13 +64,16 @@ class Lab:
         return self.days[first : first + count]
 
     def effect(self, pages, day, lift):
+        return self.measured(pages, day, lift)[0]
+
+    def measured(self, pages, day, lift):
         key = (tuple(sorted(pages)), day, lift)
         if key not in self.effects:
             self.effects[key] = self._measure(*key)
         return self.effects[key]
 
     def evidence(self, number, pages, day, lift, change="title", section=None):
-        effect = self.effect(pages, day, lift)
+        effect, year_ago = self.measured(pages, day, lift)
         return Evidence(
             hypothesis_id=number,
             change=change,
@@ -82,6 +85,7 @@ class Lab:
             window=Span.starting(self.date(day + 1), WINDOW),
             log_lift=effect.log_lift,
             log_se=effect.log_se,
+            year_ago=year_ago,
             left_out=effect.reason if effect.lift is None else None,
         )
 
@@ -103,7 +107,8 @@ class Lab:
         counts, rng = values[rows, day + 1 :], np.random.default_rng([day, *rows])
         more = rng.poisson(counts * lift) if lift >= 0 else -rng.binomial(counts.astype(int), -lift)
         values[rows, day + 1 :] += more
-        return estimate_effect(Panel(self.pages, self.start, values), pages, self.date(day), WINDOW)
+        analysis = analyse(Panel(self.pages, self.start, values), pages, self.date(day), WINDOW)
+        return analysis.effect, analysis.year_ago
 
 
 def after_each(evidence, section):

@@ -10,16 +10,16 @@ from tracker.app.plan import every_page, proposal_of
 from tracker.app.project import Project
 from tracker.app.transactions import reading
 from tracker.errors import FileError, UsageError, did_you_mean
+from tracker.hypotheses.design import set_up
 from tracker.hypotheses.measure.context import MeasureContext
-from tracker.hypotheses.models import Hypothesis, Status
-from tracker.hypotheses.request import HypothesisInput as HypothesisInput, pages_matching
+from tracker.hypotheses.models import Frame, Hypothesis, Status
+from tracker.hypotheses.request import HypothesisInput as HypothesisInput, NewHypothesis, pages_matching
 from tracker.metrics import IMPRESSIONS
 from tracker.next_steps import Field
 from tracker.pages import section_of
 from tracker.stats.arrays import filled, mean
 from tracker.stats.model.controls import mean_weeks
-from tracker.stats.panel import cut
-from tracker.stats.power import detectable_lift
+from tracker.stats.panel import Panel, cut
 from tracker.stats.randomization import balanced_halves
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction
@@ -57,11 +57,14 @@ def split(
         pages = [*request.pages, *(page for section in sections for page in _pages_in(tx, section))]
         context, proposal = MeasureContext(tx), proposal_of(tx, replace(request, pages=pages))
         frame, site = every_page(context, proposal)
-        taken, today = _pages_in_open_tests(context.hypotheses), tx.today
-    panel = cut(site, sorted(proposal.pages))
+        groups = _halves(context, proposal, frame, cut(site, sorted(proposal.pages)), seed)
+    return _written(groups, out) if out else groups
+
+
+def _halves(context: MeasureContext, proposal: NewHypothesis, frame: Frame, panel: Panel, seed: int) -> Split:
     weeks = np.maximum(mean_weeks(panel.volumes, panel.values.shape[1], _WEEKS), 0)
     names, per_day = np.array(panel.pages), filled(mean(weeks))
-    is_taken = np.isin(names, list(taken))
+    is_taken = np.isin(names, list(_pages_in_open_tests(context.hypotheses)))
     is_free = ~is_taken & (per_day > 0)
     if is_free.sum() < _LEAST_PAGES:
         raise UsageError(
@@ -71,22 +74,21 @@ def split(
         )
     is_tested = balanced_halves(weeks[:, is_free], seed)
     test, control = np.flatnonzero(is_free)[is_tested], np.flatnonzero(is_free)[~is_tested]
-    groups = Split(
-        test=names[test].tolist(),
-        control=names[control].tolist(),
+    design = replace(proposal, pages=tuple(names[test].tolist()), controls=tuple(names[control].tolist()))
+    trial = set_up(context.traffic, design, frame, context.tx.today, context.hypotheses)
+    return Split(
+        test=list(design.pages),
+        control=list(design.controls),
         seed=seed,
         metric=frame.metric,
         balanced_on=frame.metric if panel.weights is None else IMPRESSIONS,
         test_per_day=float(per_day[test].sum()),
         control_per_day=float(per_day[control].sum()),
         window_days=proposal.window_days,
-        detectable_lift=detectable_lift(
-            panel, names[test].tolist(), today, proposal.window_days, controls=names[control].tolist()
-        ),
+        detectable_lift=trial.detectable_lift() if trial else None,
         in_open_tests=names[is_taken].tolist(),
         without_traffic=names[~is_taken & ~is_free].tolist(),
     )
-    return _written(groups, out) if out else groups
 
 
 def _pages_in(tx: Transaction, typed: str) -> list[str]:

@@ -113,9 +113,9 @@ def set_up(
         and known(cut(whole, controls(), days)).any(axis=1).sum() < FEW_CONTROLS
     ):
         with_totals = stack([cut(totals, days=days_of(tested)), added_up(tested, "")])
-        return trial(
-            stack([tested, added_up(with_totals, REST_OF_SITE, signs=[1, -1])]), Comparison.REST_OF_SITE
-        )
+        panel = stack([tested, added_up(with_totals, REST_OF_SITE, signs=[1, -1])])
+        # The rest of the site holds every section, so it is no section of its own.
+        return trial(replace(panel, sections=[SITE] * len(panel.pages)), Comparison.REST_OF_SITE)
     if not (design.redirects or design.controls):
         # The usual case shares the loaded panel: a copy of a large site would cost more than the estimate.
         return replace(trial(whole, Comparison.UNTOUCHED_PAGES), unfit=disturbed)
@@ -130,7 +130,7 @@ def pack(trial: Trial) -> bytes:
     """A line of JSON, then the values and any weights in NumPy's format, all compressed."""
     panel = trial.panel
     header = {name: value for name, value in vars(trial).items() if name not in ("panel", "unfit")}
-    header |= {"all_pages": list(panel.pages), "start": panel.start}
+    header |= {"all_pages": list(panel.pages), "start": panel.start, "sections": list(panel.section_names)}
     buffer = io.BytesIO()
     buffer.write(json.dumps(header, default=str).encode() + b"\n")
     np.save(
@@ -145,8 +145,9 @@ def unpack(packed: bytes) -> Trial:
     buffer = io.BytesIO(zlib.decompress(packed))
     header = json.loads(buffer.readline())
     values, *weights = np.load(buffer).astype(np.float64)
+    start, sections = date.fromisoformat(header["start"]), header.get("sections")  # Method 1 stored none.
     return Trial(
-        panel=Panel(header["all_pages"], date.fromisoformat(header["start"]), values, *weights),
+        panel=Panel(header["all_pages"], start, values, weights[0] if weights else None, sections),
         pages=header["pages"],
         comparison=Comparison(header["comparison"]),
         changed_on=date.fromisoformat(header["changed_on"]),

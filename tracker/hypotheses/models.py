@@ -10,6 +10,7 @@ from typing import Self
 from tracker.days import BASELINE_DAYS, Span
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 from tracker.phrases import Phrase
+from tracker.stats.year_ago import YearAgo
 
 NEGLIGIBLE_LIFT = 0.05
 LEAST_INTERIM_DAYS = 3
@@ -138,6 +139,10 @@ class Result:
     log_lift: float | None = None
     log_se: float | None = None
     control_pages: int = 0
+    controls: tuple[str, ...] = ()
+    """Their names. Method 1 stored only their number."""
+    year_ago: YearAgo | None = None
+    """What a rule holds this result against, to keep a season out."""
     competing_pages: tuple[str, ...] = ()
     spoiled_by: Phrase | None = None
     """What the live page or a competing page showed that keeps this from being evidence."""

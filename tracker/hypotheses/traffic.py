@@ -10,7 +10,7 @@ import numpy as np
 from tracker.days import Span
 from tracker.hypotheses.models import BeforeAfter, Counts, DatedFrame, Frame
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
-from tracker.pages import SITE
+from tracker.pages import SITE, section_of
 from tracker.stats.arrays import Floats, divided, filled, mean
 from tracker.stats.panel import Panel, added_up, cut, days_of, known
 from tracker.store.daily import load_panel
@@ -85,11 +85,11 @@ class Traffic:
 
     def _load(self, series: Series, including: Sequence[str]) -> Panel | None:
         if series.metric not in (CTR, POSITION):
-            return load_panel(self._transaction, series, including)
+            return self._read(series, including)
         panel = (
             self._panel(replace(series, metric=CLICKS), including)
             if series.metric == CTR
-            else load_panel(self._transaction, series, including)
+            else self._read(series, including)
         )
         impressions = self._panel(replace(series, metric=IMPRESSIONS), panel.pages) if panel else None
         if panel is None or (impressions is None and series.metric == CTR):
@@ -101,6 +101,11 @@ class Traffic:
         return replace(
             panel, values=values, weights=np.where(np.isnan(values) & (weights > 0), np.nan, weights)
         )
+
+    def _read(self, series: Series, including: Sequence[str]) -> Panel | None:
+        panel = load_panel(self._transaction, series, including)
+        named = self._transaction.sections
+        return panel and replace(panel, sections=[section_of(page, named) for page in panel.pages])
 
 
 def _merged(panel: Panel, addresses: Mapping[str, Sequence[str]]) -> Panel:

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date
-from math import expm1
 
 from tracker.hypotheses.models import COMPETING_PAGE, NEGLIGIBLE_LIFT, Finding, Hypothesis, Result, Verdict
 from tracker.hypotheses.wording import percent, verdict_name
-from tracker.learning.rules.evidence import DETECTABLE
 from tracker.learning.rules.models import Rule, RuleStatus
 from tracker.metrics import POSITION
 from tracker.next_steps import Step
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
+from tracker.stats.power import lift_detected_at
 
 KEEP, REVERT, RETEST, CONFIRM, REPAIR, NOTHING = "keep", "revert", "retest", "confirm", "repair", "nothing"
 INSPECT = "inspect"
@@ -48,7 +47,7 @@ def explain(result: Result) -> Phrase:
             "This does not mean that the change did nothing. The test could have seen a lift of about "
             "{detectable:.0%}, and would probably miss a smaller one. The true effect may be anywhere from "
             "{low} to {high}; anything beyond that is unlikely.",
-            detectable=expm1(DETECTABLE * result.log_se),
+            detectable=lift_detected_at(result.log_se),
             **ends,
         )
     if result.verdict == Verdict.NO_EFFECT:

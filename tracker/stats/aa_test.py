@@ -47,7 +47,8 @@ def placebos(
         if not rows.size or (row := int(rng.choice(rows)), day) in tried:
             continue
         page = panel.pages[row]
-        effect = estimate_effect(_only(panel, is_untouched), [page], changed_on, window_days)
+        untouched = panel.take(np.flatnonzero(is_untouched)) if touched else panel
+        effect = estimate_effect(untouched, [page], changed_on, window_days)
         if effect.low is None or effect.high is None:
             continue
         before = panel.values[row, max(day - max(window_days, 7), 0) : day]
@@ -78,12 +79,3 @@ def _worth_testing(panel: Panel, day: int, window_days: int) -> Mask:
     activity = (known.mean(axis=1) >= _MIN_KNOWN) * (baseline > 0).mean(axis=1)
     worth: Mask = activity >= _BUSY if activity.max() >= _BUSY else activity > 0
     return worth
-
-
-def _only(panel: Panel, kept: Mask) -> Panel:
-    if kept.all():
-        return panel
-    pages = [page for page, is_kept in zip(panel.pages, kept, strict=True) if is_kept]
-    return Panel(
-        pages, panel.start, panel.values[kept], None if panel.weights is None else panel.weights[kept]
-    )

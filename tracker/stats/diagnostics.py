@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
+from math import expm1
 
 import numpy as np
 
 from tracker.days import BASELINE_DAYS
 from tracker.stats.arrays import Floats, divided, filled, mean, median
+from tracker.stats.model.controls import Sample
 from tracker.stats.model.fit import Fit
 from tracker.stats.model.season import years_before
 
@@ -15,6 +17,18 @@ _MIN_DRIFT = 0.01
 _MIN_WEEKS = 8
 _SPIKE = 5.0  # Times the usual day.
 _SPIKE_EVENTS = 20  # Above it, so that a quiet page's good day is no spike.
+_SECTION_SHIFT, _SECTION_SHIFT_Z = np.log(1.2), 3.0
+_MEDIAN_SE = 1.25  # Against that of a mean.
+
+
+@dataclass(frozen=True)
+class SectionShift:
+    """A section whose untouched pages moved unlike the rest of the site. Moves are fractions."""
+
+    section: str
+    move: float
+    others: float | None
+    """The move of the typical section. None if all the controls are in this one, and no tested page is."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +36,11 @@ class Diagnostics:
     """Moves are fractions, from the baseline to the window; None is unknown."""
 
     site_shift: float | None = None
-    """The typical control page's move."""
+    """The controls' move that was taken off: the site's, and as far as it is known the own section's."""
+    section_shifts: tuple[SectionShift, ...] = ()
+    """The furthest first."""
+    sections_without_controls: tuple[str, ...] = ()
+    """The tested sections that hold none of the controls, if half of the tested pages are in them."""
     year_ago_page: float | None = None
     year_ago_controls: float | None = None
     prior_trend: float | None = None
@@ -33,7 +51,7 @@ class Diagnostics:
     spike_ratio: float | None = None
 
 
-def diagnose(fit: Fit, start: date) -> Diagnostics:
+def diagnose(sample: Sample, fit: Fit) -> Diagnostics:
     series, observed = fit.series, fit.observed
     tested, controls = slice(series.tested), slice(series.tested, None)
     baseline, moves = (
@@ -44,18 +62,56 @@ def diagnose(fit: Fit, start: date) -> Diagnostics:
     trend = _prior_trend(fit)
     spike = _spike(fit)
     return Diagnostics(
-        site_shift=_fraction(fit.site_move) if series.controls else None,
+        site_shift=_fraction(fit.control_move) if series.controls else None,
+        section_shifts=_section_shifts(fit) if series.controls else (),
+        sections_without_controls=_sections_without_controls(sample, fit) if series.controls else (),
         year_ago_page=_fraction(year_ago),
         year_ago_controls=_fraction(median(moves[controls])) if series.controls else None,
         prior_trend=_fraction(trend),
         prior_trend_z=None if np.isnan(trend) else trend / _usual_drift(fit),
-        spike_day=start + timedelta(spike[0]) if spike else None,
+        spike_day=sample.panel.start + timedelta(spike[0]) if spike else None,
         spike_ratio=spike[1] if spike else None,
     )
 
 
 def _fraction(log: Floats | float) -> float | None:
     return None if np.isnan(log) else float(np.expm1(log))
+
+
+def _section_shifts(fit: Fit) -> tuple[SectionShift, ...]:
+    found = _moves_by_section(fit)
+    own = {fit.series.section_names[section] for section in fit.series.sections[: fit.series.tested]}
+    if len(found) > 1:
+        # Of two sections in the middle, the one that moved less is the typical one.
+        middle = sorted(found.values())[(len(found) - 1) // 2 : len(found) // 2 + 1]
+        typical, typical_se = min(middle, key=lambda each: abs(each[0]))
+    elif own.isdisjoint(found):
+        typical, typical_se = 0.0, 0.0
+    else:
+        return ()
+    return tuple(
+        SectionShift(name, expm1(move), expm1(typical) if len(found) > 1 else None)
+        for name, (move, se) in sorted(found.items(), key=lambda item: -abs(item[1][0] - typical))
+        if abs(move - typical) > max(_SECTION_SHIFT, _SECTION_SHIFT_Z * np.hypot(se, typical_se))
+    )
+
+
+def _moves_by_section(fit: Fit) -> dict[str, tuple[float, float]]:
+    """The median move of each section's controls, and its standard error. One page speaks for no section."""
+    series, found = fit.series, {}
+    for section, name in enumerate(series.section_names):
+        inside = series.tested + np.flatnonzero(series.sections[series.tested :] == section)
+        if name is not None and len(inside) > 1:
+            se = _MEDIAN_SE * float(np.linalg.norm(fit.scales[inside])) / len(inside)
+            found[name] = (float(median(fit.observed.moves[0, inside])), se)
+    return found
+
+
+def _sections_without_controls(sample: Sample, fit: Fit) -> tuple[str, ...]:
+    names = sample.panel.section_names
+    covered = {names[row] for row in np.intersect1d(sample.controls, fit.series.rows)}
+    uncovered = [names[row] for row in sample.tested if names[row] not in covered]
+    return tuple(dict.fromkeys(uncovered)) if 2 * len(uncovered) >= len(sample.tested) else ()
 
 
 def _prior_trend(fit: Fit) -> float:

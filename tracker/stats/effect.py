@@ -15,8 +15,9 @@ from tracker.stats.model.controls import select
 from tracker.stats.model.fit import Fit, fit
 from tracker.stats.model.series import DailySeries, daily_series
 from tracker.stats.panel import Panel
+from tracker.stats.year_ago import YearAgo
 
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,12 @@ class Analysis:
     """The least part of the panel that gives the same answer."""
     calibration: Literal["controls", "own_past"] = "controls"
     controls: tuple[str, ...] = ()
+    """The names of the control pages."""
     skipped_pages: tuple[str, ...] = ()
     """Tested pages with too little data to count."""
     expected: float | None = None
     """The total of the window's known days (their mean, for a ratio) had nothing been changed."""
+    year_ago: YearAgo | None = None
     curve: Curve | None = None
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
 
@@ -89,8 +92,9 @@ def analyse(
         controls=sample.names(np.intersect1d(sample.controls, series.rows)),
         skipped_pages=sample.names(np.union1d(sample.skipped, np.setdiff1d(sample.tested, series.rows))),
         expected=expected,
+        year_ago=fitted.year_ago,
         curve=curve,
-        diagnostics=diagnose(fitted, sample.panel.start),
+        diagnostics=diagnose(sample, fitted),
     )
 
 

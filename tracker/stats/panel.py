@@ -1,7 +1,8 @@
 """Daily values of many pages, and ways to cut and add them up."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
@@ -10,7 +11,9 @@ import numpy as np
 
 from tracker.days import Span
 from tracker.errors import ArgumentError
-from tracker.stats.arrays import Floats, Mask, divided
+from tracker.stats.arrays import Floats, Ints, Mask, divided
+
+_FIRST_FOLDER = re.compile(r"(?:\w+:)?(?://[^/]*)?+/?+[^/?#]+(?=/[^?#])")
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,12 +21,14 @@ class Panel:
     """``values`` is pages × days from ``start``; NaN is unknown. Lists and integers are accepted.
 
     For a mean or a ratio (position, CTR), ``weights`` holds the impressions behind each value.
+    ``sections`` names a section for each page. Without it, that is the first folder of the page's name.
     """
 
     pages: Sequence[str]
     start: date
     values: Floats
     weights: Floats | None = None
+    sections: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         pages = as_names("pages", self.pages)
@@ -34,12 +39,34 @@ class Panel:
         weights = None if self.weights is None else _as_grid("weights", self.weights, len(pages))
         if weights is not None and weights.shape != values.shape:
             raise ArgumentError(f"`weights` has the shape {weights.shape}, but `values` has {values.shape}.")
+        sections = None if self.sections is None else _as_sections(self.sections, len(pages))
         # The record is frozen, so the checked forms go straight into its dictionary.
-        vars(self).update(pages=pages, start=as_day("start", self.start), values=values, weights=weights)
+        start = as_day("start", self.start)
+        vars(self).update(pages=pages, start=start, values=values, weights=weights, sections=sections)
 
     @cached_property
     def row_of(self) -> dict[str, int]:
         return {page: row for row, page in enumerate(self.pages)}
+
+    @cached_property
+    def section_names(self) -> Sequence[str]:
+        return self.sections or [_first_folder(page) for page in self.pages]
+
+    @cached_property
+    def section_codes(self) -> Ints:
+        """A number for each page's section."""
+        codes: dict[str, int] = {}
+        return np.array([codes.setdefault(name, len(codes)) for name in self.section_names], np.int64)
+
+    def take(self, rows: Ints, days: slice = slice(None)) -> "Panel":
+        """Those rows, and those columns counted from the first."""
+        return Panel(
+            [self.pages[row] for row in rows],
+            self.start + timedelta(days.start or 0),
+            self.values[rows, days],
+            None if self.weights is None else self.weights[rows, days],
+            self.sections and [self.sections[row] for row in rows],
+        )
 
     @property
     def volumes(self) -> Floats:
@@ -57,6 +84,18 @@ def as_day(argument: str, day: date) -> date:
     if not isinstance(day, date):
         raise ArgumentError(f"`{argument}` must be a datetime.date, not {day!r}.")
     return day.date() if isinstance(day, datetime) else day
+
+
+def _as_sections(sections: Sequence[str], pages: int) -> list[str]:
+    is_list = hasattr(sections, "__iter__") and not isinstance(sections, str | Mapping)
+    if not is_list or len(names := list(map(str, sections))) != pages:
+        raise ArgumentError(f"`sections` must be a list with a section for each of the {pages} pages.")
+    return names
+
+
+def _first_folder(page: str) -> str:
+    folder = _FIRST_FOLDER.match(str(page))
+    return folder[0] if folder else "/"
 
 
 def _as_grid(argument: str, numbers: Floats, pages: int) -> Floats:
@@ -94,9 +133,12 @@ def cut(panel: Panel, pages: Sequence[str] | None = None, days: Span | None = No
             ]
         return grid
 
-    return Panel(
-        list(pages), days.first, part(panel.values), None if panel.weights is None else part(panel.weights)
-    )
+    sections = panel.sections and [
+        panel.sections[row] if row >= 0 else _first_folder(page)
+        for page, row in zip(pages, rows, strict=True)
+    ]
+    weights = None if panel.weights is None else part(panel.weights)
+    return Panel(list(pages), days.first, part(panel.values), weights, sections)
 
 
 def stack(panels: Iterable[Panel]) -> Panel:
@@ -108,6 +150,7 @@ def stack(panels: Iterable[Panel]) -> Panel:
         first.start,
         np.vstack([each.values for each in (first, *rest)]),
         np.vstack(weights) if weights else None,
+        [section for each in (first, *rest) for section in each.section_names],
     )
 
 
@@ -119,7 +162,10 @@ def known(panel: Panel) -> Mask:
 def added_up(
     panel: Panel, name: str, *, signs: Sequence[float] | None = None, partial: bool = False
 ) -> Panel:
-    """All pages as one. A day is unknown if any page's is, or with ``partial`` only if all are."""
+    """All pages as one, in the first one's section.
+
+    A day is unknown if any page's is, or with ``partial`` only if all are.
+    """
     unknown = ~(known(panel).any(axis=0) if partial else known(panel).all(axis=0))
     sign = np.ones(len(panel.pages)) if signs is None else np.array(signs)
 
@@ -127,7 +173,8 @@ def added_up(
         summed = sign @ np.nan_to_num(values)
         return np.where(unknown, np.nan, summed if signs is None else np.maximum(summed, 0))[None]
 
+    section = panel.section_names[:1] or None
     if panel.weights is None:
-        return Panel([name], panel.start, total(panel.values))
+        return Panel([name], panel.start, total(panel.values), None, section)
     weights = total(np.where(np.isnan(panel.values), 0, panel.weights))
-    return Panel([name], panel.start, divided(total(panel.values * panel.weights), weights), weights)
+    return Panel([name], panel.start, divided(total(panel.values * panel.weights), weights), weights, section)

@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from tracker.days import Span
-from tracker.stats.arrays import Floats, Ints, Mask
+from tracker.stats.arrays import Floats, Ints, Mask, mean
+from tracker.stats.pool_season import share_to_take_off
+from tracker.stats.year_ago import YearAgo
 
 Z_95 = 1.96
 PRIOR_SD = 0.10  # Before any test, a kind of change is believed to do about this much, either way.
@@ -16,6 +18,7 @@ MIN_TAU = 0.05  # The true lift of one kind of change differs by at least this m
 SAME_WINDOW = 0.15  # The correlation of the errors of two tests over the very same days.
 _SAME_PAGES = 0.15  # The same, for two tests on the very same pages.
 _MAX_Z = 3.0  # Errors have heavy tails, so one test counts as no further out than this.
+_SLIGHT_SEASON = 0.01
 _INTERACTION_Z = 2.3
 _HALF_SQUARE_VARIANCE = 1.25  # Of max(z, 0)² for a standard normal z, whose mean is a half.
 
@@ -31,6 +34,7 @@ class Estimate:
     window: Span
     pages: Sequence[str]
     weight: float = 1.0
+    year_ago: YearAgo | None = None
 
 
 @dataclass(frozen=True)
@@ -56,12 +60,30 @@ class Pooled:
         return lift, low, high
 
 
+@dataclass(frozen=True)
+class Season:
+    """In logs: the tested pages' mean move a year before, and how far that has lowered the pooled lift."""
+
+    year_ago: float
+    taken_off: float
+
+
 class Pool:
-    """One or more tests of the same thing, and what they say together."""
+    """One or more tests of the same thing, and what they say together.
+
+    What is left of a season in each test would add up. So as far as the same pages show one a year before,
+    each result gives way to its difference from that year.
+    """
 
     def __init__(self, estimates: Sequence[Estimate]) -> None:
-        self._lifts = np.array([each.log_lift for each in estimates])
-        self._errors = np.array([each.log_se for each in estimates])
+        share = share_to_take_off([each.year_ago for each in estimates if each.year_ago])
+        lifts, errors = np.array([(each.log_lift, each.log_se) for each in estimates]).T
+        net_lifts, net_errors = np.array([_net_of_year_ago(each) for each in estimates]).T
+        self._estimates, self._season_share = estimates, share
+        self._lifts = lifts + share * (net_lifts - lifts)
+        self._errors = np.sqrt((1 - share) * errors**2 + share * net_errors**2)
+        # Whether there is a season is one doubt for all the tests, so it does not average out.
+        self._season_doubts = np.sqrt(share * (1 - share)) * (net_lifts - lifts)
         self._test_weights = np.array([each.weight for each in estimates])
         self._first = np.array([each.window.first.toordinal() for each in estimates])
         self._last = np.array([each.window.last.toordinal() for each in estimates])
@@ -76,6 +98,18 @@ class Pool:
     def overall(self) -> Pooled:
         lifts, errors = self._means(np.ones((1, len(self._lifts)), dtype=bool), self._tau)
         return Pooled(float(lifts[0]), float(errors[0]))
+
+    @property
+    def season(self) -> Season | None:
+        """None if next to nothing was taken off."""
+        if not self._season_share:
+            return None
+        as_measured = Pool([replace(each, year_ago=None) for each in self._estimates]).overall
+        taken_off = as_measured.log_lift - self.overall.log_lift
+        if self._season_share < 1 and abs(taken_off) < _SLIGHT_SEASON:
+            return None
+        moves = np.array([each.year_ago.log_lift if each.year_ago else np.nan for each in self._estimates])
+        return Season(float(mean(moves, np.array(self.shares))), taken_off)
 
     @property
     def shares(self) -> list[float]:
@@ -135,7 +169,13 @@ class Pool:
     def _means(self, subsets: Mask, tau: float) -> tuple[Floats, Floats]:
         covariance = self._covariance(tau)
         weights = _normalised(subsets * _weights(covariance))
-        return weights @ self._lifts, np.sqrt(((weights @ covariance) * weights).sum(axis=1))
+        variances = ((weights @ covariance) * weights).sum(axis=1) + (weights @ self._season_doubts) ** 2
+        return weights @ self._lifts, np.sqrt(variances)
+
+
+def _net_of_year_ago(estimate: Estimate) -> tuple[float, float]:
+    then = estimate.year_ago
+    return (then.net_log_lift, then.net_log_se) if then else (estimate.log_lift, estimate.log_se)
 
 
 def _weights(covariance: Floats) -> Floats:

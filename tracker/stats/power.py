@@ -12,8 +12,11 @@ from tracker.stats.model.fit import fit
 from tracker.stats.model.series import ENOUGH_CONTROLS, DailySeries, daily_series
 from tracker.stats.model.timing import timing_in
 from tracker.stats.panel import Panel
+from tracker.stats.pooling import Z_95
 
-_SPARE = 1.1  # Standard errors by which a lift must clear the interval's reach to be found 80% of the time.
+_DETECTABLE_Z = 2.8  # The standard errors that a lift needs to be found four times in five.
+# A window can turn out wilder than the weeks before it, and one page's more so than a large group's.
+_GROUP_MARGIN, _PAGE_MARGIN = 1.16, 1.26
 _MIN_WEEKS = 4
 _MAX_WEEKS = 26
 _MAX_PAGES = 1000
@@ -39,7 +42,17 @@ def detectable_lift(
     if not isinstance(series, DailySeries):
         return None
     fitted = fit(series)
-    return math.expm1(fitted.log_lift - fitted.low + _SPARE * fitted.log_se)
+    margin = _GROUP_MARGIN + (_PAGE_MARGIN - _GROUP_MARGIN) * float(np.linalg.norm(fitted.shares))
+    return lift_detected_at(margin * (fitted.log_lift - fitted.low) / Z_95)
+
+
+def lift_detected_at(log_se: float) -> float:
+    return math.expm1(_DETECTABLE_Z * log_se)
+
+
+def log_se_that_detects(lift: float) -> float:
+    """Roughly, for a lift that ``detectable_lift`` stated."""
+    return math.log1p(lift) / _DETECTABLE_Z / _GROUP_MARGIN
 
 
 def similar_pages_needed(

@@ -115,3 +115,26 @@ def test_a_page_whose_rows_are_withheld_does_not_wait_for_ever(tracker):
         tracker("collect")
     tracker("add --page /blog/p0 --change title --on 2026-01-04")
     assert "lacks 21" in tracker.json("measure")[0]["result"]["reason"]
+
+
+def test_a_fall_of_another_section_is_named_and_is_no_win(tracker):
+    site = FakeSite()
+    tracker("import", site.scale(site.pages[::2], 0.45, FIRST).write())
+    some = measured(tracker, " ".join(f"--page /shop/p{number}" for number in range(6)))
+
+    assert (some["result"]["verdict"], abs(some["result"]["lift"]) < 0.08) == ("inconclusive", True)
+    assert "/blog moved -5" in caveats(some)["section_shift"]
+    assert {"/shop/p6", "/blog/p0"} < set(some["result"]["controls"])
+    assert "no_section_controls" not in caveats(some)
+
+
+def test_the_configs_sections_count_and_one_without_controls_is_said(tracker):
+    Path("config.toml").write_text('[sections]\n"/shop/p1*" = "teas"\n"/blog/p1*" = "news"')
+    site = FakeSite()
+    tracker("import", site.scale([page for page in site.pages if "/blog/p1" in page], 2, FIRST).write())
+    shown = measured(tracker, "--page '/shop/p1*'")
+
+    assert shown["result"]["verdict"] == "inconclusive"
+    assert "(teas)" in caveats(shown)["no_section_controls"]
+    assert "news moved +" in caveats(shown)["section_shift"]
+    assert tracker.json("verify 1")["reproduced"]

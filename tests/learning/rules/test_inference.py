@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 from datetime import date, timedelta
+from math import expm1
 
 import pytest
 from pydantic import TypeAdapter
@@ -12,6 +13,7 @@ from tracker.learning.rules.inference import infer_rules
 from tracker.learning.rules.models import Decisions, Rule, rules_about
 from tracker.pages import SITE
 from tracker.phrases import phrase
+from tracker.stats.year_ago import YearAgo
 
 TODAY = date(2026, 6, 1)
 REVERTED = {"left_out": phrase("It was reverted inside its window."), "stopped_early": True}
@@ -248,3 +250,38 @@ def test_a_rule_survives_storage_with_its_phrases():
     stored = adapter.validate_python(json.loads(adapter.dump_json(rule)))
     assert stored == rule
     assert stored.condition.message.template == rule.condition.message.template
+
+
+def in_season(seasons, truth=0.0):
+    """Tests whose results hold half of their pages' seasons, which were the same a year before."""
+    return [
+        outcome(number, expm1(truth + season / 2), year_ago=YearAgo(season, 0.08, truth, 0.11))
+        for number, season in enumerate(seasons, 1)
+    ]
+
+
+@pytest.mark.parametrize("seasons", [[0.5] * 8, [-0.5] * 8, [0.7] * 4 + [-0.7] * 4])
+@pytest.mark.parametrize(("truth", "status"), [(0, "observation"), (0.25, "confirmed")])
+def test_a_season_never_becomes_a_rule_and_hides_none(seasons, truth, status):
+    rule = only_rule(in_season(seasons, truth))
+
+    assert (rule.status, rule.log_lift) == (status, pytest.approx(truth))
+    assert rule.season == pytest.approx(expm1(sum(seasons) / 16), abs=0.02)
+    assert "net of the pages' own season" in rule.statement
+
+
+@pytest.mark.parametrize("moves", [[0.03, -0.05, 0.02, 0.04], [2.0, 0, 0, 0, 0], [0.5, 0.5]])
+def test_an_ordinary_year_a_one_off_or_too_few_tests_take_nothing_off(moves):
+    tests = [
+        outcome(number, 0.1, year_ago=YearAgo(move, 0.08, 0.1 - move, 0.11))
+        for number, move in enumerate(moves, 1)
+    ]
+
+    assert only_rule(tests) == only_rule([replace(test, year_ago=None) for test in tests])
+
+
+def test_a_result_with_no_year_ago_figure_pools_as_it_is_and_the_rule_says_so():
+    rule = only_rule([*in_season([0.5] * 5), outcome(6, 0.0)])
+
+    assert (rule.evidence, rule.lift) == ((1, 2, 3, 4, 5, 6), pytest.approx(0))
+    assert {"season_taken_off", "no_year_ago_data"} <= set(codes(rule))

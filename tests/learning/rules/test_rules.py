@@ -1,9 +1,10 @@
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
 
 from tests.support.programme import WINTER, Programme
+from tests.support.site import FakeSite
 from tracker import Tracker
 from tracker.app.project import Project
 from tracker.app.transactions import reading
@@ -187,3 +188,21 @@ def test_the_brief_names_what_separates_a_contested_rules_tests(tracker, program
         programme.test(f"/blog/p{number}", (1.6, 0.6)[number % 2], WINTER[number % 2])
     programme.run()
     assert "The season separates the results" in tracker("brief").out
+
+
+def test_pages_changed_before_their_own_peaks_teach_nothing_unless_last_years_were_changes(tracker, clock):
+    site, changed = FakeSite(days=480, pages=24), date(2026, 2, 1)
+    pages = site.pages[:12:2]
+    for first in (changed + timedelta(1), changed - timedelta(363)):
+        site.scale(pages, 1.2, first, first + timedelta(20))
+    tracker("import", site.write())
+    for page in pages:
+        tracker(f"add --page {page} --change title --on {changed}")
+    tracker("measure")
+
+    [rule] = tracker.json("rules")
+    assert (rule["status"], abs(rule["lift"]) < 0.04, rule["season"] > 0.03) == ("observation", True, True)
+    assert "in the same weeks a year before they moved +" in tracker("rules show 1").out
+
+    tracker(f"add --change h1 --on {changed - timedelta(364)}", *(f"--page={page}" for page in pages))
+    assert tracker.json("rules show 1")["season"] is None

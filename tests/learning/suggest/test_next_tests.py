@@ -167,3 +167,15 @@ def test_a_change_that_has_just_won_on_a_page_is_left_in_place(tracker, clock):
     assert "/blog/p0" not in pages_of(tracker.json("suggest --change title --limit 50"))
     clock.move_to("2026-05-01")
     assert "/blog/p0" in pages_of(tracker.json("suggest --change title --limit 50"))
+
+
+@pytest.mark.parametrize("level", [60, 2], ids=["pages", "groups"])
+def test_suggest_plan_and_add_state_the_same_detectable_lift(tracker, level):
+    tracker("import", FakeSite(level=level).write())
+    tracker("add --page /blog/p1 --change h1 --on 2026-02-10")
+    [first] = tracker.json("suggest --limit 1")
+    pages = [f"--page={page}" for page in first["pages"]]
+
+    stated = [tracker.json(line, *pages)["detectable_lift"] for line in ("plan", "add --change title")]
+
+    assert stated == [pytest.approx(first["detectable_lift"])] * 2

@@ -136,11 +136,12 @@ def _result(result: Result, *, named: bool) -> Iterator[str]:
     if result.gained is not None and result.expected is not None:
         gained = f"{result.gained:+,.0f} against an expected {result.expected:,.0f}, in total over the window"
     position = result.raw_position and _raw(result.raw_position, Frame(frame.source, POSITION))
+    controls = pages_named(result.controls) if result.controls else f"{result.control_pages:,}"
     yield from fields(
         ("Gained", gained),
         ("Raw", _raw(result.raw, frame)),
         ("Position", position),
-        ("Controls", f"{result.control_pages:,}" if result.control_pages else None),
+        ("Controls", controls if result.control_pages else None),
         ("Measured", result.measured_on),
         ("Unconfirmed", _UNCONFIRMED if result.unconfirmed else None),
         *(("Caveat", caveat.message) for caveat in result.caveats),

@@ -40,6 +40,7 @@ _SITE_SHIFT = 1.2
 _IMPRESSIONS_SHIFT = 1.25
 _TREND, _TREND_Z = 1.1, 2.5
 _THIN_PER_DAY = 3
+_NAMED_SECTIONS = 3
 _HOLIDAY_IMBALANCE = 0.045  # One day in three weeks.
 
 
@@ -192,6 +193,39 @@ def _impressions_shift(test: Measurement) -> Phrase | None:
     return phrase(
         "Impressions moved {shift}, so the average position may reflect new queries, not rankings.",
         shift=percent(shift),
+    )
+
+
+@_caveat("section_shift", weight=0.9)
+def _section_shift(test: Measurement) -> Phrase | None:
+    if not (shifts := test.analysis.diagnostics.section_shifts):
+        return None
+    moves = [
+        phrase("{section} moved {move}", section=shift.section, move=percent(shift.move))
+        for shift in shifts[:_NAMED_SECTIONS]
+    ]
+    if shifts[0].others is None:
+        return phrase(
+            "All the controls are in one other section, and {moves}. The site may or may not have moved "
+            "with it, so the interval allows for both.",
+            moves=moves,
+        )
+    return phrase(
+        "Sections moved apart over the same days: {moves}, and the rest of the site {others}.",
+        moves=moves,
+        others=percent(shifts[0].others),
+    )
+
+
+@_caveat("no_section_controls")
+def _no_section_controls(test: Measurement) -> Phrase | None:
+    if not (sections := test.analysis.diagnostics.sections_without_controls):
+        return None
+    return phrase(
+        "No control page is in the tested section ({sections}), so a move of the whole section would look "
+        "like an effect. The interval allows for how far sections have moved apart. Next time, leave some "
+        "of its pages untouched.",
+        sections=list(sections[:_NAMED_SECTIONS]),
     )
 
 

@@ -96,6 +96,8 @@ def _with_effect(result: Result, analysis: Analysis) -> Result:
         expected=expected,
         gained=None if actual is None or expected is None else actual - expected,
         control_pages=len(analysis.controls),
+        controls=analysis.controls,
+        year_ago=analysis.year_ago,
         **vars(effect),
     )
 

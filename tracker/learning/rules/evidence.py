@@ -12,6 +12,7 @@ from tracker.hypotheses.measure.caveats import CAVEATS
 from tracker.pages import SITE, section_of
 from tracker.phrases import Phrase
 from tracker.stats.pooling import Estimate, Pool
+from tracker.stats.year_ago import YearAgo
 
 # Sections that are no folder. The third is SITE, for changes made to the whole site at once.
 MIXED = "(mixed)"  # Tests whose pages span sections: they cannot tell in which one the change worked.
@@ -26,7 +27,6 @@ STRONG = 2.3
 LEANING = 1.28
 LEAST_PAGES = 4
 FADED = 0.5  # A rule whose newest test keeps less of its weight than this must be confirmed anew.
-DETECTABLE = 2.8  # Standard errors that a lift needs to be found four times in five.
 USUAL_ERROR = 0.2  # The standard error assumed for a page whose history is too short to tell.
 
 
@@ -74,6 +74,7 @@ class Evidence:
     log_lift: float | None = None
     log_se: float | None = None
     interval: tuple[float, float] | None = None
+    year_ago: YearAgo | None = None
     caveats: tuple[str, ...] = ()
     left_out: Phrase | None = None
     stopped_early: bool = False
@@ -117,7 +118,7 @@ def section_of_pages(pages: Iterable[str], sections: Mapping[str, str] | None = 
 
 def estimates_of(tests: Iterable[Evidence], today: date) -> list[Estimate]:
     return [
-        Estimate(test.log_lift, test.log_se, test.window, test.pages, test.weight(today))
+        Estimate(test.log_lift, test.log_se, test.window, test.pages, test.weight(today), test.year_ago)
         for test in tests
         if test.log_lift is not None and test.log_se is not None
     ]

@@ -113,15 +113,17 @@ def _pooled_rule(rule: Rule, tests: Sequence[Evidence], today: date) -> Rule:
     status = rule.status if retired else _status(tests, pool, condition is not None, today)
     rows = tuple(_row(*row) for row in zip(tests, estimates, pool.shares, strict=True))
     lift, low, high = pooled.lifts
+    season = pool.season
     return replace(
         rule,
         status=status,
-        statement=wording.state(rule.scope, status, pooled, len(tests)),
+        statement=wording.state(rule.scope, status, pooled, len(tests), season),
         lift=lift,
         low=low,
         high=high,
         log_lift=pooled.log_lift,
         log_se=pooled.log_se,
+        season=expm1(season.taken_off) if season else None,
         harmful=status.strong and is_harm(lift, rule.metric),
         months=tuple(sorted({month for test in tests for month in test.months})),
         evidence=tuple(sorted(row.hypothesis_id for row in rows)),
@@ -131,6 +133,7 @@ def _pooled_rule(rule: Rule, tests: Sequence[Evidence], today: date) -> Rule:
         condition=condition,
         caveats=(
             *wording.status_caveats(status, tests, condition, today),
+            *wording.season_caveats(season, pooled, tests),
             *rule.caveats,
             *wording.scope_caveats(rule.scope, tests, today),
         ),

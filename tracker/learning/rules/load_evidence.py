@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from math import log1p
 
 from sqlmodel import col, func, select
 
+from tracker.days import YEAR_DAYS, Span
 from tracker.hypotheses.corrections import WHICH_CHANGE, AmendedTest, amended_tests
 from tracker.hypotheses.load import hypothesis_row, list_hypotheses
 from tracker.hypotheses.models import (
@@ -22,8 +23,9 @@ from tracker.hypotheses.models import (
 )
 from tracker.hypotheses.overlaps import other_changes, why_change_left_out, why_dropped, why_left_out
 from tracker.hypotheses.repeats import AMENDED
-from tracker.learning.rules.evidence import DETECTABLE, USUAL_ERROR, Correction, Evidence, section_of_pages
+from tracker.learning.rules.evidence import USUAL_ERROR, Correction, Evidence, section_of_pages
 from tracker.phrases import Phrase, phrase
+from tracker.stats.power import log_se_that_detects
 from tracker.store.journal import entries
 from tracker.store.series import Coverage
 from tracker.store.tables.daily import CoverageRow, SeriesRow
@@ -57,12 +59,16 @@ def _measured(
 ) -> Iterator[Evidence]:
     for result in hypothesis.results:
         blank = _blank(tx, hypothesis, result.frame)
+        compared = result.frame.compared
+        year_before = Span.starting(compared.first - timedelta(YEAR_DAYS), len(compared))
         undone = hypothesis.reverted_on is not None and hypothesis.reverted_on <= blank.window.last
         yield replace(
             blank,
             log_lift=result.log_lift,
             log_se=result.log_se,
             interval=None if result.low is None or result.high is None else (result.low, result.high),
+            # A change that was made in those weeks last year is no season.
+            year_ago=None if other_changes(hypothesis, neighbours, year_before) else result.year_ago,
             caveats=tuple(caveat.code for caveat in result.caveats),
             left_out=why_left_out(hypothesis, result, neighbours),
             stopped_early=undone and not (hypothesis.follows or hypothesis.voided_on),
@@ -89,7 +95,7 @@ def _unfinished(
             yield replace(
                 _blank(tx, hypothesis, hypothesis.frame),
                 log_lift=so_far,
-                log_se=log1p(detectable) / DETECTABLE if detectable else USUAL_ERROR,
+                log_se=log_se_that_detects(detectable) if detectable else USUAL_ERROR,
                 left_out=dropped,
                 stopped_early=True,
             )

@@ -104,6 +104,8 @@ class Rule:
     high: float | None = None
     log_lift: float | None = None
     log_se: float | None = None
+    season: float | None = None
+    """The part of the tests' results, as a lift, that was their pages' own season and has been taken off."""
     harmful: bool = False
     months: tuple[int, ...] = ()
     evidence: tuple[int, ...] = ()

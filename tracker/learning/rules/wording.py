@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from math import expm1
 
 from tracker.hypotheses.models import NEGLIGIBLE_LIFT, Finding, kinds_of
 from tracker.hypotheses.wording import metric_name, percent
@@ -30,7 +31,7 @@ from tracker.learning.rules.models import (
 from tracker.metrics import POSITION
 from tracker.pages import SITE
 from tracker.phrases import Phrase, counted, headed, phrase
-from tracker.stats.pooling import Pool, Pooled
+from tracker.stats.pooling import Pool, Pooled, Season
 
 STOPPED_LEAN = 1.64
 _NAMED = 5
@@ -56,9 +57,11 @@ def state_nothing(scope: RuleScope) -> Phrase:
     return phrase("No test of {subject} counts as evidence yet.", subject=name_subject(scope))
 
 
-def state(scope: RuleScope, status: RuleStatus, pooled: Pooled, tests: int) -> Phrase:
+def state(scope: RuleScope, status: RuleStatus, pooled: Pooled, tests: int, season: Season | None) -> Phrase:
     lift, low, high = pooled.lifts
     figures = counted("{lift} in {n} test", "{lift} over {n} tests", tests, lift=name_lift(lift, low, high))
+    if season:
+        figures = phrase("{figures}, net of the pages' own season", figures=figures)
     if scope.metric == POSITION:
         figures = phrase("{figures}, where lower is better", figures=figures)
     parts = {"subject": name_subject(scope), "metric": metric_name(scope.metric), "figures": figures}
@@ -100,6 +103,28 @@ def status_caveats(
         )
         again = phrase("It rests on one window or page. To confirm it, repeat the test later on other pages.")
         yield Finding("not_replicated", more_pages if missing > 0 else again)
+
+
+def season_caveats(season: Season | None, pooled: Pooled, tests: Sequence[Evidence]) -> Iterator[Finding]:
+    """What was taken off the results, and which of them could not be held against last year."""
+    if season is None:
+        return
+    message = phrase(
+        "These pages may have seasons of their own: in the same weeks a year before they moved {then} on "
+        "average, with no change. Holding each test against those weeks took off {season}; the results as "
+        "measured pool to {measured}.",
+        then=percent(expm1(season.year_ago)),
+        season=percent(expm1(season.taken_off)),
+        measured=percent(expm1(pooled.log_lift + season.taken_off)),
+    )
+    yield Finding("season_taken_off", message)
+    if unchecked := sum(test.year_ago is None for test in tests):
+        message = counted(
+            "{n} test has no figure for those weeks, so its result may still hold a season.",
+            "{n} tests have no figure for those weeks, so their results may still hold a season.",
+            unchecked,
+        )
+        yield Finding("no_year_ago_data", message)
 
 
 def scope_caveats(scope: RuleScope, tests: Sequence[Evidence], today: date) -> Iterator[Finding]:

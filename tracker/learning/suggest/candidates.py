@@ -23,7 +23,6 @@ from tracker.stats.power import log_se_by_page
 
 MOST_CANDIDATES = 2000
 LEAST_DAILY = 0.2
-HISTORY_DAYS = 2 * YEAR_DAYS  # Enough to see any page's decay and coming weeks a year earlier.
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class Situation:
     window_days: int
     tests: Sequence[KnownTest] = ()
     forbidden: Callable[[str, str, str | None], bool] = lambda page, change, tag: False
+    detectable_lift: Callable[[Sequence[str]], float | None] = lambda pages: None
 
     def allows(self, page: str, change: str, tag: str | None) -> bool:
         wins = (test for test in self._tests_of(page, change) if test.won)

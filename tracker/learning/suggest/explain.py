@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import islice
 from math import expm1, sqrt
 
-from tracker.learning.rules.evidence import DETECTABLE
 from tracker.learning.rules.models import Rule, name_section
 from tracker.learning.suggest.candidates import Candidate
 from tracker.learning.suggest.constraints import Situation
@@ -36,7 +35,7 @@ class Suggestion:
     expected_lift: float
     expected_gain: float
     guessed: bool
-    detectable_lift: float
+    detectable_lift: float | None
     reasons: tuple[Phrase, ...]
     warnings: tuple[Phrase, ...]
     rule_ids: tuple[int, ...]
@@ -57,7 +56,7 @@ def best_tests(
 
 def _suggestion(option: Option, situation: Situation, source: str | None) -> Suggestion:
     target, tag = option.target, option.posterior.tag
-    lift, detectable = expm1(option.expected), expm1(DETECTABLE * target.log_se)
+    lift, detectable = expm1(option.expected), situation.detectable_lift(target.pages)
     # Once recorded, a forecast is scored against the result.
     forecast = option.posterior.rules and lift >= LEAST_EXPECTED
     step = Step(
@@ -104,7 +103,9 @@ def _reasons(option: Option, situation: Situation) -> Iterator[Phrase]:
         )
 
 
-def _size(option: Option, situation: Situation, detectable: float) -> Phrase:
+def _size(option: Option, situation: Situation, detectable: float | None) -> Phrase:
+    if detectable is None:
+        return phrase("There is too little recent data to say what this test can detect.")
     figures = {"daily": option.target.daily, "metric": situation.metric, "lift": detectable}
     if len(option.target.pages) > 1:
         return phrase(

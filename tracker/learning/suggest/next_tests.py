@@ -3,29 +3,31 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import timedelta
 from functools import cache
 
 from tracker.days import Span
 from tracker.errors import UsageError, did_you_mean
+from tracker.hypotheses.design import set_up
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Hypothesis, Status, Verdict
-from tracker.hypotheses.request import change_of, kinds_in
+from tracker.hypotheses.models import Frame, Hypothesis, Status, Verdict
+from tracker.hypotheses.overlaps import OTHER_KIND
+from tracker.hypotheses.request import HypothesisInput, change_of, kinds_in, validate
 from tracker.hypotheses.source_info import SourceInfo, default_sources, source_info
+from tracker.hypotheses.traffic import Traffic
 from tracker.learning.checks.findings import failed_before
 from tracker.learning.lessons.lifecycle import active_lessons
 from tracker.learning.lessons.models import ProposedChange
 from tracker.learning.rules.evidence import section_of_pages
 from tracker.learning.rules.history import list_rules
 from tracker.learning.rules.models import Rule
-from tracker.learning.suggest.candidates import HISTORY_DAYS, find_candidates
+from tracker.learning.suggest.candidates import find_candidates
 from tracker.learning.suggest.constraints import KnownTest, Situation
 from tracker.learning.suggest.explain import Suggestion, best_tests
 from tracker.learning.suggest.opportunities import RECENT_DAYS
 from tracker.metrics import CLICKS, IMPRESSIONS, POSITION
 from tracker.stats.panel import Panel, cut, days_of
 from tracker.store.daily import load_panel
-from tracker.store.series import Series, days_with_data
+from tracker.store.series import Series
 from tracker.store.transaction import Transaction
 
 DEFAULT_LIMIT = 5
@@ -43,9 +45,17 @@ def suggest(
     kinds = [change_of([kind], tx.config.kinds) for kind in kinds_in(changes)]
     info = _source(tx, source)
     series = Series(info.name, info.traffic_metric) if info and info.traffic_metric else None
-    if series is None or (traffic := _traffic(tx, series)) is None:
+    stored = Traffic(tx)
+    if series is None or (traffic := stored.pages(frame := Frame(series.source, series.metric))) is None:
         return []
     rules, hypotheses = list_rules(tx), list_hypotheses(tx)
+
+    def detectable_lift(pages: Sequence[str]) -> float | None:
+        """What ``plan`` and ``add`` will say. The ranking itself reads quicker, rougher errors."""
+        design = validate(tx, HypothesisInput(pages=pages, changes=[OTHER_KIND]))
+        trial = set_up(stored, design, frame, tx.today, hypotheses)
+        return trial.detectable_lift() if trial else None
+
     situation = Situation(
         today=tx.today,
         data_ends=days_of(traffic).last,
@@ -59,6 +69,7 @@ def suggest(
             if not test.dropped or (test.changed_on and not test.voided_on)
         ],
         forbidden=_blocks(tx, hypotheses, series.metric),
+        detectable_lift=detectable_lift,
     )
     position = _position(tx, series.source, traffic) if series.metric == CLICKS else None
     candidates = find_candidates(traffic, tx.today, situation.window_days, position, tx.sections)
@@ -70,11 +81,6 @@ def _source(tx: Transaction, source: str | None) -> SourceInfo | None:
     if source and source not in known:
         raise UsageError(f"There is no source {source!r}.{did_you_mean(source, known)}", field="source")
     return known.get(source or next(iter(default_sources(tx)), ""))
-
-
-def _traffic(tx: Transaction, series: Series) -> Panel | None:
-    days = days_with_data(tx, series)
-    return load_panel(tx, series, since=max(days) - timedelta(HISTORY_DAYS)) if days else None
 
 
 def _position(tx: Transaction, source: str, clicks: Panel) -> Panel | None:

@@ -56,7 +56,7 @@ class History:
         return self._load(Series(self.source.name, self.metric, SITE), days)
 
     def sections(self, panel: Panel) -> list[str]:
-        return [section_of(page, self.tx.config.sections) for page in panel.pages]
+        return [section_of(page, self.tx.sections) for page in panel.pages]
 
     def _load(self, series: Series, days: Span) -> Panel | None:
         panel = load_panel(self.tx, series, since=days.first)
@@ -82,7 +82,7 @@ def choose_pages(tx: Transaction, pages: Sequence[str], wanted: str) -> list[str
     """``wanted`` is a key or a pattern, or else a section."""
     if chosen := [page for page in pages if matches(page, wanted)]:
         return chosen
-    sections = [section_of(page, tx.config.sections) for page in pages]
+    sections = [section_of(page, tx.sections) for page in pages]
     # The config's names of sections need no slash, but what is typed for a page has been given one.
     if chosen := [page for page, name in zip(pages, sections, strict=True) if wanted in (name, f"/{name}")]:
         return chosen

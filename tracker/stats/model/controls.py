@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from tracker.stats.panel import Panel, as_names
 _SIMILAR_IN_SIZE = 44
 _CONTROLS_PER_PAGE = 3  # For a group that is too large for that many.
 _MAX_CONTROLS = 2000
+_OWN_SECTION = 0.6  # This share of them is kept for the tested pages' sections.
+_OTHER_SECTIONS, _PER_OTHER_SECTION = 5, 3
 _SMALLER_PENALTY = 3  # A busier page is a steadier control, so being larger counts against it less.
 _MOST_CORRELATED = 12
 _CANDIDATES = 500  # The most correlated pages are sought among this many more that are near in size.
@@ -61,14 +63,8 @@ def select(
     rows = np.union1d(tested, others)
     first = int(np.clip(timing.day - timing.history, 0, panel.values.shape[1]))
     days = slice(first, max(first, timing.day if ahead else timing.end))
-    part = Panel(
-        [panel.pages[row] for row in rows],
-        panel.start + timedelta(first),
-        panel.values[rows, days],
-        None if panel.weights is None else panel.weights[rows, days],
-    )
     return Sample(
-        part,
+        panel.take(rows, days),
         replace(timing, day=timing.day - first),
         tested=np.searchsorted(rows, tested[usable[tested]]),
         skipped=np.searchsorted(rows, tested[~usable[tested]]),
@@ -124,7 +120,7 @@ def _has_window(panel: Panel, timing: Timing) -> Mask:
 
 
 def _best_controls(panel: Panel, timing: Timing, tested: Ints, others: Ints) -> Ints:
-    """Active pages near the tested ones in size, and those whose weeks correlate best with theirs."""
+    """Active pages near the tested ones in size, their own sections' first, and those that correlate best."""
     if not tested.size:
         return others[:0]
     sizes = _row_means(panel.volumes[:, max(timing.day - 2 * BASELINE_DAYS, 0) : timing.day])
@@ -134,7 +130,9 @@ def _best_controls(panel: Panel, timing: Timing, tested: Ints, others: Ints) -> 
         return others
     upper_quartile = np.sort(sizes[tested])[3 * len(tested) // 4]
     gaps = np.log(sizes[others]) - np.log(max(upper_quartile, 1e-12))
-    nearest = others[_best(-np.maximum(gaps, -_SMALLER_PENALTY * gaps), wanted + _CANDIDATES)]
+    closeness = -np.maximum(gaps, -_SMALLER_PENALTY * gaps)
+    is_reserved = _reserved(panel.section_codes[others], closeness, panel.section_codes[tested], wanted)
+    nearest = others[_best(np.where(is_reserved, np.inf, closeness), wanted + _CANDIDATES)]
     candidates = np.sort(nearest)
     weeks = mean_weeks(
         panel.values[np.append(tested, candidates), timing.lookback], min(timing.day, LOOKBACK_DAYS)
@@ -143,6 +141,18 @@ def _best_controls(panel: Panel, timing: Timing, tested: Ints, others: Ints) -> 
     own, theirs = np.hsplit(filled(paths - mean(paths)), [len(tested)])
     correlations = filled(divided(own.sum(axis=1) @ theirs, np.linalg.norm(theirs, axis=0)), -np.inf)
     return np.union1d(nearest[:wanted], candidates[_best(correlations, _MOST_CORRELATED)])
+
+
+def _reserved(sections: Ints, closeness: Floats, tested: Ints, wanted: int) -> Mask:
+    """The nearest pages of the tested sections, and a few of each other, which show how far sections part."""
+    order = np.lexsort((-closeness.round(9), sections))
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(sections[order], sections[order])
+    places = np.ceil(_OWN_SECTION * wanted * np.bincount(tested, minlength=sections.max() + 1) / len(tested))
+    lasts = np.flatnonzero((ranks == _PER_OTHER_SECTION - 1) & (places[sections] == 0))
+    places[sections[lasts[_best(closeness[lasts], _OTHER_SECTIONS)]]] = _PER_OTHER_SECTION
+    reserved: Mask = ranks < places[sections]
+    return reserved
 
 
 def _row_means(days: Floats) -> Floats:
@@ -155,6 +165,8 @@ def _row_means(days: Floats) -> Floats:
 
 def _best(scores: Floats, count: int) -> Ints:
     """Rounding keeps the order of ties from depending on the last bit."""
+    if not scores.size:
+        return np.zeros(0, np.int64)
     order = -scores.round(9)
     last = min(count, len(order)) - 1
     leading = np.flatnonzero(order <= np.partition(order, last)[last])

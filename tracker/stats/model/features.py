@@ -5,15 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from tracker.days import BASELINE_DAYS, YEAR_DAYS
-from tracker.stats.arrays import Floats, Ints, filled, median, span
+from tracker.stats.arrays import Floats, Ints, filled, mean, median, span
 from tracker.stats.model.levels import Levels, Period
+from tracker.stats.model.regression import t_weights
+from tracker.stats.model.sections import SectionEffects
 from tracker.stats.model.series import DailySeries
 from tracker.stats.model.timing import MIN_BASELINE_DAYS, Timing
 
 _MAX_OBSERVATIONS = 1500  # Beyond it, placebo dates are spaced wider.
 _SHORT_WEEKS, _MEDIAN_WEEKS, _LONG_WEEKS = 8, 26, 52
+_AFTERMATH_WEEKS = 7
 _VOLATILITY_PRIOR_WEEKS = 2
 _VOLATILITY_PER_SCATTER = 2.2  # A week's move against the baseline's scatter, when days are independent.
+_MIN_WEEKLY_MOVE = 0.001
 _COLLAPSE = 0.7  # A last week at under half the baseline is more than a dip.
 _COLLAPSE_Z = 2  # On a quiet page, it must also be this far beyond chance.
 _FALL_DAYS, _BEFORE_FALL_DAYS = 21, 84
@@ -33,7 +37,7 @@ class Observations:
     volatility: Floats
     """The usual size of a week's move."""
     weekly_moves: Floats
-    """Weeks × series, the latest first, net of the site's."""
+    """Weeks × series, the latest first, net of what the site and the section did."""
 
 
 def observe(series: DailySeries, levels: Levels) -> Observations:
@@ -49,6 +53,8 @@ def observe(series: DailySeries, levels: Levels) -> Observations:
     weekly_moves = weeks - span(weeks, 1, len(weeks) + 1)
     if series.controls:
         weekly_moves -= filled(median(weekly_moves[:, series.tested :], axis=1))[:, None]
+    if len(series.section_names) > 1:
+        weekly_moves = _net_of_sections(weekly_moves, series)
     short, long = _volatilities(weekly_moves, week, _VOLATILITY_PER_SCATTER * before.scatter)
     volatility = np.sqrt(short * long)
 
@@ -87,9 +93,10 @@ def observe(series: DailySeries, levels: Levels) -> Observations:
         "distance_from_last_week": np.log1p(np.abs(last_week) / volatility),
     }
     moves = during.level - before.level
-    return Observations(
-        dates, before, moves, move_features, scale_features, volatility, weekly_moves[:_LONG_WEEKS]
-    )
+    # These weeks choose the neighbours that explain last year's window too, so they must not reach it.
+    since_year_ago = (timing.year_lags[0] - timing.horizon) // 7 - _AFTERMATH_WEEKS
+    recent = weekly_moves[: np.clip(since_year_ago, _SHORT_WEEKS, _LONG_WEEKS)]
+    return Observations(dates, before, moves, move_features, scale_features, volatility, recent)
 
 
 def _dates(timing: Timing, series: int) -> Ints:
@@ -98,6 +105,15 @@ def _dates(timing: Timing, series: int) -> Ints:
     lags = np.arange(step, min(timing.day - MIN_BASELINE_DAYS, timing.year_lags[-1]) + 1, step)
     dates: Ints = timing.day - np.append(0, lags[lags >= timing.horizon])
     return dates
+
+
+def _net_of_sections(weekly_moves: Floats, series: DailySeries) -> Floats:
+    sizes = filled(mean(np.abs(weekly_moves)), 1) + _MIN_WEEKLY_MOVE
+    precisions = filled(t_weights(weekly_moves / sizes) / sizes**2)
+    precisions[:, : series.tested] = 0
+    moves = filled(weekly_moves)
+    net = SectionEffects(moves, precisions, series.sections).net(moves)
+    return np.where(np.isnan(weekly_moves), np.nan, net)
 
 
 def _volatilities(weekly_moves: Floats, week: Ints, prior: Floats) -> tuple[Floats, Floats]:

@@ -1,13 +1,15 @@
 """Learn from the site's placebos how a page moves by itself, and how far off that forecast can be."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from tracker.stats.arrays import Floats, Mask, divided, filled
+from tracker.stats.arrays import Floats, Mask, filled
 from tracker.stats.model import priors
 from tracker.stats.model.features import Observations
 from tracker.stats.model.regression import Ridge, relative_sizes, t_weights
+from tracker.stats.model.sections import SectionEffects
 from tracker.stats.model.series import DailySeries
 
 _ROUNDS = 2  # Of iteratively reweighted least squares.
@@ -27,14 +29,26 @@ class Forecast:
     is_placebo: Mask
     placebo_weight: float
     """What a placebo counts for, given that its days overlap those of the next."""
-    site_move: float
+    control_moves: Floats
+    """In the test itself: what the site and its section did, for each series."""
+    section_variances: Floats
+    """Of the error in what each series' section did."""
     move_slopes: Floats
     scale_slopes: Floats
 
-    @property
+    @cached_property
     def placebo_z(self) -> Floats:
         """The standardised errors where nothing was changed."""
         return (self.errors / self.scales)[self.is_placebo]
+
+    @cached_property
+    def mean_size(self) -> float:
+        """Of those errors. Never zero, even if every page is constant."""
+        return float((relative_sizes(self.placebo_z).sum() + 1) / (len(self.placebo_z) + 1))
+
+    @property
+    def has_window(self) -> bool:
+        return not np.isnan(self.errors[0]).all()
 
 
 def forecast(series: DailySeries, observed: Observations) -> Forecast:
@@ -49,11 +63,13 @@ def forecast(series: DailySeries, observed: Observations) -> Forecast:
     moves = filled(observed.moves)
     move, scale = Ridge(observed.move_features, priors.MOVE), Ridge(observed.scale_features, priors.SCALE)
     scales: Floats = series.timing.noise_factor * np.exp(scale.predict())
-    errors = _net_of_site(moves - move.predict(), _site_shares(known * is_control / scales**2))
+    features, residuals = move.features, moves - move.predict()
+    errors = SectionEffects(residuals, known * is_control / scales**2, series.sections).net(residuals)
     for _ in range(_ROUNDS):
         weights = known * t_weights(errors / scales) / scales**2
-        shares = _site_shares(weights * is_control)
-        net_moves, move.features = _net_of_site(moves, shares), _net_of_site(move.features, shares)
+        residuals = moves - np.tensordot(move.slopes, features, 1)
+        sections = SectionEffects(residuals, weights * is_control, series.sections)
+        net_moves, move.features = sections.net(moves), sections.net(features)
         move.step(net_moves - move.predict(), counts * weights)
         errors = net_moves - move.predict()
         for _ in range(_SCALE_STEPS):
@@ -66,20 +82,11 @@ def forecast(series: DailySeries, observed: Observations) -> Forecast:
         scales=np.hypot(scales, _COLLAPSE_SD * observed.move_features["collapse"]),
         is_placebo=is_placebo,
         placebo_weight=placebo_weight,
-        site_move=float(shares[0] @ moves[0]),
+        control_moves=(moves - net_moves)[0],
+        section_variances=sections.variances,
         move_slopes=move.slopes,
         scale_slopes=scale.slopes,
     )
-
-
-def _site_shares(weights: Floats) -> Floats:
-    """Each control's part in the site's move on each date. With no controls, the site does not move."""
-    return filled(divided(weights, weights.sum(axis=1, keepdims=True)))
-
-
-def _net_of_site(grid: Floats, shares: Floats) -> Floats:
-    site: Floats = np.einsum("...ds,ds->...d", grid, shares)
-    return grid - site[..., None]
 
 
 def _own_scale_factors(z: Floats, counts: Floats) -> Floats:

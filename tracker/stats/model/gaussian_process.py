@@ -42,10 +42,8 @@ class GaussianProcess:
         residuals: Floats = errors - self._scales * (scores @ self._posterior_cov @ self._loadings.T)
         return residuals
 
-    def scale_of(self, shares: Floats, variance_inflation: float) -> float:
-        """The scale of a weighted mean of the first series' residuals."""
+    def variance_of(self, shares: Floats) -> float:
+        """Of a weighted mean of the first series' residuals."""
         parts = shares * self._scales[: len(shares)]
-        own = parts**2 @ self._residual_var[: len(shares)]
         loadings = parts @ self._loadings[: len(shares)]
-        shared = loadings @ self._posterior_cov @ loadings
-        return float(np.sqrt(own + shared + (variance_inflation - 1) * (parts @ parts)))
+        return float(parts**2 @ self._residual_var[: len(shares)] + loadings @ self._posterior_cov @ loadings)

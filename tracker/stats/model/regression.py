@@ -39,6 +39,12 @@ def t_weights(z: Floats) -> Floats:
     return (DEGREES_OF_FREEDOM + 1) / (DEGREES_OF_FREEDOM + z**2)
 
 
+def t_cdf(z: Floats) -> Floats:
+    """The share of errors below ``z``. With four degrees of freedom it has this closed form."""
+    u = z / np.sqrt(DEGREES_OF_FREEDOM + z**2)
+    return 0.5 + 0.75 * u - 0.25 * u**3
+
+
 def relative_sizes(z: Floats) -> Floats:
     """Winsorised absolute errors, which average about 1 when the scales are right."""
     return np.minimum(np.abs(z), _MAX_Z) / _MEAN_ABS_Z

@@ -8,26 +8,42 @@ from tracker.stats.arrays import Floats, Ints, filled, mean, median
 from tracker.stats.model import priors
 from tracker.stats.model.forecast import Forecast
 from tracker.stats.model.levels import Levels
-from tracker.stats.model.regression import DEGREES_OF_FREEDOM, Ridge, t_weights
+from tracker.stats.model.regression import DEGREES_OF_FREEDOM, Ridge, t_cdf, t_weights
 from tracker.stats.model.series import DailySeries
 from tracker.stats.model.timing import Timing
 
-_ORDINARY_Z = 2
-_SHAPE_POINTS = 6  # Weeks before the change, and as many parts of the window.
-_PLAUSIBLE_LIFT = 0.27
-_TAKEN_SERIOUSLY = 0.12  # The interval allows in full for any explanation that is at least this likely.
-_FLAT = 0.01  # Courses that differ by less, in squared logs, are alike in having no shape.
-_UNEVEN = 0.1  # No season repeats exactly.
+_ORDINARY_Z, _CLEAR_Z = 2, 3
+_WEEKS_BEFORE, _WINDOW_PARTS = 3, 6  # The points of a course.
+_FLAT = 1 / 3  # A course that strays by less, against the noise, has no shape to speak of.
+_CLOSE_MATCH = 0.6  # Last year's course seldom leaves less of this one's by chance. It usually leaves 1.4.
+_PLAUSIBLE_LIFT = 0.3
+# Last year's error joins this one's, and more so the worse their courses match.
+_SEASON_SCALE, _SEASON_SCALE_POWER = 1.2, 0.15
+_T_975 = 2.776  # With four degrees of freedom.
+_LEVELS = (0.025, 0.5, 0.975)
+_STEPS = 64
 
 
 @dataclass(frozen=True)
-class SeasonAdjustment:
-    """A factor for the scale, a log to take off the estimate, and logs to add to its interval's ends."""
+class OwnSeason:
+    """With this ``chance``, the error holds a season of the size ``gap``, and has another scale."""
 
+    chance: float = 0.0
+    gap: float = 0.0
     scale_factor: float = 1.0
-    shift: float = 0.0
-    below: float = 0.0
-    above: float = 0.0
+
+    def quantiles(self, lowest: float, highest: float) -> Floats:
+        """The error's 2.5%, 50% and 97.5% points, given the outer two as they are with no season."""
+
+        def share_below(errors: Floats) -> Floats:
+            return t_cdf(_T_975 * errors / np.where(errors > 0, highest, -lowest))
+
+        plain = np.array([lowest, 0, highest])
+        # Each point of a mixture lies between those of its two parts.
+        tried = np.sort(np.linspace(plain, self.gap + self.scale_factor * plain, _STEPS), axis=0)
+        if_season = share_below((tried - self.gap) / self.scale_factor)
+        shares = self.chance * if_season + (1 - self.chance) * share_below(tried)
+        return np.array([*map(np.interp, _LEVELS, shares.T, tried.T)]) if self.chance else plain
 
 
 def years_before(grid: Floats, dates: Ints, timing: Timing) -> Floats:
@@ -55,14 +71,14 @@ def season_regression(forecast: Forecast, earlier: Floats) -> Ridge:
     return repeats
 
 
-def shape_misfit(series: DailySeries, levels: Levels, shares: Floats) -> float:
-    """How much of the tested pages' course is left once last year's is taken off: near 0 for a season.
+def courses(series: DailySeries, levels: Levels, shares: Floats) -> Floats:
+    """The tested pages' logs around the change, net of the site's: a row for this year, and one for last.
 
     The weeks before the change and the window are each centred, so a steady lift has no say.
     """
     timing = series.timing
-    before = timing.day - 7 * np.arange(_SHAPE_POINTS, -1, -1)
-    during = np.linspace(timing.first, timing.end, min(timing.window, _SHAPE_POINTS) + 1).astype(int)
+    before = timing.day - 7 * np.arange(_WEEKS_BEFORE, -1, -1)
+    during = np.linspace(timing.first, timing.end, min(timing.window, _WINDOW_PARTS) + 1).astype(int)
     first, end = np.append(before[:-1], during[:-1]), np.append(before[1:], during[1:])
     lags = np.array([[0], [timing.year_lags[0]]])
     logs = levels.level((first - lags).ravel(), (end - lags).ravel())
@@ -70,45 +86,44 @@ def shape_misfit(series: DailySeries, levels: Levels, shares: Floats) -> float:
     site = filled(median(controls - mean(controls), axis=1)) if series.controls else 0
     years = (mean(logs[:, : series.tested], shares, axis=1) - site).reshape(2, -1).T
     years[np.isnan(years).any(axis=1)] = np.nan
-    this, last = filled(np.vstack([part - mean(part) for part in np.split(years, [len(before) - 1])])).T
-    return float(np.sqrt((((this - last) ** 2).sum() + _FLAT) / ((this**2).sum() + _FLAT)))
+    return filled(np.vstack([part - mean(part) for part in np.split(years, [len(before) - 1])])).T
 
 
 def own_season(
-    error: float, earlier: Floats, usual: float, misfit: float, noise: float, scale: float
-) -> SeasonAdjustment:
-    """Allow for a season that the tested pages have to themselves.
+    error: float, earlier: Floats, usual: float, courses: Floats, *, noise: float, scale: float, then: float
+) -> OwnSeason:
+    """Whether the tested pages' errors in ``earlier`` years were a season of their own, or one-offs.
 
-    A large error a year ago was either a season or a one-off. Both explanations are weighed, by whether
-    the year before agrees, whether the course repeats, and how large a lift each explanation would need.
-    The interval holds the likely ones.
-    ``error`` is already net of the ``usual`` repeat. ``noise`` is the scale of an ordinary error.
+    ``error`` is already net of the ``usual`` repeat, and is unknown while the window is still to come.
+    ``scale`` is that of its noise, ``then`` the same a year ago, and ``noise`` the same in calm weeks.
     """
     years = earlier[~np.isnan(earlier)]
-    if not years.size or np.isnan(error):
-        return SeasonAdjustment()
-    chance = np.interp(abs(years[0]) / noise, (1.3, 2.8), (0, 0.3))
-    repeat = years[0]
-    if years.size > 1:
-        agreed = abs(_agreed(*years))
-        likeness = agreed / (np.abs(years).max() + 1e-9)
-        twice = np.interp(agreed / noise, (1, 2.5), (0, 1)) * np.interp(likeness, (0.2, 0.6), (0, 0.97))
-        chance = max(chance / 5, twice)
-        repeat += twice * (years.mean() - repeat)
-    gap = repeat - usual
-    spread = np.hypot(_PLAUSIBLE_LIFT, scale)
-    # Heavy tails, so that an enormous move does not settle the matter.
-    odds = (t_weights((error - gap) / spread) / t_weights(error / spread)) ** ((DEGREES_OF_FREEDOM + 1) / 2)
-    # Unrelated courses have a misfit of 1.4, and a season as large as the noise gives about 1.
-    odds *= np.clip((1.15 / (misfit + 0.01)) ** 5, 0.5, 1e4)
-    chance = chance * odds / (chance * odds + 1 - chance)
-    if_season, if_not = np.minimum(np.array([chance, 1 - chance]) / _TAKEN_SERIOUSLY, 1)
-    shift = chance * gap
-    ends = shift - gap * np.array([if_season * (1 + _UNEVEN), (1 - if_not) * (1 - _UNEVEN)])
-    scale_factor = 1 + chance * (np.clip(1.7 * misfit, 0.5, 1.3) - 1)
-    return SeasonAdjustment(
-        float(scale_factor), float(shift), float(min(ends.min(), 0)), float(max(ends.max(), 0))
-    )
+    if not years.size:
+        return OwnSeason()
+    has_two = years.size > 1
+    twice = has_two * abs(float(_agreed(years[0], years[-1]))) / noise
+    this, last = courses
+    shape, left = (np.hypot(np.sqrt(np.mean(each**2)), _FLAT * noise) for each in (this, this - last))
+    signs = {
+        "intercept": 1.0,
+        "size": np.log1p(abs(years.mean()) / noise),
+        "shape": np.log(shape / noise),
+        "misfit": np.log(left / shape),
+        "close_match": max(np.log(_CLOSE_MATCH * shape / left), 0),
+        "change_in_scale": abs(np.log(filled(np.array(then / scale), 1))),
+        "two_years": has_two,
+        "both_years": np.log1p(twice),
+        "clear_in_both": np.log(max(twice / _CLEAR_Z, 1)),
+        "gap_between_years": np.log1p(np.ptp(years) / noise),
+    }
+    odds = np.exp(sum(slope * signs[name] for name, slope in priors.SEASON_LOG_ODDS.items()))
+    gap = float(years.mean()) - usual
+    if not np.isnan(error):
+        # The lift that each explanation needs. Heavy tails, so that an enormous one settles nothing.
+        if_season, if_not = t_weights(np.array([error - gap, error]) / np.hypot(_PLAUSIBLE_LIFT, scale))
+        odds *= (if_season / if_not) ** ((DEGREES_OF_FREEDOM + 1) / 2)
+    scale_factor = _SEASON_SCALE * float(left / scale) ** _SEASON_SCALE_POWER
+    return OwnSeason(float(odds / (1 + odds)), gap, scale_factor)
 
 
 def _agreed(one: Floats, other: Floats) -> Floats:

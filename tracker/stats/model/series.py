@@ -1,6 +1,7 @@
 """The series that are modelled: one for each busy page, and one for each bundle of quiet pages."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -39,6 +40,9 @@ class DailySeries:
     timing: Timing
     rows: Ints
     """The panel's rows that the series are made of."""
+    sections: Ints
+    """A number from 0 up for each series' section. A bundle of several sections has its own, with no name."""
+    section_names: list[str | None]
 
     @property
     def controls(self) -> int:
@@ -58,9 +62,10 @@ def daily_series(sample: Sample) -> DailySeries | Phrase:
     values, weights = _grids(sample)
     known_days = (~np.isnan(sample.panel.volumes[:, timing.lookback])).sum(axis=1)
     activity = (values[timing.lookback] > 0).sum(axis=0) / np.maximum(known_days, 1)
-    controls = _bundles(sample.controls, activity)
+    codes = sample.panel.section_codes
+    controls = _bundles(sample.controls, activity, codes)
     # Without controls to learn from, only the group's own past can tell how its pages move together.
-    tested = _bundles(sample.tested, activity) if len(controls) >= ENOUGH_CONTROLS else [sample.tested]
+    tested = _bundles(sample.tested, activity, codes) if len(controls) >= ENOUGH_CONTROLS else [sample.tested]
     bundles = [*tested, *controls]
     values, weights = _added_up(values, weights, bundles, timing, is_ratio)
 
@@ -70,10 +75,27 @@ def daily_series(sample: Sample) -> DailySeries | Phrase:
     kept = np.flatnonzero(is_active & is_seen & ~is_new)
     if not (count := int((kept < len(tested)).sum())):
         return _NEW_PAGE if is_new[: len(tested)].any() else _LOW_TRAFFIC
+    if count > 1 and len(kept) - count < ENOUGH_CONTROLS:
+        # Controls that proved too quiet had made up the number, so the tested pages must be added up.
+        return daily_series(replace(sample, controls=_rows(bundles, kept[count:])))
     if len(kept) < len(bundles):
         values, weights = values.take(kept, axis=1), weights.take(kept, axis=1)
-    rows = np.concatenate([bundles[each] for each in kept])
-    return DailySeries(values, weights, count, is_ratio, timing, rows)
+    sections, names = _sections([bundles[each] for each in kept], sample.panel.section_names)
+    return DailySeries(values, weights, count, is_ratio, timing, _rows(bundles, kept), sections, names)
+
+
+def _sections(bundles: list[Ints], page_sections: Sequence[str]) -> tuple[Ints, list[str | None]]:
+    labels: list[str | int] = []
+    for number, rows in enumerate(bundles):
+        name, *others = {page_sections[row] for row in rows.tolist()}
+        labels.append(number if others else name)
+    codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}
+    names = [label if isinstance(label, str) else None for label in codes]
+    return np.array([codes[label] for label in labels]), names
+
+
+def _rows(bundles: list[Ints], chosen: Ints) -> Ints:
+    return np.array([row for each in chosen for row in bundles[each].tolist()], np.int64)
 
 
 def _grids(sample: Sample) -> tuple[Floats, Floats]:
@@ -91,13 +113,19 @@ def _grids(sample: Sample) -> tuple[Floats, Floats]:
     return values, weights
 
 
-def _bundles(rows: Ints, activity: Floats) -> list[Ints]:
+def _bundles(rows: Ints, activity: Floats, sections: Ints) -> list[Ints]:
+    """Quiet pages are bundled within their section, if it has enough of them."""
     is_quiet = activity[rows] < _QUIET
-    quiet = rows[is_quiet]
-    total = activity[quiet].sum()
-    count = max(1, int(total / _BUNDLE))
-    ends = np.searchsorted(np.cumsum(activity[quiet]), total * np.arange(1, count) / count)
-    return [*rows[~is_quiet, None], *(np.split(quiet, ends) if quiet.size else ())]
+    bundles, quiet = list(rows[~is_quiet, None]), rows[is_quiet]
+    can_fill = np.bincount(sections[quiet], activity[quiet]) >= _BUNDLE
+    groups = np.where(can_fill[sections[quiet]], sections[quiet], -1)
+    for group in np.unique(groups):
+        members = quiet[groups == group]
+        total = activity[members].sum()
+        count = max(1, int(total / _BUNDLE))
+        ends = np.searchsorted(np.cumsum(activity[members]), total * np.arange(1, count) / count)
+        bundles += np.split(members, ends)
+    return bundles
 
 
 def _added_up(
