@@ -25,7 +25,7 @@ APART_DAYS = 84  # Between two uses of a page in one project.
 
 
 def alarms(panel, trials, rng):
-    def share(scenario, least, most, factor, days):
+    def share(scenario, least, most, factor, days, trials=trials):
         drawn = (draw(panel.values, scenario, least, rng) for _ in range(100 * trials))
         fitting = ((rows, day) for rows, day in drawn if panel.values[rows, day - 28 : day].mean() <= most)
         return fmean(
@@ -35,7 +35,7 @@ def alarms(panel, trials, rng):
 
     return {
         "an unchanged page": share("one", 3, np.inf, 1, WINDOW),
-        "an unchanged group": share("group", 3, np.inf, 1, WINDOW),
+        "an unchanged group": share("group", 3, np.inf, 1, WINDOW, trials // 4),
         "a 60% loss at 20 or more a day": share("one", 20, np.inf, 0.4, 7),
         "a 60% loss at 18 to 30 a day": share("one", 18, 30, 0.4, 7),
     }

@@ -11,7 +11,7 @@ from tracker.hypotheses.models import Hypothesis, Status
 from tracker.hypotheses.repeats import choose_test, is_result_known
 from tracker.hypotheses.request import NewHypothesis, past_day
 from tracker.hypotheses.source_info import source_info
-from tracker.hypotheses.wording import subject
+from tracker.hypotheses.wording import revert_or_keep, subject
 from tracker.next_steps import BLANK, Field, Step
 from tracker.store.tables.hypotheses import FrameRow, HypothesisRow
 from tracker.store.transaction import Transaction
@@ -62,6 +62,10 @@ def cancel(tx: Transaction, hypothesis_id: int, why: str | None, log_lift_so_far
             f"`{Step('resolve', hypothesis_id, discard=True, why=BLANK)}`."
         )
     _require(hypothesis, "cancelled", Status.PLANNED, Status.RUNNING, Status.WAITING)
+    if hypothesis.alarm:
+        revert, kept = revert_or_keep(hypothesis_id)
+        way = "It ends by itself." if hypothesis.reverted_on else f"Use `{revert}`, or `{kept}`."
+        raise StateError(f"Hypothesis {hypothesis_id} has raised an alarm, so it cannot be cancelled. {way}")
     row = hypothesis_row(tx, hypothesis_id)
     row.cancelled_on, row.log_lift_when_stopped = tx.today, log_lift_so_far
     tx.log("cancelled", why or "No reason given.", row.id)
