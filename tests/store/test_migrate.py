@@ -1,5 +1,7 @@
+from datetime import date
 from pathlib import Path
 
+import numpy as np
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -8,11 +10,12 @@ from sqlalchemy import text
 
 from tests.support.small_project import fill_project, load_dump, release_a_migration, sql, stored_rows
 from tracker.app.project import Project
-from tracker.app.transactions import writing
+from tracker.app.transactions import reading, writing
 from tracker.errors import StorageError
 from tracker.stats.effect import METHOD_VERSION
 from tracker.store import backup, migrate
 from tracker.store.database import REVISION
+from tracker.store.months import month_of, read_month
 from tracker.store.tables import all_tables
 
 SCRIPTS = ScriptDirectory(migrate.SCRIPTS)
@@ -30,6 +33,7 @@ def test_every_released_schema_opens_whole(tracker, clock, revision):
     """A new schema gets its dump from ``python -m tests.tools.dump_schema``."""
     load_dump(revision)
     before = stored_rows()
+    del before["daily"]  # Its rows are packed anew, which the next test follows.
 
     listed = tracker.json("list")
     assert [each["status"] for each in listed] == ["measured", "measured", "running", "planned", "cancelled"]
@@ -69,6 +73,10 @@ def test_the_released_database_keeps_every_value_when_it_migrates(
     tracker("list")
 
     after = stored_rows()
+    with reading(Project.open()) as tx:
+        for old in before.pop("daily"):
+            ids, values = read_month(tx, old["series_id"], month_of(date(*divmod(old["month"], 100), 1)))
+            np.testing.assert_array_equal(values[ids == old["page_id"]], [np.frombuffer(old["packed"])])
     for name, rows in before.items():
         assert [{key: new[key] for key in old} for old, new in zip(rows, after[name], strict=True)] == rows
     assert "an older version made it" in tracker.error("import --undo")

@@ -7,7 +7,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import JSON, Connection, MetaData, Table, Text, cast, column, insert, select, table
+from sqlalchemy import (
+    JSON,
+    Connection,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    cast,
+    column,
+    insert,
+    select,
+    table,
+)
 from sqlalchemy.schema import AddConstraint, DropConstraint
 
 from tracker.errors import FileError
@@ -18,7 +30,8 @@ from tracker.store.tables import all_tables
 from tracker.writing import draft_of
 
 _VERSION_TABLE = "alembic_version"
-_ROWS_AT_ONCE = 500  # A row may hold a measurement's whole snapshot.
+_ROWS_AT_ONCE = 500
+_BLOCKS_AT_ONCE = 20  # A row with bytes may hold megabytes of them.
 
 Counts = dict[str, int]
 """The rows copied, by table."""
@@ -93,7 +106,9 @@ def _copy_rows(source: Connection, target: Connection, shape: Table) -> int:
     as_text = {each.name for each in shape.columns if isinstance(each.type, JSON)}
     read = [cast(each, Text) if each.name in as_text else each for each in shape.columns]
     written = [column(each.name, None if each.name in as_text else each.type) for each in shape.columns]
-    query = select(*read).order_by(*shape.primary_key).execution_options(yield_per=_ROWS_AT_ONCE)
+    has_bytes = any(isinstance(each.type, LargeBinary) for each in shape.columns)
+    at_once = _BLOCKS_AT_ONCE if has_bytes else _ROWS_AT_ONCE
+    query = select(*read).order_by(*shape.primary_key).execution_options(yield_per=at_once)
     store, names, count = insert(table(shape.name, *written)), shape.columns.keys(), 0
     for rows in source.execute(query).partitions():
         target.execute(store, [dict(zip(names, row, strict=True)) for row in rows])

@@ -1,11 +1,10 @@
 """Daily numbers in and out, a month of all pages at a time."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
-from sqlmodel import select
 
 from tracker.days import ALL_DAYS, Span
 from tracker.pages import SITE
@@ -18,6 +17,7 @@ from tracker.store.months import (
     delete_rows,
     months_of,
     no_traffic,
+    read_block,
     read_month,
     values_of,
 )
@@ -28,11 +28,11 @@ from tracker.store.series import (
     days_with_data,
     ensure_pages,
     ensure_series,
+    held_pages,
     page_ids,
     series_id,
 )
 from tracker.store.site import adopt_site
-from tracker.store.tables.daily import MonthRow
 from tracker.store.transaction import Transaction
 from tracker.store.undo import Overwritten, overwrite
 
@@ -55,30 +55,72 @@ class _Delivery:
     """The pages whose stored values an absent row replaces. None is all of them."""
 
 
+class StoredSeries:
+    """A series up to today, as compact as it is stored. Only the pages that are asked for are spread out."""
+
+    def __init__(self, tx: Transaction, series: Series, since: date = date.min) -> None:
+        scopes, stored_id = days_with_data(tx, series), series_id(tx, series)
+        months = months_of(day for day in scopes if day >= since)
+        self._months = [
+            (month, absent_page(series, month, scopes), *read_block(tx, stored_id, month)) for month in months
+        ]
+        held = {each for _, _, ids, _ in self._months for each in ids.tolist()}
+        self._id_of = {key: each for key, each in page_ids(tx).items() if each in held} if months else {}
+        self.pages = sorted(self._id_of)
+        self.days = (
+            Span(max(min(scopes), since, months[0].first), max(scopes))
+            if months
+            else Span(date.max, date.min)
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self._months)
+
+    def panel(self, pages: Sequence[str], days: Span | None = None) -> Panel:
+        """By default on all its days. Any other is unknown."""
+        wanted, days = np.array([self._id_of.get(page, -1) for page in pages], np.int64), days or self.days
+        # Laid out by day, because choosing controls reads a few weeks of every page.
+        values = np.full((len(days), len(pages)), np.nan).T
+        for month, absent, ids, block in self._months:
+            shared = Span(
+                max(each.first for each in (month, days, self.days)),
+                min(each.last for each in (month, days, self.days)),
+            )
+            if len(shared):
+                target, source = (_columns(shared, span) for span in (days, month))
+                rows = np.flatnonzero(np.isin(wanted, ids))
+                values[:, target] = absent[source]
+                values[rows, target] = block.grid(np.searchsorted(ids, wanted[rows]))[:, source]
+        return Panel(pages, days.first, values)
+
+    def totals(self) -> Floats:
+        """Each page's sum over its known days."""
+        ids = np.array([self._id_of[page] for page in self.pages], np.int64)
+        sums = np.zeros(ids.max(initial=0) + 1)
+        for _, _, held, block in self._months:
+            sums[held] += block.sums()
+        return sums[ids]
+
+    def means(self) -> Floats:
+        """Each page's mean over its known days, or zero."""
+        sums, days = np.zeros((2, len(self.pages)))
+        for month, *_ in self._months:
+            values = self.panel(self.pages, month).values
+            sums += np.nansum(values, axis=1)
+            days += (~np.isnan(values)).sum(axis=1)
+        return sums / np.maximum(days, 1)
+
+
+def _columns(days: Span, within: Span) -> slice:
+    return slice((days.first - within.first).days, (days.last - within.first).days + 1)
+
+
 def load_panel(
     tx: Transaction, series: Series, also: Iterable[str] = (), since: date = date.min
 ) -> Panel | None:
     """The days up to today of every stored page, and of the pages in ``also``. None if there are none."""
-    scopes = days_with_data(tx, series)
-    months = months_of(day for day in scopes if day >= since)
-    if not months:
-        return None
-    stored_id = series_id(tx, series)
-    blocks = [read_month(tx, stored_id, month) for month in months]
-    key_of = {page_id: key for key, page_id in page_ids(tx).items()}
-    held = np.unique(np.concatenate([ids for ids, _ in blocks]))
-    pages = sorted({key_of[page_id] for page_id in held.tolist()}.union(also))
-    row_of_key = {key: row for row, key in enumerate(pages)}
-    rows = np.array([row_of_key[key_of[page_id]] for page_id in held.tolist()], np.int64)
-
-    whole = Span(months[0].first, months[-1].last)
-    # Laid out by day, because choosing controls reads a few weeks of every page.
-    values = np.tile(absent_page(series, whole, scopes)[:, None], len(pages)).T
-    for month, (ids, block) in zip(months, blocks, strict=True):
-        offset = (month.first - whole.first).days
-        values[rows[np.searchsorted(held, ids)], offset : offset + len(month)] = block
-    first, last = max(min(scopes), since, whole.first), max(scopes)
-    return Panel(pages, first, values[:, (first - whole.first).days : (last - whole.first).days + 1])
+    stored = StoredSeries(tx, series, since)
+    return stored.panel(sorted({*stored.pages, *also})) if stored else None
 
 
 def store_rows(
@@ -154,10 +196,10 @@ def narrow_coverage(
     """Record that the stored days do not speak for the whole site, only for the pages that are held."""
     stored_id, scopes = ensure_series(tx, series), coverage(tx, series)
     whole_site = [day for day, scope in scopes.items() if scope == Coverage.SITE and day in days]
-    held = np.array(tx.session.exec(select(MonthRow.page_id).filter_by(series_id=stored_id).distinct()).all())
+    held = held_pages(tx, series)
     for month in months_of(whole_site):
         # Coverage will no longer vouch for the zeros of a page without rows that month.
-        quiet = np.setdiff1d(held, read_month(tx, stored_id, month)[0])
+        quiet = np.setdiff1d(held, read_block(tx, stored_id, month)[0])
         zeros = np.tile(absent_page(series, month, scopes), (len(quiet), 1))
         narrowed = {day: Coverage.PAGES for day in whole_site if day in month}
         overwrite(tx, series, month, quiet, zeros, narrowed, overwritten)

@@ -1,4 +1,4 @@
-"""How daily numbers are kept: a row for each page's month, and coverage to say what no row means."""
+"""How daily numbers are kept: a block for each month, and coverage to say what a page's absence means."""
 
 from calendar import monthrange
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,17 +6,16 @@ from datetime import date
 from itertools import compress
 
 import numpy as np
-from sqlalchemy import bindparam
 from sqlmodel import col, delete, insert, select
 
 from tracker.days import Span
 from tracker.metrics import POSITION
 from tracker.stats.arrays import Floats, Ints, Mask
+from tracker.store.month_blocks import MonthBlock
+from tracker.store.packing import pack, unpack
 from tracker.store.series import Coverage, Series, coverage, revision, series_id
 from tracker.store.tables.daily import CoverageRow, MonthRow
 from tracker.store.transaction import Transaction
-
-_PACKED = np.dtype("<f8")
 
 
 def month_of(day: date) -> Span:
@@ -48,34 +47,44 @@ def month_number(month: Span) -> int:
     return month.first.year * 100 + month.first.month
 
 
+def read_block(tx: Transaction, stored_id: int | None, month: Span) -> tuple[Ints, MonthBlock]:
+    """The ids of the pages that have a row, ascending, and their values."""
+    query = select(MonthRow.pages, MonthRow.packed).filter_by(series_id=stored_id, month=month_number(month))
+    if row := tx.session.exec(query).first():
+        return unpack(row[0])[0].astype(np.int64), MonthBlock.unpacked(row[1])
+    return np.zeros(0, np.int64), MonthBlock.of(np.zeros((0, len(month))))
+
+
 def read_month(tx: Transaction, stored_id: int | None, month: Span) -> tuple[Ints, Floats]:
-    query = select(MonthRow.page_id, MonthRow.packed).filter_by(
-        series_id=stored_id, month=month_number(month)
-    )
-    rows = tx.session.connection().execute(query).all()
-    ids, packed = zip(*rows, strict=True) if rows else ((), ())
-    return np.array(ids, np.int64), np.frombuffer(b"".join(packed), _PACKED).reshape(len(rows), len(month))
+    ids, block = read_block(tx, stored_id, month)
+    return ids, block.grid()
 
 
 def write_month(tx: Transaction, stored_id: int, month: Span, ids: Ints, values: Floats) -> None:
-    place = f"{stored_id:d}, {month_number(month):d}"
-    connection = tx.session.connection()
-    # Straight to the driver: a large import writes half a million of these.
-    mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
-    rows = [(page, days.tobytes()) for page, days in zip(ids.tolist(), values.astype(_PACKED), strict=True)]
-    if rows:
-        connection.exec_driver_sql(
-            f"INSERT INTO daily (series_id, month, page_id, packed) VALUES ({place}, {mark}, {mark}) "
-            "ON CONFLICT (series_id, month, page_id) DO UPDATE SET packed = excluded.packed",
-            rows,
-        )
+    """Other pages' rows stay."""
+    if len(ids):
+        old_ids, old = read_block(tx, stored_id, month)
+        kept = np.flatnonzero(~np.isin(old_ids, ids))
+        ids = np.concatenate([old_ids[kept], ids])
+        order = np.argsort(ids, kind="stable")
+        _replace_month(tx, stored_id, month, ids[order], np.vstack([old.grid(kept), values])[order])
 
 
 def delete_rows(tx: Transaction, stored_id: int, month: Span, ids: Ints) -> None:
-    rows = delete(MonthRow).filter_by(series_id=stored_id, month=month_number(month))
     if len(ids):
-        chosen = rows.where(col(MonthRow.page_id) == bindparam("page"))
-        tx.session.connection().execute(chosen, [{"page": page} for page in ids.tolist()])
+        old_ids, old = read_block(tx, stored_id, month)
+        kept = np.flatnonzero(~np.isin(old_ids, ids))
+        _replace_month(tx, stored_id, month, old_ids[kept], old.grid(kept))
+
+
+def _replace_month(tx: Transaction, stored_id: int, month: Span, ids: Ints, values: Floats) -> None:
+    place, connection = {"series_id": stored_id, "month": month_number(month)}, tx.session.connection()
+    connection.execute(delete(MonthRow).filter_by(**place))
+    if len(ids):
+        pages = pack(ids, np.ravel(~np.isnan(values).all(axis=1)))
+        connection.execute(
+            insert(MonthRow), {**place, "pages": pages, "packed": MonthBlock.of(values).packed()}
+        )
 
 
 def write_coverage(tx: Transaction, stored_id: int, scopes: Mapping[date, Coverage]) -> None:

@@ -25,6 +25,14 @@ def unpack(packed: bytes) -> list[Array]:
     return arrays
 
 
+def runs(sizes: Array, chosen: Array) -> Array:
+    """Where some runs lie in a column that holds runs of these sizes, one after another."""
+    sizes = sizes.astype(np.int64)
+    taken = sizes[chosen]
+    places: Array = np.arange(taken.sum()) + np.repeat(np.cumsum(sizes)[chosen] - np.cumsum(taken), taken)
+    return places
+
+
 def _narrowed(array: Array) -> Array:
     largest = array.max(initial=0)
     if not (array.min(initial=0) >= 0 and largest < 2**32):  # Also if any is NaN.

@@ -9,7 +9,7 @@ from sqlmodel import delete, insert, select, update
 from tracker.metrics import CLICKS
 from tracker.stats.arrays import Floats, Ints
 from tracker.stats.query_rows import QueryCoverage
-from tracker.store.packing import Array, pack, unpack
+from tracker.store.packing import Array, pack, runs, unpack
 from tracker.store.series import revision
 from tracker.store.tables.queries import OverwrittenQueriesRow, QueryDayRow
 from tracker.store.transaction import Transaction
@@ -72,10 +72,9 @@ class Block:
 
     def rows(self, pages: Ints | None = None, queries: Ints | None = None) -> tuple[Ints, Ints, list[Floats]]:
         """The page, the query and the numbers of each row, or only of those pages and queries."""
-        sizes = self.sizes.astype(np.int64)
-        taken = sizes if pages is None else sizes * np.isin(self.pages, pages)
-        page = np.repeat(self.pages.astype(np.int64), taken)
-        chosen = np.arange(len(page)) + np.repeat(np.cumsum(sizes) - sizes - np.cumsum(taken) + taken, taken)
+        listed = np.arange(len(self.pages)) if pages is None else np.flatnonzero(np.isin(self.pages, pages))
+        page = np.repeat(self.pages[listed].astype(np.int64), self.sizes[listed].astype(np.int64))
+        chosen = runs(self.sizes, listed)
         if queries is not None:
             is_wanted = np.isin(self.columns[0][chosen], queries)
             page, chosen = page[is_wanted], chosen[is_wanted]

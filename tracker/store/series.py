@@ -1,16 +1,17 @@
 """Which sources, metrics, pages and days the database holds."""
 
-import struct
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
-from math import nan
 from urllib.parse import urlencode
 
+import numpy as np
 from sqlmodel import col, exists, func, insert, select
 
 from tracker.days import ALL_DAYS, Span
+from tracker.stats.arrays import Ints
+from tracker.store.packing import unpack
 from tracker.store.tables.daily import CoverageRow, MonthRow, PageRow, SeriesRow, SourceRow
 from tracker.store.tables.queries import QueryDayRow
 from tracker.store.transaction import Transaction
@@ -26,7 +27,6 @@ class Coverage(StrEnum):
 
 
 _IS_KEPT = col(CoverageRow.scope) != Coverage.DROPPED.value
-_BLANK_MONTHS = [struct.pack("<d", nan) * days for days in range(28, 32)]
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def ensure_source(tx: Transaction, name: str) -> SourceRow:
 
 
 def page_ids(tx: Transaction) -> dict[str, int]:
-    return dict(tx.session.exec(select(PageRow.key, PageRow.id)).all())
+    return dict(tx.session.connection().execute(select(PageRow.key, PageRow.id)).all())
 
 
 def ensure_pages(tx: Transaction, keys: Iterable[str]) -> dict[str, int]:
@@ -95,9 +95,15 @@ def ensure_pages(tx: Transaction, keys: Iterable[str]) -> dict[str, int]:
 
 
 def pages_in(tx: Transaction, series: Series) -> list[str]:
-    held = select(MonthRow.page_id).filter_by(series_id=series_id(tx, series))
-    held = held.where(col(MonthRow.packed).not_in(_BLANK_MONTHS))
-    return sorted(tx.session.exec(select(PageRow.key).where(col(PageRow.id).in_(held))))
+    """Those of which any day is known."""
+    held = set(held_pages(tx, series, only_known=True).tolist())
+    return sorted(key for key, page_id in page_ids(tx).items() if page_id in held)
+
+
+def held_pages(tx: Transaction, series: Series, *, only_known: bool = False) -> Ints:
+    listed = map(unpack, tx.session.exec(select(MonthRow.pages).filter_by(series_id=series_id(tx, series))))
+    ids = [each[is_known > 0] if only_known else each for each, is_known in listed]
+    return np.flatnonzero(np.bincount(np.concatenate([np.zeros(0, np.int64), *ids])))
 
 
 def coverage(tx: Transaction, series: Series, within: Span = ALL_DAYS) -> dict[date, Coverage]:

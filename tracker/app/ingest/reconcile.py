@@ -13,8 +13,7 @@ from tracker.next_steps import Field
 from tracker.pages import SITE
 from tracker.sources.files.completeness import daily_traffic, lacks_most, main_metric
 from tracker.sources.rows import Rows, fold
-from tracker.stats.panel import Panel, cut, days_of
-from tracker.store.daily import load_panel
+from tracker.store.daily import StoredSeries
 from tracker.store.months import month_of
 from tracker.store.series import Coverage, Series, coverage
 from tracker.store.site import site_for
@@ -52,8 +51,8 @@ class _Changes:
 
 def reconcile(tx: Transaction, source: str, rows: Rows) -> Reconciled:
     series = Series(source, main_metric(rows), SITE if SITE in rows.addresses else "")
-    stored = load_panel(tx, series)
-    if stored is None:
+    stored = StoredSeries(tx, series)
+    if not stored:
         return Reconciled(rows)
     pages = list(map(site_for(tx, rows.addresses).key, rows.addresses))
     days = Span(date.fromordinal(int(rows.day.min())), date.fromordinal(int(rows.day.max())))
@@ -74,10 +73,10 @@ def reconcile(tx: Transaction, source: str, rows: Rows) -> Reconciled:
             "the site. Where it adds days, those pages are unknown, not zero."
         )
     stored_is_a_part = (
-        (len(days) >= _LONGER_THAN_A_SPIKE_DAYS or days.overlaps(days_of(stored)))
+        (len(days) >= _LONGER_THAN_A_SPIKE_DAYS or days.overlaps(stored.days))
         and not info.fetched
         and Coverage.SITE in coverage(tx, series).values()
-        and lacks_most(set(stored.pages), len(days_of(stored)), daily_traffic(rows, pages))
+        and lacks_most(set(stored.pages), len(stored.days), daily_traffic(rows, pages))
     )
     if stored_is_a_part:
         warnings.append(
@@ -89,9 +88,9 @@ def reconcile(tx: Transaction, source: str, rows: Rows) -> Reconciled:
 
 def is_a_part(tx: Transaction, source: str, rows: Rows) -> bool:
     """Whether the table lacks pages that carry most of the stored traffic."""
-    stored = load_panel(tx, Series(source, main_metric(rows)))
+    stored = StoredSeries(tx, Series(source, main_metric(rows)))
     pages = set(map(site_for(tx, rows.addresses).key, rows.addresses))
-    return stored is not None and lacks_most(pages, len(rows.days_with_rows), _daily_means(stored))
+    return lacks_most(pages, len(rows.days_with_rows), _daily_means(stored))
 
 
 def _about_changes(changes: _Changes, series: Series) -> Iterator[str]:
@@ -109,23 +108,22 @@ def _about_changes(changes: _Changes, series: Series) -> Iterator[str]:
         )
 
 
-def _daily_means(stored: Panel) -> dict[str, float]:
-    known = ~np.isnan(stored.values)
-    means = stored.values.sum(axis=1, where=known) / np.maximum(known.sum(axis=1), 1)
-    return dict(zip(stored.pages, means.tolist(), strict=True))
+def _daily_means(stored: StoredSeries) -> dict[str, float]:
+    return dict(zip(stored.pages, stored.means().tolist(), strict=True))
 
 
-def _count_changes(stored: Panel, rows: Rows, pages: list[str], metric: str, days: Span) -> _Changes:
+def _count_changes(stored: StoredSeries, rows: Rows, pages: list[str], metric: str, days: Span) -> _Changes:
     row_of = {page: row for row, page in enumerate(stored.pages)}
     numbers = np.array([row_of.setdefault(page, len(row_of)) for page in pages], np.int64)
     own = np.unique(numbers)
     is_stored = own < len(stored.pages)
+    held = [stored.pages[row] for row in own[is_stored].tolist()]
     months = sorted({month_of(day) for day in days})
     grids = fold(replace(rows, values={metric: rows.values[metric]}), numbers, months)
     changes, complete = _Changes(), rows.complete_days & rows.days_with_rows
     for month, grid in zip(months, grids, strict=True):
         before, after = np.full((2, len(own), len(month)), np.nan)
-        before[is_stored] = cut(stored, days=month).values[own[is_stored]]
+        before[is_stored] = stored.panel(held, month).values
         has_row, with_rows = np.zeros(after.shape, bool), np.searchsorted(own, grid.pages)
         after[with_rows], has_row[with_rows] = grid.values[metric], grid.has_row
         differs = ~np.isnan(after) & (after != before)

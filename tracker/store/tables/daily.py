@@ -38,13 +38,13 @@ class SeriesRow(TableModel, table=True):
 
 
 class MonthRow(TableModel, table=True):
-    """A page's month: a little-endian float64 per day, NaN for unknown."""
+    """A month of all pages. ``store/month_blocks.py`` has the format."""
 
     __tablename__ = "daily"
 
     series_id: int = Field(primary_key=True, foreign_key="series.id")
     month: int = Field(primary_key=True)  # YYYYMM
-    page_id: int = Field(primary_key=True, foreign_key="page.id")
+    pages: bytes  # Their ids, ascending, and for each whether any day is known.
     packed: bytes
 
 

@@ -1,5 +1,8 @@
 """Alarms, redirect maps and corrections."""
 
+from io import BytesIO
+
+import numpy as np
 import sqlalchemy as sa
 from alembic import op
 
@@ -15,6 +18,7 @@ def upgrade() -> None:
     op.add_column("hypothesis", sa.Column("voided_on", sa.Date()))
     op.add_column("frame", sa.Column("data_revised", sa.Boolean(), nullable=False, server_default=sa.false()))
     _add_queries()
+    _pack_months()
     op.create_table(
         "alarm",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -94,3 +98,41 @@ def _add_queries() -> None:
         sa.ForeignKeyConstraint(["entry_id"], ["journal.id"], name=op.f("fk_overwritten_queries_entry_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_overwritten_queries")),
     )
+
+
+def _pack_months() -> None:
+    """A row for each page's month becomes one for the month, without its zeros or its unknown days."""
+    old = sa.table(
+        "daily", *map(sa.column, ("series_id", "month", "page_id")), sa.column("packed", sa.LargeBinary)
+    )
+    connection, months = op.get_bind(), []
+    for series_id, month in connection.execute(sa.select(old.c.series_id, old.c.month).distinct()).all():
+        query = sa.select(old.c.page_id, old.c.packed).filter_by(series_id=series_id, month=month)
+        ids, days = zip(*connection.execute(query.order_by(old.c.page_id)), strict=True)
+        grid = np.frombuffer(b"".join(days), "<f8").reshape(len(ids), -1)
+        unknown, zero = np.isnan(grid), grid == 0
+        mostly_unknown = unknown.sum(axis=0) > zero.sum(axis=0)
+        is_own = ~np.where(mostly_unknown, unknown, zero)
+        masks = np.packbits(is_own, axis=1, bitorder="little").view("<u4").ravel()
+        pages = _saved(np.array(ids, np.uint32), ~unknown.all(axis=1))
+        packed = _saved(np.where(mostly_unknown, np.nan, 0.0), masks, grid[is_own])
+        months.append({"series_id": series_id, "month": month, "pages": pages, "packed": packed})
+    op.drop_table("daily")
+    new = op.create_table(
+        "daily",
+        sa.Column("series_id", sa.Integer(), nullable=False),
+        sa.Column("month", sa.Integer(), nullable=False),
+        sa.Column("pages", sa.LargeBinary(), nullable=False),
+        sa.Column("packed", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["series_id"], ["series.id"], name=op.f("fk_daily_series_id")),
+        sa.PrimaryKeyConstraint("series_id", "month", name=op.f("pk_daily")),
+    )
+    for row in months:
+        connection.execute(new.insert(), row)
+
+
+def _saved(*arrays: np.ndarray) -> bytes:
+    with BytesIO() as file:
+        for array in arrays:
+            np.save(file, array)
+        return file.getvalue()
