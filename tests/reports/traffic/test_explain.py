@@ -104,3 +104,9 @@ def test_mistakes_are_named(tracker, folder):
     assert "last day with data" in tracker.error("explain --since 2026-04-01", status=2)
     assert "over 730 days" in tracker.error("explain --since 2016-02-01", status=2)
     assert "no source 'gsc'" in tracker.error("queries --source gsc", status=2)
+
+
+def test_a_handful_of_clicks_is_not_made_much_of(tracker):
+    site = FakeSite(days=14, pages=2, level=1, seed=1)
+    tracker("import", site.write())
+    assert "could be chance" in tracker.json("explain")["summary"][0]

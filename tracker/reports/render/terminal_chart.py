@@ -6,6 +6,7 @@ from math import ceil
 from statistics import fmean
 
 from tracker.hypotheses.wording import amount, metric_name
+from tracker.phrases import phrase
 from tracker.reports.models import Timeline
 from tracker.reports.traffic.models import Explanation
 from tracker.reports.translate import Language
@@ -60,7 +61,7 @@ def traffic_chart(told: Explanation, say: Language) -> Iterator[str]:
         label = top if row == _BAR_ROWS - 1 else "" if row else "0"
         yield f"{label:>{len(top)}} ┤{''.join(bars)}".rstrip()
     margin, first = " " * (len(top) + 2), say.day(drawn.first)
-    yield margin + ("▔" * ceil(len(told.days) / days)).rjust(len(values))
+    yield margin + ("▔" * ceil(len(told.days) / days)).rjust(len(values)) + " " + say(phrase("these days"))
     yield f"{margin}{first} {say.day(drawn.last):>{max(0, len(values) - len(first) - 1)}}"
 
 

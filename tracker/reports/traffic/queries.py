@@ -19,6 +19,8 @@ from tracker.store.transaction import Transaction
 
 # A page competes for a query with this much of its impressions. A stray showing is no competition.
 _COMPETING_SHARE, _COMPETING_IMPRESSIONS = 0.1, 10
+# A sitelink shares its result's top position and is seldom clicked. It competes with nothing.
+_SITELINK_POSITION, _SITELINK_CTR = 2.5, 0.03
 
 
 def list_queries(
@@ -100,7 +102,8 @@ class _Pairs:
     def competing(self) -> Mask:
         shown = filled(self.impressions)
         least = np.maximum(_COMPETING_SHARE * np.bincount(self.query, shown), _COMPETING_IMPRESSIONS)
-        counts = shown >= least[self.query]
+        is_sitelink = (self.position < _SITELINK_POSITION) & (self.clicks < _SITELINK_CTR * shown)
+        counts = (shown >= least[self.query]) & ~is_sitelink
         competing: Mask = counts & (np.bincount(self.query, counts)[self.query] > 1)
         return competing
 

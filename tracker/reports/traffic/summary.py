@@ -7,7 +7,7 @@ from tracker.phrases import Numeral, Phrase, counted, headed, phrase
 from tracker.reports.traffic.models import Change, Event, Explanation
 from tracker.stats.causes import Causes
 
-_LEVEL = 0.02
+_LEVEL, _CHANCE_Z = 0.02, 2
 _MOST_OF_IT = 0.5
 _WORTH_NAMING = 0.15  # Of the largest cause.
 _NOTABLE = 0.1
@@ -33,7 +33,7 @@ def summarise(told: Explanation) -> Iterator[Phrase]:
         change = Change(before=told.before, after=told.after)
         if where := _where(told, change):
             yield headed(phrase("Where"), where)
-        if told.causes and (causes := main_causes(told.causes)):
+        if told.causes and not _is_chance(change) and (causes := main_causes(told.causes)):
             yield headed(phrase("Causes"), phrase("{items}.", items=causes))
         if told.year_ago and told.year_ago.before:
             yield headed(phrase("A year earlier"), _season(change, told.year_ago))
@@ -71,6 +71,11 @@ def main_causes(causes: Causes) -> list[Phrase]:
     ]
 
 
+def _is_chance(change: Change) -> bool:
+    """Whether counting alone often gives such a difference."""
+    return change.gained**2 < _CHANCE_Z**2 * (change.before + change.after)
+
+
 def _with(name: str, detail: object) -> Phrase:
     return phrase("{name} ({detail})", name=name, detail=detail)
 
@@ -93,11 +98,12 @@ def _how_much(told: Explanation) -> Phrase:
     move = told.after / told.before - 1 if told.before else 0
     if abs(move) < _LEVEL:
         return phrase("{metric} held level, at {figures}.", metric=told.metric, figures=figures)
+    if _is_chance(Change(before=told.before, after=told.after)):
+        figures = phrase("{figures}, a difference that could be chance", figures=figures)
+    size = Numeral(percent(abs(move)).removeprefix("+"))
     if move > 0:
-        return phrase(
-            "{metric} rose {move:,.0%}, to {figures}.", metric=told.metric, move=move, figures=figures
-        )
-    return phrase("{metric} fell {move:.0%}, to {figures}.", metric=told.metric, move=-move, figures=figures)
+        return phrase("{metric} rose {move}, to {figures}.", metric=told.metric, move=size, figures=figures)
+    return phrase("{metric} fell {move}, to {figures}.", metric=told.metric, move=size, figures=figures)
 
 
 def _where(told: Explanation, change: Change) -> Phrase | None:
@@ -106,7 +112,7 @@ def _where(told: Explanation, change: Change) -> Phrase | None:
             return phrase("the rest of the site did not move like this.")
         named = [_with(each.section, [moved(each), gained(each.gained)]) for each in unusual]
         return phrase("{sections} moved unlike the rest of the site.", sections=some(named))
-    is_notable = abs(change.gained) >= _NOTABLE * change.before and change.gained
+    is_notable = change.gained and abs(change.gained) >= _NOTABLE * change.before and not _is_chance(change)
     if is_notable and len(told.pages) > 1 and told.pages[0].gained / change.gained >= _MOST_OF_IT:
         page = told.pages[0]
         return phrase("mostly on one page, {page}.", page=_with(page.page, gained(page.gained)))
@@ -117,7 +123,7 @@ def _where(told: Explanation, change: Change) -> Phrase | None:
 
 def _season(change: Change, year_ago: Change) -> Phrase:
     now, then = (each.gained / each.before if each.before else 0 for each in (change, year_ago))
-    if abs(now) >= _NOTABLE and then / now >= _MOST_OF_IT:
+    if abs(now) >= _NOTABLE and not _is_chance(change) and then / now >= _MOST_OF_IT:
         return phrase("the same weeks moved {move} as well, so this may be the season.", move=moved(year_ago))
     return phrase("the same weeks moved {move}.", move=moved(year_ago))
 
