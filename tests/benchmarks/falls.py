@@ -46,8 +46,10 @@ def stored(project, panel):
 def weeks_with_an_alert(project, panel, weeks):
     days = list(days_of(panel))[-7 * weeks :]
     with stored(project, panel) as tx:
-        record_new(tx, standing_falls(tx, days[0] - timedelta(1)))  # What fell earlier belongs to no week.
-        alerted = [bool(record_new(tx, standing_falls(tx, day))) for day in days]
+        record_new(
+            tx, standing_falls(histories(tx), days[0] - timedelta(1))
+        )  # What fell earlier belongs to no week.
+        alerted = [bool(record_new(tx, standing_falls(histories(tx), day))) for day in days]
     return np.reshape(alerted, (-1, 7)).any(axis=1).mean()
 
 
@@ -63,8 +65,8 @@ def trial(project, panel, history, rng):
         panel.values[sections == halved, -7:].astype(int), 0.5
     )
     with stored(project, panel) as tx:
-        alerted = any(halved in fall.message for fall in standing_falls(tx, last) if not fall.page)
-        told = explain_traffic(histories(tx)["site"], Span.ending(last, 7), None, 5)
+        alerted = any(halved in fall.message for fall in standing_falls(histories(tx), last) if not fall.page)
+        told = explain_traffic(histories(tx)[0], Span.ending(last, 7), None, 5)
     unusual = {each.section for each in told.sections if each.unusual}
     return alerted, halved in unusual, bool(unusual - {halved})
 

@@ -34,7 +34,7 @@ def explain(
     """By default the last four weeks with data, or as many whole weeks as a short history holds twice."""
     _require_positive(limit)
     history = next(iter(_sources(tx, source)), None)
-    held = history.held(whole_site=not page) if history else None
+    held = (history.held(whole_site=not page) or history.held()) if history else None
     if history is None or held is None:
         raise NotFoundError(
             f"There is no traffic to explain yet. Run `{Step('import')}` or `{Step('collect')}`."
@@ -80,14 +80,14 @@ def watch_traffic(project: Project) -> list[Fall]:
         seen = [str(tx.today), revision(tx)]
         if tx.fact(_WATCHED) == seen:
             return []
-        falls = standing_falls(tx, tx.today)
+        falls = standing_falls(histories(tx), tx.today)
     with writing(project) as tx:
         tx.remember(_WATCHED, seen)
         return record_new(tx, falls)
 
 
 def _sources(tx: Transaction, name: str | None) -> list[History]:
-    known = histories(tx)
+    known = {history.source.name: history for history in histories(tx)}
     if name is None:
         return list(known.values())
     if name not in known:

@@ -34,7 +34,7 @@ from tracker.reports.models import Agenda, AlarmedTest, OpenTest, Outcome, Repor
 from tracker.reports.summary import summarise
 from tracker.reports.traffic.explain import explain_traffic
 from tracker.reports.traffic.falls import standing_falls
-from tracker.reports.traffic.history import histories
+from tracker.reports.traffic.history import History, histories
 from tracker.reports.traffic.models import Explanation
 from tracker.sources.search_events import BREAKS, SearchEvent
 from tracker.stats.curve import Curve
@@ -65,8 +65,10 @@ def build_report(
     outcomes = sorted(outcomes_of(tx, hypotheses, hypotheses, rules, days), key=_place)
     standing = agenda if isinstance(agenda, Standing) else _standing(tx, hypotheses, agenda, days.last)
     if standing is not agenda and not whole_history:
-        last = min(days.last, tx.today)
-        standing = replace(standing, traffic=_traffic(tx, last), falls=tuple(standing_falls(tx, last)))
+        sources, last = histories(tx), min(days.last, tx.today)
+        standing = replace(
+            standing, traffic=_traffic(sources, last), falls=tuple(standing_falls(sources, last))
+        )
     report = Report(
         **vars(standing),
         site=site_for(tx).host,
@@ -81,9 +83,9 @@ def build_report(
     return replace(report, summary=tuple(summarise(report)))
 
 
-def _traffic(tx: Transaction, through: date) -> Explanation | None:
+def _traffic(sources: Sequence[History], through: date) -> Explanation | None:
     """Sources lag, so it is of the last seven days that have data."""
-    for history in histories(tx).values():
+    for history in sources:
         if last := history.recent_end(through):
             return explain_traffic(history, Span.ending(last, WEEK_DAYS), None, TRAFFIC_ROWS)
     return None

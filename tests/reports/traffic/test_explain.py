@@ -110,3 +110,18 @@ def test_a_handful_of_clicks_is_not_made_much_of(tracker):
     site = FakeSite(days=14, pages=2, level=1, seed=1)
     tracker("import", site.write())
     assert "could be chance" in tracker.json("explain")["summary"][0]
+
+
+def test_a_source_with_only_totals_is_explained_and_watched(tracker):
+    days = FakeSite(days=70).days
+    rows = [f"{day},{300 if day >= date(2026, 2, 23) else 900}" for day in days]
+    Path("site.csv").write_text("\n".join(["date,clicks", *rows]))
+    tracker("import site.csv --site")
+    report = tracker.json("report")
+    assert (report["traffic"]["before"], report["traffic"]["after"], report["traffic"]["sections"]) == (
+        6300,
+        2100,
+        [],
+    )
+    assert "the whole site is down 67%" in report["falls"][0]["message"]
+    assert "No page with data" in tracker.error("explain --page /x")

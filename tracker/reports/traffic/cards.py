@@ -45,7 +45,7 @@ def _figures(told: Explanation) -> Iterator[KeyFigure]:
         change = Change(before=told.before, after=told.after)
         yield KeyFigure(phrase("Against the days before"), local(moved(change)), _from_to(change))
     if told.year_ago:
-        yield KeyFigure(phrase("A year earlier"), local(moved(told.year_ago)), _from_to(told.year_ago))
+        yield KeyFigure(phrase("Change a year earlier"), local(moved(told.year_ago)), _from_to(told.year_ago))
 
 
 def _from_to(change: Change) -> Phrase:
@@ -86,7 +86,7 @@ def _sections(told: Explanation, most: int) -> Table:
     if rest := ordered[most:]:
         change = Change(before=sum(each.before for each in rest), after=sum(each.after for each in rest))
         rows.append((counted("and {n} more", "and {n} more", len(rest)), change, [None, None]))
-    return _table(phrase("Section"), rows, phrase("A year earlier"), phrase("Largest cause"))
+    return _table(phrase("Section"), rows, phrase("Change a year earlier"), phrase("Largest cause"))
 
 
 def _pages(pages: Sequence[PageChange]) -> Table:

@@ -31,9 +31,8 @@ def explain_traffic(history: History, days: Span, page: str | None, most: int) -
     tx, earlier = history.tx, days.shifted(-len(days))
     drawn = Span.ending(days.last, max(_CHART_DAYS, 2 * len(days)))
     loaded = Span(drawn.first - timedelta(YEAR_DAYS), days.last)
-    site = history.pages(loaded) or Panel([], days.first, np.empty((0, len(days))))
-    sections = history.sections(site)
-    panel = cut(site, choose_pages(tx, site.pages, page)) if page and site.pages else site
+    site, sections = history.pages(loaded)
+    panel = cut(site, choose_pages(tx, site.pages, page)) if page else site
     chosen = [key in panel.row_of for key in site.pages]
     totals = None if page else history.totals(loaded, days)
 

@@ -1,6 +1,6 @@
 """The site, sections and large pages that have fallen unusually, and which of those falls are news."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 
 from tracker.days import Span
@@ -9,7 +9,7 @@ from tracker.next_steps import Step
 from tracker.pages import SITE
 from tracker.phrases import Phrase, headed, phrase
 from tracker.reports.traffic.events import search_updates
-from tracker.reports.traffic.history import History, histories
+from tracker.reports.traffic.history import History
 from tracker.reports.traffic.models import Fall
 from tracker.reports.traffic.summary import dated
 from tracker.stats.moves import HISTORY_DAYS, Drop, unusual_drops
@@ -25,10 +25,12 @@ _WEEK_DAYS = 7
 _SAME_FALL_DAYS, _PART_OF_IT_DAYS = 28, 14
 
 
-def standing_falls(tx: Transaction, through: date) -> list[Fall]:
-    """In the default sources, as the data stands on that day."""
-    every = list(histories(tx).values())
-    watched = every[: max(1, len(tx.config.default_sources))]
+def standing_falls(sources: Sequence[History], through: date) -> list[Fall]:
+    """As the data stands on that day, in the first source and any other that is a default one."""
+    watched = [
+        *sources[:1],
+        *(each for each in sources[1:] if each.source.name in each.tx.config.default_sources),
+    ]
     return [fall for history in watched for fall in _falls(history, through, name_source=len(watched) > 1)]
 
 
@@ -60,9 +62,9 @@ def _falls(history: History, through: date, *, name_source: bool) -> Iterator[Fa
     if not (last := history.recent_end(through)):
         return
     days, week = Span.ending(last, HISTORY_DAYS), Span.ending(last, _WEEK_DAYS)
-    pages, totals = history.pages(days), history.totals(days, week)
-    drops = unusual_drops(pages, history.sections(pages)) if pages else []
-    if totals:
+    pages, sections = history.pages(days)
+    drops = unusual_drops(pages, sections) if sections else []
+    if totals := history.totals(days, week):
         drops = unusual_drops(totals, [SITE]) + [drop for drop in drops if drop.section]
     for drop in drops:
         yield Fall(

@@ -1,9 +1,11 @@
 """The stored traffic of one source, page by page and for the whole site."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cached_property
+
+import numpy as np
 
 from tracker.days import Span
 from tracker.errors import NotFoundError, did_you_mean
@@ -19,9 +21,12 @@ _RECENT_DAYS = 28
 
 @dataclass(frozen=True)
 class History:
+    """It keeps what it has loaded, since a report both explains the traffic and looks for falls."""
+
     tx: Transaction
     source: SourceInfo
     metric: str
+    _loaded: dict[Span, tuple[Panel, list[str]]] = field(default_factory=dict)
 
     @cached_property
     def _by_page(self) -> dict[date, Coverage]:
@@ -45,8 +50,13 @@ class History:
         held = self.held(through)
         return held.last if held and (through - held.last).days <= _RECENT_DAYS else None
 
-    def pages(self, days: Span) -> Panel | None:
-        return self._load(Series(self.source.name, self.metric), days)
+    def pages(self, days: Span) -> tuple[Panel, list[str]]:
+        """With the section of each. There are none if the source has only totals."""
+        if days not in self._loaded:
+            panel = self._load(Series(self.source.name, self.metric), days)
+            panel = panel or Panel([], days.first, np.empty((0, len(days))))
+            self._loaded[days] = panel, [section_of(page, self.tx.sections) for page in panel.pages]
+        return self._loaded[days]
 
     def totals(self, days: Span, wanted: Span) -> Panel | None:
         """The source's own totals, if they know far more of the ``wanted`` days than its pages add up to."""
@@ -54,9 +64,6 @@ class History:
         if sum(day in self._totals for day in wanted) <= 2 * summed:
             return None
         return self._load(Series(self.source.name, self.metric, SITE), days)
-
-    def sections(self, panel: Panel) -> list[str]:
-        return [section_of(page, self.tx.sections) for page in panel.pages]
 
     def _load(self, series: Series, days: Span) -> Panel | None:
         panel = load_panel(self.tx, series, since=days.first)
@@ -68,14 +75,14 @@ class History:
         return Panel(panel.pages, panel.start, panel.values[:, :length])
 
 
-def histories(tx: Transaction) -> dict[str, History]:
+def histories(tx: Transaction) -> list[History]:
     """Each source that has traffic, the default ones first."""
     sources = source_info(tx)
-    return {
-        name: History(tx, source, source.traffic_metric)
+    return [
+        History(tx, source, source.traffic_metric)
         for name in dict.fromkeys((*default_sources(tx), *sources))
         if (source := sources.get(name)) and source.has_data and source.traffic_metric
-    }
+    ]
 
 
 def choose_pages(tx: Transaction, pages: Sequence[str], wanted: str) -> list[str]:
@@ -87,4 +94,4 @@ def choose_pages(tx: Transaction, pages: Sequence[str], wanted: str) -> list[str
     if chosen := [page for page, name in zip(pages, sections, strict=True) if wanted in (name, f"/{name}")]:
         return chosen
     hint = did_you_mean(wanted, {*pages, *sections}) or " Give a path, a * pattern or a section."
-    raise NotFoundError(f"No page with data matches {wanted!r}.{hint}", field="page")
+    raise NotFoundError(f"No page with data on those days matches {wanted!r}.{hint}", field="page")
