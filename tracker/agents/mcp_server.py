@@ -102,6 +102,8 @@ class _Tools:
         after: str | None = None,
         source: str | None = None,
         metric: str | None = None,
+        queries: str | None = None,
+        non_brand: bool = False,
         moved_from: str | None = None,
         redirects: dict[str, str] | str | None = None,
     ) -> Record:
@@ -110,7 +112,8 @@ class _Tools:
         It went live today, or `on` an earlier day. Set `planned` if it is not live yet. `before` and `after`
         are the old and new text, and `tag` names the variant, such as year-in-title. For a migration give
         `moved_from` (/old/* for the `page` /new/*), or only `redirects`: old addresses with their new ones,
-        or the path of a table with the columns from and to.
+        or the path of a table with the columns from and to. To count only some search queries, give a pattern
+        in `queries` (how to *|tea), or set `non_brand`.
         """
         request = HypothesisInput(
             pages=_listed(page or []),
@@ -124,6 +127,8 @@ class _Tools:
             after=after,
             sources=[source] if source else [],
             metric=metric,
+            filters={"queries": queries},
+            non_brand=non_brand,
             moved_from=moved_from,
             redirects=redirects_in(redirects),
         )

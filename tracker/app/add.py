@@ -24,6 +24,7 @@ from tracker.hypotheses.redirects import Pair
 from tracker.hypotheses.request import HypothesisInput as HypothesisInput, kind_spelled, validate
 from tracker.hypotheses.wording import pages_named
 from tracker.learning.checks.findings import CheckFinding
+from tracker.metrics import IMPRESSIONS
 from tracker.next_steps import BLANK, Field, Step
 from tracker.pages import SITE
 from tracker.phrases import Phrase, counted, phrase
@@ -120,6 +121,11 @@ def _repeat_warnings(request: HypothesisInput, hypothesis: Hypothesis, is_new: b
 
 def data_warnings(context: MeasureContext, hypothesis: Hypothesis) -> Iterator[Finding]:
     for frame in (hypothesis.frame, *hypothesis.other_frames):
+        if frame.from_queries:
+            if context.tested(hypothesis, frame) is None:
+                yield Finding("no_data", no_data_advice(frame, context.info(frame)))
+                continue
+            frame = Frame(frame.source, IMPRESSIONS)  # Which pages exist is far cheaper to tell from totals.
         is_site = SITE in hypothesis.pages
         panel = context.traffic.site(frame) if is_site else context.traffic.pages(frame)
         if panel is None:

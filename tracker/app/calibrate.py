@@ -19,6 +19,7 @@ from tracker.hypotheses.request import HypothesisInput
 from tracker.next_steps import Field
 from tracker.pages import SITE
 from tracker.stats.aa_test import placebos
+from tracker.stats.margins import margin_of
 
 _AIM = 0.05
 
@@ -50,7 +51,7 @@ def calibrate(
         disturbed = _disturbed_days(context.hypotheses)
     if site_wide := disturbed.pop(SITE, []):
         disturbed = {page: [*disturbed.get(page, []), *site_wide] for page in panel.pages}
-    tests = list(placebos(panel, proposal.window_days, trials, seed, disturbed))
+    tests = list(placebos(panel, proposal.window_days, trials, seed, disturbed, margin_of(frame.metric)))
     if not tests:
         raise StateError(
             f"No page has {BASELINE_DAYS + proposal.window_days + 1} days of traffic away from recorded "

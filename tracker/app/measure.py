@@ -52,6 +52,7 @@ def remeasure(project: Project) -> list[Hypothesis]:
     with writing(project) as tx:
         context = MeasureContext(tx)
         outdated = run.outdated(context.hypotheses)
+        context.expect(outdated)
         for hypothesis in outdated:
             run.remeasure(context, hypothesis)
         return list_hypotheses(tx, [hypothesis.id for hypothesis in outdated])
@@ -110,7 +111,9 @@ def _in_batches(
         with writing(project) as tx:
             context = MeasureContext(tx)
             # Chosen again under the write lock, since another run may have got there first.
-            for test in choose(tx, list_hypotheses(tx, ids[first : first + _BATCH])):
+            chosen = choose(tx, list_hypotheses(tx, ids[first : first + _BATCH]))
+            context.expect(chosen)
+            for test in chosen:
                 try:
                     with tx.session.begin_nested():
                         changed += [test.id] if step(context, test) else []

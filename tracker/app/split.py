@@ -14,12 +14,12 @@ from tracker.hypotheses.design import set_up
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.models import Frame, Hypothesis, Status
 from tracker.hypotheses.request import HypothesisInput as HypothesisInput, NewHypothesis, pages_matching
-from tracker.metrics import IMPRESSIONS
+from tracker.metrics import IMPRESSIONS, RANK
 from tracker.next_steps import Field
 from tracker.pages import section_of
 from tracker.stats.arrays import filled, mean
 from tracker.stats.model.controls import mean_weeks
-from tracker.stats.panel import Panel, cut
+from tracker.stats.panel import Panel, cut, days_of
 from tracker.stats.randomization import balanced_halves
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction
@@ -62,6 +62,9 @@ def split(
 
 
 def _halves(context: MeasureContext, proposal: NewHypothesis, frame: Frame, panel: Panel, seed: int) -> Split:
+    if frame.metric == RANK and (shown := context.traffic.pages(frame.volume)):
+        # The weights of rank are no count of anything, so the halves are balanced on impressions.
+        panel = replace(panel, weights=cut(shown, panel.pages, days_of(panel)).values)
     weeks = np.maximum(mean_weeks(panel.volumes, panel.values.shape[1], _WEEKS), 0)
     names, per_day = np.array(panel.pages), filled(mean(weeks))
     is_taken = np.isin(names, list(_pages_in_open_tests(context.hypotheses)))

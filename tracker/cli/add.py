@@ -42,6 +42,8 @@ def add(
     source: options.Sources = None,
     metric: options.Metric = None,
     query: Annotated[str | None, option("TEXT", "Count only this search query.")] = None,
+    queries: options.Queries = None,
+    non_brand: options.NonBrand = False,
     device: Annotated[str | None, option("NAME", "Count only desktop, mobile or tablet.")] = None,
     country: Annotated[str | None, option("CODE", "Count only this country, such as usa.")] = None,
     log: Annotated[
@@ -74,7 +76,8 @@ def add(
         planned=planned,
         sources=source or (),
         metric=metric,
-        filters={"query": query, "device": device, "country": country},
+        filters={"query": query, "queries": queries, "device": device, "country": country},
+        non_brand=non_brand,
         controls=options.chosen_pages(control, controls_file),
         moved_from=moved_from,
         redirects=redirects_in(redirects, encoding),

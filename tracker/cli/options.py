@@ -39,8 +39,12 @@ Sources = Annotated[
 ]
 Source = Annotated[str | None, option("NAME", "Where to count.", "--source")]
 Metric = Annotated[
-    str | None, option("NAME", "clicks, impressions, ctr, position, or a source's own.", "--metric")
+    str | None, option("NAME", "clicks, impressions, ctr, position, rank, or a source's own.", "--metric")
 ]
+Queries = Annotated[
+    str | None, option("PATTERN", "Count only queries like this, such as 'how to *|tea'.", "--queries")
+]
+NonBrand = Annotated[bool, Option("--non-brand", help="Count only queries without the config's brand_terms.")]
 Controls = Annotated[
     list[str] | None, option("PAGE", "Compare with these pages only. Repeatable.", "--control")
 ]

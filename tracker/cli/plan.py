@@ -33,6 +33,8 @@ def plan(
     settle: options.Settle = "0",
     source: options.Sources = None,
     metric: options.Metric = None,
+    queries: options.Queries = None,
+    non_brand: options.NonBrand = False,
 ) -> None:
     """Say what lift a test could detect, and what would do better."""
     from tracker.app.plan import HypothesisInput, plan
@@ -45,6 +47,8 @@ def plan(
         settle=settle,
         sources=source or (),
         metric=metric,
+        filters={"queries": queries},
+        non_brand=non_brand,
         controls=control or (),
     )
     outlook = plan(call.project, request)

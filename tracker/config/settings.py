@@ -187,6 +187,7 @@ class Settings(ConfigModel):
     default_window: Annotated[int, BeforeValidator(_window_days)] = 21
     default_sources: tuple[str, ...] = ()
     change_kinds: tuple[Annotated[str, AfterValidator(_slug)], ...] = ()
+    brand_terms: tuple[str, ...] = ()
     ignored_parameters: tuple[str, ...] = ()
     updates_feed: str | None = None
     simulated_today: _Day | None = None

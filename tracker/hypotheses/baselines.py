@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlmodel import col, select
 
-from tracker.hypotheses.design import set_up
+from tracker.hypotheses.design import expect_queries, set_up
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Counts, Hypothesis, Status
 from tracker.hypotheses.source_info import default_sources, source_info
@@ -36,6 +36,8 @@ def fill_baselines(tx: Transaction, traffic: Traffic, ids: Collection[int] | Non
     pending = tx.session.exec(unmeasured).all()
     _bind(tx, [frame for _, frame in pending])
     hypotheses = {each.id: each for each in list_hypotheses(tx)} if pending else {}
+    by_query = [test for row, _ in pending if (test := hypotheses[row.id]).frame.from_queries]
+    expect_queries(traffic, by_query, list(hypotheses.values()))
     for row, frame in pending:
         if frame.source and frame.metric:
             _fill(tx, traffic, row, frame, hypotheses, bulk)

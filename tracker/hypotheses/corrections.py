@@ -141,9 +141,8 @@ def _checked(
         new["window_days"] = parse_days(typed.window)
     if typed.metric:
         new["metric"] = typed.metric.strip().lower()
-        check_sources(
-            [frame.source for frame in old.frames if frame.source], new["metric"], {}, source_info(tx)
-        )
+        sources = [frame.source for frame in old.frames if frame.source]
+        check_sources(sources, new["metric"], old.frame.filters, source_info(tx))
     if typed.restore:
         new |= dict.fromkeys(("voided_on",) if old.voided_on else ("cancelled_on", "kept_on"))
     return new | _days(tx, old, typed)

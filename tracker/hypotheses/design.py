@@ -3,7 +3,7 @@
 import io
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
@@ -11,13 +11,14 @@ from enum import StrEnum
 import numpy as np
 
 from tracker.days import Span
-from tracker.hypotheses.models import Frame, Hypothesis, baseline_before, window_after
+from tracker.hypotheses.models import DatedFrame, Frame, Hypothesis, baseline_before, started, window_after
 from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.request import NewHypothesis
 from tracker.hypotheses.traffic import Traffic
 from tracker.pages import SITE
 from tracker.stats.arrays import Floats
 from tracker.stats.effect import Analysis, analyse
+from tracker.stats.margins import margin_of, widened
 from tracker.stats.panel import Panel, added_up, cut, days_of, known, stack
 from tracker.stats.power import detectable_lift
 
@@ -45,6 +46,7 @@ class Trial:
     window_days: int
     settle_days: int
     unfit: frozenset[str] = frozenset()
+    margin: float = 1.0
 
     @property
     def window(self) -> Span:
@@ -59,7 +61,7 @@ class Trial:
         return [page for page in self.panel.pages if page not in tested]
 
     def analyse(self) -> Analysis:
-        return analyse(
+        analysis = analyse(
             self.panel,
             self.pages,
             self.changed_on,
@@ -68,9 +70,10 @@ class Trial:
             settle_days=self.settle_days,
             unfit=self.unfit,
         )
+        return replace(analysis, effect=widened(analysis.effect, self.margin))
 
     def detectable_lift(self) -> float | None:
-        return detectable_lift(
+        lift = detectable_lift(
             self.panel,
             self.pages,
             self.changed_on,
@@ -79,23 +82,27 @@ class Trial:
             settle_days=self.settle_days,
             unfit=self.unfit,
         )
+        return lift and (1 + lift) ** self.margin - 1
 
 
 def set_up(
     traffic: Traffic, design: Design, frame: Frame, changed_on: date, hypotheses: Sequence[Hypothesis]
 ) -> Trial | None:
     """None if the source has no such data at all."""
-    tested = traffic.of(frame, design.pages, design.redirects)
-    if tested is None:
-        return None
-
     window = frame.window or window_after(changed_on, design.window_days, design.settle_days)
 
     def trial(panel: Panel, comparison: Comparison) -> Trial:
-        return Trial(
-            panel, design.pages, comparison, changed_on, len(window), (window.first - changed_on).days - 1
-        )
+        days = len(window), (window.first - changed_on).days - 1
+        return Trial(panel, design.pages, comparison, changed_on, *days, margin=margin_of(frame.metric))
 
+    if frame.from_queries:
+        dated = DatedFrame(
+            frame.source, frame.metric, frame.filters, baseline=baseline_before(changed_on), window=window
+        )
+        found = _query_panel(traffic, design, dated, hypotheses)
+        return found and trial(*found)
+    if (tested := traffic.of(frame, design.pages, design.redirects)) is None:
+        return None
     whole = None if SITE in design.pages else traffic.pages(frame, design.controls)
     if whole is None:
         return trial(tested, Comparison.NOTHING)
@@ -126,6 +133,40 @@ def set_up(
     return trial(panel, Comparison.CHOSEN_PAGES if design.controls else Comparison.UNTOUCHED_PAGES)
 
 
+def expect_queries(traffic: Traffic, tests: Iterable[Hypothesis], hypotheses: Sequence[Hypothesis]) -> None:
+    """Before many tests are set up, so that the query rows of all of them are read in one pass."""
+    for test in started(tests):
+        for frame in test.frames:
+            if traffic.queries.days(frame.source or ""):
+                _query_controls(traffic, test, frame, hypotheses)
+
+
+def _query_panel(
+    traffic: Traffic, design: Design, frame: DatedFrame, hypotheses: Sequence[Hypothesis]
+) -> tuple[Panel, Comparison] | None:
+    controls = _query_controls(traffic, design, frame, hypotheses)
+    if (tested := traffic.of(frame, design.pages, design.redirects)) is None:
+        return None
+    if not (controls and (others := traffic.of(frame, controls))):
+        return tested, Comparison.NOTHING
+    return stack([tested, others]), Comparison.CHOSEN_PAGES if design.controls else Comparison.UNTOUCHED_PAGES
+
+
+def _query_controls(
+    traffic: Traffic, design: Design, frame: DatedFrame, hypotheses: Sequence[Hypothesis]
+) -> list[str]:
+    """They are chosen before their rows are read, since the whole site's would be too many."""
+    if SITE in design.pages:
+        return []
+    changed = [*design.pages, *design.redirects]
+    unfit = disturbed_pages(hypotheses, frame.since_change.first, frame.window.last).union(changed)
+    controls = [page for page in design.controls if page not in unfit]
+    if not design.controls:
+        controls = traffic.queries.likely_controls(frame, design.pages, unfit)
+    traffic.queries.expect(frame, [*changed, *controls])
+    return controls
+
+
 def pack(trial: Trial) -> bytes:
     """A line of JSON, then the values and any weights in NumPy's format, all compressed."""
     panel = trial.panel
@@ -153,6 +194,7 @@ def unpack(packed: bytes) -> Trial:
         changed_on=date.fromisoformat(header["changed_on"]),
         window_days=header["window_days"],
         settle_days=header["settle_days"],
+        margin=header.get("margin", 1.0),
     )
 
 

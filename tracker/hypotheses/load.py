@@ -110,11 +110,10 @@ class _StoredFrame:
 
 
 def _same_numbers(old: Result, new: Result | None) -> bool:
-    return new is not None and (old.lift, old.raw, old.method_version) == (
-        new.lift,
-        new.raw,
-        new.method_version,
-    )
+    """Rank may be added to a result, when the rows by query arrive after it."""
+    if new is None or (old.lift, old.raw, old.method_version) != (new.lift, new.raw, new.method_version):
+        return False
+    return old.metrics.rank in (None, new.metrics.rank)
 
 
 def _by_frame(

@@ -8,8 +8,11 @@ from math import log1p
 from typing import Self
 
 from tracker.days import BASELINE_DAYS, Span
-from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
+from tracker.hypotheses.breakdown import OtherPage, PageFigure, QueryFigure
+from tracker.hypotheses.query_filters import ON_STORED_ROWS
+from tracker.metrics import CLICKS, CTR, IMPRESSIONS, LOWER_IS_BETTER, POSITION, RANK
 from tracker.phrases import Phrase
+from tracker.stats.click_causes import Causes
 from tracker.stats.year_ago import YearAgo
 
 NEGLIGIBLE_LIFT = 0.05
@@ -47,7 +50,7 @@ class Verdict(StrEnum):
             return cls.NO_EFFECT
         if low <= 0 <= high:
             return cls.INCONCLUSIVE
-        return cls.IMPROVED if (low > 0) != (metric == POSITION) else cls.WORSENED
+        return cls.IMPROVED if (low > 0) != (metric in LOWER_IS_BETTER) else cls.WORSENED
 
 
 @dataclass(frozen=True)
@@ -70,12 +73,18 @@ class Frame:
 
     @property
     def adds_up(self) -> bool:
-        return self.metric not in (CTR, POSITION)
+        return self.metric not in (CTR, *LOWER_IS_BETTER)
+
+    @property
+    def from_queries(self) -> bool:
+        """Whether it is counted from the stored rows by query, and not from pages' totals."""
+        return self.metric == RANK or not ON_STORED_ROWS.isdisjoint(self.filters)
 
     @property
     def volume(self) -> Self:
-        """The count behind it: clicks for CTR, impressions for position, or else itself."""
-        return replace(self, metric={CTR: CLICKS, POSITION: IMPRESSIONS}.get(self.metric, self.metric))
+        """The count behind it: clicks for CTR, impressions for position and rank, or else itself."""
+        behind = {CTR: CLICKS, POSITION: IMPRESSIONS, RANK: IMPRESSIONS}
+        return replace(self, metric=behind.get(self.metric, self.metric))
 
 
 @dataclass(frozen=True)
@@ -121,6 +130,35 @@ class BeforeAfter:
     change: float | None
 
 
+@dataclass(frozen=True)
+class Reading:
+    """One metric of a result. ``before`` and ``after`` are plain averages, adjusted for nothing."""
+
+    verdict: Verdict
+    lift: float
+    low: float
+    high: float
+    log_lift: float
+    log_se: float
+    before: float | None
+    after: float | None
+    same_queries: bool = False
+    """For CTR: the lift compares it at the same query and rank."""
+    caveats: tuple[Finding, ...] = ()
+    """For rank: those that the result does not have already."""
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """None where the source lacks the metric, or has too little of it."""
+
+    clicks: Reading | None = None
+    impressions: Reading | None = None
+    ctr: Reading | None = None
+    position: Reading | None = None
+    rank: Reading | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
     verdict: Verdict
@@ -151,6 +189,33 @@ class Result:
     frame: DatedFrame
     measured_on: date
     method_version: int
+    metrics: Metrics = Metrics()
+    causes: Causes | None = None
+    by_page: tuple[PageFigure, ...] = ()
+    by_query: tuple[QueryFigure, ...] = ()
+    other_pages: tuple[OtherPage, ...] = ()
+    """Those that took or lost the tested pages' queries."""
+
+    @property
+    def rank_beside(self) -> Reading | None:
+        """Its rank, unless that is what gives its verdict."""
+        return None if self.frame.metric == RANK else self.metrics.rank
+
+    @property
+    def teaching(self) -> tuple[Self, ...]:
+        """Itself, and its rank as a result of its own. No other metric teaches."""
+        if (rank := self.rank_beside) is None:
+            return (self,)
+        return self, replace(
+            self,
+            **{
+                name: getattr(rank, name) for name in ("verdict", "lift", "low", "high", "log_lift", "log_se")
+            },
+            frame=replace(self.frame, metric=RANK),
+            caveats=(*self.caveats, *rank.caveats),
+            unconfirmed=False,
+            year_ago=None,
+        )
 
     @property
     def is_final(self) -> bool:
@@ -275,12 +340,12 @@ class Hypothesis:
 
     @property
     def seen_lifts(self) -> list[SeenLift]:
-        """The latest that each source has shown, even if it has since been withdrawn."""
+        """The latest that each source has shown of each metric, even if it has since been withdrawn."""
         seen = [SeenLift(self.alarm.frame, log1p(self.alarm.lift), self.alarm.log_se)] if self.alarm else []
-        for result in (*self.earlier_results, *self.results):
+        for result in (each for stored in (*self.earlier_results, *self.results) for each in stored.teaching):
             if result.log_lift is not None and result.log_se is not None:
                 seen.append(SeenLift(result.frame, result.log_lift, result.log_se))
-        return list({lift.frame.source: lift for lift in seen}.values())
+        return list({(lift.frame.source, lift.frame.metric): lift for lift in seen}.values())
 
     @property
     def stopped_by_alarm(self) -> bool:

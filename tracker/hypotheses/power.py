@@ -8,7 +8,7 @@ from tracker.hypotheses.design import Design, Trial, set_up
 from tracker.hypotheses.models import Frame, Hypothesis
 from tracker.hypotheses.traffic import Traffic
 from tracker.hypotheses.wording import metric_name
-from tracker.metrics import CLICKS, IMPRESSIONS
+from tracker.metrics import CLICKS, IMPRESSIONS, RANK
 from tracker.next_steps import Field
 from tracker.pages import SITE
 from tracker.phrases import Phrase, counted, phrase
@@ -34,6 +34,8 @@ class Outlook:
     """The smallest lift that is found about 80% of the time."""
     message: Phrase
     alternatives: tuple[Alternative, ...] = ()
+    detectable_rank_lift: float | None = None
+    """The same for rank, which is measured beside any metric where there are rows by query."""
 
 
 def outlook(
@@ -43,6 +45,29 @@ def outlook(
     changed_on: date,
     hypotheses: Sequence[Hypothesis],
     known_lift: float | None = None,
+) -> Outlook:
+    found = _outlook(traffic, design, frame, changed_on, hypotheses, known_lift)
+    if frame.metric == RANK:
+        return replace(found, detectable_rank_lift=found.detectable_lift)
+    by_rank = set_up(traffic, design, replace(frame, metric=RANK), changed_on, hypotheses)
+    if by_rank is None or (lift := by_rank.detectable_lift()) is None:
+        return found
+    message = phrase(
+        "{outlook} Rank on the same queries is measured beside it, and can show a move of about {lift:.0%}.",
+        outlook=found.message,
+        lift=lift,
+    )
+    others = tuple(each for each in found.alternatives if each.code != IMPRESSIONS)  # Rank says it better.
+    return replace(found, message=message, alternatives=others, detectable_rank_lift=lift)
+
+
+def _outlook(
+    traffic: Traffic,
+    design: Design,
+    frame: Frame,
+    changed_on: date,
+    hypotheses: Sequence[Hypothesis],
+    known_lift: float | None,
 ) -> Outlook:
     trial = set_up(traffic, design, frame, changed_on, hypotheses)
     lift = known_lift or (trial.detectable_lift() if trial else None)
@@ -84,7 +109,7 @@ def _alternatives(trial: Trial, by_impressions: Trial | None, to_beat: float) ->
         message = phrase(
             "If the change aims at rankings, {field} would detect about {lift:.0%}.", field=field, lift=lift
         )
-        yield Alternative("impressions", message, lift)
+        yield Alternative(IMPRESSIONS, message, lift)
     if SITE not in trial.pages and to_beat > REALISTIC_LIFT:
         fit = cut(trial.panel, [page for page in trial.panel.pages if page not in trial.unfit])
         pages = similar_pages_needed(fit, trial.pages, trial.changed_on, trial.window_days, REALISTIC_LIFT)

@@ -11,8 +11,10 @@ from typing import Any
 
 from tracker.days import parse_days
 from tracker.errors import UsageError, did_you_mean
+from tracker.hypotheses.query_filters import BY_QUERY, MATCHING, NON_BRAND, ON_STORED_ROWS, alternatives
 from tracker.hypotheses.redirects import Pair, final_addresses
 from tracker.hypotheses.source_info import SourceInfo, default_sources, source_info
+from tracker.metrics import RANK, SEARCH
 from tracker.next_steps import Field, Step
 from tracker.pages import SITE, Site, matches
 from tracker.store.series import page_ids
@@ -38,6 +40,7 @@ class HypothesisInput:
     sources: Sequence[str] = ()
     metric: str | None = None
     filters: Mapping[str, str | None] = field(default_factory=dict)
+    non_brand: bool = False
     controls: Sequence[str] = ()
     moved_from: str | None = None
     redirects: Sequence[Pair] = ()
@@ -87,7 +90,7 @@ def validate(tx: Transaction, request: HypothesisInput, extra_kinds: Iterable[st
     pages, controls, redirects = pages_and_controls(tx, site, request)
     sources = tuple(dict.fromkeys(request.sources)) or default_sources(tx)
     metric = _tidy(request.metric and request.metric.lower())
-    filters = _filters(request.filters)
+    filters = _filters(request.filters) | (_without_brand(tx) if request.non_brand else {})
     check_sources(sources, metric, filters, source_info(tx))
     window = tx.config.default_window if request.window is None else request.window
     checked: dict[str, Any] = {
@@ -234,10 +237,25 @@ def _moves(tx: Transaction, site: Site, request: HypothesisInput) -> dict[str, s
 def check_sources(
     names: Sequence[str], metric: str | None, filters: Mapping[str, str], known: Mapping[str, SourceInfo]
 ) -> None:
+    by_query = [RANK] * (metric == RANK) + [Field(name) for name in sorted(ON_STORED_ROWS & filters.keys())]
+    if by_query and (other := next(iter(filters.keys() - BY_QUERY), None)):
+        raise UsageError(
+            f"{by_query[0]} counts rows by query, which have no {other}. Leave out {Field(other)}.",
+            field=other,
+        )
+    if by_query and metric and metric not in SEARCH:
+        raise UsageError(f"Rows by query have no {metric}. They have {', '.join(SEARCH)}.", field="metric")
     for name in names:
         info = known.get(name)
         if info is None and (hint := did_you_mean(name, known)):
             raise UsageError(f"There is no source {name!r}.{hint}", field="source")
+        if info and info.metrics and by_query and MATCHING not in info.filters:
+            other = next((each.name for each in known.values() if MATCHING in each.filters), None)
+            hint = f"Give {Field('source', other)}" if other else f"Load some with `{Step('import', 'FILE')}`"
+            raise UsageError(
+                f"Source {name!r} has no rows by date, page and query, which {by_query[0]} needs. {hint}.",
+                field="source",
+            )
         if info and metric and info.metrics and metric not in info.metrics:
             other = next((each.name for each in known.values() if metric in each.metrics), None)
             hint = f"Give {Field('source', other)}" if other else f"It has {', '.join(info.metrics)}"
@@ -251,6 +269,8 @@ def check_sources(
 
 def _filters(typed: Mapping[str, str | None]) -> dict[str, str]:
     filters = {name: text.lower() for name, value in typed.items() if (text := _tidy(value))}
+    if MATCHING in filters and not alternatives(filters[MATCHING]):
+        raise UsageError("The pattern of queries is empty. Give one such as 'how to *|tea'.", field=MATCHING)
     if filters.get("device", DEVICES[0]) not in DEVICES:
         raise UsageError(
             f"{filters['device']!r} is not a device. Use one of {', '.join(DEVICES)}.", field="device"
@@ -261,6 +281,16 @@ def _filters(typed: Mapping[str, str | None]) -> dict[str, str]:
             field="country",
         )
     return filters
+
+
+def _without_brand(tx: Transaction) -> dict[str, str]:
+    """The test keeps the terms, so that editing the config cannot change what it counts."""
+    if not (terms := alternatives("|".join(tx.config.brand_terms))):
+        raise UsageError(
+            'The config names no brand. Add its spellings, as in brand_terms = ["acme", "acme corp"].',
+            field=NON_BRAND,
+        )
+    return {NON_BRAND: "|".join(sorted(terms))}
 
 
 def _lift(typed: str | float | None) -> float | None:

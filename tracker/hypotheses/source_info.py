@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from tracker.metrics import CLICKS, CTR, IMPRESSIONS, TRAFFIC
-from tracker.store.series import source_rows, stored_metrics
+from tracker.hypotheses.query_filters import ON_STORED_ROWS
+from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION, RANK, TRAFFIC
+from tracker.store.series import source_rows, sources_with_queries, stored_metrics
 from tracker.store.transaction import Transaction
 
 IMPORT = "import"  # The source of files that are given no other.
@@ -50,19 +51,25 @@ class SourceInfo:
 def source_info(tx: Transaction) -> dict[str, SourceInfo]:
     """Sources with data in their order of arrival, then the rest of the config's."""
     stored, rows = stored_metrics(tx), source_rows(tx)
-    found = {}
+    found, with_queries = {}, sources_with_queries(tx)
     for name in dict.fromkeys((*stored, *tx.config.sources)):
         settings = tx.config.sources.get(name)
         traits = settings.traits() if settings else None
         fetched = name in tx.config.fetched_sources
         engine = (traits and traits.engine) or (rows[name].engine if name in rows else None)
         metrics = dict.fromkeys((*(traits.metrics if traits else ()), *stored.get(name, ())))
+        filters = traits.filters if traits else frozenset()
+        if CLICKS in metrics and IMPRESSIONS in metrics:
+            metrics[CTR] = None
+        if name in with_queries or (fetched and POSITION in metrics):
+            filters |= ON_STORED_ROWS
+            metrics |= dict.fromkeys([RANK] if POSITION in metrics else [])
         found[name] = SourceInfo(
             name=name,
             engine=engine or (None if fetched else _engine_named(name)),
-            metrics=(*metrics, CTR) if CLICKS in metrics and IMPRESSIONS in metrics else tuple(metrics),
+            metrics=tuple(metrics),
             money=settings.money if settings else (),
-            filters=traits.filters if traits else frozenset(),
+            filters=filters,
             fetched=fetched,
             has_data=name in stored,
         )

@@ -9,10 +9,12 @@ import numpy as np
 
 from tracker.days import Span
 from tracker.hypotheses.models import BeforeAfter, Counts, DatedFrame, Frame
+from tracker.hypotheses.query_traffic import QueryTraffic
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 from tracker.pages import SITE, section_of
 from tracker.stats.arrays import Floats, divided, filled, mean
 from tracker.stats.panel import Panel, added_up, cut, days_of, known
+from tracker.stats.query_rows import QueryCoverage
 from tracker.store.daily import load_panel
 from tracker.store.series import Coverage, Series, coverage, segment_of
 from tracker.store.transaction import Transaction
@@ -23,11 +25,14 @@ class Traffic:
 
     def __init__(self, tx: Transaction) -> None:
         self._transaction = tx
+        self.queries = QueryTraffic(tx)
         self._panels: dict[Series, Panel | None] = {}
         self._scopes: dict[Series, dict[date, Coverage]] = {}
 
     def pages(self, frame: Frame, including: Sequence[str] = ()) -> Panel | None:
         """Every page that the source has seen, and those asked for. None if it has no such data."""
+        if frame.from_queries:
+            return self.queries.every_page(frame)
         return self._panel(_series(frame), including)
 
     def site(self, frame: Frame) -> Panel | None:
@@ -47,6 +52,8 @@ class Traffic:
         self, frame: Frame, pages: Sequence[str], redirects: Mapping[str, str] | None = None
     ) -> Panel | None:
         """The tested pages alone. A moved page is counted under its old addresses too."""
+        if frame.from_queries:
+            return self.queries.panel(frame, pages, redirects)
         if SITE in pages:
             return self.site(frame)
         addresses = {page: [page] for page in pages}
@@ -56,6 +63,11 @@ class Traffic:
         return panel and (_merged(panel, addresses) if redirects else cut(panel, pages))
 
     def coverage(self, frame: Frame) -> dict[date, Coverage]:
+        if frame.from_queries:
+            return {
+                day: Coverage.SITE if held.coverage == QueryCoverage.COMPLETE else Coverage.PAGES
+                for day, held in self.queries.days(frame.source or "").items()
+            }
         series = _series(replace(frame, metric=IMPRESSIONS) if frame.metric == CTR else frame)
         if series not in self._scopes:
             self._scopes[series] = coverage(self._transaction, series)

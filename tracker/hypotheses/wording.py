@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from tracker.hypotheses.models import Counts, Frame, Result, Verdict
-from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
+from tracker.hypotheses.query_filters import MATCHING, NON_BRAND
+from tracker.metrics import CLICKS, CTR, IMPRESSIONS, LOWER_IS_BETTER, POSITION, RANK
 from tracker.next_steps import BLANK, Step
 from tracker.pages import SITE
 from tracker.phrases import Numeral, Phrase, counted, phrase
@@ -13,6 +14,7 @@ _METRICS = {
     IMPRESSIONS: phrase("impressions"),
     CTR: phrase("CTR"),
     POSITION: phrase("position"),
+    RANK: phrase("rank"),
     "sessions": phrase("sessions"),
     "visits": phrase("visits"),
 }
@@ -28,6 +30,11 @@ ALARM_ADVICE = phrase("Look at the live page now, and revert the change if it is
 
 def metric_name(metric: str) -> str:
     return _METRICS.get(metric, metric)
+
+
+def filter_name(name: str) -> str:
+    """To stand before the filter's value."""
+    return {MATCHING: "named queries like", NON_BRAND: "named queries without"}.get(name, name)
 
 
 def verdict_name(verdict: Verdict) -> Phrase:
@@ -52,7 +59,7 @@ def percent(lift: float) -> Numeral:
 def amount(value: float, metric: str) -> Numeral:
     if metric == CTR:
         return Numeral(f"{value:.2%}")
-    whole = metric != POSITION and (abs(value) >= 100 or value == round(value))
+    whole = metric not in LOWER_IS_BETTER and (abs(value) >= 100 or value == round(value))
     return Numeral(f"{value:,.0f}" if whole else f"{value:.1f}")
 
 
@@ -67,13 +74,14 @@ def outcome(result: Result) -> Phrase:
     if result.lift is None or result.low is None or result.high is None:
         return phrase("{verdict}: {reason}", verdict=verdict, reason=result.reason)
     lifts = {"lift": percent(result.lift), "low": percent(result.low), "high": percent(result.high)}
-    if result.frame.metric == POSITION:
+    metric = metric_name(result.frame.metric)
+    if result.frame.metric in LOWER_IS_BETTER:
         return phrase(
-            "{verdict}: position {lift} (95% interval {low} to {high}; lower is better)",
+            "{verdict}: {metric} {lift} (95% interval {low} to {high}; lower is better)",
             verdict=verdict,
+            metric=metric,
             **lifts,
         )
-    metric = metric_name(result.frame.metric)
     return phrase(
         "{verdict}: {metric} {lift} (95% interval {low} to {high})", verdict=verdict, metric=metric, **lifts
     )

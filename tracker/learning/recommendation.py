@@ -6,7 +6,7 @@ from datetime import date
 from tracker.hypotheses.models import COMPETING_PAGE, NEGLIGIBLE_LIFT, Finding, Hypothesis, Result, Verdict
 from tracker.hypotheses.wording import percent, verdict_name
 from tracker.learning.rules.models import Rule, RuleStatus
-from tracker.metrics import POSITION
+from tracker.metrics import LOWER_IS_BETTER, RANK
 from tracker.next_steps import Step
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
@@ -34,6 +34,14 @@ _PLAIN_ADVICE = {
     Verdict.WORSENED: Finding(REVERT, phrase("Revert the change, unless a caveat explains the loss.")),
     Verdict.NO_EFFECT: Finding(
         KEEP, phrase("Keep it if you like it, and spend the next test on something else.")
+    ),
+}
+_RANK_ADVICE = {
+    Verdict.IMPROVED: Finding(
+        KEEP, phrase("Keep the change: its rank improved. Repeat it on similar pages to see if it holds.")
+    ),
+    Verdict.WORSENED: Finding(
+        REVERT, phrase("Revert the change, unless a caveat explains why its rank worsened.")
     ),
 }
 
@@ -65,7 +73,7 @@ def recommendations(
     """By test and source, as things stood on that day. A decision on any record of a change holds for all."""
     confirmed = {
         (test, rule.source): rule
-        for rule in rules
+        for rule in sorted(rules, key=lambda rule: rule.metric != RANK)  # The test's own metric comes last.
         if rule.status == RuleStatus.CONFIRMED
         for test in rule.evidence
     }
@@ -94,7 +102,8 @@ def recommend(
     retest: Phrase = _RETEST_AS_GROUP,
 ) -> Finding:
     """``rule`` is a confirmed one that pools this result."""
-    if result.low is None or result.high is None:
+    by_rank = _RANK_ADVICE.get(result.rank_beside.verdict) if result.rank_beside else None
+    if (result.low is None or result.high is None) and not by_rank:
         return Finding(REPAIR, phrase("Draw no conclusion from this test, for or against the change."))
     if result.unconfirmed:
         return Finding(CONFIRM, phrase("Check these amounts against your own books before you act on them."))
@@ -108,9 +117,7 @@ def recommend(
         return _PLAIN_ADVICE[result.verdict]
     if rule:
         return _by_the_rule(rule)
-    if result.frame.metric == POSITION:
-        return _by_the_stakes(-result.high, -result.low, retest)
-    return _by_the_stakes(result.low, result.high, retest)
+    return by_rank or _by_the_stakes(result, retest)
 
 
 def _by_the_rule(rule: Rule) -> Finding:
@@ -123,7 +130,9 @@ def _by_the_rule(rule: Rule) -> Finding:
     )
 
 
-def _by_the_stakes(worst: float, best: float, retest: Phrase) -> Finding:
+def _by_the_stakes(result: Result, retest: Phrase) -> Finding:
+    better = -1 if result.frame.metric in LOWER_IS_BETTER else 1
+    worst, best = sorted(better * (end or 0) for end in (result.low, result.high))
     if worst >= -NEGLIGIBLE_LIFT:
         return Finding(KEEP, phrase("Keep the change: it may help, and at worst it costs very little."))
     if best <= min(NEGLIGIBLE_LIFT, -worst / _LOPSIDED):

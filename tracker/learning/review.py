@@ -7,6 +7,7 @@ from itertools import combinations
 
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Hypothesis, open_alarms
+from tracker.hypotheses.what_moved import outcome_with_rank
 from tracker.hypotheses.wording import ALARM_ADVICE, outcome, revert_or_keep, subject
 from tracker.learning.checks.journal import list_decisions
 from tracker.learning.lessons import lint
@@ -51,7 +52,7 @@ def harmful_changes(hypotheses: Sequence[Hypothesis], rules: Sequence[Rule], day
                     "The change of test {id} ({subject}) is still live. Its result is {outcome}. {advice}",
                     id=test.id,
                     subject=subject(test.pages, test.change),
-                    outcome=outcome(result),
+                    outcome=outcome_with_rank(result),
                     advice=said.message,
                 )
                 answers = revert_or_keep(changed)

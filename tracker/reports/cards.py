@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tracker.hypotheses import wording
 from tracker.hypotheses.models import Alarm, BeforeAfter, Frame, Hypothesis, Result, Status, Verdict
+from tracker.hypotheses.what_moved import in_a_sentence, outcome_with_rank, what_moved
 from tracker.hypotheses.wording import (
     ALARM_ADVICE,
     figure,
@@ -20,7 +20,7 @@ from tracker.learning.rules.history import RuleChange
 from tracker.learning.rules.models import Rule, RuleStatus, name_section
 from tracker.learning.rules.wording import name_subject
 from tracker.learning.suggest.explain import Suggestion
-from tracker.metrics import POSITION
+from tracker.metrics import LOWER_IS_BETTER, POSITION
 from tracker.next_steps import Step
 from tracker.phrases import Phrase, phrase
 from tracker.reports.document import Card, ForestPlot, KeyFigure
@@ -28,6 +28,7 @@ from tracker.reports.models import OpenTest, Outcome, Timeline
 from tracker.reports.summary import name
 
 _LISTED = 8
+_MOVERS = 3
 _TONES = {Verdict.IMPROVED: "good", Verdict.WORSENED: "bad", Verdict.UNMEASURABLE: "warning"}
 _SWAYED = phrase("The gain and the lift point different ways, because unusual days sway a total.")
 _RULE_STATUSES = {
@@ -56,6 +57,8 @@ def outcome_card(outcome: Outcome, anchor: str) -> Card:
     result, advice = outcome.result, outcome.recommendation.message
     is_swayed = round(result.gained or 0) * (result.lift or 0) < 0
     details = what_changed(outcome)
+    said, rank = in_a_sentence(result), result.rank_beside
+    in_short = [phrase("In short: {said}.", said=said)] if said else []
     if outcome.left_out and result.lift is not None:
         details.append((phrase("Not counted"), outcome.left_out))
     return Card(
@@ -72,12 +75,14 @@ def outcome_card(outcome: Outcome, anchor: str) -> Card:
         ),
         figures=list(_figures(result)),
         plot=outcome.timeline,
-        paragraphs=[outcome.explanation, _SWAYED] if is_swayed else [outcome.explanation],
+        paragraphs=[*in_short, outcome.explanation, *[_SWAYED] * is_swayed],
         details=details,
-        caveats=[caveat.message for caveat in result.caveats],
+        lists=list(what_moved(result, _MOVERS)),
+        caveats=[caveat.message for caveat in (*result.caveats, *(rank.caveats if rank else ()))],
         recommendation=advice,
         summary=result.reason
-        or phrase("{outcome}. {advice}", outcome=wording.outcome(result), advice=advice),
+        if result.reason and not said
+        else phrase("{outcome}. {advice}", outcome=outcome_with_rank(result), advice=advice),
     )
 
 
@@ -96,7 +101,7 @@ def _figures(result: Result) -> Iterator[KeyFigure]:
     metric = metric_name(result.frame.metric)
     if result.lift is not None and result.low is not None and result.high is not None:
         note = phrase("95% interval {interval}", interval=interval(result.low, result.high))
-        if result.frame.metric == POSITION:
+        if result.frame.metric in LOWER_IS_BETTER:
             note = phrase("{interval}; lower is better", interval=note)
         yield KeyFigure(phrase("Lift in {metric}", metric=metric), local(percent(result.lift)), note)
     if result.gained is not None and result.expected is not None:
@@ -104,6 +109,10 @@ def _figures(result: Result) -> Iterator[KeyFigure]:
             "{metric}, against an expected {expected:,.0f}", metric=metric, expected=result.expected
         )
         yield KeyFigure(phrase("Gained or lost"), gain(result.gained), note)
+    if rank := result.rank_beside:
+        note = phrase("95% interval {interval}", interval=interval(rank.low, rank.high))
+        note = phrase("{interval}; lower is better", interval=note)
+        yield KeyFigure(phrase("Rank on the same queries"), local(percent(rank.lift)), note)
     yield _plain(phrase("Plain before and after"), result.raw, result.frame)
     if result.raw_position:
         yield _plain(phrase("Position before and after"), result.raw_position, Frame(None, POSITION))
@@ -142,6 +151,10 @@ def rule_card(learned: RuleChange, *, as_news: bool) -> Card:
         (phrase("Scope"), scope),
         (phrase("Season"), name_months(rule.months)),
         (phrase("Tests"), some([f"#{test}" for test in rule.evidence], 3 * _LISTED)),
+        *(
+            (phrase("Beside it"), phrase("Rule {id}: {statement}", id=other.id, statement=other.statement))
+            for other in rule.beside
+        ),
     ]
     return Card(
         title=phrase("Rule {id}: {subject}", id=rule.id, subject=name_subject(rule.scope)),

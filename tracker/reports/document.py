@@ -56,6 +56,7 @@ class Card:
     tables: Sequence[Table] = ()
     details: Sequence[tuple[str, str]] = ()
     """Labelled lines."""
+    lists: Sequence[tuple[str, Sequence[str]]] = ()
     caveats: Sequence[str] = ()
     recommendation: str | None = None
     commands: Sequence[str] = ()

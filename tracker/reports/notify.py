@@ -11,7 +11,8 @@ from tracker.config.settings import Destination
 from tracker.errors import DeliveryError, SourceError
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Alarm, Hypothesis, open_alarms
-from tracker.hypotheses.wording import ALARM_ADVICE, outcome
+from tracker.hypotheses.what_moved import outcome_with_rank
+from tracker.hypotheses.wording import ALARM_ADVICE
 from tracker.next_steps import Step
 from tracker.phrases import Phrase, counted, phrase
 from tracker.reports.document import Card, Document, Section
@@ -107,7 +108,7 @@ def _verdicts(test: Hypothesis, source: str) -> Iterator[Phrase]:
             named = name(test)
             if test.other_frames:
                 named = phrase("{name} ({source})", name=named, source=source)
-            line = _labelled(named, outcome(result))
+            line = _labelled(named, outcome_with_rank(result))
             if result.spoiled_by:
                 line = phrase("{lift}; not counted: {reason}", lift=line, reason=result.spoiled_by)
             yield phrase("{line}; the amounts are not confirmed", line=line) if result.unconfirmed else line

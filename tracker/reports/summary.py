@@ -1,8 +1,10 @@
 """The few plain sentences that a report opens with: what worked, what did not, and what needs a decision."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 from tracker.hypotheses.models import Hypothesis, Verdict
+from tracker.hypotheses.what_moved import CLEAR, joined, rank_verdict
 from tracker.hypotheses.wording import metric_name, percent, some, subject
 from tracker.learning.review import HARMFUL_CHANGE
 from tracker.learning.rules.models import RuleStatus
@@ -29,7 +31,7 @@ def summarise(report: Report) -> Iterator[Phrase]:
         yield _no_outcomes(report.running)
     yield from _confirmed_rules(report)
     if needs := list(_needs(report)):
-        yield _listed(phrase("Needs a decision"), _joined(needs))
+        yield _listed(phrase("Needs a decision"), reduce(joined, needs))
     elif report.outcomes and not (report.overdue or report.ailing or report.falls):
         yield phrase("Nothing needs a decision.")
     if report.overdue:
@@ -76,6 +78,12 @@ def _verdicts(outcomes: Sequence[Outcome]) -> Iterator[Phrase]:
                 len(unclear),
             ),
         )
+    if moved := [
+        phrase("{name} ({detail})", name=name(outcome), detail=rank_verdict(rank))
+        for outcome in (*unclear, *having(Verdict.UNMEASURABLE))
+        if (rank := outcome.result.rank_beside) and rank.verdict in CLEAR
+    ]:
+        yield _listed(phrase("Rank gives an answer"), some(moved))
     if lost := having(Verdict.UNMEASURABLE):
         yield counted("{n} test could not be measured.", "{n} tests could not be measured.", len(lost))
 
@@ -154,8 +162,3 @@ def _needs(report: Report) -> Iterator[Phrase]:
 
 def _numbers(tests: Sequence[OpenTest]) -> list[str]:
     return list(dict.fromkeys(f"#{test.id}" for test in tests))
-
-
-def _joined(parts: Sequence[Phrase]) -> Phrase:
-    first, *rest = parts
-    return phrase("{first}; {rest}", first=first, rest=_joined(rest)) if rest else first

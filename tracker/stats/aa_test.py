@@ -10,6 +10,7 @@ import numpy as np
 from tracker.days import BASELINE_DAYS, Span
 from tracker.stats.arrays import Floats, Mask
 from tracker.stats.effect import estimate_effect
+from tracker.stats.margins import widened
 from tracker.stats.panel import Panel
 from tracker.stats.pooling import Z_95
 
@@ -28,7 +29,12 @@ class Placebo:
 
 
 def placebos(
-    panel: Panel, window_days: int, count: int, seed: int, disturbed: Mapping[str, Sequence[Span]]
+    panel: Panel,
+    window_days: int,
+    count: int,
+    seed: int,
+    disturbed: Mapping[str, Sequence[Span]],
+    margin: float = 1.0,
 ) -> Iterator[Placebo]:
     """Up to ``count`` different tests of one page. While ``disturbed``, a page is left out altogether."""
     last = panel.values.shape[1] - window_days - 1
@@ -48,7 +54,7 @@ def placebos(
             continue
         page = panel.pages[row]
         untouched = panel.take(np.flatnonzero(is_untouched)) if touched else panel
-        effect = estimate_effect(untouched, [page], changed_on, window_days)
+        effect = widened(estimate_effect(untouched, [page], changed_on, window_days), margin)
         if effect.low is None or effect.high is None:
             continue
         before = panel.values[row, max(day - max(window_days, 7), 0) : day]

@@ -27,6 +27,11 @@ def mean(values: Floats, weights: Floats | float = 1.0, axis: int | None = 0) ->
     return divided(filled(products).sum(axis), np.where(known, weights, 0).sum(axis))
 
 
+def sums(groups: Ints, values: Floats, count: int = 0) -> Floats:
+    """For each group, of which there are at least ``count``."""
+    return np.bincount(groups, values, count).astype(np.float64)
+
+
 def median(values: Floats, axis: int = 0) -> Floats:
     """The median of what is known. It is many times faster than ``np.nanmedian``."""
     ordered = np.sort(np.moveaxis(values, axis, -1))

@@ -12,6 +12,7 @@ import numpy as np
 from tracker.days import Span
 from tracker.errors import ArgumentError
 from tracker.stats.arrays import Floats, Ints, Mask, divided, filled, span
+from tracker.stats.click_causes import Causes as Causes
 from tracker.stats.query_rows import QueryCoverage, QueryRows
 
 # CTR falls as a power of position. The exponent is fitted to the rows, starting from this prior.
@@ -20,21 +21,6 @@ _USUAL_EXPONENT, _EXPONENT_SD = 1.1, 0.25
 _MOST_IMPRESSIONS = 300  # That one query counts for in the fit, or a brand's name would set the curve.
 # A result is seen on every search while it is on the first page, and on about one in eight by position 20.
 _FIRST_PAGE, _SECOND_PAGE, _UNSEEN_EXPONENT = 10, 20, 3
-
-
-@dataclass(frozen=True)
-class Causes:
-    """In clicks. Together they are the later period's minus the earlier one's."""
-
-    demand: float
-    """More or fewer searches for the same queries."""
-    rank: float
-    ctr: float
-    """At the same query and position."""
-    new_queries: float
-    lost_queries: float
-    hidden: float
-    """Queries that the source withholds, and those that are unknown in one of the periods."""
 
 
 _NAMED_CAUSES = len(fields(Causes)) - 1

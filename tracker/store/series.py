@@ -71,6 +71,10 @@ def stored_metrics(tx: Transaction) -> dict[str, list[str]]:
     return metrics
 
 
+def sources_with_queries(tx: Transaction) -> set[str]:
+    return set(tx.session.exec(select(QueryDayRow.source).where(QueryDayRow.rows > 0).distinct()))
+
+
 def source_rows(tx: Transaction) -> dict[str, SourceRow]:
     return {row.name: row for row in tx.session.exec(select(SourceRow).order_by(col(SourceRow.id)))}
 
@@ -123,3 +127,9 @@ def revision(tx: Transaction, through: date = date.max) -> int:
     """A number that rises whenever any data up to that day changes."""
     latest = (select(func.max(row.revision)).where(row.day <= through) for row in (CoverageRow, QueryDayRow))
     return max(tx.session.exec(each).one() or 0 for each in latest)
+
+
+def query_revision(tx: Transaction, source: str, through: date) -> int:
+    """The same number, as it stood when a source's rows by query last changed."""
+    latest = select(func.max(QueryDayRow.revision)).filter_by(source=source).where(QueryDayRow.day <= through)
+    return tx.session.exec(latest).one() or 0

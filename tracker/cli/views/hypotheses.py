@@ -15,10 +15,12 @@ from tracker.hypotheses.models import (
     Status,
     open_alarms,
 )
+from tracker.hypotheses.what_moved import in_a_sentence, what_moved
 from tracker.hypotheses.wording import (
     ALARM_ADVICE,
     amount,
     figure,
+    filter_name,
     metric_name,
     outcome,
     pages_named,
@@ -59,6 +61,7 @@ def summary(hypothesis: Hypothesis) -> Iterator[str]:
     for result in () if hypothesis.dropped else hypothesis.results:
         source = f" [{result.frame.source}]" if hypothesis.other_frames else ""
         yield f"{headline(hypothesis)}{source}: {outcome(result)}"
+        yield from (f"  {_sentence(said)}" for said in [in_a_sentence(result)] if said)
         yield from (f"  {caveat.message}" for caveat in result.caveats if caveat.code in _TOLD_AT_ONCE)
     for hold in hypothesis.holds:
         yield f"{headline(hypothesis)}: held. {hold.message}"
@@ -137,7 +140,9 @@ def _result(result: Result, *, named: bool) -> Iterator[str]:
         gained = f"{result.gained:+,.0f} against an expected {result.expected:,.0f}, in total over the window"
     position = result.raw_position and _raw(result.raw_position, Frame(frame.source, POSITION))
     controls = pages_named(result.controls) if result.controls else f"{result.control_pages:,}"
+    said, rank = in_a_sentence(result), result.rank_beside
     yield from fields(
+        ("In short", said and _sentence(said)),
         ("Gained", gained),
         ("Raw", _raw(result.raw, frame)),
         ("Position", position),
@@ -145,7 +150,14 @@ def _result(result: Result, *, named: bool) -> Iterator[str]:
         ("Measured", result.measured_on),
         ("Unconfirmed", _UNCONFIRMED if result.unconfirmed else None),
         *(("Caveat", caveat.message) for caveat in result.caveats),
+        *(("Rank caveat", caveat.message) for caveat in (rank.caveats if rank else ())),
     )
+    for label, items in what_moved(result, _LISTED_PAGES):
+        yield from (f"  {label}:", *(f"    {item}" for item in items))
+
+
+def _sentence(said: str) -> str:
+    return f"{said[0].upper()}{said[1:]}."
 
 
 def _alarm_steps(hypothesis: Hypothesis) -> list[str]:
@@ -166,7 +178,7 @@ def _state(hypothesis: Hypothesis) -> str:
 
 
 def _counting(frame: Frame) -> str:
-    filters = "".join(f", {name} {value}" for name, value in frame.filters.items())
+    filters = "".join(f", {filter_name(name)} {value}" for name, value in frame.filters.items())
     return f"{metric_name(frame.metric)} from {frame.source or 'the first source to arrive'}{filters}"
 
 

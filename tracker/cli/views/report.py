@@ -108,6 +108,9 @@ def _card(card: Card, say: Language) -> Iterator[str]:
     ]
     for line in lines:
         yield from _wrapped(line, "  ", "    ")
+    for label, items in card.lists:
+        yield f"  {say(label)}:"
+        yield from (line for item in items for line in _wrapped(say(item), "  - ", "    "))
     if isinstance(card.plot, Explanation):
         yield from ("", *(f"  {line}" for line in traffic_chart(card.plot, say)))
     for table in card.tables:

@@ -6,7 +6,7 @@ from tracker.app.rules import EVERYWHERE, RuleEvent, Suggestion, Widening
 from tracker.cli.output import fields, table
 from tracker.hypotheses.wording import metric_name, percent, subject
 from tracker.learning.months import name_months
-from tracker.learning.rules.models import Rule, name_lift
+from tracker.learning.rules.models import Rule, name_lift, together
 
 _WEIGHTIEST_FIRST = ("confirmed", "contested", "tentative", "observation", "retired")
 
@@ -23,7 +23,7 @@ def listing(rules: Sequence[Rule], proposals: Sequence[Widening]) -> Iterator[st
             len(rule.evidence),
             name_months(rule.months),
         )
-        for rule in sorted(rules, key=lambda rule: _WEIGHTIEST_FIRST.index(rule.status))
+        for rule in together(sorted(rules, key=lambda rule: _WEIGHTIEST_FIRST.index(rule.status)))
     ]
     yield from table(("ID", "STATUS", "CHANGE", "SECTION", "METRIC", "LIFT (95%)", "TESTS", "SEEN IN"), rows)
     yield ""
@@ -40,6 +40,7 @@ def details(rule: Rule, proposal: Widening | None, history: Sequence[RuleEvent])
         ("Section", _section(rule)),
         ("Counts", f"{rule.metric} from {rule.source}"),
         ("Seen in", name_months(rule.months)),
+        *(("Beside it", f"Rule {other.id}: {other.statement}") for other in rule.beside),
         *(("Caveat", caveat.message) for caveat in rule.caveats),
         *(("Left out", f"#{test.hypothesis_id}: {test.reason}") for test in rule.left_out),
         ("Proposal", proposal and _question(proposal)),

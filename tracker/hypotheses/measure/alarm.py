@@ -24,7 +24,7 @@ from tracker.hypotheses.models import (
 )
 from tracker.hypotheses.traffic import count, known_through
 from tracker.hypotheses.wording import metric_name, percent
-from tracker.metrics import POSITION
+from tracker.metrics import LOWER_IS_BETTER
 from tracker.phrases import phrase
 from tracker.stats.effect import Analysis, Effect
 from tracker.store.tables.hypotheses import FrameRow
@@ -71,7 +71,7 @@ def severity(effect: Effect, metric: str, days: int) -> float:
     """1 where a loss is just large and sure enough for an alarm."""
     if effect.log_lift is None or effect.log_se is None:
         return 0.0
-    loss = effect.log_lift if metric == POSITION else -effect.log_lift
+    loss = effect.log_lift if metric in LOWER_IS_BETTER else -effect.log_lift
     z = _EARLY_Z if days <= _EARLY_DAYS else _LATER_Z
     return loss / min(_SURE_LOSS + z * effect.log_se, max(_LEAST_LOSS, _PLAIN_Z * effect.log_se))
 

@@ -23,7 +23,7 @@ from tracker.hypotheses.models import (
 from tracker.hypotheses.overlaps import other_changes
 from tracker.hypotheses.traffic import before_after, count, with_data
 from tracker.hypotheses.wording import metric_name, pages_named, percent
-from tracker.metrics import CTR, IMPRESSIONS, POSITION
+from tracker.metrics import CTR, IMPRESSIONS, POSITION, RANK
 from tracker.pages import SITE, matches
 from tracker.phrases import Phrase, counted, phrase
 from tracker.sources.search_events import BREAKS, SearchEvent
@@ -115,7 +115,7 @@ def _seasonal(test: Measurement) -> Phrase | None:
 
 @_caveat("no_year_ago_data")
 def _no_year_ago_data(test: Measurement) -> Phrase | None:
-    if test.analysis.diagnostics.year_ago_page is not None:
+    if test.analysis.diagnostics.year_ago_page is not None or test.frame.metric == RANK:
         return None
     return phrase(
         "There is no data for the same weeks a year ago, so a yearly rise or fall cannot be ruled out."
@@ -173,7 +173,7 @@ def _not_recrawled(test: Measurement) -> Phrase | None:
 @_caveat("data_break", weight=0.5)
 def _data_break(test: Measurement) -> Phrase | None:
     breaks = [event for event in test.google_events(test.frame.compared) if event.kind in BREAKS]
-    if not breaks or test.frame.metric not in (IMPRESSIONS, CTR, POSITION):
+    if not breaks or test.frame.metric not in (IMPRESSIONS, CTR, POSITION, RANK):
         return None
     return phrase(
         "Search Console changed how it counts {metric} between the baseline and the window: {events}.",
@@ -301,7 +301,9 @@ def _spike(test: Measurement) -> Phrase | None:
 def _partial_data(test: Measurement) -> Phrase | None:
     """A service's day speaks for only some pages if it was sampled, thresholded or cut at a row limit."""
     frame, info = test.frame, test.context.info(test.frame)
-    coverage = test.context.traffic.coverage(frame) if info and info.fetched else {}
+    # Rank compares the rows that there are, so those under a cut cannot mislead it.
+    can_be_cut = frame.metric != RANK and (frame.from_queries or (info and info.fetched))
+    coverage = test.context.traffic.coverage(frame) if can_be_cut else {}
     if not (days := sum(coverage.get(day) == Coverage.PAGES for day in (*frame.baseline, *frame.window))):
         return None
     return phrase(

@@ -12,7 +12,7 @@ from tracker.hypotheses.models import DatedFrame, StartedHypothesis
 from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.traffic import count
 from tracker.hypotheses.wording import metric_name, some
-from tracker.metrics import POSITION
+from tracker.metrics import LOWER_IS_BETTER
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
 from tracker.stats.arrays import Mask
@@ -39,10 +39,12 @@ class Competitors:
 def competitors(
     context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame, analysis: Analysis
 ) -> Competitors | None:
+    if frame.from_queries:
+        return None  # Its result names the pages that took those very queries.
     effect, site = analysis.effect, context.traffic.pages(frame.volume)
     is_clear = effect.log_se is not None and abs(effect.log_lift or 0) > _LEAST_Z * effect.log_se
     # Two pages can be shown for one search, so a position is not passed from one to the other.
-    if not is_clear or site is None or SITE in hypothesis.pages or frame.metric == POSITION:
+    if not is_clear or site is None or SITE in hypothesis.pages or frame.metric in LOWER_IS_BETTER:
         return None
     move = _daily_move(context, hypothesis, frame, analysis)
     # A page that was moved looks new under its new address, and gone under its old.

@@ -1,8 +1,9 @@
 """What measuring needs at hand, loaded once for all the hypotheses of a transaction."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
-from tracker.hypotheses.design import Trial, set_up
+from tracker.hypotheses.design import Trial, expect_queries, set_up
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.measure.events import search_events
 from tracker.hypotheses.models import Frame, Hypothesis, StartedHypothesis
@@ -29,6 +30,9 @@ class MeasureContext:
     @cached_property
     def search_events(self) -> list[SearchEvent]:
         return search_events(self.tx)
+
+    def expect(self, tests: Iterable[Hypothesis]) -> None:
+        expect_queries(self.traffic, tests, self.hypotheses)
 
     def info(self, frame: Frame) -> SourceInfo | None:
         return self.source_info.get(frame.source or "")

@@ -84,6 +84,12 @@ def no_data_advice(frame: Frame, info: SourceInfo | None) -> Phrase:
             connect=Step("init"),
             load=Step("import"),
         )
+    if frame.from_queries and not (info and info.fetched):
+        return phrase(
+            "{source} has no rows by date, page and query for those days. Load them with `{step}`.",
+            source=frame.source,
+            step=Step("import", "FILE", source=frame.source),
+        )
     if info and info.fetched:
         return phrase(
             "{source} has delivered no {metric} for it yet. `{run}` collects them, and `{check}` finds "
@@ -109,6 +115,14 @@ def _download(
     days = Span(max(first, min(last_days.values()) + timedelta(1)), frame.window.last)
     pages = list(last_days)
     load = partial(Step, "import", "FILE", source=None if info.name == IMPORT else info.name)
+    if frame.from_queries:
+        return phrase(
+            "It needs rows by date, page and query for {pages} and untouched pages over {days}. Export them "
+            "and run `{command}`.",
+            pages=pages_named(pages),
+            days=days,
+            command=load(),
+        )
     if SITE in pages:
         return _export(frame, pages_named(pages), days, load(site=True))
     if Coverage.SITE in context.traffic.coverage(frame).values():

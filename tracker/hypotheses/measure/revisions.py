@@ -1,55 +1,62 @@
 """Results and alarms whose data, or whose neighbours' records, have since been revised."""
 
-from collections.abc import Set
-from dataclasses import replace
+from collections.abc import Iterator, Set
+from dataclasses import astuple, replace
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from tracker.hypotheses.design import unpack
-from tracker.hypotheses.history import StoredMeasurement, append, frames_of
+from tracker.hypotheses.history import StoredMeasurement, append, frames_of, measurements
 from tracker.hypotheses.live.page_diff import CHANGED_AGAIN
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.measure.alarm import withdraw_if_unfounded
 from tracker.hypotheses.measure.caveats import overlap_message
 from tracker.hypotheses.measure.competitors import competitors
 from tracker.hypotheses.measure.context import MeasureContext
+from tracker.hypotheses.measure.describe import described
+from tracker.hypotheses.measure.other_metrics import rank_of
 from tracker.hypotheses.measure.readiness import Gap, trial_or_gap
-from tracker.hypotheses.models import COMPETING_PAGE, Finding, StartedHypothesis, started
+from tracker.hypotheses.models import COMPETING_PAGE, Finding, Result, StartedHypothesis, started
 from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.traffic import before_after
+from tracker.hypotheses.what_moved import in_a_sentence
+from tracker.stats.click_causes import Causes
 from tracker.stats.panel import cut, days_of
-from tracker.store.series import revision
+from tracker.store.series import query_revision, revision
 from tracker.store.tables.hypotheses import FrameRow, InputsRow
 from tracker.store.transaction import Transaction
 
 _SHARE_OF_ERROR = 0.5  # A lift that moves by less of its standard error tells the same story.
 _LEAST_MOVE = 0.03  # In logs.
 _OTHER_WIDTH = 1.5
+_LEAST_CLICKS, _SHARE_OF_CAUSES = 2, 0.2
+
+
+class _Look(NamedTuple):
+    hypothesis: StartedHypothesis
+    row: FrameRow
+    latest: StoredMeasurement
+    has_new_queries: bool
 
 
 def mark_revised(context: MeasureContext) -> None:
-    """A marked result is replaced at the next measuring, unless its data has been put back by then."""
-    tx, revision_through = context.tx, cache(partial(revision, context.tx))
-    for hypothesis in started(context.hypotheses):
-        if hypothesis.voided_on or not (hypothesis.results or hypothesis.alarm):
-            continue
-        latest_revision = revision_through(hypothesis.remeasure_on)
-        frames = [] if hypothesis.dropped else list(frames_of(tx, hypothesis))
-        is_seen = frames and all(latest and row.seen_revision == latest_revision for _, row, latest in frames)
-        if hypothesis.alarm and not is_seen and withdraw_if_unfounded(context, hypothesis, hypothesis.alarm):
-            continue
-        for _, row, latest in frames:
-            if latest and latest.result.competing_pages:
-                _clear_of_competition(context, hypothesis, row, latest)
-            if latest is None or latest.hold or row.seen_revision == latest_revision:
-                continue
-            if latest.result.is_final:  # Any other is judged again whenever its data changes.
-                row.seen_revision = latest_revision
-            matters = _matters(context, hypothesis, latest)
-            if matters and not row.data_revised:
-                tx.log("data_revised", "Its data was revised, so it will be measured again.", hypothesis.id)
-            row.data_revised = matters
+    """A marked result is replaced at the next measuring, unless its data has been put back by then.
+
+    One that stands gains what rows by query add to it, if they came after it.
+    """
+    tx, looks = context.tx, list(_with_new_data(context))
+    context.expect(look.hypothesis for look in looks if look.has_new_queries)
+    for hypothesis, row, latest, has_new_queries in looks:
+        matters = _matters(context, hypothesis, latest) or (
+            (has_new_queries or row.data_revised) and _rank_matters(context, hypothesis, latest.result)
+        )
+        if matters and not row.data_revised:
+            tx.log("data_revised", "Its data was revised, so it will be measured again.", hypothesis.id)
+        row.data_revised = matters
+        if has_new_queries and latest.inputs_id and not matters:
+            _describe_again(context, hypothesis, row, latest)
 
 
 def restate_overlaps(tx: Transaction, pages: Set[str]) -> None:
@@ -89,6 +96,30 @@ def _clear_of_competition(
     append(context.tx, row, cleared, latest.inputs_id, latest.hold)
 
 
+def _with_new_data(context: MeasureContext) -> Iterator[_Look]:
+    """Each result whose days have changed since it was last looked at. Unfounded alarms go on the way."""
+    tx = context.tx
+    revision_through, queries_through = cache(partial(revision, tx)), cache(partial(query_revision, tx))
+    for hypothesis in started(context.hypotheses):
+        if hypothesis.voided_on or not (hypothesis.results or hypothesis.alarm):
+            continue
+        latest_revision = revision_through(hypothesis.remeasure_on)
+        frames = [] if hypothesis.dropped else list(frames_of(tx, hypothesis))
+        is_seen = frames and all(latest and row.seen_revision == latest_revision for _, row, latest in frames)
+        if hypothesis.alarm and not is_seen and withdraw_if_unfounded(context, hypothesis, hypothesis.alarm):
+            continue
+        for _, row, latest in frames:
+            if latest and latest.result.competing_pages:
+                _clear_of_competition(context, hypothesis, row, latest)
+                latest = next(measurements(tx, row))
+            if latest is None or latest.hold or row.seen_revision == latest_revision:
+                continue
+            has_new_queries = queries_through(row.source, hypothesis.remeasure_on) > max(row.seen_revision, 0)
+            if latest.result.is_final:  # Any other is judged again whenever its data changes.
+                row.seen_revision = latest_revision
+            yield _Look(hypothesis, row, latest, has_new_queries)
+
+
 def _matters(context: MeasureContext, hypothesis: StartedHypothesis, measured: StoredMeasurement) -> bool:
     result = measured.result
     if measured.inputs_id is None or result.lift is None:
@@ -107,6 +138,37 @@ def _matters(context: MeasureContext, hypothesis: StartedHypothesis, measured: S
     then, now = stored.analyse().effect, trial.analyse().effect
     if then.log_lift is None or then.log_se is None or now.log_lift is None or now.log_se is None:
         return True
-    narrower, wider = sorted((then.log_se, now.log_se))
-    moved = abs(now.log_lift - then.log_lift) > max(_LEAST_MOVE, _SHARE_OF_ERROR * narrower)
+    return _differ(then.log_lift, then.log_se, now.log_lift, now.log_se)
+
+
+def _rank_matters(context: MeasureContext, hypothesis: StartedHypothesis, result: Result) -> bool:
+    if (then := result.rank_beside) is None:
+        return False
+    now = rank_of(context, hypothesis, result.frame)
+    return now is None or _differ(then.log_lift, then.log_se, now.log_lift, now.log_se)
+
+
+def _differ(lift_then: float, se_then: float, lift_now: float, se_now: float) -> bool:
+    narrower, wider = sorted((se_then, se_now))
+    moved = abs(lift_now - lift_then) > max(_LEAST_MOVE, _SHARE_OF_ERROR * narrower)
     return moved or wider > _OTHER_WIDTH * narrower
+
+
+def _describe_again(
+    context: MeasureContext, hypothesis: StartedHypothesis, row: FrameRow, latest: StoredMeasurement
+) -> None:
+    """The verdict stays, and so does a rank that has been seen."""
+    old = latest.result
+    new = described(context, hypothesis, old)
+    if (new.metrics.rank and not old.metrics.rank) or _causes_differ(old.causes, new.causes):
+        new = replace(new, metrics=replace(new.metrics, rank=old.metrics.rank or new.metrics.rank))
+        append(context.tx, row, new, latest.inputs_id)
+        said = in_a_sentence(new) or "the verdict stands"
+        context.tx.log("described", f"From the rows by query: {said}.", hypothesis.id, source=row.source)
+
+
+def _causes_differ(old: Causes | None, new: Causes | None) -> bool:
+    if old is None or new is None:
+        return old is not new
+    then, now = np.array(astuple(old)), np.array(astuple(new))
+    return bool(np.abs(now - then).sum() > max(_LEAST_CLICKS, _SHARE_OF_CAUSES * np.abs(then).sum()))

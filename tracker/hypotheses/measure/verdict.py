@@ -8,6 +8,7 @@ from tracker.hypotheses.measure import cross_check
 from tracker.hypotheses.measure.caveats import CONFIRMED_ZERO, SILENT_PAGES, Measurement, caveats_for
 from tracker.hypotheses.measure.competitors import Competitors, competitors
 from tracker.hypotheses.measure.context import MeasureContext
+from tracker.hypotheses.measure.describe import described
 from tracker.hypotheses.measure.readiness import Gap, trial_or_gap
 from tracker.hypotheses.measure.zero_gate import Zero, surprising_zero
 from tracker.hypotheses.models import DatedFrame, Finding, Hold, Result, StartedHypothesis, Verdict
@@ -59,6 +60,7 @@ def judge(context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFr
             spoiled_by=spoiled_by,
             unconfirmed=lacks_confirmation(context, hypothesis, result),
         )
+    result = described(context, hypothesis, result)
     judgement = Judgement(result, inputs=replace(trial, panel=analysis.inputs), curve=analysis.curve)
     zero = surprising_zero(context, hypothesis, frame, analysis.diagnostics.year_ago_page)
     return _gated(context, hypothesis, judgement, with_rivals(zero, rivals)) if zero else judgement

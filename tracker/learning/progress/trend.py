@@ -11,7 +11,7 @@ from statistics import fmean
 from tracker.days import Span
 from tracker.hypotheses.models import Hypothesis, Verdict, started
 from tracker.hypotheses.overlaps import why_left_out
-from tracker.metrics import POSITION
+from tracker.metrics import LOWER_IS_BETTER
 from tracker.stats.pooling import Z_95
 
 LEAST_MONTHS = 6
@@ -65,7 +65,7 @@ def outcomes_over_time(hypotheses: list[Hypothesis], days: Span) -> MonthlyOutco
         if test.result.log_lift is None or why_left_out(test, test.result, hypotheses):
             left_out += 1
             continue
-        better = -1 if test.frame.metric == POSITION else 1
+        better = -1 if test.frame.metric in LOWER_IS_BETTER else 1
         forecast = test.expected_lift
         expected = better * math.log1p(forecast) if forecast is not None and forecast > -1 else None
         by_month[f"{test.remeasure_on:%Y-%m}"].append(

@@ -11,7 +11,7 @@ from tracker.errors import NotFoundError
 from tracker.learning.rules.evidence import RuleScope
 from tracker.learning.rules.inference import infer_rules
 from tracker.learning.rules.load_evidence import gather_evidence
-from tracker.learning.rules.models import Decisions, Rule, RuleStatus, without_twins
+from tracker.learning.rules.models import Decisions, Rule, RuleStatus, together, without_twins
 from tracker.next_steps import Step
 from tracker.store.journal import entries
 from tracker.store.json_columns import decode, encode
@@ -95,7 +95,9 @@ def rule_changes(tx: Transaction, days: Span) -> list[RuleChange]:
             changes.append(RuleChange(rule, None))
         elif old and (rule.evidence or old.evidence) and _substance(rule) != _substance(old):
             changes.append(RuleChange(rule, old.status))
-    return sorted(changes, key=lambda change: change.rule.status == (change.was or RuleStatus.OBSERVATION))
+    changes.sort(key=lambda change: change.rule.status == (change.was or RuleStatus.OBSERVATION))
+    was = {change.rule.id: change.was for change in changes}
+    return [RuleChange(rule, was[rule.id]) for rule in together([change.rule for change in changes])]
 
 
 def decisions(tx: Transaction) -> Decisions:

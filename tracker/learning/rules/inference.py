@@ -19,6 +19,7 @@ from tracker.learning.rules.evidence import (
     has_faded,
 )
 from tracker.learning.rules.models import (
+    Companion,
     CorrectedTest,
     Decisions,
     LeftOut,
@@ -29,6 +30,7 @@ from tracker.learning.rules.models import (
     is_harm,
 )
 from tracker.learning.rules.subgroups import separating_condition
+from tracker.metrics import RANK
 from tracker.pages import SITE
 from tracker.phrases import phrase
 from tracker.stats.pooling import Estimate, Pool, Pooled
@@ -51,7 +53,23 @@ def infer_rules(
         _infer_rule(known.get(scope) or next(new_ids), scope, tests, today, scope in decisions.retired)
         for scope, tests in scopes.items()
     ]
-    return sorted(_beside_other_sections(rules), key=lambda rule: rule.id)
+    return sorted(_beside_other_sections(_with_companions(rules)), key=lambda rule: rule.id)
+
+
+def _with_companions(rules: Sequence[Rule]) -> list[Rule]:
+    about = defaultdict(list)
+    for rule in rules:
+        if rule.evidence:
+            about[rule.subject].append(Companion(rule.id, rule.metric, rule.status, rule.statement))
+    return [
+        replace(
+            rule,
+            beside=tuple(
+                each for each in about[rule.subject] if (each.metric == RANK) != (rule.metric == RANK)
+            ),
+        )
+        for rule in rules
+    ]
 
 
 def _beside_other_sections(rules: Sequence[Rule]) -> Iterator[Rule]:

@@ -16,6 +16,7 @@ from tracker.hypotheses.models import (
     STOPPED_BY_ALARM,
     DatedFrame,
     Hypothesis,
+    Result,
     SeenLift,
     StartedHypothesis,
     Status,
@@ -54,10 +55,14 @@ def gather_evidence(tx: Transaction) -> list[Evidence]:
     return found
 
 
+def _teaching(hypothesis: Hypothesis) -> list[Result]:
+    return [each for result in hypothesis.results for each in result.teaching]
+
+
 def _measured(
     tx: Transaction, hypothesis: Hypothesis, neighbours: list[Hypothesis], data_ends: dict[str, date]
 ) -> Iterator[Evidence]:
-    for result in hypothesis.results:
+    for result in _teaching(hypothesis):
         blank = _blank(tx, hypothesis, result.frame)
         compared = result.frame.compared
         year_before = Span.starting(compared.first - timedelta(YEAR_DAYS), len(compared))
@@ -83,10 +88,12 @@ def _unfinished(
         yield replace(_blank(tx, hypothesis, hold.frame), left_out=phrase("held until its data is checked"))
     if hypothesis.follows:
         return
-    measured = {result.frame.source for result in hypothesis.results if result.lift is not None}
+    measured = {
+        (each.frame.source, each.frame.metric) for each in _teaching(hypothesis) if each.lift is not None
+    }
     dropped = why_dropped(hypothesis)
     for seen in hypothesis.seen_lifts if dropped or hypothesis.earlier_results else ():
-        if seen.frame.source not in measured:
+        if (seen.frame.source, seen.frame.metric) not in measured:
             yield _withdrawn(tx, hypothesis, seen, dropped or phrase("yet to be measured again"), corrected)
     if hypothesis.status == Status.CANCELLED and not hypothesis.results:
         so_far = hypothesis_row(tx, hypothesis.id).log_lift_when_stopped

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
 from operator import attrgetter
@@ -13,7 +13,7 @@ from tracker.hypotheses.models import Finding, kinds_of
 from tracker.hypotheses.wording import percent
 from tracker.learning.months import in_season, name_months
 from tracker.learning.rules.evidence import EVERYWHERE, MIXED, Correction, RuleScope
-from tracker.metrics import POSITION
+from tracker.metrics import LOWER_IS_BETTER, RANK
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
 
@@ -84,6 +84,16 @@ class Condition:
 
 
 @dataclass(frozen=True)
+class Companion:
+    """The rule that the same kind of change has by rank, or for a rule of rank, by another metric."""
+
+    id: int
+    metric: str
+    status: RuleStatus
+    statement: Phrase
+
+
+@dataclass(frozen=True)
 class Rule:
     """The lift and its 95% interval come from the tests alone, and are None while none of them teaches.
 
@@ -116,6 +126,12 @@ class Rule:
     tests: tuple[PooledTest, ...] = ()
     condition: Condition | None = None
     caveats: tuple[Finding, ...] = ()
+    beside: tuple[Companion, ...] = ()
+
+    @property
+    def subject(self) -> RuleScope:
+        """What it shares with the rules beside it."""
+        return replace(self.scope, metric=RANK)
 
     @property
     def scope(self) -> RuleScope:
@@ -214,6 +230,13 @@ def without_twins(rules: Sequence[Rule]) -> list[Rule]:
     return [rule for rule in rules if not rule.tag or said(rule) not in kinds]
 
 
+def together(rules: Sequence[Rule]) -> list[Rule]:
+    """In the same order, except that the rules beside each one follow it."""
+    first = {rule.subject: place for place, rule in reversed(list(enumerate(rules)))}
+    places = {rule.id: first[rule.subject] if rule.beside else place for place, rule in enumerate(rules)}
+    return sorted(rules, key=lambda rule: places[rule.id])
+
+
 def by_family(rules: Iterable[Rule]) -> dict[RuleScope, list[Rule]]:
     """The sections' own rules, gathered under the scope that would widen them."""
     families = defaultdict(list)
@@ -228,7 +251,7 @@ def name_lift(lift: float, low: float, high: float) -> Phrase:
 
 
 def is_harm(log_lift: float, metric: str) -> bool:
-    return log_lift > 0 if metric == POSITION else log_lift < 0
+    return log_lift > 0 if metric in LOWER_IS_BETTER else log_lift < 0
 
 
 def name_section(section: str) -> Phrase:

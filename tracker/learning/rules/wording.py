@@ -28,7 +28,7 @@ from tracker.learning.rules.models import (
     name_lift,
     name_section,
 )
-from tracker.metrics import POSITION
+from tracker.metrics import LOWER_IS_BETTER
 from tracker.pages import SITE
 from tracker.phrases import Phrase, counted, headed, phrase
 from tracker.stats.pooling import Pool, Pooled, Season
@@ -62,7 +62,7 @@ def state(scope: RuleScope, status: RuleStatus, pooled: Pooled, tests: int, seas
     figures = counted("{lift} in {n} test", "{lift} over {n} tests", tests, lift=name_lift(lift, low, high))
     if season:
         figures = phrase("{figures}, net of the pages' own season", figures=figures)
-    if scope.metric == POSITION:
+    if scope.metric in LOWER_IS_BETTER:
         figures = phrase("{figures}, where lower is better", figures=figures)
     parts = {"subject": name_subject(scope), "metric": metric_name(scope.metric), "figures": figures}
     harmful = is_harm(lift, scope.metric)

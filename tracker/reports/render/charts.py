@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 
 from tracker.days import Span
 from tracker.hypotheses.wording import amount, percent
-from tracker.metrics import CTR, POSITION
+from tracker.metrics import CTR, LOWER_IS_BETTER
 from tracker.phrases import phrase
 from tracker.reports.document import ForestPlot
 from tracker.reports.models import Timeline
@@ -165,7 +165,7 @@ def _label_levels(
 ) -> None:
     axes.set_yticks(levels, labels)
     axes.set_ylim(levels[0], levels[-1])
-    axes.yaxis.set_inverted(metric == POSITION)
+    axes.yaxis.set_inverted(metric in LOWER_IS_BETTER)
     if (actual > levels[-1]).any():
         _mark_peak(axes, actual, levels[-1], say.figure(amount(np.nanmax(actual), metric)))
     axes.grid(axis="y", color=_GRID)
@@ -193,7 +193,9 @@ def _levels(lines: Line, year_ago: Line, compared: int, metric: str) -> list[flo
     recent = np.nan_to_num(lines[:, compared:]).max(axis=0)
     roomy = min(_HEADROOM * recent.max(), _TALLEST * np.percentile(recent, 90)) or recent.max() or 1
     top = min(np.nanmax(np.append(lines, year_ago), initial=0) or 1, roomy)
-    bottom = np.nanmin(lines, initial=top) if metric == POSITION else min(0, np.nanmin(lines[0], initial=0))
+    bottom = (
+        np.nanmin(lines, initial=top) if metric in LOWER_IS_BETTER else min(0, np.nanmin(lines[0], initial=0))
+    )
     levels = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(bottom, top)
     return [round(level, 9) + 0.0 for level in levels]
 

@@ -71,9 +71,10 @@ def _card(card: Card, write: Write, language: Language) -> Iterator[str]:
     if card.recommendation:
         yield f"**{write(RECOMMENDATION)}:** {write(card.recommendation)}"
     yield _bullets(f"{write(label)}: {write(text)}" for label, text in card.details)
-    if card.caveats:
-        yield f"{write(CAVEATS)}:"
-        yield _bullets(map(write, card.caveats))
+    for label, items in (*card.lists, (CAVEATS, card.caveats)):
+        if items:
+            yield f"{write(label)}:"
+            yield _bullets(map(write, items))
 
 
 def _bullets(lines: Iterable[str]) -> str:
