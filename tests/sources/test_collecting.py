@@ -15,10 +15,10 @@ from tracker.days import Span
 
 
 def days_asked(google, run):
-    """The days whose pages a command asks Search Console for."""
+    """The days whose pages' totals a command asks Search Console for."""
     google.requests.clear()
     run()
-    bodies = [asked.json for asked in google.requests if "page" in asked.json["dimensions"]]
+    bodies = [asked.json for asked in google.requests if asked.json["dimensions"][-1] == "page"]
     spans = (Span(*(date.fromisoformat(body[end]) for end in ("startDate", "endDate"))) for body in bodies)
     return sorted({day for span in spans for day in span})
 
@@ -30,7 +30,9 @@ def test_the_first_collection_goes_back_16_months_and_shows_its_progress(tracker
         collect(Project.open(), lambda *step: progress.append(step))
     [held] = tracker.json("sources")
     assert (held["first_day"], held["last_day"], held["gaps"]) == ("2024-11-01", "2026-02-27", [])
-    assert (progress[0], progress[-1]) == (("google", 0, 484), ("google", 484, 484))
+    for name in ("google", "google, queries"):
+        steps = [step[1:] for step in progress if step[0] == name]
+        assert (steps[0], steps[-1]) == ((0, 484), (484, 484))
 
 
 def test_later_collections_ask_only_for_new_days(tracker, google, clock):

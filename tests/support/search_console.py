@@ -56,10 +56,15 @@ class FakeSearchConsole(FakeGoogle):
             share *= DEVICE_SHARES[each["expression"].lower()] if each["dimension"] == "device" else 0.5
         first = max(body["startDate"], str(today() - timedelta(_KEPT_DAYS)))
         totals, per_day = Counter(), Counter()
-        for day, page, clicks in sorted(self.traffic(first, body["endDate"], share), key=_by_day_and_clicks):
+        traffic = [
+            (day, page, None, clicks) for day, page, clicks in self.traffic(first, body["endDate"], share)
+        ]
+        if "query" in body.get("dimensions", ()):
+            traffic = self.by_query(first, body["endDate"])
+        for day, page, query, clicks in sorted(traffic, key=_by_day_and_clicks):
             per_day[day] += 1
             if clicks and per_day[day] <= self.daily_cap:
-                keys = {"date": str(day), "page": self.origin + page, "device": "MOBILE", "query": "tea"}
+                keys = {"date": str(day), "page": self.origin + page, "device": "MOBILE", "query": query}
                 totals[tuple(keys[name] for name in body.get("dimensions", ()))] += clicks
         rows = [
             {"keys": keys, "clicks": clicks, "impressions": clicks * 20, "ctr": 0.05, "position": 7.5}
@@ -69,4 +74,4 @@ class FakeSearchConsole(FakeGoogle):
 
 
 def _by_day_and_clicks(row):
-    return row[0], -row[2]
+    return row[0], -row[-1]

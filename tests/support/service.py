@@ -15,6 +15,7 @@ import tomlkit
 from tests.support.site import FakeSite
 
 DEVICE_SHARES = {"desktop": 0.25, "mobile": 0.5, "tablet": 0.25}
+QUERY_SHARES = {"green tea": 0.5, "чай 'в \"пакетиках\"' %s": 0.25}  # The rest is hidden.
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class FakeService:
         self.down = False
         self.faults = []
         self.requests = []
+        self.queries = dict(QUERY_SHARES)
         self.page_size = 10**6
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.fake = self
@@ -95,6 +97,15 @@ class FakeService:
             if first <= day <= min(last, self.last_day)
             for page, clicks in zip(self.site.pages, self.site.clicks[:, column], strict=True)
             if not np.isnan(clicks)
+        ]
+
+    def by_query(self, first, last):
+        """``(day, path, query, clicks)``, as ``traffic``."""
+        return [
+            (day, page, query, part)
+            for day, page, clicks in self.traffic(first, last)
+            for query, share in self.queries.items()
+            if (part := float(np.floor(clicks * share)))
         ]
 
     def page(self, rows, offset, limit):

@@ -1,7 +1,7 @@
 """Yandex Webmaster and Yandex Metrica on loopback."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import date, timedelta
 from pathlib import Path
 from urllib.parse import unquote
@@ -50,17 +50,26 @@ class FakeWebmaster(_FakeYandex):
         return webmaster_error(404, "HOST_NOT_FOUND")
 
     def _report(self, body):
-        if body.get("text_indicator") != "URL" or not 1 <= body.get("limit", 20) <= 500:
+        kind = body.get("text_indicator", "QUERY")
+        if kind not in ("URL", "QUERY") or not 1 <= body.get("limit", 20) <= 500:
             return webmaster_error(400, "FIELD_VALIDATION_ERROR")
         share = DEVICE_SHARES.get(body.get("device_type_indicator", "ALL").lower(), 1)
+        days, clicked = (self.last_day - timedelta(13), self.last_day), Counter()
+        if kind == "URL":
+            clicked.update({(day, page): clicks for day, page, clicks in self.traffic(*days, share)})
+        else:
+            paths = [each["value"] for each in body.get("filters", {}).get("text_filters", ())]
+            for day, page, query, clicks in self.by_query(*days):
+                if all(page == path for path in paths):
+                    clicked[day, query] += clicks
         statistics = defaultdict(list)
-        for day, page, clicks in self.traffic(self.last_day - timedelta(13), self.last_day, share):
+        for (day, text), clicks in clicked.items():
             fields = {"IMPRESSIONS": clicks * 20, "CLICKS": clicks, "CTR": 5.0}
             fields |= {"POSITION": 7.5} if clicks else {}
-            statistics[page] += [{"date": str(day), "field": name, "value": fields[name]} for name in fields]
+            statistics[text] += [{"date": str(day), "field": name, "value": fields[name]} for name in fields]
         pages = [
-            {"text_indicator": {"type": "URL", "value": page}, "statistics": statistics[page]}
-            for page in self.page(list(statistics), body.get("offset", 0), body.get("limit", 20))
+            {"text_indicator": {"type": kind, "value": text}, "statistics": statistics[text]}
+            for text in self.page(list(statistics), body.get("offset", 0), body.get("limit", 20))
         ]
         return Answer(200, {"count": len(statistics), "text_indicator_to_statistics": pages})
 

@@ -162,6 +162,8 @@ def _freshness(health: SourceHealth) -> Iterator[Check]:
     if health.flags:
         doubt = f"On {health.partial_days} days a page without a row is unknown. {' '.join(health.flags)}"
         yield Check("data", "warning", doubt, health.name)
+    if reach := health.query_reach:
+        yield Check("queries", "warning" if health.queries_failure else "ok", reach, health.name)
 
 
 def _schedule(tx: Transaction, is_needed: bool) -> Check:

@@ -85,9 +85,16 @@ def collect_with_bar(call: Call, names: Sequence[str], since: date | None = None
 
 
 def outcome(collected: "Collected") -> str:
-    if not collected.days:
-        return f"{collected.source}: no new days."
-    return f"{collected.source}: fetched {collected.days:,} {'day' if collected.days == 1 else 'days'}."
+    said = [f"{collected.source}: {f'fetched {_days(collected.days)}' if collected.days else 'no new days'}."]
+    if collected.query_days:
+        said.append(f"Queries came for {_days(collected.query_days)}.")
+    if collected.query_days_left:
+        said.append(f"Later runs fetch the rest of the queries, for {_days(collected.query_days_left)}.")
+    return " ".join(said)
+
+
+def _days(count: int) -> str:
+    return f"{count:,} {'day' if count == 1 else 'days'}"
 
 
 def _holdings(healths: Sequence["SourceHealth"]) -> Iterator[str]:
@@ -106,12 +113,8 @@ def _holdings(healths: Sequence["SourceHealth"]) -> Iterator[str]:
         if each.partial_days:
             fact = f"{each.name} covers only the pages that it names on {each.partial_days} of its days."
             yield " ".join((fact, *each.flags))
-        if held := each.queries:
-            span = f"{held.days:,} days from {held.first_day} to {held.last_day}"
-            partial = (
-                f" On {held.partial_days:,}, only some pages or the top rows." if held.partial_days else ""
-            )
-            yield f"{each.name} has {held.rows:,} rows by query, on {span}.{partial}"
+        if reach := each.query_reach:
+            yield f"{each.name}: {reach}"
 
 
 @contextmanager

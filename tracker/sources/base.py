@@ -5,10 +5,11 @@ A secret is never a setting: a setting names its variable or file.
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from hashlib import sha256
+from math import inf
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
@@ -23,8 +24,24 @@ _BELOW_ANY_THRESHOLD = 4
 Engine = Literal["google", "yandex", "bing"]
 Days = Annotated[int, Field(ge=1, le=3660)]
 Record = tuple[date, str, Mapping[str, float | None]]
+QueryRecord = tuple[date, str, str | None, Mapping[str, float | None]]
+"""The day, the page as the source spells it, the query, and its numbers."""
 Filters = Mapping[str, str]
 """A part of the traffic: any of ``query``, ``device`` (desktop, mobile, tablet) and ``country``."""
+
+
+@dataclass(frozen=True)
+class QueryTraits:
+    """How a source gives rows by day, page and search query."""
+
+    calls_per_run: int
+    days_per_fetch: int
+    pages_per_fetch: int | None = None
+    """Set if it must be asked page by page."""
+    most_rows: float = inf
+    """If the site's rows would be more, only those that tests need are fetched."""
+    may_be_late: bool = False
+    """True if a day's queries can arrive after its totals."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +68,8 @@ class Traits:
     updates_feed: str | None = None
     keeps_all_days: bool = False
     """True if any day can be fetched again, so that a stored one may be given up."""
+    queries: QueryTraits | None = None
+    """None if it has no rows by query, or they are switched off."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +105,14 @@ class Fetched:
     warnings: Sequence[str] = ()
 
 
+@dataclass(frozen=True)
+class FetchedQueries:
+    days: Span
+    records: Iterable[QueryRecord]
+    complete_days: Iterable[date]
+    """Those that it has, and did not cut at a limit. Any other day without rows stays unknown."""
+
+
 class Source(ABC):
     """Methods raise ``SourceError``, or ``QuotaError`` to stop until the next run."""
 
@@ -106,6 +133,29 @@ class Source(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+
+class QuerySource(Source):
+    """One that can also give rows by search query."""
+
+    def has_queries(self) -> bool:
+        return True
+
+    def query_definition(self) -> str:
+        """A digest of whatever, beside the source's definition, decides what these rows count."""
+        return ""
+
+    @abstractmethod
+    def fetch_queries(self, days: Span, addresses: Sequence[str] | None) -> Iterator[FetchedQueries]:
+        """Of those addresses, or of the whole site. Each part is stored before the next is asked for."""
+
+    def addresses(self, days: Span) -> Iterable[str]:
+        """The pages of those days as it spells them, if it is ever asked for some pages alone."""
+        return ()
+
+    def count_queries(self, days: Span) -> Mapping[date, int]:
+        """The site's rows on each day that has any, if it can tell without sending them."""
+        return {}
 
 
 class SourceSettings(ConfigModel):
@@ -145,6 +195,13 @@ class FetchedSettings(SourceSettings):
         """A digest of what it counts. Days that were fetched under another one do not compare."""
         counted = self.model_dump_json(include={"kind", *self.counted}, exclude_defaults=True)
         return sha256(" ".join([counted, *more]).encode()).hexdigest()
+
+
+class QuerySettings(FetchedSettings):
+    """Of a ``QuerySource``."""
+
+    keep_queries: bool = True
+    query_calls_per_run: Annotated[int, Field(ge=1)] = 300
 
 
 def has_small_rows(visits: Iterable[tuple[date, str, float | None]]) -> bool:

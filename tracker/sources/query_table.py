@@ -1,6 +1,6 @@
 """The shape in which services and files hand over rows by day, page and search query."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -8,12 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tracker.metrics import CLICKS, IMPRESSIONS, POSITION
+from tracker.sources.base import QueryRecord
 from tracker.sources.rows import Rows
 
 QUERY_METRICS = (CLICKS, IMPRESSIONS, POSITION)
-
-QueryRecord = tuple[date, str, str | None, Mapping[str, float | None]]
-"""The day, the page as the source spells it, the query, and its numbers."""
 
 
 @dataclass(frozen=True, eq=False)

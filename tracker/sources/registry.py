@@ -13,7 +13,7 @@ KINDS = {
     "yandex-metrica": "tracker.sources.yandex.metrica:MetricaSettings",
     "yandex-webmaster": "tracker.sources.yandex.webmaster:WebmasterSettings",
     "ga4": "tracker.sources.google.ga4:Ga4Settings",
-    "sql": "tracker.sources.sql:SqlSettings",
+    "sql": "tracker.sources.sql.source:SqlSettings",
 }
 
 

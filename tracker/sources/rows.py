@@ -73,9 +73,11 @@ class Rows:
 
     def of_pages_within(self, days: Span) -> "Rows":
         """Without other days, nor what services list among pages, such as apps and ``(not set)``."""
-        is_page = np.array([_is_page(address) for address in self.addresses], bool)
+        are_pages = np.array([is_page(address) for address in self.addresses], bool)
         kept = (
-            is_page[self.address] & (self.day >= days.first.toordinal()) & (self.day <= days.last.toordinal())
+            are_pages[self.address]
+            & (self.day >= days.first.toordinal())
+            & (self.day <= days.last.toordinal())
         )
         rows = self.only(kept)
         used, address = np.unique(rows.address, return_inverse=True)
@@ -145,7 +147,7 @@ def position_weights(columns: Mapping[str, NDArray[np.float64]]) -> NDArray[np.f
     return weights
 
 
-def _is_page(address: str) -> bool:
+def is_page(address: str) -> bool:
     try:
         host_of(address)
     except UsageError:

@@ -1,18 +1,23 @@
 """Collect from every source, and keep the record of which ones work."""
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from typing import Self
 
 from tracker.app.ingest.fetch import Collected as Collected, Fetcher, OnProgress as OnProgress
+from tracker.app.ingest.fetch_queries import fetch_queries
 from tracker.app.ingest.health import source_health
 from tracker.app.ingest.search_updates import refresh_updates
+from tracker.app.ingest.sync_state import read_query_state, write_query_state
 from tracker.app.measure import revised_tests
 from tracker.app.project import Project
 from tracker.app.transactions import Writing, in_parts, reading, writing
 from tracker.config.settings import Config
 from tracker.errors import QuotaError, SourceError, TrackerError, UsageError, did_you_mean
 from tracker.next_steps import Field, Step
+from tracker.sources.base import QuerySource, Source
 from tracker.store.series import ensure_source
 from tracker.store.transaction import Transaction
 
@@ -29,11 +34,17 @@ def collect(
         raise UsageError(
             f"{Field('since', since)} is in the future. Give a day that has passed.", field="since"
         )
-    names = fetched_sources(project.config, sources)
-    with in_parts(project) as writing_part:
-        collected = [_collect(project, writing_part, name, since, on_progress) for name in names]
-    for source in collected:
-        source.warnings += revised_tests(project, source.source)[1]
+    collected = list(map(Collected, fetched_sources(project.config, sources)))
+    with in_parts(project) as writing_part, ExitStack() as connections:
+        working = [
+            _collect_totals(project, writing_part, connections, each, since, on_progress)
+            for each in collected
+        ]
+        for each, source in zip(collected, working, strict=True):  # Queries are slow, so they come last.
+            if isinstance(source, QuerySource):
+                _collect_queries(project, writing_part, source, each, on_progress)
+    for each in collected:
+        each.warnings += revised_tests(project, each.source)[1]
     refresh_updates(project)
     return collected
 
@@ -51,32 +62,71 @@ def fetched_sources(config: Config, chosen: Sequence[str] = ()) -> list[str]:
     return list(dict.fromkeys(chosen)) or names
 
 
-def _collect(
-    project: Project, writing_part: Writing, name: str, since: date | None, on_progress: OnProgress | None
-) -> Collected:
-    collected = Collected(name)
+def _collect_totals(
+    project: Project,
+    writing_part: Writing,
+    connections: ExitStack,
+    collected: Collected,
+    since: date | None,
+    on_progress: OnProgress | None,
+) -> Source | None:
+    """Returns the source, still open, if all went well."""
     with reading(project) as tx:
-        [before] = source_health(tx, name)
-    try:
-        with closing(project.config.fetched_sources[name].open()) as source:
-            try:
-                Fetcher(project, writing_part, source, collected).fetch(since, on_progress)
-            finally:
-                collected.calls = source.calls
-    except QuotaError as error:
-        collected.paused = str(error)
-    except SourceError as error:
-        collected.failure = str(error)
-    except TrackerError:
-        raise  # The project's own database failed, which is no fault of the source.
-    except Exception as error:  # Its text is left out, because nothing vouches that it holds no secret.
-        collected.failure = (
-            f"It sent something that the tracker cannot handle ({type(error).__name__}). Report this."
-        )
+        [before] = source_health(tx, collected.source)
+    source = None
+    with _Stop() as stop:
+        source = connections.enter_context(closing(project.config.fetched_sources[collected.source].open()))
+        Fetcher(project, writing_part, source, collected).fetch(since, on_progress)
+    collected.failure, collected.paused = stop.failure, stop.paused
+    collected.calls = source.calls if source else 0
     with writing(project) as tx:
         _record_state(tx, collected)
         _warn(tx, collected, before.last_day)
-    return collected
+    return None if stop.failure or stop.paused else source
+
+
+def _collect_queries(
+    project: Project,
+    writing_part: Writing,
+    source: QuerySource,
+    collected: Collected,
+    on_progress: OnProgress | None,
+) -> None:
+    """The totals are in, so whatever goes wrong here is only a warning."""
+    with _Stop() as stop:
+        fetch_queries(project, writing_part, source, collected, on_progress)
+    collected.calls = source.calls
+    with writing_part() as tx:
+        state, name = read_query_state(tx, collected.source), collected.source
+        if trouble := stop.failure or stop.paused:
+            collected.warnings.append(f"{name}: Its totals are stored, but not all its queries. {trouble}")
+        if stop.failure and not state.failure:
+            tx.log("queries_failing", collected.warnings[-1], source=name)
+        write_query_state(tx, name, replace(state, failure=stop.failure, owed_days=collected.query_days_left))
+
+
+@dataclass
+class _Stop:
+    """Catches what stops a source, and keeps its message."""
+
+    failure: str | None = None
+    paused: str | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> bool:
+        if isinstance(error, QuotaError):
+            self.paused = str(error)
+        elif isinstance(error, SourceError):
+            self.failure = str(error)
+        elif isinstance(error, TrackerError):
+            return False  # The project's own database failed, which is no fault of the source.
+        elif isinstance(error, Exception):  # Its text is left out: nothing vouches that it holds no secret.
+            self.failure = (
+                f"It sent something that the tracker cannot handle ({type(error).__name__}). Report this."
+            )
+        return isinstance(error, Exception)
 
 
 def _record_state(tx: Transaction, collected: Collected) -> None:

@@ -34,6 +34,10 @@ class Collected:
     paused: str | None = None
     """A spent quota, which is no failure: the next run carries on."""
     warnings: list[str] = field(default_factory=list)
+    query_days: int = 0
+    """How many days came with rows by query."""
+    query_days_left: int = 0
+    """How many days' queries are left for later runs."""
 
     @property
     def notices(self) -> list[str]:
@@ -44,6 +48,20 @@ class Collected:
         """Warn now, and keep it in the journal."""
         self.warnings.append(f"{self.source}: {message}")
         tx.log(action, self.warnings[-1], source=self.source)
+
+
+def refuse_negative(rows: Rows, span: Span) -> None:
+    for metric, values in rows.values.items():
+        if not is_outcome(metric) and (values < 0).any():  # Refunds can make orders or revenue negative.
+            raise SourceError(f"It sent negative {metric} for {span}, so none of that reply was stored.")
+
+
+def refuse_other_site(tx: Transaction, rows: Rows) -> None:
+    if other := other_site(tx, rows.rows_by_address(), site := site_for(tx, rows.addresses)):
+        raise SourceError(
+            f"Its pages are on {other}, but this project's site is {site.host}, so they were not stored. "
+            "Check the source's settings. If that host is this site's, add it to `live.hosts`."
+        )
 
 
 class Fetcher:
@@ -59,8 +77,10 @@ class Fetcher:
         self._definition = project.config.fetched_sources[self._name].definition()
         self._trailing: set[date] = set()
         self._counted: set[date] = set()
+        self._is_repair = False
 
     def fetch(self, since: date | None, on_progress: OnProgress | None) -> None:
+        self._is_repair = since is not None
         last = self._source.last_day(self._project.today())
         if last is None:
             return
@@ -84,9 +104,7 @@ class Fetcher:
             if not filters:
                 raise
             raise type(error)(f"For the tests that count only {segment_of(filters)}: {error}") from None
-        for metric, values in rows.values.items():
-            if not is_outcome(metric) and (values < 0).any():  # Refunds can make orders or revenue negative.
-                raise SourceError(f"It sent negative {metric} for {span}, so none of that reply was stored.")
+        refuse_negative(rows, span)
         return rows
 
     def _plan(self, tx: Transaction, last: date, since: date | None) -> list[tuple[Filters, Span]]:
@@ -139,11 +157,7 @@ class Fetcher:
         return state
 
     def _store(self, tx: Transaction, rows: Rows, span: Span, segment: str, last: date) -> None:
-        if other := other_site(tx, rows.rows_by_address(), site := site_for(tx, rows.addresses)):
-            raise SourceError(
-                f"Its pages are on {other}, but this project's site is {site.host}, so they were not stored. "
-                "Check the source's settings. If that host is this site's, add it to `live.hosts`."
-            )
+        refuse_other_site(tx, rows)
         state = self._stored_state(tx, segment)
         if state.outdated and len(rows):
             self._forget(tx, segment, days_in(state.outdated))
@@ -155,7 +169,7 @@ class Fetcher:
         over = {day for day in days if day <= vouched}
         whole = self._may_be_whole(tx, rows, over, segment)
         rows = replace(rows, complete_days=(rows.complete_days | carried) & whole)
-        store_rows(tx, self._name, rows, segment=segment, fetched=over, empty_days_are_zero=True)
+        changed = store_rows(tx, self._name, rows, segment=segment, fetched=over, empty_days_are_zero=True)
 
         known = rows.days_with_rows | rows.complete_days
         after = state.after({day for day in days if day <= last_row}, known, rows.warnings)
@@ -171,6 +185,14 @@ class Fetcher:
             self._trailing = {day for day in days if day > last_row}
             self._counted |= known
             self._collected.days = len(self._counted)
+            self._reopen_queries(tx, rows, changed)
+
+    def _reopen_queries(self, tx: Transaction, rows: Rows, changed: bool) -> None:
+        """A day's queries follow its totals. Where each page costs a call, only if there is cause."""
+        is_dear = self._traits.queries and self._traits.queries.pages_per_fetch
+        if changed or self._is_repair or not is_dear:
+            state = sync_state.read_query_state(tx, self._name)
+            sync_state.write_query_state(tx, self._name, state.reopened(rows.days_with_rows))
 
     def _may_be_whole(self, tx: Transaction, rows: Rows, days: set[date], segment: str) -> set[date]:
         """The days on which an absent row can mean no traffic, rather than an outage or a limit."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
-from tracker.app.ingest.sync_state import read_sync_state
+from tracker.app.ingest.sync_state import QueryState, read_query_state, read_sync_state
 from tracker.app.transactions import reads
 from tracker.days import Span, spans_of
 from tracker.hypotheses.source_info import SourceInfo, source_info
@@ -53,6 +53,28 @@ class SourceHealth:
     """For a source that forgets: by when it must be collected."""
     problem: Phrase | None = None
     """That it is failing, stale or about to lose days, with the fix."""
+    query_days_left: int = 0
+    """How many days' queries later runs have yet to fetch."""
+    queries_only_for_tests: bool = False
+    """The rest of the rows by query stay in the warehouse."""
+    queries_failure: str | None = None
+
+    @property
+    def query_reach(self) -> str:
+        """How far its rows by query reach, and why no further. Empty if it has none to give."""
+        notes = []
+        if held := self.queries:
+            days = f"{held.days:,} days from {held.first_day} to {held.last_day}"
+            notes.append(f"It has {held.rows:,} rows by query, on {days}.")
+            if held.partial_days:
+                notes.append(f"On {held.partial_days:,}, only some pages or the top rows.")
+        if self.queries_only_for_tests:
+            notes.append("Its queries stay in the warehouse, and only what tests need is fetched.")
+        if self.query_days_left:
+            notes.append(f"The queries of {self.query_days_left:,} of its days are still to be fetched.")
+        if self.queries_failure:
+            notes.append(f"Its queries fail: {self.queries_failure}")
+        return " ".join(notes)
 
 
 def source_health(tx: Transaction, only: str | None = None) -> list[SourceHealth]:
@@ -93,7 +115,15 @@ def _health(tx: Transaction, info: SourceInfo, row: SourceRow) -> SourceHealth:
     trouble = _trouble(tx, health) if info.fetched else None
     risk = _days_at_risk(tx, health) if info.fetched else None
     problem = phrase("{trouble} {risk}", trouble=trouble, risk=risk) if trouble and risk else trouble
-    return replace(health, days_at_risk=risk, problem=problem)
+    queries = read_query_state(tx, info.name) if settings and settings.traits().queries else QueryState()
+    return replace(
+        health,
+        days_at_risk=risk,
+        problem=problem,
+        query_days_left=queries.owed_days,
+        queries_only_for_tests=queries.only_for_tests,
+        queries_failure=queries.failure,
+    )
 
 
 def _held_queries(tx: Transaction, source: str) -> HeldQueries | None:

@@ -73,6 +73,39 @@ class SyncState:
         )
 
 
+@dataclass(frozen=True)
+class QueryState:
+    """The state of collection for one source's rows by query."""
+
+    definition: str = ""
+    asked: Sequence[Span] = ()
+    """The days that were asked for since their totals last came."""
+    empty: Sequence[Span] = ()
+    daily_rows: int = 0
+    """Of the whole site, as first counted."""
+    only_for_tests: bool = False
+    """The rest stays in the warehouse."""
+    owed_days: int = 0
+    """What the last pass left for later ones."""
+    failure: str | None = None
+
+    def reopened(self, days: Set[date]) -> "QueryState":
+        return replace(self, asked=_without(self.asked, days), empty=_without(self.empty, days))
+
+    def after(self, asked: Set[date], delivered: Set[date]) -> "QueryState":
+        empty = (days_in(self.empty) | asked) - delivered
+        return replace(self, asked=spans_of(days_in(self.asked) | asked), empty=spans_of(empty))
+
+
+def read_query_state(tx: Transaction, source: str) -> QueryState:
+    return decode_optional(QueryState, tx.fact(f"queries:{source}")) or QueryState()
+
+
+def write_query_state(tx: Transaction, source: str, state: QueryState) -> None:
+    if state != read_query_state(tx, source):
+        tx.remember(f"queries:{source}", encode(state))
+
+
 def read_sync_state(tx: Transaction, source: str, segment: str = "") -> SyncState | None:
     return decode_optional(SyncState, tx.fact(f"collected:{source}:{segment}"))
 
@@ -83,9 +116,7 @@ def write_sync_state(tx: Transaction, source: str, segment: str, state: SyncStat
 
 def segments(hypotheses: Iterable[Hypothesis], source: str, today: date) -> list[Filters]:
     """All traffic, and then each part of it that a test still needs."""
-    needed = {
-        segment_of(frame.filters): frame.filters for _, frame in _open_frames(hypotheses, source, today)
-    }
+    needed = {segment_of(frame.filters): frame.filters for _, frame in open_frames(hypotheses, source, today)}
     return list(({"": {}} | needed).values())
 
 
@@ -93,14 +124,14 @@ def doubted_days(hypotheses: Iterable[Hypothesis], source: str, filters: Filters
     """The days of tests that are held, unmeasurable or overdue: repaired data would release them."""
     return {
         day
-        for hypothesis, frame in _open_frames(hypotheses, source, today)
+        for hypothesis, frame in open_frames(hypotheses, source, today)
         if frame.filters == filters and frame.baseline and frame.window
         if (hypothesis.overdue and hypothesis.waiting_for) or hypothesis.holds or hypothesis.results
         for day in Span(frame.baseline.first, frame.window.last)
     }
 
 
-def _open_frames(
+def open_frames(
     hypotheses: Iterable[Hypothesis], source: str, today: date
 ) -> Iterator[tuple[Hypothesis, Frame]]:
     for hypothesis in hypotheses:

@@ -1,8 +1,8 @@
-"""Google Search Console: clicks, impressions and position by page and day, and when a page was crawled."""
+"""Google Search Console: numbers by day, page and query, and when a page was crawled."""
 
 from collections import Counter
-from collections.abc import Iterator
-from datetime import date, datetime
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime, timedelta
 from itertools import islice
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
@@ -14,7 +14,20 @@ from tracker.days import Span, spans_of
 from tracker.errors import SourceError
 from tracker.metrics import CLICKS, IMPRESSIONS, POSITION
 from tracker.pages import host_of
-from tracker.sources.base import SEARCH_METRICS, Days, Fetched, Filters, Question, Record, Setup, Traits
+from tracker.sources.base import (
+    SEARCH_METRICS,
+    Days,
+    Fetched,
+    FetchedQueries,
+    Filters,
+    QuerySettings,
+    QuerySource,
+    QueryTraits,
+    Question,
+    Record,
+    Setup,
+    Traits,
+)
 from tracker.sources.google.api import CREDENTIALS_QUESTION, Fault, GoogleClient, GoogleModel, GoogleSettings
 from tracker.sources.http import Count, PageOfRows, Reply
 
@@ -35,7 +48,7 @@ def _property_name(name: str) -> str:
     return name.rstrip("/") + "/"
 
 
-class SearchConsoleSettings(GoogleSettings):
+class SearchConsoleSettings(GoogleSettings, QuerySettings):
     setup = Setup(
         "Google Search Console",
         usual_name="google",
@@ -63,6 +76,7 @@ class SearchConsoleSettings(GoogleSettings):
             lag_days=3,
             filters=frozenset({"query", "device", "country"}),
             updates_feed=GOOGLE_FEED if self.api_url == API_URL else None,
+            queries=QueryTraits(self.query_calls_per_run, days_per_fetch=14) if self.keep_queries else None,
         )
 
     def open(self) -> "SearchConsole":
@@ -70,15 +84,18 @@ class SearchConsoleSettings(GoogleSettings):
 
 
 class _Row(GoogleModel):
-    key: tuple[date] | tuple[date, str] = Field(validation_alias="keys")
+    key: tuple[date] | tuple[date, str] | tuple[date, str, str] = Field(validation_alias="keys")
     clicks: Count
     impressions: Count
     position: Count = 0
 
     @property
+    def values(self) -> dict[str, float | None]:
+        return {CLICKS: self.clicks, IMPRESSIONS: self.impressions, POSITION: self.position or None}
+
+    @property
     def record(self) -> Record:
-        values = {CLICKS: self.clicks, IMPRESSIONS: self.impressions, POSITION: self.position or None}
-        return self.key[0], str(self.key[-1]), values
+        return self.key[0], str(self.key[-1]), self.values
 
 
 class _AnyReport(GoogleModel, PageOfRows):
@@ -106,7 +123,7 @@ class _Inspected(GoogleModel):
     )
 
 
-class SearchConsole(GoogleClient):
+class SearchConsole(GoogleClient, QuerySource):
     title = "Search Console"
 
     def __init__(self, settings: SearchConsoleSettings) -> None:
@@ -114,6 +131,7 @@ class SearchConsole(GoogleClient):
         self._settings = settings
         self._query_path = f"/webmasters/v3/sites/{quote(settings.property, safe='')}/searchAnalytics/query"
         self._is_large = False
+        self._query_days_per_reply = 1
 
     def last_day(self, today: date) -> date | None:
         for days in (_USUAL_SEARCH_DAYS, self._settings.history_days + 1):
@@ -129,6 +147,26 @@ class SearchConsole(GoogleClient):
         warning = f"Search Console gives at most {DAILY_CAP:,} rows a day. Its bulk export has the rest."
         complete = set(days) - capped
         return Fetched((row.record for row in rows), SEARCH_METRICS, complete, [warning] if capped else [])
+
+    def fetch_queries(self, days: Span, addresses: Sequence[str] | None) -> Iterator[FetchedQueries]:
+        """Always for the whole site: a filter would search the same top rows, at the same cost in quota.
+
+        The latest day comes first. Its size tells how many days will fit in one reply.
+        """
+        while days:
+            part = Span.ending(days.last, min(self._query_days_per_reply, len(days)))
+            received = self._received(part, ["date", "page", "query"], {})
+            rows = list(received if len(part) == 1 else islice(received, PAGE_ROWS))
+            if len(part) > 1 and len(rows) == PAGE_ROWS:
+                self._query_days_per_reply = 1
+                continue
+            self._query_days_per_reply = max(PAGE_ROWS * len(part) // (2 * len(rows) + 1), 1)
+            values: dict[Any, dict[str, float | None]] = {row.key: row.values for row in rows}
+            # Ties are ordered arbitrarily, so a row that came twice took the place of another.
+            is_whole = len(values) == len(rows) < DAILY_CAP
+            records = ((day, page, query, each) for (day, page, query), each in values.items())
+            yield FetchedQueries(part, records, {key[0] for key in values if is_whole})
+            days = Span(days.first, part.first - timedelta(1))
 
     def check(self) -> str:
         entries = self.ask(_Properties, "/webmasters/v3/sites").site_entry
@@ -184,15 +222,19 @@ class SearchConsole(GoogleClient):
         return [day for day in busy if reaches_the_cap(Span(day, day))]
 
     def _paged(self, days: Span, dimensions: list[str], filters: Filters) -> Iterator[_Row]:
-        body = self._query(days, dimensions) | _filter_groups(filters)
         seen: set[object] = set()  # Ties are ordered arbitrarily, so pages may overlap.
+        for row in self._received(days, dimensions, filters):
+            if row.key not in seen:
+                seen.add(row.key)
+                yield row
+
+    def _received(self, days: Span, dimensions: list[str], filters: Filters) -> Iterator[_Row]:
+        body = self._query(days, dimensions) | _filter_groups(filters)
         for report in self.paged(_Report, self._query_path, lambda start: body | {"startRow": start}):
             if any(len(row.key) != len(dimensions) for row in report.rows):
                 raise self.malformed()
             self.require_within(days, (row.key[0] for row in report.rows))
-            new = {row.key: row for row in report.rows if row.key not in seen}
-            seen.update(new)
-            yield from new.values()
+            yield from report.rows
 
     def _query(self, days: Span, dimensions: list[str]) -> dict[str, Any]:
         return {

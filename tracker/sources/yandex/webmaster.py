@@ -1,7 +1,8 @@
-"""Yandex Webmaster: clicks, impressions and position by page, for the latest 14 days only."""
+"""Yandex Webmaster: clicks, impressions and position by page and query, for the latest 14 days only."""
 
 import datetime
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -13,14 +14,28 @@ from tracker.config.base import Address
 from tracker.days import Span
 from tracker.errors import SourceError
 from tracker.metrics import CLICKS, IMPRESSIONS
-from tracker.sources.base import SEARCH_METRICS, Fetched, Filters, Question, Record, Setup, Traits
+from tracker.sources.base import (
+    SEARCH_METRICS,
+    Fetched,
+    FetchedQueries,
+    Filters,
+    QueryRecord,
+    QuerySettings,
+    QuerySource,
+    QueryTraits,
+    Question,
+    Record,
+    Setup,
+    Traits,
+)
 from tracker.sources.http import ApiClient, Count, PageOfRows, Reply, ReplyModel
 from tracker.sources.yandex.api import YandexLogin, YandexSettings, token_question
 
 PAGE_ROWS = 500
+QUERY_CAP = 140_000  # Its 14 days hold about 150,000 queries at most.
 
 
-class WebmasterSettings(YandexSettings):
+class WebmasterSettings(YandexSettings, QuerySettings):
     scopes = ("webmaster:hostinfo", "webmaster:verify")
     setup = Setup(
         "Yandex Webmaster (keeps only 14 days, so history starts now)",
@@ -39,6 +54,7 @@ class WebmasterSettings(YandexSettings):
         return {"host": site} if site else {}
 
     def traits(self) -> Traits:
+        queries = QueryTraits(self.query_calls_per_run, days_per_fetch=14, pages_per_fetch=10)
         return Traits(
             engine="yandex",
             metrics=SEARCH_METRICS,
@@ -48,6 +64,7 @@ class WebmasterSettings(YandexSettings):
             revised_days=3,
             kept_days=14,
             filters=frozenset({"query", "device"}),
+            queries=queries if self.keep_queries else None,
         )
 
     def open(self) -> "Webmaster":
@@ -78,14 +95,24 @@ class _Statistic(ReplyModel):
     value: Count | None = None
 
 
-class _Page(ReplyModel):
+class _Row(ReplyModel):
+    """A page or a query."""
+
     key: str = Field(validation_alias=AliasPath("text_indicator", "value"))
+    kind: str | None = Field(None, validation_alias=AliasPath("text_indicator", "type"))
     statistics: tuple[_Statistic, ...]
+
+    @property
+    def by_day(self) -> dict[date, dict[str, float | None]]:
+        by_day: dict[date, dict[str, float | None]] = defaultdict(lambda: {CLICKS: 0, IMPRESSIONS: 0})
+        for statistic in self.statistics:
+            by_day[statistic.date][statistic.field.lower()] = statistic.value
+        return by_day
 
 
 class _Report(PageOfRows):
     count: int
-    rows: tuple[_Page, ...] = Field(default=(), validation_alias="text_indicator_to_statistics")
+    rows: tuple[_Row, ...] = Field(default=(), validation_alias="text_indicator_to_statistics")
 
     def is_last(self, received: int) -> bool:
         return received >= self.count
@@ -100,13 +127,14 @@ class _NoDataYetError(SourceError):
     """A site that Yandex has not indexed or loaded yet."""
 
 
-class Webmaster(ApiClient):
+class Webmaster(ApiClient, QuerySource):
     title = "Yandex Webmaster"
 
     def __init__(self, settings: WebmasterSettings) -> None:
         super().__init__(settings, YandexLogin(settings))
         self._host = settings.host
         self._reports: dict[frozenset[tuple[str, str]], tuple[list[Record], bool]] = {}
+        self._spelling: dict[str, str] = {}  # Of each address, as a filter must give it.
 
     def last_day(self, today: date) -> date | None:
         try:
@@ -121,6 +149,24 @@ class Webmaster(ApiClient):
         if is_whole:
             return Fetched(records, SEARCH_METRICS, held)
         return Fetched(records, SEARCH_METRICS, (), ["Yandex Webmaster sent fewer pages than it counted."])
+
+    def fetch_queries(self, days: Span, addresses: Sequence[str] | None) -> Iterator[FetchedQueries]:
+        """A call groups by page or by query, never by both, so each page takes a call of its own."""
+        records: list[QueryRecord] = []
+        is_whole = self._report({})[1] and not (addresses and self._has_too_many_queries)
+        for address in addresses or ():
+            of_page = _matching("URL", self._spelling[address])
+            rows, has_all = self._rows(_query({}) | {"text_indicator": "QUERY"} | of_page)
+            is_whole &= has_all
+            records += [(day, address, row.key, values) for row in rows for day, values in row.by_day.items()]
+        held = self._days.intersection(days)
+        if addresses and (oldest := min(self._days)) not in {record[0] for record in records}:
+            held.discard(oldest)  # It may have left the 14 days since the totals came.
+        yield FetchedQueries(days, records, held if is_whole else ())
+
+    def addresses(self, days: Span) -> set[str]:
+        records = self._report({})[0]
+        return {address for _, address, values in records if values[IMPRESSIONS] or values[CLICKS]}
 
     def check(self) -> str:
         # The list of sites opens with one scope and their statistics need two, so ask for statistics.
@@ -142,6 +188,11 @@ class Webmaster(ApiClient):
         return {day for day, _, values in self._report({})[0] if values[IMPRESSIONS] or values[CLICKS]}
 
     @cached_property
+    def _has_too_many_queries(self) -> bool:
+        query = _query({}) | {"text_indicator": "QUERY", "limit": 1}
+        return self.ask(_Report, self._report_path, query).count >= QUERY_CAP
+
+    @cached_property
     def _report_path(self) -> str:
         path = f"/user/{self.ask(_User, '/user').user_id}/hosts"
         hosts = self.ask(_Hosts, path).hosts
@@ -159,12 +210,22 @@ class Webmaster(ApiClient):
         """Every day that exists, and whether every page arrived. It is asked for once."""
         key = frozenset(filters.items())
         if key not in self._reports:
-            query, path = _query(filters), self._report_path
-            reports = list(self.paged(_Report, path, lambda offset: query | {"offset": offset}))
-            pages = {page.key: page for report in reports for page in report.rows}
-            records = [record for page in pages.values() for record in _records(self._host, page)]
-            self._reports[key] = records, len(pages) >= max(report.count for report in reports)
+            pages, is_whole = self._rows(_query(filters))
+            records: list[Record] = []
+            for page in pages:
+                address = self._host + page.key if page.key.startswith("/") else page.key
+                self._spelling[address] = page.key
+                records += [(day, address, values) for day, values in page.by_day.items()]
+            self._reports[key] = records, is_whole
         return self._reports[key]
+
+    def _rows(self, query: dict[str, Any]) -> tuple[list[_Row], bool]:
+        """The distinct rows, and whether they are as many as it counted."""
+        reports = list(self.paged(_Report, self._report_path, lambda offset: query | {"offset": offset}))
+        rows = {row.key: row for report in reports for row in report.rows}
+        if any(row.kind not in (None, query["text_indicator"]) for row in rows.values()):
+            raise self.malformed()
+        return list(rows.values()), len(rows) >= max(report.count for report in reports)
 
 
 def _query(filters: Filters) -> dict[str, Any]:
@@ -175,15 +236,8 @@ def _query(filters: Filters) -> dict[str, Any]:
         "device_type_indicator": filters.get("device", "all").upper(),
         "search_location": "WEB_LOCATION",
     }
-    if "query" in filters:
-        match = {"text_indicator": "QUERY", "operation": "TEXT_MATCH", "value": filters["query"]}
-        body["filters"] = {"text_filters": [match]}
-    return body
+    return body | (_matching("QUERY", filters["query"]) if "query" in filters else {})
 
 
-def _records(host: str, page: _Page) -> list[Record]:
-    path = page.key
-    by_day: dict[date, dict[str, float | None]] = defaultdict(lambda: {CLICKS: 0, IMPRESSIONS: 0})
-    for statistic in page.statistics:
-        by_day[statistic.date][statistic.field.lower()] = statistic.value
-    return [(day, host + path if path.startswith("/") else path, values) for day, values in by_day.items()]
+def _matching(kind: str, text: str) -> dict[str, Any]:
+    return {"filters": {"text_filters": [{"text_indicator": kind, "operation": "TEXT_MATCH", "value": text}]}}

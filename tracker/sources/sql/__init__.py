@@ -1,0 +1,1 @@
+"""The SQL source, and the queries that it ships for a warehouse."""
