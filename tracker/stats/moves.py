@@ -48,7 +48,8 @@ class _Bar:
 
 # For the typical page, and for the total.
 _UNLIKE = _Bar(2.8, 0.8), _Bar(6, 0.7)
-_FALL = _Bar(3.2, 0.72, seasonal=True), _Bar(4, 0.65, seasonal=True)
+_FALL = _Bar(3, 0.72, seasonal=True), _Bar(4, 0.65, seasonal=True)
+_SITE_FALL = _Bar(2.5, 0.72, seasonal=True)  # A site is one chance of a false alert, and its sections many.
 _PAGE_FALL = _Bar(4, 0.6, seasonal=True)
 
 
@@ -182,7 +183,7 @@ def _falls(site: _Site, moves: _Moves) -> Iterator[tuple[str | None, str | None,
     rest = ~fell[site.section] & ~fallen_pages
     usual, now = (each[rest].sum(axis=0, keepdims=True) for each in (moves.page_usual, moves.page_now))
     total, luck = _log_ratio(usual, now), _luck(usual, now)[:, 0]
-    if (_passes(-typical, luck, _FALL[0], _SECTION_SPREAD) & (total[:, 0] < log(_STILL_DOWN))) or (
+    if (_passes(-typical, luck, _SITE_FALL, _SECTION_SPREAD) & (total[:, 0] < log(_STILL_DOWN))) or (
         _passes(-total, luck, _FALL[1], _SECTION_SPREAD) & _at_new_low(now)
     ):
         yield None, None, np.arange(len(rest))
