@@ -152,6 +152,8 @@ def text_table(
     found = encoding or _encoding(name, sample)
     with _lines(name, opener, found) as lines:
         head = list(islice(lines, _HEADER_WITHIN_ROWS))
+        if any("\0" in line for line in head):
+            raise _not_text(name, "text in a known encoding")
         is_guess = not encoding and found.startswith("cp")
         shown = next(filterfalse(str.isascii, chain(head, lines)), "").rstrip()[:80] if is_guess else ""
     doubt = f"{name} was read as {found}, as in {shown!r}. If that looks wrong, give {Field('encoding')}."

@@ -34,9 +34,8 @@ from tracker.sources.files.tables import Cells
 from tracker.sources.files.unpack import Given
 
 _DITTO = re.compile(r'(?i)[↑^ ]*(same( as above)?|as above|ditto|то же( самое)?|["〃↑]|-"-|-//-)\.?')
-_MARKED_AS_TEXT = re.compile(
-    r"^'(?=\s*[-=+@＝＋－＠])"
-)  # So that a spreadsheet does not run it as a formula.
+# The mark that keeps a spreadsheet from running a cell as a formula, and codes that no database takes.
+_NOT_TEXT = re.compile(r"^'(?=\s*[-=+@＝＋－＠])|[\0\ud800-\udfff]")
 
 
 @dataclass
@@ -136,7 +135,7 @@ def _without_dittos(log: Log) -> Iterator[tuple[int, Cells]]:
     width = log.table.width
     above = [""] * width
     for number, row in log.table.rows():
-        cells = ["" if is_blank(cell) else _MARKED_AS_TEXT.sub("", cell.strip()) for cell in row]
+        cells = ["" if is_blank(cell) else _NOT_TEXT.sub("", cell.strip()) for cell in row]
         cells += [""] * (width - len(cells))
         for index in (index for name in (DATE, PAGE, KIND, CHANGE) for index in log.columns.get(name, ())):
             cells[index] = above[index] if _DITTO.fullmatch(without_notes(cells[index])) else cells[index]
