@@ -130,6 +130,11 @@ def test_the_only_accent_may_come_after_a_megabyte(page, encoding):
     assert reading(name).rows.addresses[-1] == page
 
 
+def test_a_wrong_encoding_is_named():
+    with pytest.raises(FileError, match=r"not valid utf-8.*--encoding"):
+        reading(save(CLEAN, encoding="cp1251"), encoding="utf-8")
+
+
 def test_a_few_cyrillic_letters_may_be_misread_but_the_warning_shows_them():
     plain = "".join(f"2026-03-01,/{'x' * 1000}{number},1\n" for number in range(1100))
     name = save(f"date,page,clicks\n{plain}2026-03-01,/чай,1\n", encoding="cp1251")

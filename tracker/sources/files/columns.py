@@ -35,7 +35,8 @@ class Column:
     @classmethod
     def of(cls, cells: pa.Array) -> Self:
         encoded = cells.dictionary_encode()
-        return cls(encoded.dictionary, encoded.indices.to_numpy())
+        narrow = np.min_scalar_type(len(encoded.dictionary))
+        return cls(encoded.dictionary, encoded.indices.to_numpy().astype(narrow))
 
     @property
     def cells(self) -> list[str]:
@@ -106,6 +107,8 @@ def _take(table: ExportTable, held: list[_Batch], count: int) -> Slice:
     numbers, sizes, cells = zip(no_rows, *held[:count], strict=True)
     del held[:count]
     columns = [Column.of(pa.concat_arrays(parts)) for parts in zip(*cells, strict=True)]
+    del cells
+    pa.default_memory_pool().release_unused()  # Or Arrow would keep the blocks' memory to the end.
     return Slice(np.concatenate(numbers), np.concatenate(sizes), columns, is_last=not held)
 
 

@@ -97,8 +97,9 @@ def _top_of_each_day(
     full = days[counts == most]
     if most < _LEAST_TOP or len(full) < max(_LEAST_TOP, len(days) / 2) or not _is_in_order(rows.day):
         return None
-    steps = np.diff(values)[np.diff(rows.day) == 0]
-    if not ((steps <= 0).all() and steps.any()) or _series(rows, part) <= most:
+    is_same_day = rows.day[1:] == rows.day[:-1]
+    rises, falls = ((order(values[1:], values[:-1]) & is_same_day).any() for order in (np.greater, np.less))
+    if rises or not falls or _series(rows, part) <= most:
         return None
     sign = f"has just {most:,} rows a day, sorted by {metric}"
     return Cut(sign, full, has_all_clicks=metric == CLICKS and _all_reach_zero(rows, full))
