@@ -19,6 +19,7 @@ from tracker.hypotheses.request import (
 )
 from tracker.next_steps import Field
 from tracker.pages import Site
+from tracker.sources.files.change_log.columns import PROBLEM
 from tracker.sources.files.change_log.rows import ChangeLog, LoggedRow, read_log
 from tracker.sources.files.models import ReadOptions
 from tracker.sources.files.unpack import Given
@@ -59,7 +60,9 @@ class CheckedRow:
         return [row.skipped] if row.skipped else list(filter(None, (self.error, *row.faults, *row.remarks)))
 
     def stops(self, log: LogInput) -> bool:
-        return bool(self.error or (self.row.faults and not self.row.skipped and not log.skip_non_pages))
+        """Not at a fault that a dry run has already written beside the row."""
+        is_passed_over = log.skip_non_pages or self.row.skipped or self.row.typed.get(PROBLEM)
+        return bool(self.error or (self.row.faults and not is_passed_over))
 
 
 def check_rows(tx: Transaction, typed: LogInput, log: ChangeLog) -> tuple[list[CheckedRow], Sheet]:

@@ -62,14 +62,15 @@ updated: 2026-04-01
                 "site": "shop",
                 "days": [
                     {"date": "2026-03-02", "changes": [{"page": "/tea", "after": {"title": "Tea"}}]},
-                    {"date": "2026-03-09", "changes": [{"urls": ["/cups", "/pots"]}]},
+                    {"date": "2026-03-09", "changes": [{"urls": ["/cups", {"url": "/pots"}]}]},
                     {"date": "2026-03-10", "changes": [{"page": "/mugs", "status": "not-deployed"}]},
                 ],
             },
         }
     ),
     "lines.jsonl": '{"changedAt": "2026-03-02", "path": "/tea", "field": "metaTitle"}\n'
-    '{"changedAt": "2026-03-09", "path": "/cups /pots", "field": "hero", "closedAt": null}\n',
+    '{"changedAt": "2026-03-09", "path": "/cups /pots", "field": "hero", "closedAt": null}\n'
+    '{"changedAt": "2026-03-10", "path": "/mugs", "field": "title", "deployed": false}\n',
     "by id.yaml": "tests:\n  one:\n    start: 2026-03-02\n    page: /tea\n    change: >\n      New title\n"
     "  two:\n    start: 2026-03-09\n    pages:\n      - /cups\n      - /pots\n"
     "    change: 'no idea: trimmed'\n",
@@ -110,7 +111,8 @@ def test_a_document_that_is_no_log_is_refused_with_its_cause(name, text, cause):
         ("/a + /b · /c, /d & /e.", "/a /b /c /d /e"),
         ("shop.example/a/ (see /b), about.html", "shop.example/a/ about.html"),
         ("Pricing page /pricing – hero", "/pricing"),
-        ("Homepage (/)", "/"),
+        ("Homepage (/), /a, Two guides (/b, /c)", "/ /a /b /c"),
+        ("All guides: /a, /b", "/a /b"),
         ("Homepage /", "/"),
         ("/wiki/Tea_(drink), /a,b, /en/*", "/wiki/Tea_(drink) /a,b /en/*"),
         ("/old → /new", "/new"),
@@ -118,7 +120,7 @@ def test_a_document_that_is_no_log_is_refused_with_its_cause(name, text, cause):
         ("EN/ZH", ""),
         ("n/a", ""),
         ("shop.example", ""),
-        ("all pages except /cart", ""),
+        ("all pages except /cart, /login", ""),
         ("Site-wide (/cart)", ""),
         ("12 posts in /blog/", ""),
         ("/blog/ section", ""),

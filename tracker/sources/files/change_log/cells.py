@@ -13,9 +13,11 @@ _QUOTES = "`\"'“”«»"
 _BETWEEN_PAGES = re.compile(r"\s*[·•]\s*|\s+(?:[+&]|and|и)\s+")
 _MOVE = re.compile(r"(\S+)\s*(?:→|->|=>|⇒)\s*(\S+)")
 _FORMERLY = re.compile(r"(?:was|formerly|previously|(?:moved )?from|был[аои]?|ранее):? +(\S+)", re.IGNORECASE)
-# With these words before it, an address names a section, an example or an exception.
+_NAME_AND_NOTE = re.compile(r"(?<![^,;·\n])(?P<name>[^,;·\n/.()]+) \((?P<note>[^()]*)\)")
+_EXCEPTIONS = re.compile(r"(?is)\s(except|excluding|but not|e\.g\.|such as|кроме)[:,]?\s.*")
+# With these words, an address names a section or an example.
 _NOT_THAT_PAGE = re.compile(
-    r"\b(all|every|under|except|excluding|not|like|e\.g|see|via|все|кроме|\d+ [\w ]+ in)\b[^/]*/"
+    r"\b(all|every|under|not|like|see|via|все|\d+ [\w ]+ in)\b((?!: )[^/])*/"
     r"|/ (section|folder|subfolder|pages|posts)\b",
     re.IGNORECASE,
 )
@@ -30,7 +32,7 @@ _CLAUSE_END = re.compile(r"[;,(]|\s[-–—]\s|\.\s")
 _NOT_YET = (
     r"queued|(documentation|docs)[ _-]only|not[ _-](yet[ _-])?(deployed|live|published|shipped|started)"
     r"|(pending|awaiting|ready (to|for))[ _-](deploy|merge|approval|release|publish|ship)\w*"
-    r"|в очереди|не (выложен|внедрен|внедрён|начат|опубликован)\w*"
+    r"|в очереди|не (выложен|выка|задеплоен|внедрен|внедрён|начат|опубликован)\w*"
 )
 _NOT_LIVE_STATUS = re.compile(
     rf"[🔬⬜☐📝💡]|\b({_NOT_YET}|plan(ned)?|proposed|proposal|draft(ed)?|to[ _-]?do|backlog|idea"
@@ -64,24 +66,25 @@ def notes_in(cell: str) -> list[str]:
 
 
 def pages_in(cell: str, *, slugs: bool = False) -> Targets:
-    text, notes = without_notes(cell), notes_in(cell)
-    former = [match[1] for note in notes if (match := _FORMERLY.fullmatch(note))]
+    former = [match[1] for note in notes_in(cell) if (match := _FORMERLY.fullmatch(note))]
+    text = without_notes(_NAME_AND_NOTE.sub(_address_for_name, cell))
     if (move := _MOVE.fullmatch(text)) and _addresses(move[1]):
         former, text = [move[1]], move[2]
-    pages, others = [], []
-    for target in (
-        each for part in _BETWEEN_PAGES.split(text) for each in split_targets(part, at_spaces=False)
-    ):
-        found = _addresses(target, slugs=slugs)
-        pages += found
-        others += [] if found else [target]
-    if not pages and not re.search(r"(?i)site|\ball\b|сайт|\bвсе\b", text):
-        # A name, and in brackets nothing but its address.
-        listed = [each for note in notes for each in split_targets(note)]
-        pages = [each for each in listed if _addresses(each) == [each] and each.startswith(("/", "http"))]
-        pages, others = (pages, []) if pages and pages == listed else ([], others)
+    parts = _BETWEEN_PAGES.split(_EXCEPTIONS.sub("", text))
+    targets = [each for part in parts for each in split_targets(part, at_spaces=False)]
+    found = {target: _addresses(target, slugs=slugs) for target in targets}
+    pages = tuple(dict.fromkeys(page for each in found.values() for page in each))
     moved_from = _addresses(former[0]) if len(former) == len(pages) == 1 else []
-    return Targets(tuple(dict.fromkeys(pages)), tuple(others), next(iter(moved_from), None))
+    others = tuple(target for target in found if not found[target])
+    return Targets(pages, others, next(iter(moved_from), None))
+
+
+def _address_for_name(match: re.Match[str]) -> str:
+    """For ``Pricing (/pricing)``, and for a Markdown link."""
+    listed = split_targets(match["note"])
+    are_addresses = all(each.startswith(("/", "http")) and _addresses(each) == [each] for each in listed)
+    is_name = match["name"].strip() and not re.search(r"(?i)site|\ball\b|сайт|\bвсе\b", match["name"])
+    return f" {'; '.join(listed)}" if listed and are_addresses and is_name else match[0]
 
 
 def _addresses(target: str, *, slugs: bool = False) -> list[str]:

@@ -15,6 +15,7 @@ from tracker.sources.files.tables import ExportTable, check_given, name_columns
 from tracker.sources.files.unpack import Given, tables_in
 
 KIND, CHANGE, STATUS, OTHER_COLUMNS, PROBLEM = "kind", "change", "status", "other_columns", "problem"
+IS_LIVE = "is_live"
 DETAILS = ("tag", "why", "before", "after", "window", "expected", "author", "metric", "source", "moved_from")
 
 _OLD, _NEW = "before|old|previous|prev|original|было|стар..|до", "after|new|стало|нов..|после"
@@ -73,6 +74,7 @@ _PATTERNS = {
     "source": ("source|источник",),
     "moved_from": ("movedfrom|(old|previous)(url|path|address|page)|стар(ыйадрес|ыйurl)",),
     STATUS: ("(deploy(ment)?)?(status|state)|статус", "result|verdict|outcome|результат|вердикт|итог"),
+    IS_LIVE: ("(is)?(deployed|live|shipped|done|implemented)|внедрено|выложено",),
     OTHER_COLUMNS: ("othercolumns",),
     PROBLEM: (PROBLEM,),
 }
@@ -131,7 +133,11 @@ def logs_in(given: Given, options: ReadOptions, *, has_change: bool) -> tuple[li
     if not (best or has_change):
         raise _lacks(whole[0].table, CHANGE, f", or give {Field('change')}")
     logs = [log for log in whole if log.plainness == best]
-    others = [log.table for log in found if PAGE in log.columns and log not in logs]
+    others = [
+        log.table
+        for log in found
+        if log not in logs and _holding(log.table, PAGE, log.columns.get(PAGE, []), [])
+    ]
     warnings = [f"Passed over a table that is no log of dated changes: {each.listed}." for each in others]
     return logs, [*(line for file in files for line in file.warnings), *warnings]
 

@@ -152,5 +152,6 @@ def _fields(record: _Record) -> Iterator[tuple[str, str]]:
 
 
 def _text(value: object) -> str:
-    items = value if isinstance(value, list) else [value]
+    listed = value if isinstance(value, list) else [value]
+    items = (each.get("url") or each.get("path") if isinstance(each, dict) else each for each in listed)
     return " ; ".join(str(each) for each in items if isinstance(each, str | int | float))

@@ -20,9 +20,9 @@ from tracker.sources.files.change_log.cells import (
 from tracker.sources.files.change_log.columns import (
     CHANGE,
     DETAILS,
+    IS_LIVE,
     KIND,
     OTHER_COLUMNS,
-    PROBLEM,
     STATUS,
     Log,
     logs_in,
@@ -146,7 +146,7 @@ def _without_dittos(log: Log) -> Iterator[tuple[int, Cells]]:
 
 def _unused(log: Log, options: ReadOptions) -> list[int]:
     """A status decides only whether a row is read, so its words are kept too."""
-    used = {at[0] for name, at in log.columns.items() if name not in (STATUS, "id")}
+    used = {at[0] for name, at in log.columns.items() if name not in (STATUS, IS_LIVE, "id")}
     used.update(index for sides in list(log.texts.values())[:1] for index in sides.values())
     ignored = {spelled(header) for header, name in options.columns.items() if name == IGNORE}
     words = log.table.words
@@ -158,7 +158,7 @@ def _read_pages(row: LoggedRow, *, slugs: bool) -> None:
     row.pages = targets.pages
     row.faults += [f"{other!r} is not a page." for other in targets.others]
     if not (row.pages or targets.others):
-        row.faults.append(f"{row.typed[PAGE]!r} is not a page.")
+        row.faults.append(f"{repr(row.typed[PAGE]) if row.typed[PAGE] else 'an empty cell'} is not a page.")
     former = pages_in(row.details.pop("moved_from", "")).pages or (targets.moved_from,)
     if len(former) == len(row.pages) == 1 and former[0] not in (None, *row.pages):
         row.details["moved_from"] = str(former[0])
@@ -215,11 +215,12 @@ def _why_skipped(row: LoggedRow, statuses: Sequence[str], known: Sequence[str]) 
         return "it records no change."
     for status in filter(is_not_live, (*statuses, *notes_in(day))):
         return f"it is not live: {status[:60]!r}."
+    if re.fullmatch("(?i)no|n|false|0|нет|❌|✗", row.typed.get(IS_LIVE, "")):
+        return "it is not live."
     if day and not any(map(str.isdigit, day)):
         return f"it has no day yet: {day[:60]!r}."
     if row.label and kinds.marks_no_change(row.label) and not kinds.kinds_labelled(row.label, known):
         return f"{row.label!r} is no change to a page."
     if tells_of_no_change(sentence := row.typed.get(CHANGE, "")):
         return f"it tells of no live change: {sentence[:60]!r}."
-    # In a sheet that a dry run wrote, the row was already shown to be at fault.
-    return row.faults[0] if row.typed.get(PROBLEM) and not (row.pages and day_in(day)) else None
+    return None
