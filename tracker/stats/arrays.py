@@ -34,7 +34,8 @@ def sums(groups: Ints, values: Floats, count: int = 0) -> Floats:
 
 def median(values: Floats, axis: int = 0) -> Floats:
     """The median of what is known. It is many times faster than ``np.nanmedian``."""
-    ordered = np.sort(np.moveaxis(values, axis, -1))
+    ordered = np.moveaxis(values, axis, -1).copy()  # Rows that lie whole in memory sort several times faster.
+    ordered.sort()
     last = np.maximum((~np.isnan(ordered)).sum(axis=-1) - 1, 0)
     starts = np.arange(last.size).reshape(last.shape) * ordered.shape[-1]
     middle: Floats = (ordered.take(starts + last // 2) + ordered.take(starts + (last + 1) // 2)) / 2

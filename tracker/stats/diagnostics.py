@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
-from math import expm1
+from math import expm1, hypot
+from typing import NamedTuple
 
 import numpy as np
 
@@ -78,32 +79,39 @@ def _fraction(log: Floats | float) -> float | None:
     return None if np.isnan(log) else float(np.expm1(log))
 
 
+class _SectionMove(NamedTuple):
+    median: float
+    se: float
+    controls: int
+
+
 def _section_shifts(fit: Fit) -> tuple[SectionShift, ...]:
     found = _moves_by_section(fit)
     own = {fit.series.section_names[section] for section in fit.series.sections[: fit.series.tested]}
     if len(found) > 1:
         # Of two sections in the middle, the one that moved less is the typical one.
         middle = sorted(found.values())[(len(found) - 1) // 2 : len(found) // 2 + 1]
-        typical, typical_se = min(middle, key=lambda each: abs(each[0]))
+        typical = min(middle, key=lambda move: abs(move.median))
     elif own.isdisjoint(found):
-        typical, typical_se = 0.0, 0.0
+        typical = _SectionMove(0.0, 0.0, 0)
     else:
         return ()
+    gaps = {name: abs(move.median - typical.median) for name, move in found.items()}
     return tuple(
-        SectionShift(name, expm1(move), expm1(typical) if len(found) > 1 else None)
-        for name, (move, se) in sorted(found.items(), key=lambda item: -abs(item[1][0] - typical))
-        if abs(move - typical) > max(_SECTION_SHIFT, _SECTION_SHIFT_Z * np.hypot(se, typical_se))
+        SectionShift(name, expm1(move.median), expm1(typical.median) if typical.controls else None)
+        for name, move in sorted(found.items(), key=lambda item: -gaps[item[0]])
+        if move.controls > 1  # One page speaks for no section.
+        and gaps[name] > max(_SECTION_SHIFT, _SECTION_SHIFT_Z * hypot(move.se, typical.se))
     )
 
 
-def _moves_by_section(fit: Fit) -> dict[str, tuple[float, float]]:
-    """The median move of each section's controls, and its standard error. One page speaks for no section."""
+def _moves_by_section(fit: Fit) -> dict[str, _SectionMove]:
     series, found = fit.series, {}
     for section, name in enumerate(series.section_names):
         inside = series.tested + np.flatnonzero(series.sections[series.tested :] == section)
-        if name is not None and len(inside) > 1:
-            se = _MEDIAN_SE * float(np.linalg.norm(fit.scales[inside])) / len(inside)
-            found[name] = (float(median(fit.observed.moves[0, inside])), se)
+        if name is not None and inside.size:
+            se = _MEDIAN_SE * float(np.linalg.norm(fit.scales[inside])) / inside.size
+            found[name] = _SectionMove(float(median(fit.observed.moves[0, inside])), se, inside.size)
     return found
 
 

@@ -221,12 +221,14 @@ def _section_shift(test: Measurement) -> Phrase | None:
 def _no_section_controls(test: Measurement) -> Phrase | None:
     if not (sections := test.analysis.diagnostics.sections_without_controls):
         return None
-    return phrase(
+    message = phrase(
         "No control page is in the tested section ({sections}), so a move of the whole section would look "
-        "like an effect. The interval allows for how far sections have moved apart. Next time, leave some "
-        "of its pages untouched.",
+        "like an effect. The interval allows for how far sections have moved apart.",
         sections=list(sections[:_NAMED_SECTIONS]),
     )
+    if len(test.trial.pages) == 1:
+        return message
+    return phrase("{caveat} Next time, leave some of its pages untouched.", caveat=message)
 
 
 @_caveat("site_wide_shift", weight=0.8)

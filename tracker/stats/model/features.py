@@ -62,7 +62,8 @@ def observe(series: DailySeries, levels: Levels) -> Observations:
         return filled(levels.level(dates - days, dates) - before.level)
 
     last_week = filled(weeks[week] - before.level)
-    half_year = span(weeks, 0, len(weeks) + _MEDIAN_WEEKS).T[:, week[:, None] + np.arange(_MEDIAN_WEEKS)]
+    half_year = span(weeks, 0, len(weeks) + _MEDIAN_WEEKS).T
+    half_year = half_year.take(week[:, None] + np.arange(_MEDIAN_WEEKS), axis=1)
     median_week = filled(median(half_year, axis=2).T - before.level)
     fall_began = dates - _FALL_DAYS
     fall = levels.average(fall_began, dates) - levels.average(dates - _BEFORE_FALL_DAYS, fall_began)
@@ -91,6 +92,7 @@ def observe(series: DailySeries, levels: Levels) -> Observations:
         "distance_from_median_week": np.log1p(np.abs(median_week) / volatility),
         "side_of_median_week": np.arcsinh(median_week / volatility),
         "distance_from_last_week": np.log1p(np.abs(last_week) / volatility),
+        "distance_from_last_3_days": np.log1p(np.abs(move_features["last_3_days"]) / volatility),
     }
     moves = during.level - before.level
     # These weeks choose the neighbours that explain last year's window too, so they must not reach it.

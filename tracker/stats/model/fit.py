@@ -23,7 +23,7 @@ _MARGIN = 1.04  # The model was fitted to the placebos that calibrate it, so the
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """``log_lift`` is 0 if the window is still to come."""
+    """If the window is still to come, only the interval's reach around ``log_lift`` means anything."""
 
     log_lift: float
     low: float
@@ -59,9 +59,7 @@ def fit(series: DailySeries) -> Fit:
     group = as_group(errors, adjusted, series, observed.weekly_moves)
     shares, scale, scales = group.shares, group.scale, plain.scales[0, tested]
     error, usual, *years = mean(group.residuals, shares, axis=1).tolist()
-    scales_then = years_before(plain.scales, observed.dates, series.timing)[0, 0, tested]
-    then = scale * _scale_of_mean(scales_then, shares * ~np.isnan(errors[2, tested]))
-    then /= _scale_of_mean(scales, shares)
+    then = scale * _scale_ratio_a_year_ago(plain, observed, series, shares)
     # A season swells the scale, so whether last year was unusual is judged by calmer weeks.
     calm = series.timing.noise_factor * float(shares @ (observed.volatility[0, tested] / scales))
     noise, shapes = scale * min(1, calm), courses(series, levels, shares)
@@ -90,8 +88,17 @@ def fit(series: DailySeries) -> Fit:
     )
 
 
-def _scale_of_mean(scales: Floats, weights: Floats) -> float:
-    return float(divided(np.sqrt(weights**2 @ scales**2), weights.sum()))
+def _scale_ratio_a_year_ago(
+    forecast: Forecast, observed: Observations, series: DailySeries, shares: Floats
+) -> float:
+    """The scale of the tested series' mean error then, over its scale now. Some may lack that year."""
+    errors, scales = (
+        years_before(grid, observed.dates, series.timing)[0, 0, : series.tested]
+        for grid in (forecast.errors, forecast.scales)
+    )
+    known = shares * ~np.isnan(errors)
+    then = divided(np.sqrt(known**2 @ scales**2), known.sum())
+    return float(then / np.linalg.norm(shares * forecast.scales[0, : series.tested]))
 
 
 def _quantiles(forecast: Forecast, shares: Floats) -> Floats:
@@ -100,6 +107,6 @@ def _quantiles(forecast: Forecast, shares: Floats) -> Floats:
     count, tail = forecast.placebo_weight * len(z), len(z) // 40
     seen = z[[tail, -1 - tail]] / forecast.mean_size if len(z) else 0
     one_page = (count * seen + _QUANTILE_PLACEBOS * _PAGE_QUANTILES) / (count + _QUANTILE_PLACEBOS)
-    quantiles: Floats = _GROUP_QUANTILES + (one_page - _GROUP_QUANTILES) * np.linalg.norm(shares)
+    quantiles: Floats = _GROUP_QUANTILES + (one_page - _GROUP_QUANTILES) * (shares @ shares)
     few_placebos = 1 + 2 / (count + 3)  # As Student's t widens the normal.
     return quantiles * _MARGIN * few_placebos

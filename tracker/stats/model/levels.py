@@ -54,7 +54,7 @@ class Levels:
         np.log(logs, out=logs)
         weighted = self.weights * logs
         logs *= weighted
-        terms = (self.weights, self.weights * self.values, weighted, logs, np.sign(self.weights))
+        terms = (self.weights, self.weights * self.values, weighted, logs, 1.0 * (self.weights > 0))
         self._weights, self._totals, self._logs, self._squares, self._days = (
             _RunningTotals(t, day) for t in terms
         )

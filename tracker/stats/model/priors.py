@@ -29,7 +29,7 @@ MOVE = {
 
 # What predicts the log of the scale of that prediction's error.
 SCALE = {
-    "intercept": Prior(0.25, 0.35),
+    "intercept": Prior(0.2, 0.35),
     "window_scatter": Prior(0.43),
     "rise_in_scatter": Prior(0.15),
     "window_spikiness": Prior(0.03),
@@ -37,7 +37,8 @@ SCALE = {
     "long_volatility": Prior(0.37),
     "distance_from_median_week": Prior(0.15),
     "side_of_median_week": Prior(0.0, 0.05),
-    "distance_from_last_week": Prior(0.13),
+    "distance_from_last_week": Prior(0.09),
+    "distance_from_last_3_days": Prior(0.1),
 }
 
 # How much of the errors in the same weeks of earlier years comes again.
