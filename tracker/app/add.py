@@ -28,7 +28,7 @@ from tracker.metrics import IMPRESSIONS
 from tracker.next_steps import BLANK, Field, Step
 from tracker.pages import SITE
 from tracker.phrases import Phrase, counted, phrase
-from tracker.stats.panel import Panel, cut
+from tracker.stats.panel import Panel
 from tracker.store.site import adopt_site
 from tracker.store.transaction import Transaction
 
@@ -134,7 +134,7 @@ def data_warnings(context: MeasureContext, hypothesis: Hypothesis) -> Iterator[F
         # A page that has just moved has no traffic yet under its new address.
         moved = set(hypothesis.redirects.values())
         named = [*(page for page in hypothesis.pages if page not in moved), *hypothesis.redirects]
-        asked = cut(panel, list(dict.fromkeys((*named, *hypothesis.controls))))
+        asked = context.traffic.of(frame, list(dict.fromkeys((*named, *hypothesis.controls)))) or panel
         known = _with_traffic(asked) | {SITE}
         unknown = [page for page in asked.pages if page not in known]
         seen = _with_traffic(panel) if unknown else set()

@@ -35,9 +35,9 @@ def proposal_of(tx: Transaction, request: HypothesisInput) -> NewHypothesis:
 
 
 def every_page(context: MeasureContext, proposal: NewHypothesis) -> tuple[Frame, Panel]:
-    """The whole site, page by page, as the proposal counts it. With only totals, they are its one page."""
+    """The site, page by page, as the proposal counts it. With only totals, they are its one page."""
     frame = _frame(context, proposal)
-    panel = context.traffic.pages(frame) or context.traffic.site_totals(frame)
+    panel = context.traffic.pages(frame, proposal.pages) or context.traffic.site_totals(frame)
     if panel is None:
         raise StateError(no_data_advice(frame, context.info(frame)))
     return frame, panel

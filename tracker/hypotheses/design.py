@@ -103,7 +103,7 @@ def set_up(
         return found and trial(*found)
     if (tested := traffic.of(frame, design.pages, design.redirects)) is None:
         return None
-    whole = None if SITE in design.pages else traffic.pages(frame, design.controls)
+    whole = None if SITE in design.pages else traffic.pages(frame, (*design.pages, *design.controls))
     if whole is None:
         return trial(tested, Comparison.NOTHING)
     disturbed = frozenset(disturbed_pages(hypotheses, changed_on, window.last).difference(design.pages))

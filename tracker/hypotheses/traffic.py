@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import cache, partial
 from itertools import compress
 
 import numpy as np
@@ -13,11 +14,14 @@ from tracker.hypotheses.query_traffic import QueryTraffic
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 from tracker.pages import SITE, section_of
 from tracker.stats.arrays import Floats, divided, filled, mean
-from tracker.stats.panel import Panel, added_up, cut, days_of, known
+from tracker.stats.panel import Panel, added_up, cut, days_of, known, stack
 from tracker.stats.query_rows import QueryCoverage
-from tracker.store.daily import load_panel
+from tracker.store.daily import StoredSeries
 from tracker.store.series import Coverage, Series, coverage, segment_of
 from tracker.store.transaction import Transaction
+
+# On a site with more pages, controls are sought among the busiest and a sample of the others.
+_ALL_PAGES, _BUSIEST_PAGES, _SAMPLED_PAGES = 20_000, 10_000, 5_000
 
 
 class Traffic:
@@ -26,18 +30,26 @@ class Traffic:
     def __init__(self, tx: Transaction) -> None:
         self._transaction = tx
         self.queries = QueryTraffic(tx)
+        self._stored = cache(partial(StoredSeries, tx))
+        self._listed: dict[Series, frozenset[str]] = {}
         self._panels: dict[Series, Panel | None] = {}
+        self._sums: dict[Series, Panel | None] = {}
         self._scopes: dict[Series, dict[date, Coverage]] = {}
 
     def pages(self, frame: Frame, including: Sequence[str] = ()) -> Panel | None:
-        """Every page that the source has seen, and those asked for. None if it has no such data."""
+        """The source's pages, and those asked for. None if it has no such data.
+
+        Of a very large site it gives only a part, so add up with ``site``.
+        """
         if frame.from_queries:
             return self.queries.every_page(frame)
         return self._panel(_series(frame), including)
 
     def site(self, frame: Frame) -> Panel | None:
         """The whole site as one row: the source's own totals, else the sum of its pages."""
-        by_page = self._sum_of_pages(frame)
+        if (series := _series(frame)) not in self._sums:
+            self._sums[series] = self._sum_of_pages(frame)
+        by_page = self._sums[series]
         totals = self.site_totals(frame)
         if by_page is None or totals is None:
             return by_page or totals
@@ -59,7 +71,10 @@ class Traffic:
         addresses = {page: [page] for page in pages}
         for old, new in (redirects or {}).items():
             addresses.get(new, []).append(old)
-        panel = self.pages(frame, [address for each in addresses.values() for address in each])
+        named = dict.fromkeys(address for each in addresses.values() for address in each)
+        panel = self._panels.get(_series(frame))
+        if panel is None or not panel.row_of.keys() >= named.keys():
+            panel = self._load(_series(frame), list(named))
         return panel and (_merged(panel, addresses) if redirects else cut(panel, pages))
 
     def coverage(self, frame: Frame) -> dict[date, Coverage]:
@@ -74,50 +89,64 @@ class Traffic:
         return self._scopes[series]
 
     def _sum_of_pages(self, frame: Frame) -> Panel | None:
-        panel, scopes = self.pages(frame), self.coverage(frame)
-        if panel is None:
-            return None
-        is_whole = np.array([scopes.get(day) == Coverage.SITE for day in days_of(panel)])
+        series, scopes, sums, has_every_page = _series(frame), self.coverage(frame), [], []
+        pages = self._stored(_basis(series)).pages
+        for first in range(0, len(pages) or 1, _BUSIEST_PAGES):
+            if (panel := self._load(series, pages[first : first + _BUSIEST_PAGES])) is None:
+                return None
+            is_known = known(panel)
+            has_every_page.append(is_known[is_known.any(axis=1)].all(axis=0))
+            sums.append(added_up(panel, str(first), partial=True))
+        total = added_up(stack(sums), SITE, partial=True) if sums[1:] else replace(sums[0], pages=[SITE])
+        is_whole = np.array([scopes.get(day) == Coverage.SITE for day in days_of(total)])
         if frame.source in self._transaction.config.fetched_sources:
             # A service may say that it withheld rows, and yet have sent one for every page that it knows.
-            is_known = known(panel)
-            is_whole |= is_known[is_known.any(axis=1)].all(axis=0)
+            is_whole |= np.all(has_every_page, axis=0)
         if not is_whole.any():
             return None
-        total, blank = added_up(panel, SITE, partial=True), np.where(is_whole, 0, np.nan)
+        blank = np.where(is_whole, 0, np.nan)
         weights = None if total.weights is None else total.weights + blank
         return replace(total, values=total.values + blank, weights=weights)
 
     def _panel(self, series: Series, including: Sequence[str]) -> Panel | None:
+        """What one test asks for is not kept, or it would be among the next one's controls."""
+        if (listed := self._listed.get(series)) is None:
+            listed = self._listed[series] = self._list_pages(series)
+        if not listed.issuperset(including):
+            return self._load(series, sorted(listed.union(including)))
         if series not in self._panels:
-            self._panels[series] = self._load(series, including)
-        elif (panel := self._panels[series]) and not panel.row_of.keys() >= set(including):
-            self._panels[series] = self._load(series, [*panel.pages, *including])
+            self._panels[series] = self._load(series, sorted(listed))
         return self._panels[series]
 
-    def _load(self, series: Series, including: Sequence[str]) -> Panel | None:
-        if series.metric not in (CTR, POSITION):
-            return self._read(series, including)
-        panel = (
-            self._panel(replace(series, metric=CLICKS), including)
-            if series.metric == CTR
-            else self._read(series, including)
-        )
-        impressions = self._panel(replace(series, metric=IMPRESSIONS), panel.pages) if panel else None
-        if panel is None or (impressions is None and series.metric == CTR):
-            return None
-        if impressions is None:
-            return replace(panel, weights=np.where(np.isnan(panel.values), np.nan, 1.0))
-        weights = cut(impressions, panel.pages, days_of(panel)).values
-        values = divided(panel.values, weights) if series.metric == CTR else panel.values
-        return replace(
-            panel, values=values, weights=np.where(np.isnan(values) & (weights > 0), np.nan, weights)
-        )
+    def _list_pages(self, series: Series) -> frozenset[str]:
+        pages = self._stored(_basis(series)).pages
+        if len(pages) <= _ALL_PAGES:
+            return frozenset(pages)
+        shown = series.metric in (CTR, POSITION) and self._stored(replace(series, metric=IMPRESSIONS))
+        by_size = np.argsort(-(shown or self._stored(_basis(series))).totals(pages), kind="stable")
+        busiest, others = np.split(by_size, [_BUSIEST_PAGES])
+        sampled = others[np.linspace(0, len(others) - 1, _SAMPLED_PAGES).astype(np.int64)]
+        return frozenset(pages[row] for row in (*busiest, *sampled))
 
-    def _read(self, series: Series, including: Sequence[str]) -> Panel | None:
-        panel = load_panel(self._transaction, series, including)
+    def _load(self, series: Series, pages: Sequence[str]) -> Panel | None:
+        if not (stored := self._stored(_basis(series))):
+            return None
         named = self._transaction.sections
-        return panel and replace(panel, sections=[section_of(page, named) for page in panel.pages])
+        panel = replace(stored.panel(pages), sections=[section_of(page, named) for page in pages])
+        if series.metric not in (CTR, POSITION):
+            return panel
+        if not (impressions := self._stored(replace(series, metric=IMPRESSIONS))):
+            ones = np.where(np.isnan(panel.values), np.nan, 1.0)
+            return None if series.metric == CTR else replace(panel, weights=ones)
+        weights = impressions.panel(pages, stored.days).values
+        values = divided(panel.values, weights) if series.metric == CTR else panel.values
+        weights[np.isnan(values) & (weights > 0)] = np.nan
+        return replace(panel, values=values, weights=weights)
+
+
+def _basis(series: Series) -> Series:
+    """The stored series that gives it its pages and days."""
+    return replace(series, metric=CLICKS) if series.metric == CTR else series
 
 
 def _merged(panel: Panel, addresses: Mapping[str, Sequence[str]]) -> Panel:

@@ -93,13 +93,12 @@ class StoredSeries:
                 values[rows, target] = block.grid(np.searchsorted(ids, wanted[rows]))[:, source]
         return Panel(pages, days.first, values)
 
-    def totals(self) -> Floats:
+    def totals(self, pages: Sequence[str]) -> Floats:
         """Each page's sum over its known days."""
-        ids = np.array([self._id_of[page] for page in self.pages], np.int64)
-        sums = np.zeros(ids.max(initial=0) + 1)
+        sums = np.zeros(max(self._id_of.values(), default=0) + 1)
         for _, _, held, block in self._months:
             sums[held] += block.sums()
-        return sums[ids]
+        return sums[[self._id_of.get(page, 0) for page in pages]]  # No page has the id 0.
 
     def means(self) -> Floats:
         """Each page's mean over its known days, or zero."""
