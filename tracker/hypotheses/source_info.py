@@ -61,7 +61,7 @@ def source_info(tx: Transaction) -> dict[str, SourceInfo]:
         filters = traits.filters if traits else frozenset()
         if CLICKS in metrics and IMPRESSIONS in metrics:
             metrics[CTR] = None
-        if name in with_queries or (fetched and POSITION in metrics):
+        if name in with_queries or (traits and traits.queries):
             filters |= ON_STORED_ROWS
             metrics |= dict.fromkeys([RANK] if POSITION in metrics else [])
         found[name] = SourceInfo(

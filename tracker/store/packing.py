@@ -1,12 +1,20 @@
 """Arrays as the bytes of one column, each in the narrowest type that holds it exactly."""
 
+import re
 from io import BytesIO
+from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+_HEADER = re.compile(
+    rb"\x93NUMPY.{4}\{'descr': '(?P<type>.+?)', 'fortran_order': (?P<by_column>\w+), "
+    rb"'shape': \((?P<shape>[\d, ]*)\), \} *\n",
+    re.DOTALL,
+)
 
 
 def pack(*arrays: Array) -> bytes:
@@ -17,11 +25,16 @@ def pack(*arrays: Array) -> bytes:
 
 
 def unpack(packed: bytes) -> list[Array]:
-    """The types are the narrow ones, so widen an array before any arithmetic."""
-    arrays = []
-    with BytesIO(packed) as file:
-        while file.tell() < len(packed):
-            arrays.append(np.load(file))
+    """They are read-only and of the narrow types, so widen an array before any arithmetic.
+
+    ``np.load`` would copy each, and take longer over its header than a measurement takes over its numbers.
+    """
+    arrays, offset = [], 0
+    while header := _HEADER.match(packed, offset):
+        shape = [int(size) for size in header["shape"].split(b",") if size]
+        array = np.frombuffer(packed, header["type"].decode(), prod(shape), header.end())
+        arrays.append(array.reshape(shape, order="F" if header["by_column"] == b"True" else "C"))
+        offset = header.end() + array.nbytes
     return arrays
 
 

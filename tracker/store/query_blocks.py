@@ -1,11 +1,13 @@
 """How query rows are kept: a source's day is one block of columns, sorted by page and query."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
-from sqlmodel import delete, insert, select, update
+from sqlmodel import col, delete, insert, select, update
 
+from tracker.days import Span
 from tracker.metrics import CLICKS
 from tracker.stats.arrays import Floats, Ints
 from tracker.stats.query_rows import QueryCoverage
@@ -50,10 +52,16 @@ class Block:
     def packed(self) -> bytes:
         return pack(np.array(self.site_coverage), self.pages, self.coverage, self.sizes, *self.columns)
 
+    def listing(self) -> "Block":
+        """Its coverage alone, which holds on to none of the bytes that were read."""
+        return Block(self.site_coverage, self.pages.copy(), self.coverage.copy(), _NONE, [])
+
     def coverage_of(self, pages: Ints) -> Array:
         coverage = np.full(len(pages), self.site_coverage, np.int8)
-        _, here, there = np.intersect1d(pages, self.pages, assume_unique=True, return_indices=True)
-        coverage[here] = self.coverage[there]
+        if len(self.pages):
+            places = np.searchsorted(self.pages, pages).clip(max=len(self.pages) - 1)
+            is_listed = self.pages[places] == pages
+            coverage[is_listed] = self.coverage[places[is_listed]]
         return coverage
 
     def sums(self, metric: str, pages: Ints) -> Floats:
@@ -74,9 +82,9 @@ class Block:
         """The page, the query and the numbers of each row, or only of those pages and queries."""
         listed = np.arange(len(self.pages)) if pages is None else np.flatnonzero(np.isin(self.pages, pages))
         page = np.repeat(self.pages[listed].astype(np.int64), self.sizes[listed].astype(np.int64))
-        chosen = runs(self.sizes, listed)
+        chosen = np.arange(len(page)) if pages is None else runs(self.sizes, listed)
         if queries is not None:
-            is_wanted = np.isin(self.columns[0][chosen], queries)
+            is_wanted = np.flatnonzero(np.isin(self.columns[0][chosen], queries, kind="table"))
             page, chosen = page[is_wanted], chosen[is_wanted]
         clicks, impressions, steps = (column[chosen].astype(np.float64) for column in self.columns[1:])
         position = np.where(steps > 0, steps / _POSITION_STEPS, np.nan)
@@ -90,6 +98,18 @@ NO_ROWS = Block(QueryCoverage.UNKNOWN, _NONE, _NONE, _NONE, [_NONE] * 4)
 def read_block(tx: Transaction, source: str, day: date) -> Block:
     packed = tx.session.exec(select(QueryDayRow.packed).filter_by(source=source, day=day)).first()
     return NO_ROWS if packed is None else Block.unpacked(packed)
+
+
+def read_blocks(tx: Transaction, source: str, days: Span) -> Iterator[tuple[date, Block]]:
+    """Oldest first, and one at a time."""
+    day = col(QueryDayRow.day)
+    rows = (
+        select(day, col(QueryDayRow.packed))
+        .filter_by(source=source)
+        .where(day.between(days.first, days.last))
+    )
+    for each, packed in tx.session.connection().execute(rows.order_by(day).execution_options(yield_per=8)):
+        yield each, Block.unpacked(packed)
 
 
 def replace_block(

@@ -13,7 +13,7 @@ from tracker.sources.query_table import QUERY_METRICS, QueryTable
 from tracker.sources.rows import jump_links, sum_cells
 from tracker.stats.arrays import Floats, Ints
 from tracker.stats.query_rows import QueryCoverage, QueryRows
-from tracker.store.query_blocks import NO_ROWS, Block, read_block, replace_block
+from tracker.store.query_blocks import NO_ROWS, Block, read_block, read_blocks, replace_block
 from tracker.store.query_texts import (
     ensure_queries,
     queries_where as queries_where,
@@ -58,17 +58,17 @@ def load_queries(
     The pages are sorted: those that were named, or else those that have any of the rows. The rows come day by
     day, and a page's rows of one day are together.
     """
-    if not (held := query_days(tx, source, days)):
+    if not query_days(tx, source, days):
         return None
     id_of = page_ids(tx)
     page_filter = None if pages is None else np.array([id_of[key] for key in pages if key in id_of], np.int64)
     query_filter = None if queries is None else np.fromiter(queries, np.int64)
     parts, listings = [], {}
-    for day in held:
-        block, offset = read_block(tx, source, day), (day - days.first).days
+    for day, block in read_blocks(tx, source, days):
+        offset = (day - days.first).days
         page, query, numbers = block.rows(page_filter, query_filter)
         parts.append((page, query, np.full(len(page), offset), *numbers))
-        listings[offset] = Block(block.site_coverage, block.pages, block.coverage, block.sizes, [])
+        listings[offset] = block.listing()
     page, *columns = (np.concatenate(column) for column in zip(*parts, strict=True))
 
     if pages is None:
