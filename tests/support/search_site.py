@@ -12,7 +12,7 @@ TOPICS = ("acme {}", "how to brew {}", "{} price", "{} review", "buy {}", "=best
 class SearchSite:
     """Arrays are pages × queries × days. CTR follows position, along a curve that is no power law."""
 
-    def __init__(self, pages=12, days=70, demand=30, seed=0, last=date(2026, 3, 1)):
+    def __init__(self, pages=14, days=100, demand=30, seed=0, last=date(2026, 3, 1)):
         self.rng = rng = np.random.default_rng(seed)
         self.days = [last - timedelta(back) for back in reversed(range(days))]
         self.pages = [f"/blog/p{number}" for number in range(pages)]

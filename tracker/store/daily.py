@@ -15,6 +15,7 @@ from tracker.store.months import (
     absent_page,
     days_where,
     delete_rows,
+    held_pages,
     months_of,
     no_traffic,
     read_block,
@@ -28,7 +29,6 @@ from tracker.store.series import (
     days_with_data,
     ensure_pages,
     ensure_series,
-    held_pages,
     page_ids,
     series_id,
 )

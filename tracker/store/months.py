@@ -13,7 +13,7 @@ from tracker.metrics import POSITION
 from tracker.stats.arrays import Floats, Ints, Mask
 from tracker.store.month_blocks import MonthBlock
 from tracker.store.packing import pack, unpack
-from tracker.store.series import Coverage, Series, coverage, revision, series_id
+from tracker.store.series import Coverage, Series, coverage, page_ids, revision, series_id
 from tracker.store.tables.daily import CoverageRow, MonthRow
 from tracker.store.transaction import Transaction
 
@@ -115,3 +115,15 @@ def days_with_traffic(tx: Transaction, series: Series) -> set[date]:
 def days_where(days: Span, cells: Mask) -> set[date]:
     """Those on which any page's cell is true."""
     return set(compress(days, np.any(cells, axis=0).flat))
+
+
+def pages_in(tx: Transaction, series: Series) -> list[str]:
+    """Those of which any day is known."""
+    held = set(held_pages(tx, series, only_known=True).tolist())
+    return sorted(key for key, page_id in page_ids(tx).items() if page_id in held)
+
+
+def held_pages(tx: Transaction, series: Series, *, only_known: bool = False) -> Ints:
+    listed = map(unpack, tx.session.exec(select(MonthRow.pages).filter_by(series_id=series_id(tx, series))))
+    ids = [each[is_known > 0] if only_known else each for each, is_known in listed]
+    return np.flatnonzero(np.bincount(np.concatenate([np.zeros(0, np.int64), *ids])))

@@ -6,13 +6,10 @@ from datetime import date
 from enum import StrEnum
 from urllib.parse import urlencode
 
-import numpy as np
 from sqlmodel import col, exists, func, insert, select
 
 from tracker.days import ALL_DAYS, Span
-from tracker.stats.arrays import Ints
-from tracker.store.packing import unpack
-from tracker.store.tables.daily import CoverageRow, MonthRow, PageRow, SeriesRow, SourceRow
+from tracker.store.tables.daily import CoverageRow, PageRow, SeriesRow, SourceRow
 from tracker.store.tables.queries import QueryDayRow
 from tracker.store.transaction import Transaction
 
@@ -96,18 +93,6 @@ def ensure_pages(tx: Transaction, keys: Iterable[str]) -> dict[str, int]:
         return known
     tx.session.connection().execute(insert(PageRow), new)
     return page_ids(tx)
-
-
-def pages_in(tx: Transaction, series: Series) -> list[str]:
-    """Those of which any day is known."""
-    held = set(held_pages(tx, series, only_known=True).tolist())
-    return sorted(key for key, page_id in page_ids(tx).items() if page_id in held)
-
-
-def held_pages(tx: Transaction, series: Series, *, only_known: bool = False) -> Ints:
-    listed = map(unpack, tx.session.exec(select(MonthRow.pages).filter_by(series_id=series_id(tx, series))))
-    ids = [each[is_known > 0] if only_known else each for each, is_known in listed]
-    return np.flatnonzero(np.bincount(np.concatenate([np.zeros(0, np.int64), *ids])))
 
 
 def coverage(tx: Transaction, series: Series, within: Span = ALL_DAYS) -> dict[date, Coverage]:

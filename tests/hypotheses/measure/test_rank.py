@@ -1,5 +1,6 @@
 """Rank as a test's metric and beside one, and what else a result says moved."""
 
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -61,7 +62,7 @@ def test_each_metric_and_cause_follows_what_was_planted(tracker):
     site = rose(0.6, demand=300).scale("appeal", 1, 1.4, FIRST)
     # Only the mix of the third page's queries changes: its worst ones grow, one is lost and one is won.
     site.position[2, 3:] += 25
-    site.scale("demand", 2, 0, site.days[0], 5).scale("demand", 2, 4, FIRST, slice(3, 5))
+    site.scale("demand", 2, 0, date(2025, 11, 22), 5).scale("demand", 2, 4, FIRST, slice(3, 5))
     site.scale("demand", 2, 0, FIRST, 0).demand[2, 5, site.days.index(FIRST) :] = 900
     site.queries[9][0] = site.queries[2][0]
     site.scale("demand", 9, 2, FIRST, 0)

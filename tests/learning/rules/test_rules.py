@@ -84,9 +84,8 @@ def test_a_held_outcome_is_listed_and_does_not_teach(programme):
 
 
 def test_cancelling_the_tests_that_look_bad_is_noticed(tracker, programme):
-    programme.replicate(1.4).test("/blog/p8", 0.5, date(2026, 2, 15)).test(
-        "/blog/p9", 0.5, date(2026, 2, 15)
-    ).run()
+    day = date(2026, 2, 15)  # A larger loss would raise an alarm, and could not be cancelled.
+    programme.replicate(1.4).test("/blog/p8", 0.85, day).test("/blog/p9", 0.85, day).run()
     tracker("cancel 5")
     tracker("cancel 6")
     [rule] = tracker.json("rules")

@@ -21,8 +21,8 @@ from tracker.stats.arrays import Floats
 from tracker.stats.panel import days_of
 from tracker.store.daily import load_panel
 from tracker.store.journal import entries
-from tracker.store.months import days_where, days_with_traffic, stored_months
-from tracker.store.series import Coverage, Series, all_series, coverage, days_with_data, pages_in
+from tracker.store.months import days_where, days_with_traffic, pages_in, stored_months
+from tracker.store.series import Coverage, Series, all_series, coverage, days_with_data
 from tracker.store.site import is_own_host, site_for
 from tracker.store.transaction import Transaction
 

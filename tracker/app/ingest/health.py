@@ -11,8 +11,9 @@ from tracker.next_steps import Step
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
 from tracker.stats.query_rows import QueryCoverage
+from tracker.store.months import pages_in
 from tracker.store.query_rows import query_days
-from tracker.store.series import Coverage, Series, days_with_data, pages_in, source_rows
+from tracker.store.series import Coverage, Series, days_with_data, source_rows
 from tracker.store.tables.daily import SourceRow
 from tracker.store.transaction import Transaction
 

@@ -20,6 +20,7 @@ from tracker.next_steps import BLANK, Field, Step
 from tracker.pages import SITE, matches
 from tracker.store.daily import forget_days, forget_pages
 from tracker.store.journal import Entry, entries
+from tracker.store.months import pages_in
 from tracker.store.query_rows import forget_queries, query_days
 from tracker.store.series import (
     Series,
@@ -27,7 +28,6 @@ from tracker.store.series import (
     days_with_data,
     ensure_source,
     page_ids,
-    pages_in,
     stored_metrics,
 )
 from tracker.store.site import MAIN_HOST, site_for

@@ -1,4 +1,4 @@
-"""Alarms, redirect maps and corrections."""
+"""Alarms, redirect maps, corrections, rows by query, and a block for each month."""
 
 from io import BytesIO
 
