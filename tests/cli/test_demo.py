@@ -16,10 +16,23 @@ def test_the_manuals_tour_runs_the_whole_loop(tracker, monkeypatch, clock, reque
         else:
             printed[line] = tracker(line).out
 
-    assert "SIMULATED" in printed["demo"]
+    for sight in (
+        "SIMULATED",
+        "rank on the same queries improved from",
+        "Why clicks moved",
+        "Queries that several pages compete for: 1",
+        "Unusual fall: the section /guides",
+        "Causes: worse rank",
+    ):
+        assert sight in printed["demo"]
+    assert "added up over query" not in printed["demo"]
     assert "/blog/x: improved" in printed["demo --advance 25d"]
     assert "/blog/x" in Path("report.html").read_text(encoding="utf-8")
-    rules = {rule["change"]: rule for rule in tracker.json("rules") if rule["tag"] is None}
+    rules = {
+        rule["change"]: rule
+        for rule in tracker.json("rules")
+        if rule["metric"] == "clicks" and not rule["tag"]
+    }
     assert (rules["title"]["status"], rules["h1"]["high"] < 0) == ("confirmed", True)
     assert "already built" in tracker("demo").out
 

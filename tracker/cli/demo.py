@@ -37,7 +37,7 @@ _ROUNDS = (
     (
         "--page '/blog/*-tea-history' --change title --expected 10%",
         "--page /shop/matcha --page /shop/sencha --page /shop/chai --change h1 --tag keyword-first",
-        "--page /guides/teapots --change description",
+        "--page /blog/hibiscus --change content",
     ),
 )
 
@@ -58,7 +58,8 @@ def demo(
     site = DemoSite.find(folder, call.config)
     tour = _Tour(site, quiet=call.as_json)
     if days:
-        tour.advance(days, shown=True)
+        tour.load(site.advance(days), shown=True)
+        tour.run("run", shown=True)
     elif site.exists:
         tour.say("The demo is already built. To start again, delete its folder.")
     else:
@@ -74,54 +75,56 @@ class _Tour:
     quiet: bool
 
     def build(self) -> None:
-        from tracker.app.report import make_report
-        from tracker.cli.views.report import opening
-        from tracker.reports.outline import outline
-        from tracker.reports.translate import Language
+        from tracker.app.traffic import watch_traffic
 
         history = self.site.create(days_ago=_ROUND_DAYS * len(_ROUNDS))
         self.say(f"Building a SIMULATED site in {self.site.folder}. None of its numbers are real.")
-        self._import(history, shown=True)
+        self.load(history, shown=True)
         for number, changes in enumerate(_ROUNDS):
             for change in changes:
                 self.run(f"add {change} --window 21d", shown=change == _ROUNDS[0][0])
             self.say("", f"… round {number + 1} has {len(changes)} changes, and {_ROUND_DAYS} days pass …")
-            self.advance(_ROUND_DAYS, shown=False)
-        self.run("add --page /guides/matcha --change content --window 28d", shown=False)
-        for line in ("list", "rules"):
+            self.load(self.site.advance(_ROUND_DAYS), shown=False)
+            self.run("measure", shown=changes == _ROUNDS[-1])  # A `run` would also draw reports, slowly.
+        self.run("add --page /shop/teapots --change description --window 28d", shown=False)
+        for line in ("show 10", "queries --page /blog/hibiscus", "list", "rules"):
             self.run(line, shown=True)
-        report = outline(make_report(self.site.project))
-        self.say("", "$ tracker report", *opening(report, Language("en")), "…")
+        for fall in watch_traffic(self.site.project):
+            self.say("", "… the daily run also watches the traffic, and sends this alert …", fall.message)
+            self.run(f"explain --since {fall.days.first} --until {fall.days.last}", shown=True, in_brief=True)
+        self.run("report", shown=True, in_brief=True)
 
-    def advance(self, days: int, *, shown: bool) -> None:
-        self._import(self.site.advance(days), shown=shown)
-        self.run("run", shown=shown)
+    def load(self, files: list[Path], *, shown: bool) -> None:
+        self.run(f"import {shlex.join(map(str, files))} --source simulated", shown=shown)
 
-    def run(self, line: str, *, shown: bool) -> None:
+    def run(self, line: str, *, shown: bool, in_brief: bool = False) -> None:
+        """``in_brief`` shows only the heading and the opening sentences."""
         from tracker.cli.root import main
 
         words, printed = shlex.split(line), io.StringIO()
         with redirect_stdout(printed), redirect_stderr(printed):
             status = main([*words, "--config", str(self.site.config)])
+        text = printed.getvalue()
         if status:
-            raise TrackerError(f"`tracker {line}` failed in the demo. {printed.getvalue().strip()}")
+            raise TrackerError(f"`tracker {line}` failed in the demo. {text.strip()}")
+        if in_brief:
+            text = "\n\n".join(text.split("\n\n")[:2]) + "\n…"
         if shown:
-            self.say("", f"$ tracker {line}", *printed.getvalue().splitlines())
+            self.say("", f"$ tracker {line}", *text.splitlines())
 
     def say(self, *lines: str) -> None:
         if not self.quiet:
             output.say(*lines)
 
-    def _import(self, path: Path, *, shown: bool) -> None:
-        self.run(f"import {shlex.quote(str(path))} --source simulated", shown=shown)
-
 
 def _next_steps(site: "DemoSite") -> list[str]:
-    from tracker.app.demo import TRUE_LIFTS
+    from tracker.app.demo_traffic import CTR_LIFTS, POSITION_LIFTS
 
-    planted = ", ".join(f"{kind} {lift:+.0%}" for kind, lift in TRUE_LIFTS.items())
+    lifts = {"CTR": CTR_LIFTS, "position": POSITION_LIFTS}
+    planted = [f"{kind} {lift:+.0%} in {metric}" for metric in lifts for kind, lift in lifts[metric].items()]
     return [
-        f"Its true effects are {planted}, and none for other changes. Try next:",
+        f"Its true effects: {', '.join(planted)}. Other changes do nothing.",
+        "Try next:",
         "",
         f"  cd {shlex.quote(str(site.folder))}",
         "  tracker add --page /blog/x --change title --window 21d",

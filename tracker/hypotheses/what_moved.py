@@ -52,7 +52,7 @@ def what_moved(result: Result, most: int) -> Iterator[tuple[Phrase, list[Phrase]
     ]
     lists = {
         phrase("Other metrics"): [_reading(metric, each) for metric, each in readings if each],
-        phrase("Why clicks moved"): [_causes(result.causes)] if result.causes else [],
+        phrase("Why clicks moved"): _causes(result.causes) if result.causes else [],
         phrase("By page (a description, not verdicts)"): [
             _page(page, result.frame.metric) for page in _ends(result.by_page, most)
         ],
@@ -107,13 +107,16 @@ def _reading(metric: str, reading: Reading) -> Phrase:
     )
 
 
-def _causes(causes: Causes) -> Phrase:
+def _causes(causes: Causes) -> list[Phrase]:
     parts = [
         phrase("{cause} {clicks:+,}", cause=_CAUSES[name], clicks=round(clicks))
         for name, clicks in sorted(vars(causes).items(), key=lambda part: -abs(part[1]))
+        if round(clicks)
     ]
     total = round(sum(vars(causes).values()))
-    return phrase("{total:+,} against the days before: {causes}", total=total, causes=parts)
+    return (
+        [phrase("{total:+,} against the days before: {causes}", total=total, causes=parts)] if parts else []
+    )
 
 
 def _page(page: PageFigure, metric: str) -> Phrase:

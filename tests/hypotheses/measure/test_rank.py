@@ -66,6 +66,8 @@ def test_each_metric_and_cause_follows_what_was_planted(tracker):
     site.scale("demand", 2, 0, FIRST, 0).demand[2, 5, site.days.index(FIRST) :] = 900
     site.queries[9][0] = site.queries[2][0]
     site.scale("demand", 9, 2, FIRST, 0)
+    site.queries[8][3] = site.queries[2][3]
+    site.scale("demand", 8, 1.08, FIRST, 3)  # A drift, which takes nothing from anyone.
     tracker("import", site.write())
     for page in range(3):
         tracker(f"add --page /blog/p{page} --change title --on {CHANGED}")

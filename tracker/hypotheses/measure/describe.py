@@ -21,6 +21,7 @@ _QUERIES_A_SIDE, _OTHER_PAGES, _THEIR_QUERIES = 10, 5, 3
 _PAGES_A_SIDE = 250
 _SHARED_QUERIES = 1000  # The tested pages' most shown, which are looked for on other pages.
 _LEAST_CLICKS, _LEAST_IMPRESSIONS, _LEAST_Z = 3, 30, 2  # For another page's move to be worth naming.
+_USUAL_DRIFT = 0.2
 
 
 def described(context: MeasureContext, hypothesis: StartedHypothesis, result: Result) -> Result:
@@ -102,7 +103,9 @@ def _other_pages(
         return ()
     pages, group = np.unique(changes.page, return_inverse=True)
     clicks, shown = _sums(group, changes.clicks), _sums(group, changes.impressions)
-    is_notable = _moved(clicks, _LEAST_CLICKS) | _moved(shown, _LEAST_IMPRESSIONS)
+    is_notable = _moved(clicks, own.clicks, _LEAST_CLICKS) | _moved(
+        shown, own.impressions, _LEAST_IMPRESSIONS
+    )
     order = np.argsort(-np.abs(_gains(clicks, shown)), kind="stable")
     by_move = np.argsort(-np.abs(_gains(changes.clicks, changes.impressions)), kind="stable")
     chosen = {
@@ -141,9 +144,11 @@ def _gains(clicks: Floats, shown: Floats) -> Floats:
     return gains
 
 
-def _moved(counts: Floats, least: int) -> Mask:
-    """By more than chance would move such a count."""
-    moved: Mask = np.abs(counts[1] - counts[0]) >= np.maximum(least, _LEAST_Z * np.sqrt(counts.sum(axis=0)))
+def _moved(counts: Floats, tested: Floats, least: int) -> Mask:
+    """Beyond chance. A drift the same way as the tested pages' is only the demand that they share."""
+    move = counts[1] - counts[0]
+    drift = _USUAL_DRIFT * counts[0] * (move * np.sum(tested[1] - tested[0]) >= 0)
+    moved: Mask = np.abs(move) >= np.maximum(np.maximum(least, drift), _LEAST_Z * np.sqrt(counts.sum(axis=0)))
     return moved
 
 

@@ -85,8 +85,9 @@ def are_pasted_twice(file: FileRows, portions: Iterable[FileRows]) -> bool:
         if len(later) and not count:
             example = rows.place(later[0])
         count, differ = count + len(later), differ or bool(_differ(rows, earlier, later).any())
-    if is_split:
-        report.notes.append(f"Rows are added up over {', '.join(report.split_by)}.")
+    summed = [header for header in report.split_by if not (file.by_query and spelled(header) in QUERIES)]
+    if is_split and summed:
+        report.notes.append(f"Rows are added up over {', '.join(summed)}.")
     if not count:
         return False
     found = f"{report.file} repeats a page and day in {count:,} of its rows, such as {example}"
