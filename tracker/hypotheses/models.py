@@ -22,6 +22,7 @@ USUAL_LAG_DAYS = 5  # Sources finish a day's data within this; a longer wait is 
 _REVISED_LEVEL = 1.2
 SPOILING_SHARE = 0.25  # Of a group's pages. Its estimate shrugs off fewer odd ones.
 STOPPED_BY_ALARM = "stopped_by_alarm"  # The caveat of a window that a revert cut short.
+NO_SECTION_CONTROLS = "no_section_controls"  # The caveat of a test that left none of its section untouched.
 COMPETING_PAGE = "competing_page"  # The caveat of a result whose traffic only moved between pages.
 
 

@@ -3,7 +3,15 @@
 from collections.abc import Iterable, Sequence
 from datetime import date
 
-from tracker.hypotheses.models import COMPETING_PAGE, NEGLIGIBLE_LIFT, Finding, Hypothesis, Result, Verdict
+from tracker.hypotheses.models import (
+    COMPETING_PAGE,
+    NEGLIGIBLE_LIFT,
+    NO_SECTION_CONTROLS,
+    Finding,
+    Hypothesis,
+    Result,
+    Verdict,
+)
 from tracker.hypotheses.wording import percent, verdict_name
 from tracker.learning.rules.models import Rule, RuleStatus
 from tracker.metrics import LOWER_IS_BETTER, RANK
@@ -144,6 +152,9 @@ def retest_advice(test: Hypothesis) -> Phrase:
     """What can still be done with a test of this design that could not tell."""
     if SITE in test.pages:
         return phrase("Retest it on a group of pages, and leave the rest as controls.")
+    caveats = {caveat.code for result in test.results for caveat in result.caveats}
+    if NO_SECTION_CONTROLS in caveats and len(test.pages) > 1 and not test.redirects:
+        return phrase("Retest it on half of a section, and leave the other half as controls.")
     if not (test.redirects or test.controls) and len(test.pages) < _LARGE_GROUP:
         return _RETEST_AS_GROUP
     look_again = Step("follow-up", test.follows or test.id)

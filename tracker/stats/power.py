@@ -16,7 +16,7 @@ from tracker.stats.pooling import Z_95
 
 _DETECTABLE_Z = 2.8  # The standard errors that a lift needs to be found four times in five.
 # A window can turn out wilder than the weeks before it, and one page's more so than a large group's.
-_GROUP_MARGIN, _PAGE_MARGIN = 1.13, 1.21
+_GROUP_MARGIN, _PAGE_MARGIN = 1.15, 1.21
 _MIN_WEEKS = 4
 _MAX_WEEKS = 26
 _MAX_PAGES = 1000

@@ -137,4 +137,5 @@ def test_the_configs_sections_count_and_one_without_controls_is_said(tracker):
     assert shown["result"]["verdict"] == "inconclusive"
     assert "(teas)" in caveats(shown)["no_section_controls"]
     assert "news moved +" in caveats(shown)["section_shift"]
+    assert "Retest it on half of a section" in tracker("show 1").out
     assert tracker.json("verify 1")["reproduced"]

@@ -14,6 +14,7 @@ from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.events import unknown_country, working_days_off
 from tracker.hypotheses.models import (
     COMPETING_PAGE,
+    NO_SECTION_CONTROLS,
     STOPPED_BY_ALARM,
     DatedFrame,
     Finding,
@@ -217,7 +218,7 @@ def _section_shift(test: Measurement) -> Phrase | None:
     )
 
 
-@_caveat("no_section_controls")
+@_caveat(NO_SECTION_CONTROLS)
 def _no_section_controls(test: Measurement) -> Phrase | None:
     if not (sections := test.analysis.diagnostics.sections_without_controls):
         return None
