@@ -60,7 +60,8 @@ class Team:
                 f"resolve {number} --{pick(('accept', 'discard'))} --why Looked",
                 f"extend {number} --window 50d",
                 f"follow-up {number} --at 28d",
-                *("remeasure", "wait", "revise"),
+                f"drop --source import {pick(('', pages, f'--since {pick(DAYS)}', f'--until {pick(DAYS)}'))}",
+                *("import --undo", "remeasure", "wait", "revise", "revise"),
             )
         )
         print(line)  # For whoever has to read a failure.
@@ -103,10 +104,11 @@ class Team:
             self.tracker.json("review"),
             self.tracker.json("report --all"),
         )
-        assert [matter for matter in review if matter["kind"] != "held"] == report["decisions"]
-        assert [matter["ids"][0] for matter in review if matter["kind"] == "held"] == [
-            test["id"] for test in report["held"]
-        ]
+        apart = {"held": report["held"], "alarm": report["alarms"]}
+        assert [matter for matter in review if matter["kind"] not in apart] == report["decisions"]
+        for kind, tests in apart.items():
+            awaiting = [matter["ids"][0] for matter in review if matter["kind"] == kind]
+            assert awaiting == [test["id"] for test in tests]
         assert {outcome["id"] for outcome in report["outcomes"] if not outcome["left_out"]} == teaching
         return review
 
@@ -128,9 +130,8 @@ def test_nobody_can_fish(tracker, clock, seed):
 
     team.wait((date(2026, 6, 1) - team.today).days)
     tracker("measure")
-    for _ in range(
-        STEPS
-    ):  # Nothing is stuck: every step that is offered can be taken, and settles its matter.
+    # Nothing is stuck: every step that is offered can be taken, and settles its matter.
+    for _ in range(STEPS):
         if review := tracker.json("review"):
             answer = team.rng.choice([review[0]["command"], review[0]["alternative"]])
             tracker(answer.removeprefix("tracker "))
