@@ -120,6 +120,19 @@ def test_a_dry_run_shows_every_row_and_its_sheet_loads_once_corrected(tracker):
     assert "the log itself" in tracker.error("add --from clean.csv --dry-run --out clean.csv", status=2)
 
 
+def test_a_dry_run_tells_hosts_apart_as_the_load_does(tracker):
+    save(
+        "date,page,change\n"
+        + "".join(f"2026-02-03,https://{url},h1\n" for url in ("a.com/x", "a.com/y", "b.com/x"))
+    )
+    shown = [row["pages"] for row in tracker.json("add --from table.csv --dry-run")]
+    assert (
+        shown
+        == [each["pages"] for each in tracker.json("add --from table.csv")]
+        == [["/x"], ["/y"], ["//b.com/x"]]
+    )
+
+
 def test_a_missing_kind_is_filled_in_but_traffic_is_not_taken_for_a_log(tracker, monkeypatch):
     assert "--change" in tracker.error("add --from", save("date,page,clicks\n2026-02-03,/a,7\n"))
     monkeypatch.setattr("sys.stdin", TextIOWrapper(BytesIO(b"- {date: 2026-02-03, page: /a}\n")))

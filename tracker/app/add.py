@@ -28,6 +28,7 @@ from tracker.metrics import IMPRESSIONS
 from tracker.next_steps import BLANK, Field, Step
 from tracker.pages import SITE
 from tracker.phrases import Phrase, counted, phrase
+from tracker.sources.files.page_lists import listed_pages as listed_pages
 from tracker.stats.panel import Panel
 from tracker.store.site import adopt_site
 from tracker.store.transaction import Transaction

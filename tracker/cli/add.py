@@ -93,8 +93,9 @@ def add(
         call.show(added.hypothesis, recorded(added), [each.message for each in added.hypothesis.warnings])
         return
 
-    from tracker.app.change_log import LogInput, ReadOptions, add_from, parse_columns
-    from tracker.app.change_log_preview import preview
+    from tracker.app.change_log.check import LogInput, ReadOptions, parse_columns
+    from tracker.app.change_log.load import add_from
+    from tracker.app.change_log.preview import preview
     from tracker.cli.views.change_log import loaded_lines, preview_lines
 
     reading = ReadOptions(date_order=date_order, columns=parse_columns(column or ()), encoding=encoding)

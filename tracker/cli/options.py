@@ -63,7 +63,7 @@ Encoding = Annotated[str | None, option("NAME", "The file's encoding.", "--encod
 def chosen_pages(pages: list[str] | None, file: Path | None, site: bool = False) -> list[str]:
     chosen = list(pages or ())
     if file:
-        from tracker.app.change_log import listed_pages
+        from tracker.app.add import listed_pages
 
         chosen += listed_pages(file)
     return [*chosen, SITE] if site else chosen

@@ -85,8 +85,10 @@ class NewHypothesis:
     window_given: bool
 
 
-def validate(tx: Transaction, request: HypothesisInput, extra_kinds: Iterable[str] = ()) -> NewHypothesis:
-    site = site_for(tx, request.addresses)
+def validate(
+    tx: Transaction, request: HypothesisInput, extra_kinds: Iterable[str] = (), site: Site | None = None
+) -> NewHypothesis:
+    site = site or site_for(tx, request.addresses)
     pages, controls, redirects = pages_and_controls(tx, site, request)
     sources = tuple(dict.fromkeys(request.sources)) or default_sources(tx)
     metric = _tidy(request.metric and request.metric.lower())

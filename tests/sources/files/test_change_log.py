@@ -35,6 +35,34 @@ updated: 2026-04-01
 | 2026-03-[Thu] | /mugs | New title | TBD | |
 | 2026-03-10 | /mugs | Title rewrite queued | | |
 | 2026-03-11 | /mugs | New title | | Documentation only |
+| 2026-03-12 | /mugs | New title; queued for Friday | | |
+| 2026-03-13 | /mugs | Requested indexing | | |
+""",
+    "under headings.md": """
+## 2026-03-02
+
+| Page | Change | Result |
+|---|---|---|
+| /tea vs /mugs | Title now "Tea | Not done" | Local rankings up |
+<!-- | /jugs | New title | | -->
+
+## 2026-03-09: a batch
+
+| /cups, /pots | Trimmed. Recrawl queued | Review scheduled |
+
+## 2026-03-10
+
+| /mugs | New title | Approved, not yet implemented |
+""",
+    "backlog.md": """
+| Date | Page | Change |
+|---|---|---|
+| 2026-03-02 | /tea | Title rewritten, H1 kept |
+| 2026-03-09 | /cups /pots | Trimmed |
+
+## Planned changes
+
+| 2026-03-10 | /mugs | New title |
 """,
     "texts only.md": """
 | URL | Deploy date | Old title | New title | Verdict |
@@ -54,6 +82,11 @@ updated: 2026-04-01
     '2026-03-01,2026-03-02,/tea,snippet,"Tea" is the title\n'
     "2026-03-01,2026-03-03,/tea,baseline,numbers\n2026-03-01,2026-03-04,*,title,all\n"
     "2026-03-01,2026-03-09T10:00:00Z,/cups;/pots,tweak,\n",
+    "stray commas.csv": "date,page,change,status\n2026-03-02,/tea,Shorter title, as agreed,live\n"
+    "2026-03-03,/jugs,/mugs,New title,live\n2026-03-04,/jugs,New title, at last,planned\n"
+    "2026-03-09,/cups;/pots,Trimmed,live\n",
+    "by day.yml": "2026-03-02:\n- {page: /tea, changes: [{field: title}]}\n"
+    "2026-03-09:\n- {page: /cups /pots}\n",
     "nested.json": json.dumps(
         {
             "url": "https://shop.example/",

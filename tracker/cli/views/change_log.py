@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tracker.app.change_log import Loaded
-from tracker.app.change_log_preview import Outcome, ReadRow
+from tracker.app.change_log.load import Loaded
+from tracker.app.change_log.preview import Outcome, ReadRow
 from tracker.cli.output import table
 from tracker.cli.views.hypotheses import listing
 from tracker.hypotheses.wording import pages_named

@@ -14,7 +14,7 @@ _BETWEEN_PAGES = re.compile(r"\s*[·•]\s*|\s+(?:[+&]|and|и)\s+")
 _MOVE = re.compile(r"(\S+)\s*(?:→|->|=>|⇒)\s*(\S+)")
 _FORMERLY = re.compile(r"(?:was|formerly|previously|(?:moved )?from|был[аои]?|ранее):? +(\S+)", re.IGNORECASE)
 _NAME_AND_NOTE = re.compile(r"(?<![^,;·\n])(?P<name>[^,;·\n/.()]+) \((?P<note>[^()]*)\)")
-_EXCEPTIONS = re.compile(r"(?is)\s(except|excluding|but not|e\.g\.|such as|кроме)[:,]?\s.*")
+_EXCEPTIONS = re.compile(r"(?is)\s(except|excluding|but not|e\.g\.|such as|vs\.?|controls?|кроме)[:,]?\s.*")
 # With these words, an address names a section or an example.
 _NOT_THAT_PAGE = re.compile(
     r"\b(all|every|under|not|like|see|via|все|\d+ [\w ]+ in)\b((?!: )[^/])*/"
@@ -30,19 +30,27 @@ _NO_ADDRESS = re.compile(
 _DAY = re.compile(r"(?<![\d/.-])(\d{4}-\d\d?-\d\d?|\d\d?[./]\d\d?[./]\d{4})(?![\d/-])")
 _CLAUSE_END = re.compile(r"[;,(]|\s[-–—]\s|\.\s")
 _NOT_YET = (
-    r"queued|(documentation|docs)[ _-]only|not[ _-](yet[ _-])?(deployed|live|published|shipped|started)"
+    r"queued|(documentation|docs)[ _-]only"
+    r"|not[ _-](yet[ _-])?(deployed|live|published|shipped|started|implemented|applied|merged|released|done)"
     r"|(pending|awaiting|ready (to|for))[ _-](deploy|merge|approval|release|publish|ship)\w*"
-    r"|в очереди|не (выложен|выка|задеплоен|внедрен|внедрён|начат|опубликован)\w*"
+    r"|в очереди|не (выложен|выка|задеплоен|внедрен|внедрён|начат|опубликован|сделан)\w*"
 )
+_PLANNED = r"planned|proposed|proposals?|drafts?|drafted|to[ _-]?do|backlog|ideas?|запланирован\w*|идеи|идея"
 _NOT_LIVE_STATUS = re.compile(
-    rf"[🔬⬜☐📝💡]|\b({_NOT_YET}|plan(ned)?|proposed|proposal|draft(ed)?|to[ _-]?do|backlog|idea"
-    r"|scheduled|staging|staged|local|preview|unpublished|undeployed|researched|skipped"
-    r"|план\w*|запланирован\w*|черновик|идея)\b"
+    rf"[🔬⬜☐📝💡]|\b({_NOT_YET}|{_PLANNED}|scheduled|staging|staged|preview|unpublished|undeployed"
+    r"|researched|skipped|cancell?ed|void|deferred|postponed|pr open"
+    r"|черновик|отмен[её]н\w*|отложен\w*|планиру\w+|в планах?)\b"
+    r"|^\W*(plan|ready|approved|local( only)?|план)\W*$"
 )
 _LIVE_STATUS = re.compile(
     r"\W*(live|deployed|shipped|published|done|active|completed)\b(?! (to|on) staging)|✅"
 )
-_NOT_LIVE_SENTENCE = re.compile(rf"\b({_NOT_YET})\b|^(planned|proposed|todo|baseline|no changes?)\b")
+# What is queued or planned there is a look at the change, and not the change.
+_FOLLOW_UP = re.compile(
+    r"\b(re.?)?(crawl|index(ing|ed)|check|measure|read.?out|evaluat|follow.up)|\breview (is )?(sched|plan)"
+    r"|провер|замер|обход|индекс"
+)
+_NOT_LIVE_HEADING = re.compile(rf"\W*({_NOT_YET}|{_PLANNED}|upcoming|queue|планы)( \w+)?( \(.*\))?\W*")
 
 
 @dataclass(frozen=True)
@@ -116,10 +124,23 @@ def day_in(cell: str) -> str | None:
 
 def is_not_live(status: str) -> bool:
     """A dash or "pending" waits for a verdict, so it is live."""
-    text = status.casefold()
-    return not _LIVE_STATUS.match(text) and bool(
-        _NOT_LIVE_STATUS.search(_CLAUSE_END.split(text.lstrip("("))[0])
+    text = status.casefold().lstrip("(")
+    if _LIVE_STATUS.match(text):
+        return False
+    first = _CLAUSE_END.split(text)[0]
+    return bool(_NOT_LIVE_STATUS.search(first) and not _FOLLOW_UP.search(first)) or is_put_off(text)
+
+
+def is_put_off(prose: str) -> bool:
+    """Whether a clause starts by saying so. One such as "FAQ queued" may tell of other work."""
+    clauses = (each.strip() for each in _CLAUSE_END.split(_unquoted(prose)))
+    return any(
+        re.match(rf"\W*(still )?({_NOT_YET})\b", each) and not _FOLLOW_UP.search(each) for each in clauses
     )
+
+
+def heads_plans(heading: str) -> bool:
+    return bool(_NOT_LIVE_HEADING.fullmatch(heading.casefold()))
 
 
 def is_reverted(status: str) -> bool:
@@ -127,6 +148,12 @@ def is_reverted(status: str) -> bool:
 
 
 def tells_of_no_change(sentence: str) -> bool:
-    """Going by its first clause, since a later one may tell of other work."""
-    text = re.sub(r'"[^"]*"|“[^”]*”|«[^»]*»', "", sentence.casefold())
-    return bool(_NOT_LIVE_SENTENCE.search(re.split(r"[;,]|\.\s", text)[0]))
+    first, *rest = re.split(r"[;,]|\.\s", _unquoted(sentence))
+    is_waiting = re.search(rf"\b({_NOT_YET})\b", first) and not _FOLLOW_UP.search(first)
+    is_none = re.match(r"\W*(planned|proposed|todo|baseline|no changes?)\b", first)
+    is_indexing = not rest and re.fullmatch(r"(request(ed)? (re.?)?indexing|indexing requested)[^+]*", first)
+    return bool(is_waiting or is_none or is_indexing) or is_put_off(sentence)
+
+
+def _unquoted(prose: str) -> str:
+    return re.sub(r'"[^"]*"|“[^”]*”|«[^»]*»', "", prose.casefold())

@@ -50,7 +50,7 @@ _PATTERNS = {
     ),
     KIND: (
         "(change|edit|action)(type|kind)|typeofchange|kind|типизменения",
-        "type|fields?|elements?|тип|tipo",
+        "type|(seo)?(fields?|elements?)(changed)?|тип|tipo",
     ),
     CHANGE: (
         "(main|key|seo|exact)?changes?(made|description|summary|details|applied)?|what(was|we)?(changed|done|did)"
@@ -73,7 +73,10 @@ _PATTERNS = {
     "metric": ("metric|метрика",),
     "source": ("source|источник",),
     "moved_from": ("movedfrom|(old|previous)(url|path|address|page)|стар(ыйадрес|ыйurl)",),
-    STATUS: ("(deploy(ment)?)?(status|state)|статус", "result|verdict|outcome|результат|вердикт|итог"),
+    STATUS: (
+        "(deploy(ment)?|implementation|rollout|change|test|experiment)?(status|state)|статус",
+        "results?|verdict|outcome|результат|вердикт|итог",
+    ),
     IS_LIVE: ("(is)?(deployed|live|shipped|done|implemented)|внедрено|выложено",),
     OTHER_COLUMNS: ("othercolumns",),
     PROBLEM: (PROBLEM,),

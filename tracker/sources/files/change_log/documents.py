@@ -5,23 +5,20 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tracker.errors import FileError
-from tracker.sources.files.tables import Cells, ExportTable, ListedTable, TextTable
-
-if TYPE_CHECKING:
-    from markdown_it.token import Token
+from tracker.sources.files.change_log.cells import day_in
+from tracker.sources.files.tables import ExportTable, ListedTable, TextTable
 
 IsLog = Callable[[ExportTable], bool]
 _Record = Mapping[Any, Any]
 
-_UNDER_A_HEADER = r"[ >]*\|? *:?-+:? *\|[-|: ]*$"
-_MARKDOWN = re.compile(f"^{_UNDER_A_HEADER}", re.MULTILINE)
-_BLANKS_IN_A_TABLE = re.compile(rf"(?<=\|\n)( *\n)+(?=\|(?!.*\n{_UNDER_A_HEADER}))", re.MULTILINE)
+_MARKDOWN = re.compile(r"^[ >]*\|? *:?-+:? *\|[-|: ]*$", re.MULTILINE)
 _JSON = re.compile(r'\s*(\[\s*[{\]]|\{\s*["}])')
 _YAML = re.compile(r"(\s*(#.*|---|\w+:.*)\n)*\s*- +\{? *\w+: ")
 _DEEPEST = 4
+_NAMES = ("url", "path", "field")  # What stands for a record in a list of pages or of changes.
 
 
 def tables_within(table: ExportTable, is_log: IsLog) -> list[ExportTable]:
@@ -34,7 +31,9 @@ def tables_within(table: ExportTable, is_log: IsLog) -> list[ExportTable]:
     elif ending == ".json" or _JSON.match(text):
         parse = _json
     elif _MARKDOWN.search(text):
-        return list(_markdown_tables(table.name, text))
+        from tracker.sources.files.change_log.markdown import markdown_tables
+
+        return markdown_tables(table.name, text, is_log)
     elif ending != ".md" and _YAML.match(text):
         parse = _yaml
     else:
@@ -50,43 +49,6 @@ def tables_within(table: ExportTable, is_log: IsLog) -> list[ExportTable]:
         for records in lists or [_records(documents)]
         for each in _record_tables(table.name, records, is_log)
     ]
-
-
-def _markdown_tables(name: str, text: str) -> Iterator[ExportTable]:
-    """A row's number is its line."""
-    from markdown_it import MarkdownIt
-
-    # A blank line would end the table, and make prose of the rows after it.
-    text = _BLANKS_IN_A_TABLE.sub(lambda blanks: "|\n" * blanks[0].count("\n"), text)
-    rows: list[tuple[int, Cells]] = []
-    for token in MarkdownIt().enable(["table", "strikethrough"]).parse(text):
-        if token.type == "tr_open" and token.map:
-            rows.append((token.map[0] + 1, []))
-        elif token.type == "inline" and rows:
-            rows[-1][1].append(_plain(token.children or ()))
-        elif token.type == "table_close":
-            yield ListedTable(name, [], rows[0][1], rows[1:])
-            rows = []
-
-
-def _plain(tokens: Sequence["Token"]) -> str:
-    """Without markup and what is struck out. A link is followed by its address, in brackets."""
-    text, opened = "", []
-    for token in tokens:
-        if token.nesting > 0:
-            opened.append((token, text))
-        elif token.nesting == 0:
-            text += "\n" if re.fullmatch(r"(?i)<br */?>", token.content) else token.content
-        else:
-            start, before = opened.pop()
-            inside = text.removeprefix(before)
-            if token.tag == "s":
-                text = before
-            elif token.tag == "a":
-                text += "" if "/" in inside else f" ({start.attrs['href']})"
-            elif before.endswith("/"):  # The stars of two patterns, and no emphasis.
-                text = f"{before}{token.markup}{inside}{token.markup}"
-    return text.strip()
 
 
 def _json(text: str) -> list[object]:
@@ -131,12 +93,16 @@ def _lists(value: object, depth: int = 0) -> Iterator[list[_Record]]:
 
 
 def _records(value: object) -> list[_Record]:
-    """Those of a list, or of a mapping by id or by page."""
+    """Those of a list, or of a mapping by id, by page or by day."""
     if isinstance(value, list):
         return [each for each in value if isinstance(each, dict)]
-    if isinstance(value, dict) and all(map(_has_text, value.values())):
-        return [{"page" if "/" in key else "id": key} | each for key, each in value.items()]
-    return []
+    if not isinstance(value, dict):
+        return []
+    names = {key: "page" if "/" in key else "date" if day_in(key) == key else "id" for key in value}
+    if all(map(_has_text, value.values())):
+        return [{names[key]: key} | each for key, each in value.items()]
+    listed = (key for key in value if names[key] != "id" and isinstance(value[key], list))
+    return [{names[key]: key} | dict(each) for key in listed for each in _records(value[key])]
 
 
 def _has_text(record: object) -> bool:
@@ -153,5 +119,7 @@ def _fields(record: _Record) -> Iterator[tuple[str, str]]:
 
 def _text(value: object) -> str:
     listed = value if isinstance(value, list) else [value]
-    items = (each.get("url") or each.get("path") if isinstance(each, dict) else each for each in listed)
+    items = (
+        next(filter(None, map(each.get, _NAMES)), None) if isinstance(each, dict) else each for each in listed
+    )
     return " ; ".join(str(each) for each in items if isinstance(each, str | int | float))

@@ -19,7 +19,8 @@ _SYNONYMS = {
     "url": "slug move",
 }
 _NO_CHANGE = re.compile(
-    "baseline|indexing|incident|audit|measurement|observation|monitoring|note|review|check|замер|индексация"
+    "baseline|(request)?(re)?index(ing)?(request)?|incident|audit|measurement|observation|monitoring|note"
+    "|review|check|замер|индексация"
 )
 
 _OTHER_THING = "".join(
@@ -29,15 +30,15 @@ _OTHER_THING = "".join(
 _NAMED_BY = {
     "title": rf"{_OTHER_THING}\b(titles?|retitled|тайтл\w*)\b",
     "description": rf"{_OTHER_THING}\b(descriptions?|meta desc|дескрипш\w+|мета.?описани\w+)\b"
-    r"|(^|[,+/&] ?|and |new )meta\b(?! ?(title|tag|robots|keyword|data))",
+    r"|(^|[,+/&] ?|and |new |title )meta\b(?! ?(title|tag|robots|keyword|data))",
     "h1": r"\bh1s?\b",
     "content": r"\bnew ([\w-]+ )?(sections?|paragraphs?|intro)\b"
     r"|\badded .{0,20}\b(sections?|words|paragraphs?)\b"
     r"|\b(text|content|copy|body|article|intro) (rewrit|refresh|expan|updat)"
     r"|\b(rewrote|refreshed|expanded|updated) (the )?(text|content|copy|body|article|guide|post|intro)\b"
     r"|\bнов\w+ раздел|\b(дописан|переписан|добавлен|расширен)\w* (раздел|текст|стать|контент)",
-    "internal-links": r"\b(internal|contextual) link|\binterlink|\blinks?\b.{0,30}(\bto|->|→) /|перелинков"
-    r"|внутренн\w+ ссыл",
+    "internal-links": r"\b(internal|contextual) link|\binterlink|\blinks?\b.{0,30}(\bto|->|→) /"
+    r"|\blinks? from (/|the (text|body|home))|перелинков|внутренн\w+ ссыл",
     "schema": r"\b(schemas?|structured data|json ld)\b|микроразметк",
     "images": r"\balt (text|attribute|tag)|\b(added|replaced|new) (\w+ )?(images|photos)\b",
     "speed": r"\b(page ?speed|core web vitals)\b",
@@ -54,7 +55,7 @@ _NEW_PAGE = re.compile(
 )
 _QUOTED = re.compile(r""""[^"]*"|“[^”]*”|«[^»]*»|‘[^’]*’|(?<!\w)'.*?'(?!\w)""")
 _ADDRESS = re.compile(r"(?<![\w/])(https?:/)?/[^\s,;()]+")
-_CLAUSE_END = re.compile(r"[;()\n]|\.\s|\s[–—]\s|\bbut\b")
+_CLAUSE_END = re.compile(r"[;()\n]|\.\s|\s[–—]\s|\bbut\b|(?:(?<=ed)|(?<=ten)|(?<=[аеё]н)|(?<=[ае]ны)),")
 _UNCHANGED = re.compile(
     r"\b(no|not|never|without|unchanged|untouched|same|kept|keeps?|left|leaves?|stays?|remains?|later|next|will"
     r"|planned|queued|pending|не|без|прежн\w+|остал\w+|оставл\w+)\b|n't"

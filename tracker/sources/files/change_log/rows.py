@@ -11,6 +11,7 @@ from tracker.sources.files.change_log.cells import (
     day_in,
     is_blank,
     is_not_live,
+    is_put_off,
     is_reverted,
     notes_in,
     pages_in,
@@ -105,15 +106,16 @@ def read_log(
 
 def _rows(log: Log, options: ReadOptions, known: Sequence[str], given: Sequence[str]) -> list[LoggedRow]:
     table, rows, unused = log.table, [], _unused(log, options)
-    for number, cells in _without_dittos(log):
+    for number, as_split in _without_dittos(log):
+        cells = _rejoined(log, as_split)
         typed = {name: next(filter(None, (cells[i] for i in at)), "") for name, at in log.columns.items()}
         row = LoggedRow(table.name, number, typed, details={n: typed[n] for n in DETAILS if typed.get(n)})
         noted = (f"{table.header[index]}: {cells[index]}" for index in unused if cells[index])
         row.note = _joined(typed.get(OTHER_COLUMNS), *noted)
         _read_pages(row, slugs="slug" in table.words[log.columns[PAGE][0]])
         _read_change(row, log, cells, known, given)
-        if any(cells[table.width :]):
-            row.pages = ()
+        if any(as_split[table.width :]):
+            row.pages = () if cells is as_split else row.pages
             row.faults = [
                 f"it has more cells than the header. Put quotes around any value with {table.separator!r}."
             ]
@@ -142,6 +144,17 @@ def _without_dittos(log: Log) -> Iterator[tuple[int, Cells]]:
         if any(cells) and list(map(spelled, cells[:width])) != log.table.words[:width]:
             above = cells
             yield number, cells
+
+
+def _rejoined(log: Log, cells: Cells) -> Cells:
+    """Surplus cells go back into the row's prose, if its day and its pages stand safely before that."""
+    surplus, known = log.table.size_of(cells) - log.table.width, max(log.columns[DATE] + log.columns[PAGE])
+    prose = [at for name in (CHANGE, "why") for at in log.columns.get(name, ()) if " " in cells[at]]
+    at = next(iter(prose), log.table.width - 1)
+    if surplus <= 0 or at <= known or pages_in(cells[known + 1]).pages:
+        return cells
+    end = at + surplus + 1
+    return [*cells[:at], f"{log.table.separator} ".join(cells[at:end]), *cells[end:]]
 
 
 def _unused(log: Log, options: ReadOptions) -> list[int]:
@@ -223,4 +236,6 @@ def _why_skipped(row: LoggedRow, statuses: Sequence[str], known: Sequence[str]) 
         return f"{row.label!r} is no change to a page."
     if tells_of_no_change(sentence := row.typed.get(CHANGE, "")):
         return f"it tells of no live change: {sentence[:60]!r}."
+    if CHANGE not in row.typed and is_put_off(why := row.typed.get("why", "")):
+        return f"it is not live: {why[:60]!r}."
     return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tracker.app.add import data_warnings
-from tracker.app.change_log_rows import CheckedRow, LogInput as LogInput, check_rows
+from tracker.app.change_log.check import CheckedRow, LogInput, check_rows
 from tracker.app.project import Project
 from tracker.app.transactions import write_and_read
 from tracker.errors import FileError, StateError, UsageError
@@ -18,8 +18,6 @@ from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.overlaps import OTHER_KIND
 from tracker.next_steps import BLANK, Field, Step
 from tracker.sources.files.change_log.rows import LoggedRow
-from tracker.sources.files.models import ReadOptions as ReadOptions, parse_columns as parse_columns
-from tracker.sources.files.page_lists import listed_pages as listed_pages
 from tracker.store.site import adopt_site
 from tracker.store.transaction import Transaction
 
@@ -102,9 +100,8 @@ def _amend(
 ) -> Said:
     """Returns what to remember of the row. An edit that is refused is tried again at the next load."""
     known, edits = sheet.matched[index], sheet.edits(index)
-    design = {
-        name: edits.pop(name) for name in DESIGN if name in edits
-    }  # It may be fixed where the rest is not.
+    # Apart, since the design may be fixed where the rest is not.
+    design = {name: edits.pop(name) for name in DESIGN if name in edits}
     said, changed = sheet.as_kept(index), False
     for part in filter(None, (edits, design)):
         try:

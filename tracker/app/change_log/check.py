@@ -21,7 +21,7 @@ from tracker.next_steps import Field
 from tracker.pages import Site
 from tracker.sources.files.change_log.columns import PROBLEM
 from tracker.sources.files.change_log.rows import ChangeLog, LoggedRow, read_log
-from tracker.sources.files.models import ReadOptions
+from tracker.sources.files.models import ReadOptions as ReadOptions, parse_columns as parse_columns
 from tracker.sources.files.unpack import Given
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction
@@ -103,7 +103,7 @@ def _checked(tx: Transaction, site: Site, row: LoggedRow, typed: LogInput) -> Ch
     if not (row.pages and row.changed_on):
         return CheckedRow(row)
     try:
-        return CheckedRow(row, validate(tx, _request(row, typed.defaults)))
+        return CheckedRow(row, validate(tx, _request(row, typed.defaults), site=site))
     except UsageError as error:
         cell = row.details.get(error.field or "", "")
         may_be_a_slip = cell.replace(".", "").isalnum() and not typed.skip_non_pages

@@ -6,7 +6,7 @@ from datetime import date
 from enum import StrEnum
 from pathlib import Path
 
-from tracker.app.change_log_rows import CheckedRow, LogInput, check_rows
+from tracker.app.change_log.check import CheckedRow, LogInput, check_rows
 from tracker.app.project import Project
 from tracker.app.transactions import reading
 from tracker.errors import UsageError

@@ -1,0 +1,1 @@
+"""The change log that people keep: check its rows, show them, and load them."""
