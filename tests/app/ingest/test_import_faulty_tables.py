@@ -37,6 +37,7 @@ def by_clicks(rows):
 CUTS = {
     "the top rows": lambda rows: by_clicks(rows)[:217],
     "the same, sorted again": lambda rows: [row for row in rows if row[3] > 1],
+    "cut amid a count, and sorted again": lambda rows: sorted(by_clicks(rows)[:217]),
     "the top of each day": lambda rows: [
         row for day in DAYS for row in by_clicks(each for each in rows if each[0] == day)[:13]
     ],
@@ -53,6 +54,23 @@ def test_a_cut_is_told_by_its_shape_and_nothing_rests_on_the_absent_rows(cut):
     by_page = read(table(kept, "date,page,clicks,impressions"))
     assert by_page.rows.values["clicks"].tolist() == [row[2] for row in kept]
     assert not by_page.rows.complete_days
+
+
+@pytest.mark.parametrize("ties", [lambda row: row[0], lambda row: -row[4]], ids=["day", "impressions"])
+def test_a_cut_among_the_rows_without_clicks_keeps_only_the_clicks(ties):
+    rows = by_clicks(sorted(dump(queries=6), key=ties))
+    file = read(table(rows[: sum(row[3] > 0 for row in rows) + 20]))
+    assert file.rows.values["clicks"].sum() == sum(row[3] for row in rows)
+    assert np.isnan(file.rows.values["impressions"]).all()
+
+
+def test_a_page_without_its_clickless_rows_has_zero_clicks_and_unknown_impressions(tracker):
+    rows = [[day, page, *numbers] for day, page, _, *numbers in dump(queries=1)]
+    name = table([row for row in rows if row[2]], "date,page,clicks,impressions")
+    assert "no row without clicks" in tracker("import", name).err
+    assert 0 in stored("clicks").values()
+    assert 0 not in stored("impressions").values()
+    assert "top rows" not in tracker("doctor", status=None).out
 
 
 def test_a_whole_table_in_any_order_is_not_taken_for_a_cut():

@@ -17,6 +17,7 @@ from tracker.hypotheses.source_info import SourceInfo, source_info
 from tracker.metrics import CLICKS, IMPRESSIONS, is_outcome
 from tracker.next_steps import Step
 from tracker.pages import host_of
+from tracker.sources.files.completeness import days_without_clickless_rows
 from tracker.stats.arrays import Floats
 from tracker.stats.panel import days_of
 from tracker.store.daily import load_panel
@@ -29,7 +30,6 @@ from tracker.store.transaction import Transaction
 _SILENT_DAYS = 3
 _NEVER_NEAR_ZERO = 8
 _LEAST_CELLS = 10
-_LEAST_SINGLE_CLICKS = 50
 _LEAST_SHARE = 0.1
 
 
@@ -144,8 +144,8 @@ def _other_sites(tx: Transaction, info: SourceInfo, by_page: Series) -> Iterator
 
 def _cut_dumps(tx: Transaction, info: SourceInfo) -> Iterator[Fault]:
     series = Series(info.name, info.traffic_metric or "")
-    whole = {day for day, scope in days_with_data(tx, series).items() if scope == Coverage.SITE}
-    cut = set(_without_clickless_rows(tx, info.name)) if series.metric == CLICKS else set()
+    whole = _whole_days(tx, series)
+    cut = _without_clickless_rows(tx, info.name) if series.metric == CLICKS else set()
     for month, values in stored_months(tx, series):
         is_whole = np.array([day in whole for day in month])
         cut.update(month if _stop_short(values[:, is_whole]) else ())
@@ -168,19 +168,21 @@ def _stop_short(counts: Floats) -> bool:
     return bool(edge > 1 and is_crowded and gaps >= _LEAST_CELLS)
 
 
-def _without_clickless_rows(tx: Transaction, source: str) -> Iterator[date]:
-    """Where pages are often shown for one click, they must sometimes be shown for none."""
-    clicks, shown = (dict(stored_months(tx, Series(source, metric))) for metric in (CLICKS, IMPRESSIONS))
-    for_one_click: dict[date, Floats] = {}
+def _without_clickless_rows(tx: Transaction, source: str) -> set[date]:
+    """Those days on which the impressions of such rows count as zeros."""
+    impressions = Series(source, IMPRESSIONS)
+    clicks, shown = (dict(stored_months(tx, each)) for each in (Series(source, CLICKS), impressions))
+    cells = []
     for month in clicks.keys() & shown.keys():
         if clicks[month].shape == shown[month].shape:
-            for day, counts, impressions in zip(month, clicks[month].T, shown[month].T, strict=True):
-                if not ((counts == 0) & (impressions > 0)).any():
-                    for_one_click[day] = impressions[(counts == 1) & (impressions > 1)]
-    for days in spans_of(for_one_click):
-        impressions = np.concatenate([for_one_click[day] for day in days])
-        if len(impressions) >= _LEAST_SINGLE_CLICKS and len(np.unique(impressions)) > 2:
-            yield from days
+            at = np.nonzero((clicks[month] <= 1) & (shown[month] > 0))
+            cells.append((at[1] + month.first.toordinal(), clicks[month][at], shown[month][at]))
+    found = days_without_clickless_rows(*map(np.concatenate, zip(*cells, strict=True))) if cells else set()
+    return found & _whole_days(tx, impressions)
+
+
+def _whole_days(tx: Transaction, series: Series) -> set[date]:
+    return {day for day, scope in days_with_data(tx, series).items() if scope == Coverage.SITE}
 
 
 def _unchecked_days(tx: Transaction, info: SourceInfo, state: SyncState, busy: set[date]) -> Iterator[Fault]:

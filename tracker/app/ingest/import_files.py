@@ -15,9 +15,10 @@ from tracker.app.project import Project
 from tracker.app.transactions import reading, writing
 from tracker.errors import FileError, UsageError, did_you_mean
 from tracker.hypotheses.source_info import IMPORT, source_info
-from tracker.metrics import POSITION
+from tracker.metrics import CLICKS, POSITION
 from tracker.next_steps import Field
 from tracker.pages import SITE, host_of
+from tracker.sources.files.completeness import days_lacking_impressions
 from tracker.sources.files.joined import DailyTable, joined
 from tracker.sources.files.models import (
     FileReport as FileReport,
@@ -102,6 +103,11 @@ def _fit(tx: Transaction, source: str, table: DailyTable) -> Reconciled:
         nothing = table.rows.only(np.zeros(len(table.rows), bool))
         return Reconciled(nothing, is_a_part=is_a_part(tx, source, table.rows), warnings=tuple(warnings))
     reconciled = reconcile(tx, source, totals)
+    if lacking := days_lacking_impressions(totals):
+        warnings.append(
+            f"On {len(lacking):,} days the table has no row without clicks, so it may be cut short. Where a "
+            "page has no row, its clicks count as zero and its impressions as unknown."
+        )
     return replace(reconciled, warnings=(*warnings, *reconciled.warnings))
 
 
@@ -115,13 +121,22 @@ def _store(
     settings = tx.config.sources.get(source)
     zero = settings is not None and settings.traits().empty_days_are_zero
     rows = _without_future_zeros(reconciled.rows, tx.today)
-    changed = bool(len(rows)) and store_rows(
-        tx, source, rows, empty_days_are_zero=zero, overwritten=overwritten
-    )
+    changed = False
+    for part in _by_completeness(rows) if len(rows) else ():
+        changed |= store_rows(tx, source, part, empty_days_are_zero=zero, overwritten=overwritten)
     all_pages = table.rows.all_pages and not reconciled.is_a_part
     for queries in table.by_query(reconciled.rows.complete_days, all_pages=all_pages):
         changed |= store_queries(tx, source, queries, overwritten=overwritten.queries)
     return changed
+
+
+def _by_completeness(rows: Rows) -> list[Rows]:
+    """The clicks apart, if only they are zero where a row is absent."""
+    if not (lacking := days_lacking_impressions(rows)):
+        return [rows]
+    others = dict(rows.values)
+    clicks = replace(rows, values={CLICKS: others.pop(CLICKS)})
+    return [clicks, replace(rows, values=others, complete_days=rows.complete_days - lacking)]
 
 
 def _without_future_zeros(rows: Rows, today: date) -> Rows:

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tracker.days import spans_of
 from tracker.metrics import CLICKS, IMPRESSIONS, POSITION, TRAFFIC
 from tracker.sources.files.models import Cut, FileRows
 from tracker.sources.rows import Rows
+from tracker.stats.arrays import Floats
 
 # Of Search Console's tables and API, of GA4's and Metrica's, and of a worksheet under its header.
 _PER_REQUEST = (1_000, 5_000, 10_000, 25_000, 50_000)
@@ -18,6 +20,7 @@ _PER_FILE = (*_PER_REQUEST, 100_000, 250_000, 65_535, 1_048_575)
 _LEAST_ROWS = 20  # Fewer may be in order by chance.
 _LEAST_TOP = 5
 _PILE_SHARE = 0.1  # So many rows at one count, and none under it, are no accident.
+_LEAST_SINGLE_CLICKS = 50
 _LEAST_MISSED = 10  # Fewer expected visits than this can fail to come by chance.
 
 
@@ -34,6 +37,7 @@ def find_cut(rows: Rows, part: NDArray[np.int64] | None) -> Cut | None:
         for metric in counted
     )
     cut = next(filter(None, by_shape), None) or _at_a_row_limit(rows, days, counts)
+    cut = cut or _among_the_zeros(rows, part, days)
     judged = counts[np.isin(days, cut.days)] if cut and part is None else counts
     if cut and len(days) > 1 and (judged >= _series(rows, part)).all():
         return Cut(cut.sign, days[:0])  # No row is absent, so the round number may be the site's own.
@@ -74,15 +78,17 @@ def _top_of_all(
     least = values.min()
     if not least > 0:
         return None
-    lowest, above, higher = (int((values == least + step).sum()) for step in range(3))
+    lowest, above, higher, next_higher = (int((values == least + step).sum()) for step in range(4))
     # Search engines list rows without clicks, while analytics lists none without a visit.
     stops_short = metric == CLICKS or least > 1 or _LEAST_ROWS <= 2 * lowest < above
     is_sorted = stops_short and _is_in_order(values) and not _is_in_order(rows.day)
     # Unsorted, a table of pages may just leave out its zeros. By query, that loses their impressions too.
     is_floor = least > 1 or (metric == CLICKS and IMPRESSIONS in rows.values and part is not None)
-    is_piled = (
-        is_floor and lowest >= max(_LEAST_ROWS, _PILE_SHARE * len(rows)) and lowest > above > higher > 0
-    )
+    pile = max(_LEAST_ROWS, _PILE_SHARE * len(rows))
+    is_piled = is_floor and lowest >= pile and lowest > above > higher > 0
+    # A cut amid the rows of one count leaves the pile at the next, with a long tail above it.
+    if (is_floor or 2 * lowest < above) and values.max() > 2 * (least + 1):
+        is_piled |= above >= pile and above > higher > next_higher > 0
     if not (is_sorted or is_piled) or lowest == len(rows) or len(rows) >= _series(rows, part) * len(days):
         return None
     order = f"is sorted by {metric} and " if is_sorted else ""
@@ -103,6 +109,40 @@ def _top_of_each_day(
         return None
     sign = f"has just {most:,} rows a day, sorted by {metric}"
     return Cut(sign, full, has_all_clicks=metric == CLICKS and _all_reach_zero(rows, full))
+
+
+def _among_the_zeros(rows: Rows, part: NDArray[np.int64] | None, days: NDArray[np.int32]) -> Cut | None:
+    """Sorted by clicks, with the rows without any only for some days, or only for the most shown."""
+    clicks, shown = rows.values.get(CLICKS), rows.values.get(IMPRESSIONS)
+    if clicks is None or shown is None or not (clicks == 0).any() or not _is_in_order(clicks):
+        return None
+    shown_less = ((clicks == 1) & (shown < shown[clicks == 0].min())).sum()
+    is_short = shown_less >= _LEAST_ROWS or days_without_clickless_rows(rows.day, clicks, shown)
+    if not is_short or len(rows) >= _series(rows, part) * len(days):
+        return None
+    return Cut("is sorted by clicks and stops among the rows that have none", days, has_all_clicks=True)
+
+
+def days_without_clickless_rows(day: NDArray[np.int32], clicks: Floats, shown: Floats) -> set[date]:
+    """Where pages are often shown for one click, they must sometimes be shown for none."""
+    without = np.setdiff1d(day, day[(clicks == 0) & (shown > 0)])
+    is_single = (clicks == 1) & (shown > 1)
+    day, shown, found = day[is_single], shown[is_single], set[date]()
+    for days in spans_of(map(date.fromordinal, without.tolist())):
+        singles = shown[(day >= days.first.toordinal()) & (day <= days.last.toordinal())]
+        if len(singles) >= _LEAST_SINGLE_CLICKS and len(np.unique(singles)) > 2:
+            found.update(days)
+    return found
+
+
+def days_lacking_impressions(rows: Rows) -> set[date]:
+    """Those on which a table of pages leaves out its rows without clicks, and their impressions too."""
+    if not {CLICKS, IMPRESSIONS} <= rows.values.keys():
+        return set()
+    days = days_without_clickless_rows(rows.day, rows.values[CLICKS], rows.values[IMPRESSIONS])
+    days &= rows.complete_days
+    held = np.isin(rows.day, [day.toordinal() for day in days]).sum()
+    return days if held < len(rows.addresses) * len(days) else set()
 
 
 def _at_a_row_limit(rows: Rows, days: NDArray[np.int32], counts: NDArray[np.intp]) -> Cut | None:

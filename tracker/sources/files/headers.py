@@ -115,7 +115,9 @@ FILTER_HEADERS = words("filter; фильтр; filtern; filtro; filtrar; filtre; 
 FILTER_VALUES = words("value; значение; wert; valor; valeur; 值; 値")
 
 WEB = re.compile(
-    r"\s*(web|веб|internet|интернет|sieć|nett|verkko|网络|网页|網路|網頁|ウェブ|웹)", re.IGNORECASE
+    r"\s*([wv]ee?b|веб|уеб|internet|[иі]нтернет|мреж|sieć|nett|verkko|splet|žiniatinkl|tīmekl|ιστ[όο]"
+    r"|网络|网页|網路|網絡|網頁|ウェブ|웹|เว็บ|वेब|ওয়েব|(ال)?ويب|وب|אינטרנט)",
+    re.IGNORECASE,
 )
 ORGANIC = re.compile(
     r"(.*/)?\s*(organic([\s_]*search)?|seo|search\sengines?(\straffic)?|.*поисковых\sсистем"
