@@ -216,6 +216,18 @@ def test_a_label_that_the_release_stored_stays_until_its_row_is_edited(tracker):
     assert [row[3] for row in sorted(facts(tracker))] == ["description", "title", "h1"]
 
 
+def test_a_row_that_the_release_recorded_twice_is_named_until_one_is_void(tracker):
+    save('change_kinds = ["meta-description"]\n', "config.toml")
+    for kind in ("meta-description", "description"):
+        tracker(f"add --page /a --change {kind} --on 2026-02-03")
+    Path("config.toml").unlink()
+    assert (
+        "tracker void 1" in tracker("add --from", save(SHEET.replace("Meta description", "description"))).err
+    )
+    tracker("void 1 --why twice")
+    assert "tracker void" not in tracker("add --from table.csv").err
+
+
 def test_a_like_change_in_another_log_or_a_later_one_is_no_edit(tracker):
     tracker("add --from", save(SHEET))
     tracker("add --from", save("date,page,change\n2026-02-03,/x,title\n2026-02-03,/b,schema\n", "other.csv"))

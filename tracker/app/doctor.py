@@ -22,7 +22,7 @@ from tracker.config.load import DATABASE_NAME, FILE_NAME, project_above
 from tracker.errors import QuotaError, SourceError, TrackerError
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Status
-from tracker.next_steps import Step
+from tracker.next_steps import BLANK, Step
 from tracker.store.journal import entries
 from tracker.store.transaction import Transaction
 
@@ -92,6 +92,12 @@ def _stored(tx: Transaction) -> Iterator[Check]:
         yield Check("stored", "problem" if fault.certain else "warning", fault.message, fault.source)
     yield from _clock(tx)
     for test in hypotheses:
+        if test.changed_on and test.changed_on > tx.today + _LEEWAY and not test.dropped:
+            amend = Step("amend", test.id, on="DATE", reason=BLANK)
+            said = f"#{test.id} is dated {test.changed_on}, but today is {tx.today}."
+            yield Check(
+                "tests", "problem", f"{said} If the clock was ahead when it was added, use `{amend}`."
+            )
         if test.overdue:
             remedy = test.waiting_for or f"Run `{Step('run')}`."
             yield Check("tests", "problem", f"#{test.id} is overdue. {remedy}")

@@ -95,7 +95,8 @@ def _unwritten_weeks(tx: Transaction) -> list[Span]:
     through = min([last.first, *map(date.fromisoformat, filter(None, latest))])
     rows = written_weeks(tx)
     written = max((monday for monday in rows if monday <= through), default=None)
-    if rows and not written and began > tx.today:  # The clock is behind.
+    first_change = tx.session.exec(select(func.min(HypothesisRow.changed_on))).one()
+    if rows and not written and min(began, first_change or began) > tx.today:  # The clock is behind.
         return []
     first = written + timedelta(WEEK_DAYS) if written else min(week_of(began).first, last.first)
     mondays = list(Span(first, last.first))[::WEEK_DAYS]

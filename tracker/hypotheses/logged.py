@@ -13,7 +13,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Hypothesis, started
+from tracker.hypotheses.models import Hypothesis, kinds_of, started
 from tracker.hypotheses.overlaps import OTHER_KIND
 from tracker.hypotheses.repeats import AMENDED
 from tracker.pages import matches
@@ -101,6 +101,13 @@ class Sheet:
         known = self.matched[index]
         test = self.tests[known.test]
         return {} if test.voided_on else dict(_edits(known, self.rows[index], _as_recorded(test, {})))
+
+    def twins(self) -> list[int]:
+        """Records of no known kind beside a row's own: release 894d67a added an edited row a second time."""
+        taken, kinds = {known.test for known in self.matched.values()}, set(self._tx.config.kinds)
+        beside = {known.test for found in self._same_place.values() for known in found} - taken
+        tests = (self.tests[each] for each in sorted(beside))
+        return [test.id for test in tests if not (test.dropped or kinds.issuperset(kinds_of(test.change)))]
 
     def as_kept(self, index: int) -> Said:
         """A label that was stored as typed stays the row's kind until it is edited."""

@@ -77,6 +77,16 @@ def test_the_zeros_that_the_first_release_kept_are_found_and_fetched_again(track
     assert tracker.json("doctor")["ok"]
 
 
+def test_a_project_that_began_with_the_clock_ahead_is_reported_on(tracker, clock):
+    clock.move_to("2027-03-02")
+    tracker("add --page /a --change title --on 2026-02-20")
+    tracker("add --page /b --change title")
+    tracker("run")
+    clock.move_to(TODAY)
+    assert tracker.json("run")["reports"]
+    assert "tracker amend 2 --on" in tracker("doctor", status=1).out
+
+
 def test_reports_go_on_after_a_run_dated_ahead_and_its_week_is_written_again(tracker, clock):
     def run_on(day):
         clock.move_to(day)

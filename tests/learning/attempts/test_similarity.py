@@ -58,6 +58,7 @@ DIFFERENCES = [
     ("test x && y", "test x || y"),
     ("use > in the filter", "use < in the filter"),
     ("index with i + 1", "index with i - 1"),
+    ("set x += 1", "set x -= 1"),
     ("skip if !done", "skip if done"),
     ("load styles before scripts", "load scripts before styles"),
     ("timeout 5 and retries 3", "timeout 3 and retries 5"),

@@ -92,6 +92,11 @@ def _store(
             f"No longer in this log, and left as recorded: {_listed(gone)}. "
             f"If one was never true, use `{Step('void', gone[0], why=BLANK)}`."
         )
+    if twins := sheet.twins():
+        loaded.warnings.append(
+            f"Also recorded under another kind, which overlaps this log's tests: {_listed(twins)}. "
+            f"If each is the same change, use `{Step('void', twins[0], why=BLANK)}`."
+        )
     return rows
 
 

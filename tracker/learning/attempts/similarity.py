@@ -14,7 +14,7 @@ _TOKEN = re.compile(
       | (?<![\w-])--?[a-z][\w-]*             # an option
       | (?<![\w-])-?\d+(?:\.\d+)*(?![\d.]*[/_-]\w|\.[a-z])  # a number or a version
       | [\w-]*(?:[./\\]\w[\w-]*)+            # a file, a path or a dotted name
-      | [<>!=]=|[<>]|&&|\|\|                 # an operator on its own
+      | [-+*/<>!=]=|[<>]|&&|\|\|             # an operator on its own
       | [^\W_]+(?:\+\+|\#)?""",
     re.VERBOSE,
 )
