@@ -153,6 +153,8 @@ def test_a_decision_on_a_hold_can_be_turned_round(tracker):
     assert "nothing about it awaits" in tracker.error("resolve 1 --discard --why Again")
     assert tracker.json("resolve 1 --accept --why 'It was noindex'")["result"]["verdict"] == "worsened"
     assert rule(tracker)["evidence"] == [1]
+    tracker("resolve 1 --discard --why 'I dislike it'")
+    assert [each["correction"] for each in rule(tracker)["corrected"]] == ["withdrawn"]
 
 
 def test_a_result_in_the_second_source_cannot_be_cancelled_away(tracker):

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.usefixtures("clock")
 PAGES = ("/blog/p0", "/blog/p1", "/shop/p0")
 DAYS = ("2026-02-01", "2026-02-10", "2026-02-27")
 KINDS = ("title", "h1")
+CORRECTED = ("void", "amend", "overlap", "unmeasurable", "yet to be measured")
 STEPS = 36
 
 
@@ -91,7 +92,7 @@ class Team:
             corrected = {each["hypothesis_id"] for each in rule["corrected"]}
             for number in self.taught[rule["id"]] - set(rule["evidence"]):
                 assert number in reasons, "a result vanished"
-                assert number in corrected or not reasons[number].startswith(("void", "amend", "overlap"))
+                assert number in corrected or not reasons[number].startswith(CORRECTED)
             assert bool(corrected) == any(
                 each["code"] == "corrected_after_result" for each in rule["caveats"]
             )

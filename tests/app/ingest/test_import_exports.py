@@ -95,6 +95,12 @@ def test_a_filtered_download_names_its_page_in_any_language(tracker, language):
     assert not imported["warnings"]
 
 
+def test_another_sites_totals_are_told_by_their_list_of_pages(tracker):
+    totals = save_zip(download(page=None))
+    save('site = "https://example.org"', "config.toml")
+    assert "These pages are on example.com" in tracker.error("import --site", totals)
+
+
 def test_an_unknown_language_hides_no_filter_and_needs_no_zip(tracker):
     loose = [save(content, f"unpacked/{name}") for name, content in download(language="fi").items()]
     assert tracker.json("import", *loose)["page"] == "/guides/tea"

@@ -153,8 +153,9 @@ def _summary(tx: Transaction, source: str, reports: list[FileReport], read: list
     counted = _counted(read)
     addresses = [address for rows in tables for address in rows.addresses if address != SITE]
     site = site_for(tx, addresses)
-    for rows in tables:
-        if other := other_site(tx, rows.rows_by_address(), site):
+    downloaded = [{f"//{report.host}": 1} for report in reports if report.host]
+    for rows_by_address in (*(rows.rows_by_address() for rows in tables), *downloaded):
+        if other := other_site(tx, rows_by_address, site):
             raise FileError(
                 f"These pages are on {other}, but this project's site is {site.host}, so nothing was stored. "
                 "Keep each site in a folder of its own. If that host is this site's, add it to `live.hosts`."

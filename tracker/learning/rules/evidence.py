@@ -36,6 +36,7 @@ class Correction(StrEnum):
     OVERLAPPED = "overlapped"
     REVERTED = "reverted"  # On a day inside its window.
     CANCELLED = "cancelled"
+    WITHDRAWN = "withdrawn"
 
 
 @dataclass(frozen=True)

@@ -92,6 +92,8 @@ def _unfinished(
         (each.frame.source, each.frame.metric) for each in _teaching(hypothesis) if each.lift is not None
     }
     dropped = why_dropped(hypothesis)
+    # Dropping or discarding its data takes a result out as surely as voiding it.
+    corrected = corrected or (None if hypothesis.repeats else Correction.WITHDRAWN)
     for seen in hypothesis.seen_lifts if dropped or hypothesis.earlier_results else ():
         if (seen.frame.source, seen.frame.metric) not in measured:
             yield _withdrawn(tx, hypothesis, seen, dropped or phrase("yet to be measured again"), corrected)

@@ -41,6 +41,7 @@ _CORRECTIONS = {
     Correction.OVERLAPPED: phrase("overlapped"),
     Correction.REVERTED: phrase("reverted inside the window"),
     Correction.CANCELLED: phrase("cancelled"),
+    Correction.WITHDRAWN: phrase("withdrawn with its data"),
 }
 
 

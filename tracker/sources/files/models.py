@@ -88,6 +88,8 @@ class FileReport:
     """A filter that leaves only part of each page's traffic, such as one device."""
     is_download: bool = False
     """It came with Search Console's list of filters, so its engine is more than a guess from headers."""
+    host: str | None = None
+    """That of a download's list of pages, which tells whose totals its chart holds."""
 
 
 @dataclass(frozen=True)

@@ -137,6 +137,7 @@ def _downloaded(chart: FileRows, options: ReadOptions, download: Download, spool
         file = parse(layout_of(download.pages_table, options, date.fromordinal(*days)), options, spool)
     file.report.kind, file.report.engine = SEARCH_CONSOLE.name, SEARCH_CONSOLE.engine
     file.report.narrowed_by, file.report.is_download = download.other_filters, True
+    file.report.host = commonest_host(download.pages)
     return file
 
 
