@@ -149,6 +149,8 @@ def test_a_document_that_is_no_log_is_refused_with_its_cause(name, text, cause):
         ("Homepage /", "/"),
         ("/wiki/Tea_(drink), /a,b, /en/*", "/wiki/Tea_(drink) /a,b /en/*"),
         ("/old → /new", "/new"),
+        ("Tea vs coffee: /a vs /b", "/a"),
+        ("header/footer, .htaccess, /feed.xml, /logo.png", ""),
         ("Home / About", ""),
         ("EN/ZH", ""),
         ("n/a", ""),

@@ -14,16 +14,18 @@ _BETWEEN_PAGES = re.compile(r"\s*[·•]\s*|\s+(?:[+&]|and|и)\s+")
 _MOVE = re.compile(r"(\S+)\s*(?:→|->|=>|⇒)\s*(\S+)")
 _FORMERLY = re.compile(r"(?:was|formerly|previously|(?:moved )?from|был[аои]?|ранее):? +(\S+)", re.IGNORECASE)
 _NAME_AND_NOTE = re.compile(r"(?<![^,;·\n])(?P<name>[^,;·\n/.()]+) \((?P<note>[^()]*)\)")
-_EXCEPTIONS = re.compile(r"(?is)\s(except|excluding|but not|e\.g\.|such as|vs\.?|controls?|кроме)[:,]?\s.*")
+_EXCEPTIONS = re.compile(r"(?is)\s(except|excluding|but not|e\.g\.|such as|кроме)[:,]?\s.*")
+_CONTROLS = re.compile(r"(?is)(/\S*)\s+(?:vs\.?|controls?:)\s.*")
 # With these words, an address names a section or an example.
 _NOT_THAT_PAGE = re.compile(
     r"\b(all|every|under|not|like|see|via|все|\d+ [\w ]+ in)\b((?!: )[^/])*/"
     r"|/ (section|folder|subfolder|pages|posts)\b",
     re.IGNORECASE,
 )
-# Templates, shortened addresses, and files that are no page.
+# Templates, shortened addresses, files that are no page, and parts of a page such as header/footer.
 _NO_ADDRESS = re.compile(
-    r"[{}<>…]|\.\.\.|/[\[:]|^[./]*\*+$|^\.\.?/|(^|/)(robots\.txt|llms(-full)?\.txt|sitemap[\w-]*\.xml)$"
+    r"[{}<>…]|\.\.\.|/[\[:]|^[./]*\*+$|^\.\.?/|(^|/)(robots\.txt|llms(-full)?\.txt|\.htaccess)$"
+    r"|\.(xml|png|jpe?g|webp|svg)$|^(src|components|templates|header|footer|nav|title|meta|h1)/"
     r"|^(?!/|https?:).*\.(mdx?|[jt]sx?|json|ya?ml|astro|vue|css|py)$"
 )
 
@@ -47,7 +49,7 @@ _LIVE_STATUS = re.compile(
 )
 # What is queued or planned there is a look at the change, and not the change.
 _FOLLOW_UP = re.compile(
-    r"\b(re.?)?(crawl|index(ing|ed)|check|measure|read.?out|evaluat|follow.up)|\breview (is )?(sched|plan)"
+    r"\b(re.?)?(crawl|index(ing|ed)|check|measur|read.?out|evaluat|follow.up)|\breview (is )?(sched|plan)"
     r"|провер|замер|обход|индекс"
 )
 _NOT_LIVE_HEADING = re.compile(rf"\W*({_NOT_YET}|{_PLANNED}|upcoming|queue|планы)( \w+)?( \(.*\))?\W*")
@@ -78,7 +80,7 @@ def pages_in(cell: str, *, slugs: bool = False) -> Targets:
     text = without_notes(_NAME_AND_NOTE.sub(_address_for_name, cell))
     if (move := _MOVE.fullmatch(text)) and _addresses(move[1]):
         former, text = [move[1]], move[2]
-    parts = _BETWEEN_PAGES.split(_EXCEPTIONS.sub("", text))
+    parts = _BETWEEN_PAGES.split(_EXCEPTIONS.sub("", _CONTROLS.sub(r"\1", text)))
     targets = [each for part in parts for each in split_targets(part, at_spaces=False)]
     found = {target: _addresses(target, slugs=slugs) for target in targets}
     pages = tuple(dict.fromkeys(page for each in found.values() for page in each))
