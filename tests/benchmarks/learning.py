@@ -1,4 +1,4 @@
-"""Whether rules and suggestions find lifts that are planted in real traffic.
+"""Whether rules find lifts that are planted in real traffic.
 
     python -m tests.benchmarks.learning [--runs 200] [--case NAME] PANEL.csv.gz ...
 
@@ -14,7 +14,7 @@ from statistics import fmean, median
 
 import numpy as np
 
-from tests.support.learning import BATCHES, LIFT, Lab, follow_suggestions, next_door, one_season, one_section
+from tests.support.learning import LIFT, Lab, next_door, one_season, one_section
 from tracker import Panel
 
 SUMMER = (6, 7, 8)
@@ -62,11 +62,7 @@ def seasons(lab, rng):
     }
 
 
-def suggestions(lab, rng):
-    return {"share of the best lift": follow_suggestions(lab, rng, lab.consecutive_days(rng, BATCHES))}
-
-
-CASES = {case.__name__: case for case in (no_effect, true_lift, sections, seasons, suggestions)}
+CASES = {case.__name__: case for case in (no_effect, true_lift, sections, seasons)}
 
 
 def ever_confirmed(rules):

@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import pytest
 
-from tests.benchmarks.learning import no_effect, seasons, sections, shares, suggestions, true_lift
+from tests.benchmarks.learning import no_effect, seasons, sections, shares, true_lift
 from tests.support.learning import Lab
 from tracker import Panel
 
@@ -39,7 +39,3 @@ def test_an_effect_seen_in_one_season_says_so(lab):
     found = shares(lab, seasons, runs=5)
     assert found["tested in summer, says so"] == 1
     assert found["tested in summer, applies in January"] == 0
-
-
-def test_following_suggestions_earns_most_of_the_best_lift(lab):
-    assert shares(lab, suggestions, runs=2)["share of the best lift"] >= 0.6

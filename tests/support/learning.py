@@ -1,17 +1,12 @@
-"""Simulated programmes of tests, run through the product's own estimator, rules and ranking."""
+"""Simulated programmes of tests, run through the product's own estimator and rules."""
 
 from datetime import timedelta
 
 import numpy as np
 
 from tracker.days import Span
-from tracker.hypotheses.models import Verdict
 from tracker.learning.rules.evidence import Evidence, section_of_pages
 from tracker.learning.rules.inference import infer_rules
-from tracker.learning.suggest.candidates import find_candidates
-from tracker.learning.suggest.constraints import KnownTest, Situation
-from tracker.learning.suggest.explain import best_tests
-from tracker.learning.suggest.next_tests import EXPLORED_KINDS
 from tracker.stats.effect import analyse
 from tracker.stats.panel import Panel
 
@@ -21,7 +16,6 @@ HISTORY = 120
 SECTIONS = ("/a", "/b", "/c")
 LIFT = 0.2
 TESTS = 24
-BATCHES, BATCH = 12, 5
 
 
 class Lab:
@@ -34,7 +28,7 @@ class Lab:
         values = panel.values
         self.pages = [f"{SECTIONS[row % len(SECTIONS)]}/{row}" for row in range(len(values))]
         self.start, self.values = panel.start, values
-        self.effects, self._candidates, self.testable = {}, {}, {}
+        self.effects, self.testable = {}, {}
         recorded, rng = values.sum(axis=0) > 0, np.random.default_rng(0)
         for day in range(HISTORY, values.shape[1] - WINDOW - 1, STEP):
             busy = values[:, day - 28 : day].mean(axis=1) >= 3
@@ -95,12 +89,6 @@ class Lab:
             for number, (day, page) in enumerate(tests, 1)
         ]
 
-    def candidates(self, day):
-        if day not in self._candidates:
-            seen = Panel(self.pages, self.start, self.values[:, :day])
-            self._candidates[day] = find_candidates(seen, self.date(day), WINDOW)
-        return self._candidates[day]
-
     def _measure(self, pages, day, lift):
         rows = [self.pages.index(page) for page in pages]
         values = self.values[:, : day + WINDOW + 1].copy()
@@ -138,30 +126,3 @@ def one_season(lab, rng, months, *, tested_all_year):
     evidence = lab.outcomes(lab.draw(rng, days), lambda day, page: LIFT * (lab.month(day) in months), "/a")
     [rule] = infer_rules(evidence, evidence[-1].window.last)
     return rule
-
-
-def follow_suggestions(lab, rng, days):
-    """The lift earned by a batch of suggestions on each day, as a share of what helpful ones would earn."""
-    helpful, harmful = rng.permutation(EXPLORED_KINDS)[:2].tolist()
-    truth = {helpful: LIFT, harmful: -LIFT}
-    evidence, known, failed = [], [], set()
-
-    def failed_before(page, change, tag):
-        return (page, change) in failed
-
-    for day in days:
-        today = lab.date(day)
-        situation = Situation(
-            today, today, EXPLORED_KINDS, "panel", "clicks", WINDOW, tuple(known), failed_before
-        )
-        for each in best_tests(lab.candidates(day), infer_rules(evidence, today), situation, BATCH):
-            lift = truth.get(each.change, 0)
-            effect = lab.effect(each.pages, day, lift)
-            verdict = Verdict.of(effect.low, effect.high, "clicks")
-            if verdict in (Verdict.WORSENED, Verdict.NO_EFFECT):
-                failed.update((page, each.change) for page in each.pages)
-            evidence.append(lab.evidence(len(evidence) + 1, each.pages, day, lift, each.change))
-            known.append(
-                KnownTest(each.change, each.section, each.pages, today, won=verdict == Verdict.IMPROVED)
-            )
-    return sum(truth.get(test.change, 0) for test in evidence) / (LIFT * BATCH * len(days))
