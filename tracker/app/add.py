@@ -20,6 +20,7 @@ from tracker.hypotheses.measure.readiness import no_data_advice
 from tracker.hypotheses.models import Finding, Frame, Hypothesis, Status
 from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.power import Outlook, outlook
+from tracker.hypotheses.query_filters import MATCHING
 from tracker.hypotheses.redirects import Pair
 from tracker.hypotheses.request import HypothesisInput as HypothesisInput, kind_spelled, validate
 from tracker.hypotheses.wording import pages_named
@@ -34,6 +35,10 @@ from tracker.store.site import adopt_site
 from tracker.store.transaction import Transaction
 
 _NAMED_PAGES = 5
+_NO_SUCH_QUERY = phrase(
+    "No stored query of these pages fits {field}. It takes words, `*` and `|`, and is no regular expression.",
+    field=Field("queries"),
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -126,6 +131,10 @@ def data_warnings(context: MeasureContext, hypothesis: Hypothesis) -> Iterator[F
             if context.tested(hypothesis, frame) is None:
                 yield Finding("no_data", no_data_advice(frame, context.info(frame)))
                 continue
+            if MATCHING in frame.filters and not context.traffic.queries.rows(
+                frame, hypothesis.pages, hypothesis.redirects
+            ):
+                yield Finding("no_such_query", _NO_SUCH_QUERY)
             frame = Frame(frame.source, IMPRESSIONS)  # Which pages exist is far cheaper to tell from totals.
         is_site = SITE in hypothesis.pages
         panel = context.traffic.site(frame) if is_site else context.traffic.pages(frame)

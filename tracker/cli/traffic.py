@@ -10,6 +10,7 @@ from tracker.cli import options, output
 from tracker.cli.call import Call, command
 from tracker.cli.options import day_option, option
 from tracker.metrics import POSITION
+from tracker.text import shortened
 
 if TYPE_CHECKING:
     from tracker.reports.traffic.models import QueryList, QueryTotal
@@ -108,7 +109,13 @@ def _table(rows: "tuple[QueryTotal, ...]") -> Iterator[str]:
     return output.table(
         ("Query", "Page", "Clicks", "Impressions", "Position"),
         [
-            (row.query, row.page, shown(row.clicks), shown(row.impressions), shown(row.position, POSITION))
+            (
+                shortened(row.query),
+                row.page,
+                shown(row.clicks),
+                shown(row.impressions),
+                shown(row.position, POSITION),
+            )
             for row in rows
         ],
     )

@@ -18,8 +18,8 @@ def query_test(filters: Mapping[str, str]) -> Callable[[str], bool]:
         text = query.lower()
         return bool(
             filters.get(EXACT, text) == text
-            and (MATCHING not in filters or wanted.fullmatch(text))
-            and not brand.fullmatch(text)
+            and (MATCHING not in filters or wanted.fullmatch(_folded(text)))
+            and not brand.fullmatch(_folded(text))
         )
 
     return counts
@@ -29,7 +29,11 @@ def alternatives(pattern: str) -> list[str]:
     return [text for part in pattern.split("|") if (text := " ".join(part.lower().split()))]
 
 
+def _folded(text: str) -> str:
+    return text.lower().replace("ё", "е")  # Russian is typed with either.
+
+
 def _pattern(pattern: str) -> re.Pattern[str]:
     """One with a ``*`` must fit the whole query. Any other need only occur in it."""
-    wholes = (each if "*" in each else f"*{each}*" for each in alternatives(pattern))
+    wholes = (each if "*" in each else f"*{each}*" for each in alternatives(_folded(pattern)))
     return re.compile("|".join(translate(re.sub(r"[?\[]", r"[\g<0>]", each)) for each in wholes))

@@ -9,6 +9,7 @@ from tracker.hypotheses.wording import amount, metric_name, outcome, percent, ve
 from tracker.metrics import CTR, POSITION, RANK
 from tracker.phrases import Phrase, phrase
 from tracker.stats.click_causes import Causes
+from tracker.text import shortened
 
 _CAUSES = {
     "demand": phrase("demand"),
@@ -129,14 +130,14 @@ def _page(page: PageFigure, metric: str) -> Phrase:
 def _query(query: QueryFigure) -> Phrase:
     return phrase(
         "“{query}”: {counts}, position {position}",
-        query=query.query,
+        query=shortened(query.query),
         counts=_counts(query),
         position=_from_to(query.position_before, query.position_after, POSITION),
     )
 
 
 def _other_page(other: OtherPage) -> Phrase:
-    queries = [phrase("“{query}”", query=query) for query in other.queries]
+    queries = [phrase("“{query}”", query=shortened(query)) for query in other.queries]
     return phrase("{page}: {counts}, on {queries}", page=other.page, counts=_counts(other), queries=queries)
 
 

@@ -53,7 +53,7 @@ def subject(pages: Sequence[str], change: str) -> Phrase:
 
 def percent(lift: float) -> Numeral:
     """Signed, with a decimal where whole percents would hide the sign."""
-    return Numeral(f"{lift:+.1%}" if abs(lift) < 0.0995 else f"{lift:+,.0%}")
+    return Numeral(f"{lift:+z.1%}" if abs(lift) < 0.0995 else f"{lift:+,.0%}")
 
 
 def amount(value: float, metric: str) -> Numeral:

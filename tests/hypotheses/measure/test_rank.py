@@ -1,6 +1,6 @@
 """Rank as a test's metric and beside one, and what else a result says moved."""
 
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -113,7 +113,9 @@ def test_rank_can_be_the_metric_of_a_group_a_move_or_the_site(tracker):
 
 
 def test_a_test_can_count_only_some_queries(tracker):
-    tracker("import", SearchSite(demand=1000).scale("demand", 0, 3, FIRST, 0).write())
+    site = SearchSite(demand=1000).scale("demand", 0, 3, FIRST, 0)
+    site.queries[2][1] = "Зелёный чай " * 50
+    tracker("import", site.write())
     assert "brand_terms" in tracker.error("add --page /blog/p0 --change title --non-brand", status=2)
     assert "device" in tracker.error("add --page /a --change h1 --metric rank --device mobile", status=2)
     Path("config.toml").write_text('brand_terms = ["ACME"]')
@@ -125,6 +127,10 @@ def test_a_test_can_count_only_some_queries(tracker):
     brand = measured(tracker, "--page /blog/p0 --queries 'Acme *|no such'")
     assert (brand["repeats"], brand["result"]["lift"]) == (1, pytest.approx(2, abs=0.4))
     assert measured(tracker, "--page /blog/p1 --queries coffee")["result"]["verdict"] == "unmeasurable"
+    for pattern, warnings in (("^buy.+", ["no_such_query"]), ("зеленый", [])):
+        added = tracker.json(f"add --page /blog/p{2 + len(warnings)} --change h1 --queries {pattern}")
+        assert [each["code"] for each in added["warnings"]] == warnings
+    assert max(map(len, tracker("queries --page /blog/p2").out.splitlines())) < 120
 
 
 def test_a_source_without_queries_has_no_rank(tracker):
@@ -143,9 +149,18 @@ def test_rank_follows_late_queries_revisions_and_corrections(tracker):
     first = measured(tracker)["result"]
     assert (verdicts(first)["position"], first["metrics"]["rank"]) == ("improved", None)
 
+    # A backfill brings the test's own days first. The rough rank that they give is then sharpened.
+    header, *rows = Path(rose(0.7).write()).read_text().splitlines(keepends=True)
+    recent = [row for row in rows if row >= str(CHANGED - timedelta(16)) and ",," not in row]
+    Path("first.csv").write_text("".join([header, *recent]))
+    tracker("import first.csv")
+    assert rules(tracker)["rank"]["lift"] == pytest.approx(-0.3, abs=0.04)
     tracker("import", site.write())
+    assert (tracker.json("measure"), rules(tracker)["rank"]["lift"]) == ([], pytest.approx(-0.2, abs=0.04))
     described = tracker.json("show 1")
-    assert (described["result"]["lift"], described["earlier_results"]) == (first["lift"], [])
+    assert [each["lift"] for each in (described["result"], *described["earlier_results"])] == 2 * [
+        first["lift"]
+    ]
     assert (verdicts(described["result"])["rank"], rules(tracker)["rank"]["evidence"]) == ("improved", [1])
 
     site.position[0] *= 1.001
@@ -158,7 +173,7 @@ def test_rank_follows_late_queries_revisions_and_corrections(tracker):
     tracker("import", site.write())
     assert rules(tracker)["rank"]["evidence"] == []
     [again] = tracker.json("measure")
-    assert verdicts(again["result"])["rank"] != verdicts(again["earlier_results"][0])["rank"] == "improved"
+    assert verdicts(again["result"])["rank"] != verdicts(again["earlier_results"][-1])["rank"] == "improved"
 
     second_look = measured(tracker, "--page /blog/p0 --metric rank")
     assert (second_look["repeats"], rules(tracker)["rank"]["evidence"]) == (1, [1])

@@ -15,7 +15,7 @@ from tracker.hypotheses.models import (
     Status,
     open_alarms,
 )
-from tracker.hypotheses.what_moved import in_a_sentence, what_moved
+from tracker.hypotheses.what_moved import in_a_sentence, outcome_with_rank, what_moved
 from tracker.hypotheses.wording import (
     ALARM_ADVICE,
     amount,
@@ -106,7 +106,7 @@ def details(hypothesis: Hypothesis) -> Iterator[str]:
     for result in each.results:
         yield from ("", *_result(result, named=bool(each.other_frames)))
     for result in each.earlier_results:
-        yield f"Superseded result of {result.measured_on}: {outcome(result)}"
+        yield f"Superseded result of {result.measured_on}: {outcome_with_rank(result)}"
 
 
 def recorded(added: "Added") -> Iterator[str]:

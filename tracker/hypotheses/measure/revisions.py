@@ -18,10 +18,10 @@ from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.describe import described
 from tracker.hypotheses.measure.other_metrics import rank_of
 from tracker.hypotheses.measure.readiness import Gap, trial_or_gap
-from tracker.hypotheses.models import COMPETING_PAGE, Finding, Result, StartedHypothesis, started
+from tracker.hypotheses.models import COMPETING_PAGE, Finding, Reading, Result, StartedHypothesis, started
 from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.traffic import before_after
-from tracker.hypotheses.what_moved import in_a_sentence
+from tracker.hypotheses.what_moved import CLEAR, in_a_sentence
 from tracker.stats.click_causes import Causes
 from tracker.stats.panel import cut, days_of
 from tracker.store.series import query_revision, revision
@@ -142,10 +142,17 @@ def _matters(context: MeasureContext, hypothesis: StartedHypothesis, measured: S
 
 
 def _rank_matters(context: MeasureContext, hypothesis: StartedHypothesis, result: Result) -> bool:
-    if (then := result.rank_beside) is None:
+    """Only if it takes an answer back. A backfill sharpens a rank run after run, and revises nothing."""
+    if (then := result.rank_beside) is None or then.verdict not in CLEAR:
         return False
     now = rank_of(context, hypothesis, result.frame)
-    return now is None or _differ(then.log_lift, then.log_se, now.log_lift, now.log_se)
+    return now is None or (now.verdict != then.verdict and _ranks_differ(then, now))
+
+
+def _ranks_differ(then: Reading | None, now: Reading | None) -> bool:
+    if then is None or now is None:
+        return then is not now
+    return _differ(then.log_lift, then.log_se, now.log_lift, now.log_se)
 
 
 def _differ(lift_then: float, se_then: float, lift_now: float, se_now: float) -> bool:
@@ -157,11 +164,13 @@ def _differ(lift_then: float, se_then: float, lift_now: float, se_now: float) ->
 def _describe_again(
     context: MeasureContext, hypothesis: StartedHypothesis, row: FrameRow, latest: StoredMeasurement
 ) -> None:
-    """The verdict stays, and so does a rank that has been seen."""
+    """The verdict stays, and so does a rank that has hardly moved."""
     old = latest.result
     new = described(context, hypothesis, old)
-    if (new.metrics.rank and not old.metrics.rank) or _causes_differ(old.causes, new.causes):
-        new = replace(new, metrics=replace(new.metrics, rank=old.metrics.rank or new.metrics.rank))
+    has_new_rank = _ranks_differ(old.metrics.rank, new.metrics.rank)
+    if has_new_rank or _causes_differ(old.causes, new.causes):
+        if not has_new_rank:
+            new = replace(new, metrics=replace(new.metrics, rank=old.metrics.rank))
         append(context.tx, row, new, latest.inputs_id)
         said = in_a_sentence(new) or "the verdict stands"
         context.tx.log("described", f"From the rows by query: {said}.", hypothesis.id, source=row.source)

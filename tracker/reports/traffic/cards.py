@@ -10,6 +10,7 @@ from tracker.reports.document import Card, KeyFigure, Table, TableRow
 from tracker.reports.traffic.models import Change, Explanation, PageChange, QueryChange, SectionChange
 from tracker.reports.traffic.summary import gained, main_causes, moved
 from tracker.stats.causes import Causes
+from tracker.text import shortened
 
 _UNKNOWN = "–"
 _CAUSES = {
@@ -104,7 +105,7 @@ def _queries(queries: Sequence[QueryChange]) -> Table:
         return phrase("{before} → {after}", before=before, after=after)
 
     rows = [
-        (phrase("{name} ({detail})", name=each.query, detail=each.page), each, [places(each)])
+        (phrase("{name} ({detail})", name=shortened(each.query), detail=each.page), each, [places(each)])
         for each in queries
     ]
     return _table(phrase("Query"), rows, phrase("Position"))

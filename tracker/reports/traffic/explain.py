@@ -44,9 +44,10 @@ def explain_traffic(history: History, days: Span, page: str | None, most: int) -
     queries = _Queries.of(history, by_page, days, everywhere=not page)
     labels = [name if mine else _OTHER_PAGES + name for name, mine in zip(sections, chosen, strict=True)]
     unusual = unlike_the_rest(site, labels, days) if by_page.counted.any() else set()
+    compared = Span(earlier.first, days.last) if change else days
     events = [
-        *search_updates(tx, history.source.engine, Span(earlier.first, days.last)),
-        *site_events(tx, Span(earlier.first, days.last), set(panel.pages) if page else None),
+        *search_updates(tx, history.source.engine, compared),
+        *site_events(tx, compared, set(panel.pages) if page else None),
     ]
     explanation = Explanation(
         site=site_for(tx).host,
