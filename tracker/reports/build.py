@@ -84,10 +84,10 @@ def build_report(
 
 
 def _traffic(sources: Sequence[History], through: date) -> Explanation | None:
-    """Sources lag, so it is of the last seven days that have data."""
-    for history in sources:
-        if last := history.recent_end(through):
-            return explain_traffic(history, Span.ending(last, WEEK_DAYS), None, TRAFFIC_ROWS)
+    """Sources lag, so it is of the last seven days that have data. A source that has stopped comes last."""
+    for history in sorted(sources, key=lambda each: each.recent_end(through) is None):
+        if held := history.held(through):
+            return explain_traffic(history, Span.ending(held.last, WEEK_DAYS), None, TRAFFIC_ROWS)
     return None
 
 

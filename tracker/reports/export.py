@@ -44,9 +44,11 @@ def results_table(results: Iterable[tuple[Hypothesis, Result]]) -> Table:
         for side in (result.raw.before, result.raw.after):
             yield side.total if result.frame.adds_up else side.average
         yield tuple(caveat.code for caveat in result.caveats)
+        yield from _values(result.metrics.rank, _EFFECT)
 
     frame = (*_COUNTED, "window_first", "window_last")
     columns = (*_IDENTITY, *frame, *_RESULT, *_MEASURED, "raw_before", "raw_after", "caveats")
+    columns += tuple(f"rank_{name}" for name in _EFFECT)
     return Table(columns, (list(row(*pair)) for pair in results))
 
 

@@ -10,7 +10,7 @@ from tracker.stats.pooling import Z_95
 # Factors on the width, set with `tests.benchmarks.queries`. Impressions come and go in steps, as a page
 # enters or leaves the results of a broad query, so calm weeks understate their risk. Rank is a robust mean
 # of many queries, and has lighter tails than the traffic that the estimator was fitted to.
-_MARGINS = {IMPRESSIONS: 1.35, RANK: 0.9}
+_MARGINS = {IMPRESSIONS: 1.35, RANK: 0.92}
 
 
 def margin_of(metric: str) -> float:

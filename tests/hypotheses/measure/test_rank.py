@@ -38,6 +38,7 @@ def test_a_plain_test_of_a_quiet_page_is_answered_by_its_rank(tracker):
     assert clicks["lift"] == result["lift"]
     assert (rank["verdict"], rank["lift"]) == ("improved", pytest.approx(-0.2, abs=0.04))
     assert not result["metrics"]["ctr"]["same_queries"]  # Most of its clicks are hidden.
+    assert tracker.json("export results")[0]["rank_lift"] == rank["lift"]
     raw = result["raw"]
     assert sum(result["causes"].values()) == pytest.approx(raw["after"]["total"] - raw["before"]["total"])
 

@@ -49,7 +49,7 @@ def test_nor_is_a_dip_that_came_last_year_too(tracker, clock):
     assert alerts_day_by_day(tracker, clock, site) == []
 
 
-def test_a_week_without_outcomes_tells_of_the_traffic_in_every_format(tracker):
+def test_a_week_without_outcomes_tells_of_the_traffic_in_every_format(tracker, clock):
     site = FakeSite(days=90, pages=10)
     tracker("import", site.scale(site.pages[::2], 0.4, date(2026, 2, 23)).write())
     report = tracker.json("report")
@@ -64,3 +64,6 @@ def test_a_week_without_outcomes_tells_of_the_traffic_in_every_format(tracker):
         ] == []
     Path("config.toml").write_text('language = "ru"')
     assert "раздел /blog теряет клики" in tracker("report --format md").out
+    clock.tick(timedelta(60))  # Old data is still told, with its dates, but its fall is no news.
+    later = tracker.json("report")
+    assert (later["traffic"]["days"], later["falls"]) == (report["traffic"]["days"], [])
