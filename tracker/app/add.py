@@ -13,12 +13,13 @@ from tracker.app.live_pages import look_at_new
 from tracker.app.project import Project
 from tracker.app.transactions import write_and_read
 from tracker.hypotheses import lifecycle
-from tracker.hypotheses.load import get_hypothesis
+from tracker.hypotheses.design import unfit_controls
+from tracker.hypotheses.live.noticed import get_notice, settle
+from tracker.hypotheses.load import get_hypothesis, list_hypotheses
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.events import unknown_country
 from tracker.hypotheses.measure.readiness import no_data_advice
 from tracker.hypotheses.models import Finding, Frame, Hypothesis, Status
-from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.power import Outlook, outlook
 from tracker.hypotheses.query_filters import MATCHING
 from tracker.hypotheses.redirects import Pair
@@ -71,13 +72,22 @@ def redirects_in(given: Mapping[str, str] | str | Path | None, encoding: str | N
     return list((given or {}).items())
 
 
-def add(project: Project, request: HypothesisInput, override: str | None = None) -> Added:
+def add(
+    project: Project, request: HypothesisInput, override: str | None = None, noticed: int | None = None
+) -> Added:
+    """``noticed`` is a change that the live page showed, which fills in what the request leaves out."""
+
     def record(tx: Transaction) -> _Admitted:
         adopt_site(tx, request.addresses)
-        proposal = validate(tx, request)
+        notice = None if noticed is None else get_notice(tx, list_hypotheses(tx), noticed, "noticed")
+        proposal = validate(tx, notice.filled(request) if notice else request)
         if repeat := lifecycle.find_repeat(tx, proposal):
-            return _Admitted(repeat, [], is_new=False)
-        return _Admitted(*admit(tx, proposal, request.author, override), is_new=True)
+            admitted = _Admitted(repeat, [], is_new=False)
+        else:
+            admitted = _Admitted(*admit(tx, proposal, request.author, override), is_new=True)
+        if notice and set(proposal.pages).issuperset(notice.pages):
+            settle(tx, notice, f"This records the noticed change {notice.id}.", admitted.id)
+        return admitted
 
     hypothesis, is_new = write_and_read(project, record, partial(_added, request))
     # After the change is safely stored, since the site may be slow or down.
@@ -194,7 +204,7 @@ def _choice_of_source(
 
 def _changed_controls(context: MeasureContext, hypothesis: Hypothesis) -> Iterator[Finding]:
     day = hypothesis.changed_on or context.tx.today
-    disturbed = disturbed_pages(context.hypotheses, day, hypothesis.remeasure_on or day)
+    disturbed = unfit_controls(context.tx, context.hypotheses, day, hypothesis.remeasure_on or day)
     if pages := [page for page in hypothesis.controls if page in disturbed]:
         message = phrase(
             "Left out of the controls, for a change of their own near this one: {pages}.",

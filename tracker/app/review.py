@@ -1,8 +1,19 @@
 """What awaits a person, and whether the loop is learning."""
 
-from tracker.app.transactions import reads
+from tracker.app.transactions import decides, reads
+from tracker.hypotheses.live.noticed import Notice, get_notice, settle
+from tracker.hypotheses.load import list_hypotheses
 from tracker.learning.progress.summary import summary
 from tracker.learning.review import Awaiting as Awaiting, awaiting
+from tracker.store.transaction import Transaction
 
 review = reads(awaiting)
 learning_summary = reads(summary)
+
+
+@decides
+def dismiss(tx: Transaction, noticed: int, why: str | None = None) -> Notice:
+    """A change on the live site is too slight to test, so its pages can be controls again."""
+    notice = get_notice(tx, list_hypotheses(tx), noticed, "dismiss")
+    settle(tx, notice, f"Dismissed the noticed change {notice.id}. {why or ''}".strip())
+    return notice

@@ -11,6 +11,7 @@ from tracker.app.project import Project
 from tracker.app.transactions import reading
 from tracker.errors import FileError, UsageError, did_you_mean
 from tracker.hypotheses.design import set_up
+from tracker.hypotheses.live.noticed import unrecorded_pages
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.models import Frame, Hypothesis, Status
 from tracker.hypotheses.request import HypothesisInput as HypothesisInput, NewHypothesis, pages_matching
@@ -67,7 +68,8 @@ def _halves(context: MeasureContext, proposal: NewHypothesis, frame: Frame, pane
         panel = replace(panel, weights=cut(shown, panel.pages, days_of(panel)).values)
     weeks = np.maximum(mean_weeks(panel.volumes, panel.values.shape[1], _WEEKS), 0)
     names, per_day = np.array(panel.pages), filled(mean(weeks))
-    is_taken = np.isin(names, list(_pages_in_open_tests(context.hypotheses)))
+    unrecorded = unrecorded_pages(context.tx, context.hypotheses, context.tx.today)
+    is_taken = np.isin(names, [*_pages_in_open_tests(context.hypotheses), *unrecorded])
     is_free = ~is_taken & (per_day > 0)
     if is_free.sum() < _LEAST_PAGES:
         raise UsageError(

@@ -32,6 +32,7 @@ def add(
         bool, Option("--planned", help="Not made yet: `tracker start` gives its day.")
     ] = False,
     override: Annotated[str | None, option("REASON", "Plan it although a gate blocks it.")] = None,
+    noticed: Annotated[int | None, option("N", "Record a change that `tracker review` lists.")] = None,
     pages_file: options.PagesFile = None,
     site: options.WholeSite = False,
     control: options.Controls = None,
@@ -88,8 +89,10 @@ def add(
     )
     if (dry_run and log is None) or (out and not dry_run):
         raise UsageError("--dry-run goes with --from, and --out with --dry-run.")
+    if log is not None and noticed is not None:
+        raise UsageError("Give --from or --noticed, not both.")
     if log is None:
-        added = add(call.project, request, override)
+        added = add(call.project, request, override, noticed)
         call.show(added.hypothesis, recorded(added), [each.message for each in added.hypothesis.warnings])
         return
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Typer
 
 from tracker.cli.call import Call, command
-from tracker.cli.options import day_option
+from tracker.cli.options import day_option, option
 
 if TYPE_CHECKING:
     from tracker.app.review import Awaiting
@@ -15,17 +15,22 @@ if TYPE_CHECKING:
 app = Typer()
 
 
-@command(app)
-def review(call: Call) -> None:
+@command(app, acts=True)
+def review(
+    call: Call,
+    dismiss: Annotated[int | None, option("N", "First dismiss a change noticed on the live site.")] = None,
+    why: Annotated[str | None, option("TEXT", "With --dismiss: the reason, for the journal.")] = None,
+) -> None:
     """List everything that awaits a person.
 
-    Alarms, harmful changes that are still live, held tests, unconfirmed money, proposals to widen a rule, and
-    lessons that are proposed, duplicate, conflicting or stale.
+    Alarms, harmful changes that are still live, changes that nobody recorded, held tests, unconfirmed money,
+    proposals to widen a rule, and lessons that are proposed, duplicate, conflicting or stale.
     """
-    from tracker.app.review import review
+    from tracker.app import review
 
-    items = review(call.project)
-    call.show(items, _awaiting(items) if items else ["Nothing awaits a person."])
+    done = [] if dismiss is None else [f"Dismissed: {review.dismiss(call.project, dismiss, why).message}"]
+    items = review.review(call.project)
+    call.show(items, [*done, *(_awaiting(items) if items else ["Nothing awaits a person."])])
 
 
 @command(app)

@@ -11,6 +11,7 @@ from enum import StrEnum
 import numpy as np
 
 from tracker.days import Span
+from tracker.hypotheses.live.noticed import unrecorded_pages
 from tracker.hypotheses.models import DatedFrame, Frame, Hypothesis, baseline_before, started, window_after
 from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.request import NewHypothesis
@@ -21,6 +22,7 @@ from tracker.stats.effect import Analysis, analyse
 from tracker.stats.margins import margin_of, widened
 from tracker.stats.panel import Panel, added_up, cut, days_of, known, stack
 from tracker.stats.power import detectable_lift
+from tracker.store.transaction import Transaction
 
 REST_OF_SITE = "(rest of the site)"
 FEW_CONTROLS = 10
@@ -106,7 +108,7 @@ def set_up(
     whole = None if SITE in design.pages else traffic.pages(frame, (*design.pages, *design.controls))
     if whole is None:
         return trial(tested, Comparison.NOTHING)
-    disturbed = frozenset(disturbed_pages(hypotheses, changed_on, window.last).difference(design.pages))
+    disturbed = frozenset(unfit_controls(traffic.tx, hypotheses, changed_on, window.last) - {*design.pages})
     unfit = disturbed | {*design.pages, *design.redirects}
 
     def controls() -> list[str]:
@@ -131,6 +133,13 @@ def set_up(
     else:
         panel = cut(whole, sorted([*design.pages, *controls()]))
     return trial(panel, Comparison.CHOSEN_PAGES if design.controls else Comparison.UNTOUCHED_PAGES)
+
+
+def unfit_controls(
+    tx: Transaction, hypotheses: Sequence[Hypothesis], changed_on: date, until: date
+) -> set[str]:
+    """Pages with a change of their own near a test, whether it is recorded or was only noticed."""
+    return disturbed_pages(hypotheses, changed_on, until) | unrecorded_pages(tx, hypotheses, until)
 
 
 def expect_queries(traffic: Traffic, tests: Iterable[Hypothesis], hypotheses: Sequence[Hypothesis]) -> None:
@@ -159,7 +168,7 @@ def _query_controls(
     if SITE in design.pages:
         return []
     changed = [*design.pages, *design.redirects]
-    unfit = disturbed_pages(hypotheses, frame.since_change.first, frame.window.last).union(changed)
+    unfit = unfit_controls(traffic.tx, hypotheses, frame.since_change.first, frame.window.last).union(changed)
     controls = [page for page in design.controls if page not in unfit]
     if not design.controls:
         controls = traffic.queries.likely_controls(frame, design.pages, unfit)

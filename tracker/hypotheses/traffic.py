@@ -28,7 +28,7 @@ class Traffic:
     """A cache for one transaction."""
 
     def __init__(self, tx: Transaction) -> None:
-        self._transaction = tx
+        self.tx = tx
         self.queries = QueryTraffic(tx)
         self._stored = cache(partial(StoredSeries, tx))
         self._listed: dict[Series, frozenset[str]] = {}
@@ -85,7 +85,7 @@ class Traffic:
             }
         series = _series(replace(frame, metric=IMPRESSIONS) if frame.metric == CTR else frame)
         if series not in self._scopes:
-            self._scopes[series] = coverage(self._transaction, series)
+            self._scopes[series] = coverage(self.tx, series)
         return self._scopes[series]
 
     def _sum_of_pages(self, frame: Frame) -> Panel | None:
@@ -99,7 +99,7 @@ class Traffic:
             sums.append(added_up(panel, str(first), partial=True))
         total = added_up(stack(sums), SITE, partial=True) if sums[1:] else replace(sums[0], pages=[SITE])
         is_whole = np.array([scopes.get(day) == Coverage.SITE for day in days_of(total)])
-        if frame.source in self._transaction.config.fetched_sources:
+        if frame.source in self.tx.config.fetched_sources:
             # A service may say that it withheld rows, and yet have sent one for every page that it knows.
             is_whole |= np.all(has_every_page, axis=0)
         if not is_whole.any():
@@ -131,7 +131,7 @@ class Traffic:
     def _load(self, series: Series, pages: Sequence[str]) -> Panel | None:
         if not (stored := self._stored(_basis(series))):
             return None
-        named = self._transaction.sections
+        named = self.tx.sections
         panel = replace(stored.panel(pages), sections=[section_of(page, named) for page in pages])
         if series.metric not in (CTR, POSITION):
             return panel

@@ -1,10 +1,11 @@
 """Everything that awaits a person, each with the step that settles it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from itertools import combinations
 
+from tracker.hypotheses.live.noticed import Edit, open_notices
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Hypothesis, open_alarms
 from tracker.hypotheses.what_moved import outcome_with_rank
@@ -21,24 +22,37 @@ from tracker.next_steps import BLANK, Step
 from tracker.phrases import Phrase, phrase
 from tracker.store.transaction import Transaction
 
-HARMFUL_CHANGE, ALARM = "harmful_change", "alarm"
+HARMFUL_CHANGE, ALARM, NOTICED_CHANGE = "harmful_change", "alarm", "noticed_change"
 
 
 @dataclass(frozen=True)
 class Awaiting:
-    """``ids`` are of hypotheses, rules or lessons, as ``kind`` says. ``alternative`` is the other answer."""
+    """``kind`` says what ``ids`` are of. ``alternative`` is the other answer."""
 
     kind: str
     ids: tuple[int, ...]
     message: Phrase
     command: Step
     alternative: Step | None = None
+    edits: tuple[Edit, ...] = field(default=(), kw_only=True)
+    """Of a noticed change: each page's text before and after."""
 
 
 def awaiting(tx: Transaction) -> list[Awaiting]:
     hypotheses = list_hypotheses(tx)
     harms = harmful_changes(hypotheses, list_rules(tx), tx.today)
-    return [*_alarms(hypotheses), *harms, *_measurements(hypotheses), *_widenings(tx), *lessons_awaiting(tx)]
+    noticed = (
+        Awaiting(NOTICED_CHANGE, (each.id,), each.message, *each.answers, edits=each.edits)
+        for each in open_notices(tx, hypotheses)
+    )
+    return [
+        *_alarms(hypotheses),
+        *harms,
+        *noticed,
+        *_measurements(hypotheses),
+        *_widenings(tx),
+        *lessons_awaiting(tx),
+    ]
 
 
 def harmful_changes(hypotheses: Sequence[Hypothesis], rules: Sequence[Rule], day: date) -> list[Awaiting]:

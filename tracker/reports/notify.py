@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from tracker.config.settings import Destination
 from tracker.errors import DeliveryError, SourceError
+from tracker.hypotheses.live.trouble import PAGE_TROUBLE, still_in_trouble
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Alarm, Hypothesis, open_alarms
 from tracker.hypotheses.what_moved import outcome_with_rank
@@ -29,7 +30,7 @@ from tracker.store.transaction import Transaction
 if TYPE_CHECKING:
     from apprise import AttachBase, NotifyBase
 
-ALERTING = ("measured", "alarm", "held", "source_failing", FELL)
+ALERTING = ("measured", "alarm", "held", "source_failing", FELL, PAGE_TROUBLE)
 """The journal's actions that people hear of at once."""
 
 _LINES_A_SECTION = 5
@@ -62,12 +63,15 @@ def alert(tx: Transaction, news: Sequence[Entry], say: Language) -> Notification
     ids = {entry.hypothesis for entry in news if entry.hypothesis}
     tests = {test.id: test for test in list_hypotheses(tx, ids)}
     subjects = dict.fromkeys(
-        (entry.hypothesis, entry.details["source"]) for entry in news if entry.action != FELL
+        (entry.hypothesis, entry.details["source"])
+        for entry in news
+        if entry.action not in (FELL, PAGE_TROUBLE)
     )
     counts = [(tests[number], source) for number, source in subjects if number]
     alarmed = [tests[entry.hypothesis] for entry in news if entry.hypothesis and entry.action == "alarm"]
     lines = [
         *(_alarm(test, alarm) for test, alarm in open_alarms(alarmed)),
+        *still_in_trouble(tx, news),
         *_failures(tx, [source for number, source in subjects if not number]),
         *(fall_in(entry).message for entry in news if entry.action == FELL),
         *(line for test, source in counts for line in _holds(test, source)),

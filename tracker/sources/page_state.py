@@ -1,10 +1,12 @@
 """What a page shows to a search engine."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 
 # What changes by itself, or is compared on its own.
 _NOT_MAIN_TEXT = "head, title, h1, script, style, noscript, template, nav, aside, footer, time, #comments"
+_SHOP_FIGURES = "[itemprop=price], [itemprop=availability], .price, .stock"
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class PageState:
     canonical: str | None = None
     robots: str | None = None
     text_hash: str | None = None
+    words_hash: str | None = None
+    """Of the main text without its numbers, prices and stock."""
 
 
 def read_page(
@@ -42,11 +46,19 @@ def read_page(
         "canonical": next(iter(attributes("link[rel~=canonical i]", "href")), None),
         "robots": ", ".join(filter(None, [*robots, robots_header])).lower() or None,
     }
-    for element in soup.select(_NOT_MAIN_TEXT):
-        element.extract()
-    main = text("main, [role=main]") or text("article") or _tidy(soup.get_text())
-    text_hash = hashlib.sha256(main.encode()).hexdigest()[:16] if main else None
-    return PageState(status, url, **shown, text_hash=text_hash)
+
+    def main_text(without: str) -> str:
+        for element in soup.select(without):
+            element.extract()
+        return text("main, [role=main]") or text("article") or _tidy(soup.get_text()) or ""
+
+    text_hash = _hash(main_text(_NOT_MAIN_TEXT))
+    words_hash = _hash(" ".join(re.findall(r"[^\W\d]+", main_text(_SHOP_FIGURES))))
+    return PageState(status, url, **shown, text_hash=text_hash, words_hash=words_hash)
+
+
+def _hash(text: str) -> str | None:
+    return hashlib.sha256(text.encode()).hexdigest()[:16] if text else None
 
 
 def _tidy(text: str) -> str | None:

@@ -46,6 +46,7 @@ def test_a_snapshot_holds_what_a_search_engine_reads(tracker, web):
     web.replies["/чай/"] = (200, {"X-Robots-Tag": "nofollow"}, page.encode("cp1251"))
     [snapshot] = tracker.json("snapshot /чай")
     assert snapshot["state"].pop("text_hash")
+    assert snapshot["state"].pop("words_hash")
     assert snapshot["state"] == {
         "status": 200,
         "url": f"{web.url}/%D1%87%D0%B0%D0%B9/",
@@ -121,6 +122,22 @@ def test_an_outage_a_late_deploy_and_restless_text_spoil_nothing(tracker, web, r
             web.replies["/blog/p0"] = (503, {}, b"<title>Down</title>")
         run_on(day)
     assert finished(tracker, run_on)["result"]["spoiled_by"] is None
+
+
+def test_a_price_that_moves_spoils_no_test_and_starts_no_plan_but_a_rewrite_does(tracker, web, run_on):
+    def publish(title, price, stock, text="A kettle"):
+        for page in ("/blog/p0", "/blog/p1"):
+            web.publish(page, f"{title}, {price} руб.", f"{text} for {price}. <i class=stock>{stock}</i>")
+
+    publish("New title", "1 200", "In stock")
+    tracker(f"{ADD} --before 'Old title, 990 руб.' --after 'New title, 990 руб.'")
+    tracker("add --page /blog/p1 --change content --planned")
+    publish("New title", "1 350,50", "Sold out")
+    assert run_on(8) == ""
+    publish("New title", "1 350,50", "Sold out", "The best kettle")
+    said = run_on(9)
+    assert "#1: On 2026-03-09, the main text of /blog/p0 changed" in said
+    assert "#2: The planned change went live" in said
 
 
 def test_a_redirect_off_the_site_is_not_followed(tracker, web):

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from http import HTTPStatus
 
 from tracker.hypotheses import lifecycle
+from tracker.hypotheses.live.noticed import FIELD_NAMES
 from tracker.hypotheses.live.page_diff import (
     NOT_SHIPPED,
     REVERTED,
@@ -13,13 +14,13 @@ from tracker.hypotheses.live.page_diff import (
     PageChange,
     before_and_after,
     fields_of,
-    is_text,
     late_in,
     page_changes,
     shows_new_text,
     went_live,
 )
 from tracker.hypotheses.live.snapshots import Snapshot, crawls_of, snapshots_of
+from tracker.hypotheses.live.text import is_text
 from tracker.hypotheses.load import hypothesis_row
 from tracker.hypotheses.models import SPOILING_SHARE, Finding, Hypothesis, StartedHypothesis, Status
 from tracker.hypotheses.wording import pages_named
@@ -30,7 +31,6 @@ from tracker.store.journal import entries
 from tracker.store.transaction import Transaction
 
 _WATCHED_AFTER_DAYS = 14
-_FIELD_NAMES = {"text_hash": phrase("main text"), "url": phrase("address"), "status": phrase("HTTP status")}
 
 
 def is_watched(hypothesis: Hypothesis, today: date) -> bool:
@@ -143,7 +143,7 @@ def late_recrawl(tx: Transaction, hypothesis: StartedHypothesis) -> Phrase | Non
 
 
 def _worded(change: PageChange, pages: list[str]) -> Phrase:
-    field = _FIELD_NAMES.get(change.field, change.field)
+    field = FIELD_NAMES.get(change.field, change.field)
     values = {"pages": pages_named(pages), "field": field, "day": change.day}
     if change.code == NOT_SHIPPED:
         return phrase("On {day}, {pages} still had the old {field}: the change had not shipped.", **values)

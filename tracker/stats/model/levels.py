@@ -54,7 +54,8 @@ class Levels:
         np.log(logs, out=logs)
         weighted = self.weights * logs
         logs *= weighted
-        terms = (self.weights, self.weights * self.values, weighted, logs, 1.0 * (self.weights > 0))
+        counted = np.where(self.weights > 0, 1.0, 0.0)
+        terms = (self.weights, self.weights * self.values, weighted, logs, counted)
         self._weights, self._totals, self._logs, self._squares, self._days = (
             _RunningTotals(t, day) for t in terms
         )
