@@ -47,8 +47,8 @@ def results_table(results: Iterable[tuple[Hypothesis, Result]]) -> Table:
         yield from _values(result.metrics.rank, _EFFECT)
 
     frame = (*_COUNTED, "window_first", "window_last")
-    columns = (*_IDENTITY, *frame, *_RESULT, *_MEASURED, "raw_before", "raw_after", "caveats")
-    columns += tuple(f"rank_{name}" for name in _EFFECT)
+    figures = (*_RESULT, *_MEASURED, "raw_before", "raw_after", "caveats")
+    columns = (*_IDENTITY, *frame, *figures, *(f"rank_{name}" for name in _EFFECT))
     return Table(columns, (list(row(*pair)) for pair in results))
 
 
