@@ -72,6 +72,6 @@ def test_clear_rises_and_falls_pull_both_ways_but_one_outlier_among_many_does_no
 
 def test_the_contrast_is_largest_for_the_split_that_parts_the_results():
     pool = Pool([estimate(number, lift) for number, lift in enumerate([0.4, 0.4, 0.0, 0.0])])
-    right, wrong = pool.contrasts(np.array([[1, 1, 0, 0], [1, 0, 1, 0]], dtype=bool))
+    right, wrong = (gap.z for gap in pool.gaps(np.array([[1, 1, 0, 0], [1, 0, 1, 0]], dtype=bool)))
     assert right > 3
     assert wrong == pytest.approx(0)

@@ -11,11 +11,11 @@ WINTER = (date(2025, 12, 1), date(2026, 1, 19))
 class Programme:
     def __init__(self, tracker):
         self.tracker, self.site = tracker, FakeSite(days=170, pages=28)
-        self._log = ["date,page,change"]
+        self._log = ["date,page,change,before,after,tag"]
 
-    def test(self, page, factor, day, change="title"):
+    def test(self, page, factor, day, change="title", before="", after="", tag=""):
         self.site.scale(page, factor, day + timedelta(1))
-        self._log.append(f"{day},{page},{change}")
+        self._log.append(f"{day},{page},{change},{before},{after},{tag}")
         return self
 
     def replicate(self, factor, section="/blog", change="title", first=0):

@@ -8,7 +8,7 @@ from tracker.learning.rules import decisions
 from tracker.learning.rules.decisions import Widening as Widening, pending_proposals, proposal_about
 from tracker.learning.rules.evidence import EVERYWHERE as EVERYWHERE
 from tracker.learning.rules.history import RuleEvent as RuleEvent, get_rule, list_rules, rule_history
-from tracker.learning.rules.models import Rule, RuleStatus
+from tracker.learning.rules.models import Rule, RuleStatus, without_twins
 from tracker.learning.suggest.explain import Suggestion as Suggestion
 from tracker.learning.suggest.next_tests import DEFAULT_LIMIT as DEFAULT_LIMIT, suggest
 from tracker.store.transaction import Transaction
@@ -33,7 +33,7 @@ def find_rules(tx: Transaction, status: str | None = None) -> FoundRules:
         raise UsageError(
             f"{status!r} is not a rule's status. Use one of {', '.join(RuleStatus)}.", field="status"
         )
-    rules = list_rules(tx)
+    rules = without_twins(list_rules(tx))
     chosen = [rule for rule in rules if status in (None, rule.status)]
     return FoundRules(chosen, pending_proposals(tx), len(rules))
 

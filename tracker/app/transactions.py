@@ -128,6 +128,7 @@ class _Changes:
         from tracker.hypotheses.baselines import fill_baselines
         from tracker.hypotheses.measure.context import MeasureContext
         from tracker.hypotheses.measure.revisions import mark_revised
+        from tracker.hypotheses.traits.stored import update_traits
         from tracker.learning.rules.history import learn
 
         context = MeasureContext(self.tx)
@@ -137,6 +138,8 @@ class _Changes:
                 fill_baselines(self.tx, context.traffic, None, bulk=True)
             elif self.hypotheses:
                 fill_baselines(self.tx, context.traffic, self.hypotheses, bulk=bulk)
+            if self.everything or self.hypotheses:
+                update_traits(self.tx)
             learn(self.tx)
             self.data_revision, self.hypotheses = revision(self.tx), set()
             self.evidence = self.everything = False

@@ -114,6 +114,10 @@ def check(
     page: options.Pages = None,
     change: options.Changes = None,
     tag: options.Tag = None,
+    before: Annotated[str | None, option("TEXT", "The text as it is.")] = None,
+    after: Annotated[
+        str | None, option("TEXT", "The new text, to check its wording against the rules.")
+    ] = None,
     on: Annotated[date | None, day_option("The day you would make it, if not today.")] = None,
     window: options.Window = None,
     metric: options.Metric = None,
@@ -132,7 +136,16 @@ def check(
     from tracker.app.check import HypothesisInput, check
 
     pages = options.chosen_pages(page, pages_file, site)
-    request = HypothesisInput(pages=pages, changes=change or (), tag=tag, on=on, window=window, metric=metric)
+    request = HypothesisInput(
+        pages=pages,
+        changes=change or (),
+        tag=tag,
+        before=before,
+        after=after,
+        on=on,
+        window=window,
+        metric=metric,
+    )
     checked = check(call.project, request, override)
     call.show(checked, _checked(checked))
     if not checked.allowed:

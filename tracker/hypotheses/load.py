@@ -25,6 +25,7 @@ from tracker.hypotheses.models import (
     StartedHypothesis,
     Status,
     StoredAlarm,
+    Trait,
     baseline_before,
     window_after,
 )
@@ -35,6 +36,7 @@ from tracker.store.json_columns import decode, decode_optional
 from tracker.store.tables.hypotheses import AlarmRow, FrameRow, HypothesisRow, MeasurementRow
 from tracker.store.transaction import Transaction
 
+TRAITS_FACT = "traits"
 _MAX_ID = 2**31 - 1
 _DROPPED = (Status.CANCELLED, Status.VOID)
 _AS_STORED = {field.name for field in fields(Hypothesis)} & HypothesisRow.model_fields.keys() - {
@@ -87,7 +89,11 @@ def list_hypotheses(
     frames_of = defaultdict(list)
     for frame in tx.session.exec(frames):
         frames_of[frame.hypothesis_id].append(_StoredFrame(frame, measurements[frame.id], alarms[frame.id]))
-    return [_record(row, frames_of[row.id], as_of or tx.today) for row in tx.session.exec(rows)]
+    traits = {int(key): read["traits"] for key, read in (tx.fact(TRAITS_FACT) or {}).items()}
+    return [
+        _record(row, frames_of[row.id], traits.get(row.id, ()), as_of or tx.today)
+        for row in tx.session.exec(rows)
+    ]
 
 
 class _StoredFrame:
@@ -140,7 +146,7 @@ def _frame(row: HypothesisRow, frame: FrameRow, alarm: Alarm | None) -> Frame:
     return DatedFrame(*counted, baseline=baseline_before(row.changed_on), window=window)
 
 
-def _record(row: HypothesisRow, frames: list[_StoredFrame], day: date) -> Hypothesis:
+def _record(row: HypothesisRow, frames: list[_StoredFrame], traits: Sequence[str], day: date) -> Hypothesis:
     first, *others = frames
     alarm = next((stored.alarm for stored in frames if stored.alarm), None)
     frame = _frame(row, first.row, alarm)
@@ -150,6 +156,7 @@ def _record(row: HypothesisRow, frames: list[_StoredFrame], day: date) -> Hypoth
     return record(
         **{name: getattr(row, name) for name in _AS_STORED},
         pages=tuple(row.pages),
+        traits=tuple(map(Trait, traits)),
         controls=tuple(row.controls),
         redirects=redirects_of(row),
         status=status,

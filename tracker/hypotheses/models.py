@@ -54,6 +54,27 @@ class Verdict(StrEnum):
         return cls.IMPROVED if (low > 0) != (metric in LOWER_IS_BETTER) else cls.WORSENED
 
 
+class Trait(StrEnum):
+    """What a rewrite did. Of two that always came together, a rule is told of the earlier."""
+
+    QUERY_FIRST = "query-first"
+    QUERY_ADDED = "query-added"
+    QUERY_DROPPED = "query-dropped"
+    YEAR_ADDED = "year-added"
+    YEAR_UPDATED = "year-updated"
+    YEAR_DROPPED = "year-dropped"
+    NUMBER_ADDED = "number-added"
+    NUMBER_DROPPED = "number-dropped"
+    QUESTION_ADDED = "question-added"
+    QUESTION_DROPPED = "question-dropped"
+    BRAND_ADDED = "brand-added"
+    BRAND_DROPPED = "brand-dropped"
+    BRACKETS_ADDED = "brackets-added"
+    BRACKETS_DROPPED = "brackets-dropped"
+    SHORTER = "shorter"
+    LONGER = "longer"
+
+
 @dataclass(frozen=True)
 class Finding:
     """A caveat, a warning or a hold. Programs read the code; people read the message."""
@@ -285,6 +306,8 @@ class Hypothesis:
     change: str
     """A kind of change, or several joined by ``+``."""
     tag: str | None
+    traits: tuple[Trait, ...] = ()
+    """Tags that were read from its before and after text."""
     status: Status
     changed_on: date | None
     remeasure_on: date | None

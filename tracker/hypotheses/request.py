@@ -14,6 +14,7 @@ from tracker.errors import UsageError, did_you_mean
 from tracker.hypotheses.query_filters import BY_QUERY, MATCHING, NON_BRAND, ON_STORED_ROWS, alternatives
 from tracker.hypotheses.redirects import Pair, final_addresses
 from tracker.hypotheses.source_info import SourceInfo, default_sources, source_info
+from tracker.hypotheses.traits.text import Brand, is_worded, read_traits
 from tracker.metrics import RANK, SEARCH
 from tracker.next_steps import Field, Step
 from tracker.pages import SITE, Site, matches
@@ -83,6 +84,8 @@ class NewHypothesis:
     expected_lift: float | None
     fingerprint: str
     window_given: bool
+    traits: tuple[str, ...] = ()
+    """As far as the text alone shows them, for the checks."""
 
 
 def validate(
@@ -121,6 +124,8 @@ def validate(
     typed += [sorted(map(" ".join, request.redirects))] if request.redirects else []
     call = json.dumps([checked, typed, list(request.sources)], default=str, sort_keys=True)
     fingerprint = hashlib.sha256(call.encode()).hexdigest()
+    texts = checked["before"], checked["after"]
+    has_text = all(texts) and is_worded(checked["change"])
     return NewHypothesis(
         pages=pages,
         controls=controls,
@@ -128,6 +133,7 @@ def validate(
         sources=sources,
         fingerprint=fingerprint,
         window_given=request.window is not None,
+        traits=tuple(read_traits(*texts, Brand(tx.config.brand_terms))) if has_text else (),
         **checked,
     )
 

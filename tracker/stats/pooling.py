@@ -142,16 +142,28 @@ class Pool:
         by_chance = count / 2 + _INTERACTION_Z * np.sqrt(_HALF_SQUARE_VARIANCE * max(count, 2))
         return bool(min(squares[z > 0].sum(), squares[z < 0].sum()) > by_chance)
 
-    def contrasts(self, insides: Mask) -> Floats:
-        """For each row, which parts the tests in two: the gap between the sides, in standard errors."""
+    def gaps(self, insides: Mask) -> list[Pooled]:
+        """For each row, which parts the tests in two: how far those inside lie above the rest."""
         covariance = self._covariance(MIN_TAU)
         inside, outside = (_normalised(side * _weights(covariance)) for side in (insides, ~insides))
         fitted = np.where(insides, (inside @ self._lifts)[:, None], (outside @ self._lifts)[:, None])
         misfit = ((self._lifts - fitted) ** 2 / np.diag(covariance)).sum(axis=1)
         excess = np.maximum(1, misfit / max(1, len(self._lifts) - 2))
         gap = inside - outside
-        contrasts: Floats = gap @ self._lifts / np.sqrt(excess * ((gap @ covariance) * gap).sum(axis=1))
-        return contrasts
+        errors = np.sqrt(excess * ((gap @ covariance) * gap).sum(axis=1))
+        return list(map(Pooled, (gap @ self._lifts).tolist(), errors.tolist()))
+
+    def gap_within(self, inside: Mask, strata: Mask) -> Pooled | None:
+        """The same gap, among tests that are alike in ``strata``. None if no such tests differ in it."""
+        covariance = self._covariance(MIN_TAU)
+        weights = _weights(covariance)
+        apart = inside - np.where(
+            strata, *(mean(inside.astype(float), weights * side) for side in (strata, ~strata))
+        )
+        if np.allclose(apart, 0):
+            return None
+        gap = weights * apart / (weights @ apart**2)
+        return Pooled(float(gap @ self._lifts), float(np.sqrt(gap @ covariance @ gap)))
 
     @cached_property
     def _tau(self) -> float:

@@ -84,6 +84,7 @@ def details(hypothesis: Hypothesis) -> Iterator[str]:
         ("Tag", each.tag),
         ("Before", each.before),
         ("After", each.after),
+        ("Traits", ", ".join(each.traits) or None),
         ("Why", each.why),
         ("Expected", None if each.expected_lift is None else percent(each.expected_lift)),
         ("Author", each.author),

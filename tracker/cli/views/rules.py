@@ -36,7 +36,7 @@ def details(rule: Rule, proposal: Widening | None, history: Sequence[RuleEvent])
     yield from fields(
         ("Status", rule.status),
         ("Change", rule.change),
-        ("Tag", rule.tag),
+        ("Trait" if rule.trait else "Tag", rule.tag),
         ("Section", _section(rule)),
         ("Counts", f"{rule.metric} from {rule.source}"),
         ("Seen in", name_months(rule.months)),

@@ -6,6 +6,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from tracker.text import stem
+
 LEAST_SHARED = 0.7  # Of the longer description's words, when it only adds to the shorter one.
 RELATED = 0.5
 
@@ -42,24 +44,6 @@ _RESPELLINGS = (
     (r"(?<=\w[ -])([aiя])\W*$", r"\1#"),  # A closing letter is a label, as in "plan A".
     (r"\broll\w* back\b", "revert"),
 )
-
-
-# What Snowball leaves apart: ссылок and ссылки, добавление and добавить, сжать and сжал.
-_RUSSIAN_STEM_ENDS = (
-    r"(?<=[а-я]{3})[ое](?=к$)",
-    r"(?<=[бвмпф])лен$|(?<=[а-я]{4})ен$",
-    r"(?<=[а-я]{2}а)[лт]$",
-)
-
-
-def stem(word: str) -> str:
-    """Each stemmer leaves the other's alphabet alone. They hold state, so threads cannot share one."""
-    from snowballstemmer import stemmer
-
-    word = stemmer("russian").stemWord(stemmer("english").stemWord(word))
-    for end in _RUSSIAN_STEM_ENDS:
-        word = re.sub(end, "", word)
-    return word
 
 
 class _Vocabulary:

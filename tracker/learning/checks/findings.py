@@ -68,7 +68,9 @@ def failed_before(
 
 def _from_rules(tx: Transaction, proposed: ProposedChange) -> Iterator[CheckFinding]:
     sections = count_sections(proposed.pages, tx.sections)
-    for advice in advise(list_rules(tx), sections, proposed.change, proposed.tag, proposed.on):
+    for advice in advise(
+        list_rules(tx), sections, proposed.change, proposed.tag, proposed.on, proposed.traits
+    ):
         rule = advice.rule
         if advice.blocks:
             yield CheckFinding(HARMFUL_RULE, advice.message, Level.BLOCK, rule_id=rule.id)

@@ -29,12 +29,15 @@ class ProposedChange:
     tag: str | None
     metric: str
     window_days: int
+    traits: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, test: Hypothesis | NewHypothesis, today: date) -> "ProposedChange":
         pages = (*test.pages, *test.redirects)
         metric = test.frame.metric if isinstance(test, Hypothesis) else test.metric or CLICKS
-        return cls(pages, test.change, test.changed_on or today, test.tag, metric, test.window_days)
+        return cls(
+            pages, test.change, test.changed_on or today, test.tag, metric, test.window_days, test.traits
+        )
 
     @cached_property
     def page_set(self) -> frozenset[str]:

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from tracker.errors import StateError
 from tracker.learning.rules.evidence import MIXED, RuleScope
 from tracker.learning.rules.history import Action, decisions, get_rule, learn, list_rules
-from tracker.learning.rules.models import Decisions, Rule, RuleStatus, by_family
+from tracker.learning.rules.models import (
+    Decisions,
+    Rule,
+    RuleStatus,
+    by_family,
+    with_its_twins,
+    without_twins,
+)
 from tracker.learning.rules.wording import name_subject
 from tracker.next_steps import Step
 from tracker.phrases import Phrase, phrase
@@ -24,15 +31,17 @@ class Widening:
     message: Phrase
 
 
-def propose_widenings(rules: Iterable[Rule], decisions: Decisions) -> list[Widening]:
+def propose_widenings(rules: Sequence[Rule], decisions: Decisions) -> list[Widening]:
     """One for each change that is confirmed in one section, strong in another and contradicted in none.
 
     A rejected proposal comes back only when a further section agrees.
     """
+    listed = {rule.scope.widened for rule in without_twins(rules)}
     return [
         _proposal(scope, family)
         for scope, family in by_family(rules).items()
-        if scope not in decisions.widened
+        if scope in listed
+        and scope not in decisions.widened
         and _agrees(family)
         and any(rule.strong and rule.scope not in decisions.rejected for rule in family)
     ]
@@ -55,7 +64,7 @@ def _proposal(scope: RuleScope, family: Sequence[Rule]) -> Widening:
         "The effect on {metric} agrees across sections ({lifts}). Make it one rule for {subject}?",
         metric=scope.metric,
         lifts=[phrase("{section} {lift:+.0%}", section=rule.section, lift=rule.lift) for rule in strong],
-        subject=name_subject(scope),
+        subject=name_subject(scope, strong[0].trait),
     )
     return Widening(scope, tuple(rule.id for rule in strong), tuple(rule.section for rule in strong), message)
 
@@ -86,15 +95,19 @@ def retire(tx: Transaction, rule_id: int, why: str | None) -> Rule:
         raise StateError(
             f"Rule {rule_id} is already retired. `{Step('rules restore', rule_id)}` undoes that."
         )
-    _decide(tx, [rule_id], Action.RETIRED, why)
+    _decide(tx, _with_twins(tx, rule_id), Action.RETIRED, why)
     return get_rule(tx, rule_id)
 
 
 def restore(tx: Transaction, rule_id: int, why: str | None) -> Rule:
     if get_rule(tx, rule_id).status != RuleStatus.RETIRED:
         raise StateError(f"Rule {rule_id} is not retired, so there is nothing to restore.")
-    _decide(tx, [rule_id], Action.RESTORED, why)
+    _decide(tx, _with_twins(tx, rule_id), Action.RESTORED, why)
     return get_rule(tx, rule_id)
+
+
+def _with_twins(tx: Transaction, rule_id: int) -> list[int]:
+    return [rule.id for rule in with_its_twins(get_rule(tx, rule_id), list_rules(tx))]
 
 
 def _waiting_proposal(tx: Transaction, rule_id: int) -> Widening:

@@ -9,6 +9,7 @@ from math import prod
 
 from tracker.days import Span
 from tracker.hypotheses.measure.caveats import CAVEATS
+from tracker.hypotheses.models import Trait
 from tracker.pages import SITE, section_of
 from tracker.phrases import Phrase
 from tracker.stats.pooling import Estimate, Pool
@@ -26,6 +27,7 @@ HALF_LIFE_DAYS = 730
 STRONG = 2.3
 LEANING = 1.28
 LEAST_PAGES = 4
+LEAST_TESTS_A_SIDE = 2  # Of any comparison between tests.
 FADED = 0.5  # A rule whose newest test keeps less of its weight than this must be confirmed anew.
 USUAL_ERROR = 0.2  # The standard error assumed for a page whose history is too short to tell.
 
@@ -72,6 +74,7 @@ class Evidence:
     metric: str
     pages: tuple[str, ...]
     window: Span
+    traits: tuple[Trait, ...] = ()
     log_lift: float | None = None
     log_se: float | None = None
     interval: tuple[float, float] | None = None
@@ -84,10 +87,15 @@ class Evidence:
     """What was done to it after its result was known."""
 
     @property
+    def variants(self) -> tuple[str, ...]:
+        """Its tag and its traits. A trait can also be given by hand, as a tag."""
+        return tuple(dict.fromkeys(str(each) for each in (self.tag, *self.traits) if each))
+
+    @property
     def scopes(self) -> list[RuleScope]:
-        """The rule of its kind, and that of its tag if it has one."""
+        """The rule of its kind, and those of its variants."""
         kind = RuleScope(self.change, None, self.section, self.source, self.metric)
-        return [kind, replace(kind, tag=self.tag)] if self.tag else [kind]
+        return [kind, *(replace(kind, tag=variant) for variant in self.variants)]
 
     @property
     def months(self) -> set[int]:

@@ -89,7 +89,10 @@ def rule_changes(tx: Transaction, days: Span) -> list[RuleChange]:
     """What was learned on those days. Rules whose status changed come first."""
     before = _recorded(tx, days.first - timedelta(1))
     changes = []
-    for rule in without_twins(list(_recorded(tx, days.last).values())):
+    rules = list(_recorded(tx, days.last).values())
+    # A wording that was told has to be taken back in so many words.
+    taken_back = [rule for rule in rules if rule.lapsed and rule.id in before and not before[rule.id].lapsed]
+    for rule in (*without_twins(rules), *taken_back):
         old = before.get(rule.id)
         if old is None and rule.evidence:
             changes.append(RuleChange(rule, None))
@@ -131,7 +134,8 @@ def _recorded(tx: Transaction, through: date = date.max) -> dict[int, Rule]:
 def _substance(rule: Rule) -> object:
     """What a reader would notice. Fading moves the exact figures a little every day."""
     results = [(test.hypothesis_id, test.lift) for test in rule.tests]
-    return rule.status, results, rule.left_out, rule.corrected, [caveat.code for caveat in rule.caveats]
+    caveats = [caveat.code for caveat in rule.caveats]
+    return None if rule.lapsed else (rule.status, results, rule.left_out, rule.corrected, caveats)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,11 @@ from datetime import date
 from itertools import count
 from math import expm1
 
+from tracker.hypotheses.models import Trait
 from tracker.hypotheses.wording import pages_named
 from tracker.learning.rules import wording
 from tracker.learning.rules.evidence import (
+    EVERYWHERE,
     LEANING,
     LEAST_PAGES,
     STRONG,
@@ -22,6 +24,7 @@ from tracker.learning.rules.models import (
     Companion,
     CorrectedTest,
     Decisions,
+    Difference,
     LeftOut,
     PooledTest,
     Rule,
@@ -29,7 +32,8 @@ from tracker.learning.rules.models import (
     by_family,
     is_harm,
 )
-from tracker.learning.rules.subgroups import separating_condition
+from tracker.learning.rules.subgroups import separating_condition, trait_condition
+from tracker.learning.rules.traits import differing_traits
 from tracker.metrics import RANK
 from tracker.pages import SITE
 from tracker.phrases import phrase
@@ -44,22 +48,42 @@ def infer_rules(
     decisions: Decisions = UNDECIDED,
     ids: Mapping[RuleScope, int] | None = None,
 ) -> list[Rule]:
-    """A rule for every scope that ever had evidence. It keeps its id from ``ids``, or gets the next one."""
+    """A rule for every scope that ever had evidence. It keeps its id from ``ids``, or gets the next one.
+
+    A trait gets its rule only once it differs from the rest of its kind.
+    """
     known = ids or {}
     new_ids = count(max(known.values(), default=0) + 1)
     scopes: dict[RuleScope, list[Evidence]] = {scope: [] for scope in known}
     scopes |= _by_scope(evidence, decisions.widened)
-    rules = [
-        _infer_rule(known.get(scope) or next(new_ids), scope, tests, today, scope in decisions.retired)
+    kinds = {
+        scope: [test for test in tests if test.left_out is None]
         for scope, tests in scopes.items()
+        if not scope.tag and scope.section != EVERYWHERE
+    }
+    differences = differing_traits(kinds, today)
+    rules = [
+        _infer_rule(
+            known.get(scope) or next(new_ids), scope, tests, today, scope in decisions.retired, differences
+        )
+        for scope, tests in scopes.items()
+        if scope in known
+        or scope in differences
+        or scope.section == EVERYWHERE
+        or not _is_trait(scope, tests)
     ]
     return sorted(_beside_other_sections(_with_companions(rules)), key=lambda rule: rule.id)
+
+
+def _is_trait(scope: RuleScope, tests: Sequence[Evidence]) -> bool:
+    """A tag that only happens to have a trait's name, with no text behind it, stays a tag."""
+    return scope.tag in list(Trait) and (not tests or any(scope.tag in test.traits for test in tests))
 
 
 def _with_companions(rules: Sequence[Rule]) -> list[Rule]:
     about = defaultdict(list)
     for rule in rules:
-        if rule.evidence:
+        if rule.evidence and not rule.lapsed:
             about[rule.subject].append(Companion(rule.id, rule.metric, rule.status, rule.statement))
     return [
         replace(
@@ -90,19 +114,26 @@ def _by_scope(evidence: Iterable[Evidence], widened: frozenset[RuleScope]) -> di
 
 
 def _infer_rule(
-    rule_id: int, scope: RuleScope, evidence: Sequence[Evidence], today: date, retired: bool
+    rule_id: int,
+    scope: RuleScope,
+    evidence: Sequence[Evidence],
+    today: date,
+    retired: bool,
+    differences: Mapping[RuleScope, Difference],
 ) -> Rule:
     in_order = sorted(evidence, key=lambda test: (test.window, test.hypothesis_id))
     tests = [test for test in in_order if test.left_out is None]
     # A test can come twice: as it stands, and after that as it stood before an amendment.
     reasons = {test.hypothesis_id: test.left_out for test in reversed(evidence)}
     left_out = {test.hypothesis_id: why for test in in_order if (why := reasons[test.hypothesis_id])}
-    corrected = _corrected(evidence)
+    corrected, trait = _corrected(evidence), _is_trait(scope, evidence)
     rule = Rule(
         id=rule_id,
         **asdict(scope),
         status=RuleStatus.RETIRED if retired else RuleStatus.OBSERVATION,
-        statement=wording.state_nothing(scope),
+        statement=wording.state_nothing(scope, trait),
+        trait=trait,
+        difference=differences.get(scope),
         left_out=tuple(LeftOut(*reason) for reason in left_out.items()),
         corrected=corrected,
         caveats=(
@@ -110,7 +141,8 @@ def _infer_rule(
             *wording.stopped_early_caveats(in_order, today),
         ),
     )
-    return _pooled_rule(rule, tests, today) if tests else rule
+    its_traits = [each.tag for each in differences if each.tag and replace(each, tag=None) == scope]
+    return _pooled_rule(rule, tests, its_traits, today) if tests else rule
 
 
 def _corrected(evidence: Sequence[Evidence]) -> tuple[CorrectedTest, ...]:
@@ -122,20 +154,20 @@ def _corrected(evidence: Sequence[Evidence]) -> tuple[CorrectedTest, ...]:
     return tuple(found[number] for number in sorted(found))
 
 
-def _pooled_rule(rule: Rule, tests: Sequence[Evidence], today: date) -> Rule:
+def _pooled_rule(rule: Rule, tests: Sequence[Evidence], differing: Sequence[str], today: date) -> Rule:
     estimates = estimates_of(tests, today)
     pool = Pool(estimates)
     pooled = pool.overall
-    condition = separating_condition(tests, pool, today)
-    retired = rule.status == RuleStatus.RETIRED
-    status = rule.status if retired else _status(tests, pool, condition is not None, today)
+    condition = separating_condition(tests, pool, today) or trait_condition(tests, differing, today)
+    is_idle = rule.status == RuleStatus.RETIRED or rule.lapsed
+    status = rule.status if is_idle else _status(tests, pool, condition is not None, today)
     rows = tuple(_row(*row) for row in zip(tests, estimates, pool.shares, strict=True))
     lift, low, high = pooled.lifts
     season = pool.season
     return replace(
         rule,
         status=status,
-        statement=wording.state(rule.scope, status, pooled, len(tests), season),
+        statement=wording.state(rule, status, pooled, len(tests), season),
         lift=lift,
         low=low,
         high=high,
@@ -154,6 +186,7 @@ def _pooled_rule(rule: Rule, tests: Sequence[Evidence], today: date) -> Rule:
             *wording.season_caveats(season, pooled, tests),
             *rule.caveats,
             *wording.scope_caveats(rule.scope, tests, today),
+            *wording.trait_caveats(rule, tests),
         ),
     )
 

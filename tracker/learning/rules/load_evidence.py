@@ -137,6 +137,7 @@ def _blank(tx: Transaction, test: Hypothesis | AmendedTest, frame: DatedFrame) -
         hypothesis_id=test.id,
         change=test.change,
         tag=test.tag,
+        traits=test.traits if isinstance(test, Hypothesis) else (),
         section=section_of_pages(test.pages, tx.sections),
         source=frame.source or "",
         metric=frame.metric,

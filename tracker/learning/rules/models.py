@@ -9,13 +9,18 @@ from operator import attrgetter
 from typing import Literal
 
 from tracker.days import Span
-from tracker.hypotheses.models import Finding, kinds_of
+from tracker.hypotheses.models import Finding, Trait, kinds_of
 from tracker.hypotheses.wording import percent
 from tracker.learning.months import in_season, name_months
 from tracker.learning.rules.evidence import EVERYWHERE, MIXED, Correction, RuleScope
 from tracker.metrics import LOWER_IS_BETTER, RANK
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
+
+ConditionKind = Literal["section", "season", "tag", "trait"]
+
+
+_said = attrgetter("change", "section", "source", "metric", "evidence", "status")
 
 
 class RuleStatus(StrEnum):
@@ -78,9 +83,21 @@ class Side:
 class Condition:
     """What separates tests that disagree. The side with the clearer effect comes first."""
 
-    by: Literal["section", "season", "tag"]
+    by: ConditionKind
     sides: tuple[Side, Side]
     message: Phrase
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A trait's tests against the ``rest`` of their kind, as a lift with its 95% interval."""
+
+    lift: float
+    low: float
+    high: float
+    rest: tuple[int, ...]
+    comes_with: tuple[Trait, ...]
+    """Traits that came with it too often to tell which is the cause."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +144,14 @@ class Rule:
     condition: Condition | None = None
     caveats: tuple[Finding, ...] = ()
     beside: tuple[Companion, ...] = ()
+    trait: bool = False
+    """Its tag was read from the tests' text."""
+    difference: Difference | None = None
+
+    @property
+    def lapsed(self) -> bool:
+        """A trait's rule that no longer differs from its kind's. It keeps its id, but is not told."""
+        return self.trait and self.difference is None and self.section != EVERYWHERE
 
     @property
     def subject(self) -> RuleScope:
@@ -178,13 +203,16 @@ class Decisions:
     rejected: frozenset[RuleScope] = frozenset()
 
 
-def rules_about(rules: Iterable[Rule], change: str, tag: str | None = None) -> list[Rule]:
-    """The live rules, of any section, on a change: those of its tag first, then those of its kind."""
+def rules_about(
+    rules: Iterable[Rule], change: str, tag: str | None = None, traits: Collection[str] = ()
+) -> list[Rule]:
+    """The live rules, of any section, on a change: those of its tag and traits first, then its kind's."""
     about = [
         rule
         for rule in rules
         if rule.change == change
-        and rule.tag in (None, tag)
+        and rule.tag in (None, tag, *traits)
+        and not rule.lapsed
         and rule.lift is not None
         and rule.status != RuleStatus.RETIRED
     ]
@@ -205,11 +233,17 @@ class RuleAdvice:
 
 
 def advise(
-    rules: Sequence[Rule], sections: Collection[str], change: str, tag: str | None, day: date
+    rules: Sequence[Rule],
+    sections: Collection[str],
+    change: str,
+    tag: str | None,
+    day: date,
+    traits: Collection[str] = (),
 ) -> list[RuleAdvice]:
     """Those that block come first, then those that apply. A bundle meets the rules of each of its parts."""
     kinds = dict.fromkeys((change, *kinds_of(change)))
-    found = [_advice(rule, sections, day.month) for kind in kinds for rule in rules_about(rules, kind, tag)]
+    about = without_twins([rule for kind in kinds for rule in rules_about(rules, kind, tag, traits)])
+    found = [_advice(rule, sections, day.month) for rule in about]
     return sorted(found, key=lambda advice: (not advice.blocks, not advice.applies))
 
 
@@ -224,10 +258,14 @@ def _advice(rule: Rule, sections: Collection[str], month: int) -> RuleAdvice:
 
 
 def without_twins(rules: Sequence[Rule]) -> list[Rule]:
-    """Leave out a tag's rule that says just what its kind's does. That one names the variant in a caveat."""
-    said = attrgetter("change", "section", "source", "metric", "evidence", "status")
-    kinds = {said(rule) for rule in rules if not rule.tag}
-    return [rule for rule in rules if not rule.tag or said(rule) not in kinds]
+    """Leave out a tag's or trait's rule that says just what its kind's does."""
+    kinds = {_said(rule) for rule in rules if not rule.tag}
+    return [rule for rule in rules if not (rule.lapsed or (rule.tag and _said(rule) in kinds))]
+
+
+def with_its_twins(rule: Rule, rules: Iterable[Rule]) -> list[Rule]:
+    """A kind's rule stands for those that it keeps from being listed."""
+    return [rule, *(other for other in rules if other.tag and not rule.tag and _said(other) == _said(rule))]
 
 
 def together(rules: Sequence[Rule]) -> list[Rule]:
@@ -244,6 +282,28 @@ def by_family(rules: Iterable[Rule]) -> dict[RuleScope, list[Rule]]:
         if rule.section not in (EVERYWHERE, SITE):
             families[rule.scope.widened].append(rule)
     return families
+
+
+def name_trait(trait: str) -> Phrase:
+    """To follow "changes that"."""
+    return {
+        Trait.QUERY_FIRST: phrase("put the main query first"),
+        Trait.QUERY_ADDED: phrase("add the main query"),
+        Trait.QUERY_DROPPED: phrase("drop the main query"),
+        Trait.YEAR_ADDED: phrase("add a year"),
+        Trait.YEAR_UPDATED: phrase("update the year"),
+        Trait.YEAR_DROPPED: phrase("drop the year"),
+        Trait.NUMBER_ADDED: phrase("add a number"),
+        Trait.NUMBER_DROPPED: phrase("drop a number"),
+        Trait.QUESTION_ADDED: phrase("ask a question"),
+        Trait.QUESTION_DROPPED: phrase("drop the question"),
+        Trait.BRAND_ADDED: phrase("add the brand"),
+        Trait.BRAND_DROPPED: phrase("drop the brand"),
+        Trait.BRACKETS_ADDED: phrase("add brackets"),
+        Trait.BRACKETS_DROPPED: phrase("drop brackets"),
+        Trait.SHORTER: phrase("shorten the text"),
+        Trait.LONGER: phrase("lengthen the text"),
+    }[Trait(trait)]
 
 
 def name_lift(lift: float, low: float, high: float) -> Phrase:

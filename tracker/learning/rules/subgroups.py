@@ -1,22 +1,20 @@
-"""The search for a tag, section or season that separates tests which disagree."""
+"""The search for a tag, trait, section or season that separates tests which disagree."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from statistics import NormalDist
-from typing import Literal
 
 import numpy as np
 
 from tracker.learning.months import YEAR, name_months
-from tracker.learning.rules.evidence import Evidence, pool_of
-from tracker.learning.rules.models import Condition, Side, name_lift, name_section
+from tracker.learning.rules.evidence import LEAST_TESTS_A_SIDE, Evidence, pool_of
+from tracker.learning.rules.models import Condition, ConditionKind, Side, name_lift, name_section, name_trait
 from tracker.phrases import Phrase, phrase
 from tracker.stats.arrays import Mask
 from tracker.stats.pooling import Z_95, Pool
 
 FALSE_SPLITS = 0.02  # The chance, at one look, of a condition where there is none, over all that are tried.
-LEAST_TESTS_A_SIDE = 2
 # Each run of one to six months, as a row of flags for January to December.
 _SEASONS = np.array([np.roll(np.arange(12) < length, first) for length in range(1, 7) for first in range(12)])
 
@@ -27,7 +25,7 @@ Level = str | int | None
 class _Split:
     """``values`` and ``inside`` have an item for each test."""
 
-    by: Literal["section", "season", "tag"]
+    by: ConditionKind
     values: Sequence[Level]
     inside: Sequence[bool]
 
@@ -37,10 +35,24 @@ def separating_condition(tests: Sequence[Evidence], pool: Pool, today: date) -> 
     splits = _splits(tests) if len(tests) >= 2 * LEAST_TESTS_A_SIDE else []
     if not splits:
         return None
-    gaps = np.abs(pool.contrasts(np.array([split.inside for split in splits])))
+    gaps = np.abs([gap.z for gap in pool.gaps(np.array([split.inside for split in splits]))])
     if gaps.max() < -NormalDist().inv_cdf(FALSE_SPLITS / 2 / len(splits)):
         return None
-    best = splits[gaps.argmax()]
+    return _condition(tests, splits[gaps.argmax()], today)
+
+
+def trait_condition(tests: Sequence[Evidence], traits: Iterable[str], today: date) -> Condition | None:
+    """The same, among traits that are already known to differ."""
+    splits = (
+        _Split("trait", [trait if has else None for has in inside], inside)
+        for trait in traits
+        for inside in [[trait in test.variants for test in tests]]
+    )
+    found = filter(None, (_condition(tests, split, today) for split in splits))
+    return min(found, key=lambda condition: condition.sides[0].values == (None,), default=None)
+
+
+def _condition(tests: Sequence[Evidence], best: _Split, today: date) -> Condition | None:
     sides = (_side(tests, best, inside, today) for inside in (True, False))
     clear, other = sorted(sides, key=lambda side: -abs(side.log_lift / side.log_se))
     if np.sign(clear.log_lift) * other.log_lift / other.log_se > Z_95:
@@ -52,7 +64,7 @@ def _splits(tests: Sequence[Evidence]) -> list[_Split]:
     """Each distinct way to part the tests in two, under the simplest explanation that gives it."""
     tags, sections = [test.tag for test in tests], [test.section for test in tests]
     months = [(test.window.first + timedelta(len(test.window) // 2)).month for test in tests]
-    ways: list[tuple[Literal["section", "season", "tag"], Sequence[Level], Mask]] = [
+    ways: list[tuple[ConditionKind, Sequence[Level], Mask]] = [
         ("tag", tags, _each_against_the_rest(tags)),
         ("section", sections, _each_against_the_rest(sections)),
         ("season", months, _SEASONS[:, np.array(months) - 1]),
@@ -82,13 +94,20 @@ def _label(split: _Split, values: Sequence[Level]) -> Phrase:
         return phrase("in {months}", months=name_months([month for month in YEAR if month in values]))
     if split.by == "section":
         return name_section(str(values[0])) if len(values) == 1 else phrase("in the other sections")
-    if len(values) > 1:
+    if split.by == "trait" and values[0]:
+        return phrase("where they {wording}", wording=name_trait(str(values[0])))
+    if split.by == "trait" or len(values) > 1:
         return phrase("in the other tests")
     return phrase("with the tag {tag}", tag=values[0]) if values[0] else phrase("without a tag")
 
 
 def _message(split: _Split, clear: Side, other: Side) -> Phrase:
-    names = {"season": phrase("season"), "section": phrase("section"), "tag": phrase("tag")}
+    names = {
+        "season": phrase("season"),
+        "section": phrase("section"),
+        "tag": phrase("tag"),
+        "trait": phrase("wording"),
+    }
     first, second = (
         phrase("{lift} {label}", lift=name_lift(side.lift, side.low, side.high), label=side.label)
         for side in (clear, other)

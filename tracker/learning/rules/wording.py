@@ -22,11 +22,13 @@ from tracker.learning.rules.evidence import (
 from tracker.learning.rules.models import (
     Condition,
     CorrectedTest,
+    Difference,
     Rule,
     RuleStatus,
     is_harm,
     name_lift,
     name_section,
+    name_trait,
 )
 from tracker.metrics import LOWER_IS_BETTER
 from tracker.pages import SITE
@@ -45,8 +47,13 @@ _CORRECTIONS = {
 }
 
 
-def name_subject(scope: RuleScope) -> Phrase:
+def name_subject(scope: RuleScope, trait: bool = False) -> Phrase:
     where = name_section(scope.section)
+    if scope.tag and trait:
+        wording = name_trait(scope.tag)
+        return phrase(
+            "{change} changes {where} that {wording}", change=scope.change, where=where, wording=wording
+        )
     if scope.tag:
         return phrase(
             "{change} changes tagged {tag} {where}", change=scope.change, tag=scope.tag, where=where
@@ -54,18 +61,37 @@ def name_subject(scope: RuleScope) -> Phrase:
     return phrase("{change} changes {where}", change=scope.change, where=where)
 
 
-def state_nothing(scope: RuleScope) -> Phrase:
-    return phrase("No test of {subject} counts as evidence yet.", subject=name_subject(scope))
+def state_nothing(scope: RuleScope, trait: bool) -> Phrase:
+    return phrase("No test of {subject} counts as evidence yet.", subject=name_subject(scope, trait))
 
 
-def state(scope: RuleScope, status: RuleStatus, pooled: Pooled, tests: int, season: Season | None) -> Phrase:
+def state(rule: Rule, status: RuleStatus, pooled: Pooled, tests: int, season: Season | None) -> Phrase:
+    subject = name_subject(rule.scope, rule.trait)
+    if rule.lapsed and status != RuleStatus.RETIRED:
+        return phrase("With the tests so far, {subject} no longer differ from the rest.", subject=subject)
+    stated = _state_lift(rule.scope, subject, status, pooled, tests, season)
+    if rule.difference is None:
+        return stated
+    return phrase("{first} {second}", first=stated, second=_state_difference(rule.difference, rule.metric))
+
+
+def _state_difference(difference: Difference, metric: str) -> Phrase:
+    lift, rest = name_lift(difference.lift, difference.low, difference.high), len(difference.rest)
+    if is_harm(difference.lift, metric):
+        return phrase("They did worse than the other tests of this kind ({n}), by {lift}.", n=rest, lift=lift)
+    return phrase("They did better than the other tests of this kind ({n}), by {lift}.", n=rest, lift=lift)
+
+
+def _state_lift(
+    scope: RuleScope, subject: Phrase, status: RuleStatus, pooled: Pooled, tests: int, season: Season | None
+) -> Phrase:
     lift, low, high = pooled.lifts
     figures = counted("{lift} in {n} test", "{lift} over {n} tests", tests, lift=name_lift(lift, low, high))
     if season:
         figures = phrase("{figures}, net of the pages' own season", figures=figures)
     if scope.metric in LOWER_IS_BETTER:
         figures = phrase("{figures}, where lower is better", figures=figures)
-    parts = {"subject": name_subject(scope), "metric": metric_name(scope.metric), "figures": figures}
+    parts = {"subject": subject, "metric": metric_name(scope.metric), "figures": figures}
     harmful = is_harm(lift, scope.metric)
     match status:
         case RuleStatus.CONFIRMED if harmful:
@@ -154,6 +180,22 @@ def scope_caveats(scope: RuleScope, tests: Sequence[Evidence], today: date) -> I
     if has_faded(tests, today) or all(test.idle_days > FRESH_DAYS for test in tests):
         last = max(test.window.last for test in tests)
         yield Finding("old_evidence", phrase("Its newest test ended on {last}: test it again.", last=last))
+
+
+def trait_caveats(rule: Rule, tests: Sequence[Evidence]) -> Iterator[Finding]:
+    """The wording that these tests cannot tell apart from what the rule is about."""
+    if rule.difference and rule.difference.comes_with:
+        message = phrase(
+            "Most of these changes also {wording}, which may be the cause instead.",
+            wording=list(map(name_trait, rule.difference.comes_with)),
+        )
+        yield Finding("comes_with", message)
+    shared = [trait for trait in tests[0].traits if all(trait in test.variants for test in tests)]
+    if shared and not rule.tag and len(tests) > 1:
+        message = phrase(
+            "All these changes {wording}; other wording may differ.", wording=list(map(name_trait, shared))
+        )
+        yield Finding("one_variant", message)
 
 
 def other_section_caveats(rule: Rule, siblings: Iterable[Rule]) -> Iterator[Finding]:

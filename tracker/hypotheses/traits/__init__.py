@@ -1,0 +1,1 @@
+"""Tags that are read from a change's before and after text."""
