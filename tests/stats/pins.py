@@ -124,7 +124,7 @@ def pooling(seed, count, mean, spread):
         "shares": checksum(pool.shares),
         "replication": pool.replication,
         "pulls_both_ways": pool.pulls_both_ways,
-        "contrasts": checksum(pool.contrasts(np.arange(count) < np.array([[2], [count // 2]]))),
+        "contrasts": checksum([gap.z for gap in pool.gaps(np.arange(count) < np.array([[2], [count // 2]]))]),
     }
 
 
