@@ -38,15 +38,13 @@ _KEEP_REAL_TIME = (
 # Searching these large packages for clocks would cost more than most tests do.
 _NEVER_ASK_THE_TIME = (
     "numpy",
-    "matplotlib",
-    "PIL",
     "holidays",
     "apprise",
     "alembic",
     "sqlalchemy",
     "psycopg",
 )
-_NEVER_ASK_THE_TIME += ("mcp", "rich", "pygments", "openpyxl", "cryptography", "starlette", "fontTools")
+_NEVER_ASK_THE_TIME += ("mcp", "rich", "pygments", "openpyxl", "cryptography", "starlette")
 
 
 def pytest_addoption(parser):

@@ -250,14 +250,6 @@ def test_a_tags_rule_is_not_told_twice_while_its_kind_has_no_other_tests(tracker
     assert len(tracker.json("report")["rules"]) == 2
 
 
-def test_a_very_long_page_draws_its_first_outcomes_and_says_how_to_see_the_rest(tracker, monkeypatch):
-    monkeypatch.setattr("tracker.reports.render.html.MOST_TIMELINES", 2)
-    busy_week(tracker)
-    cards = BeautifulSoup(tracker("report --format html").out, "html.parser").select("#outcomes article")
-    assert [bool(card.svg) for card in cards] == [True, True, False]
-    assert cards[2].code.text == "tracker show 3 --html"
-
-
 def test_backticks_in_a_users_text_stay_backticks(tracker):
     one_win(tracker, "--why", "as `tracker suggest` said")
     for html in (MarkdownIt().render(tracker("report --format md").out), tracker("show 1 --html").out):

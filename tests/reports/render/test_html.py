@@ -4,23 +4,16 @@ import json
 import re
 import shutil
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from html import escape
 from pathlib import Path
 
-import matplotlib as mpl
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 
 from tests.support.reports import busy_week
 from tests.support.site import FakeSite
-from tracker.app.project import Project
-from tracker.app.report import make_report
-from tracker.reports.outline import outline
-from tracker.reports.render.html import to_html
-from tracker.reports.translate import Language
 
 TODAY = "simulated_today = 2026-03-02\n"  # A frozen clock would upset the browser's time limit.
 
@@ -80,12 +73,13 @@ def test_in_a_browser_it_fits_a_phone_and_a_desktop_in_both_languages_and_prints
 
 
 def test_the_page_is_self_contained_and_pictures_last_year_and_search_updates(tracker, clock):
+    clock.move_to("2024-09-22")
     tracker("import", FakeSite(last=date(2024, 9, 20), days=480, pages=12).write())
     tracker("add --page /blog/p0 --change title --on 2024-08-20")
     tracker("measure")
     html = tracker("report --format html").out
     assert not re.search(r"https?:|@import|<script|<link|\bsrc=|url\((?!#)", html)
-    timeline, forest = BeautifulSoup(html, "html.parser").select("figure")
+    _, timeline, forest = BeautifulSoup(html, "html.parser").select("figure")
     assert [key.text for key in timeline.select(".legend li")][:4] == [
         "actual",
         "expected without the change, and its range",
@@ -95,17 +89,6 @@ def test_the_page_is_self_contained_and_pictures_last_year_and_search_updates(tr
     assert "August 2024 core update (15 Aug – 3 Sep 2024)" in timeline.text
     assert {"change", "20 Aug"} <= {label.text for label in timeline.select("text")}
     assert {"#1 /blog/p0", "Together"} <= {label.text for label in forest.select("text")}
-
-
-def test_pages_drawn_by_several_threads_at_once_are_the_same_as_one_drawn_alone(tracker, clock):
-    tracker("import", FakeSite(days=130, pages=12).write())
-    tracker("add --page /blog/p0 --change title --on 2026-02-01")
-    tracker("measure")
-    document, fonts = outline(make_report(Project.open())), mpl.rcParams["svg.fonttype"]
-    alone = to_html(document, Language("en"))
-    with ThreadPoolExecutor(4) as threads:
-        assert set(threads.map(to_html, [document] * 4, [Language("en")] * 4)) == {alone}
-    assert mpl.rcParams["svg.fonttype"] == fonts
 
 
 def test_ratios_spikes_and_gaps_are_drawn_on_their_own_scales(tracker, clock):

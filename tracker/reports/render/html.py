@@ -7,15 +7,13 @@ from functools import partial
 from markupsafe import Markup
 
 from tracker.hypotheses.wording import metric_name
-from tracker.next_steps import Step
 from tracker.phrases import Phrase, phrase
 from tracker.reports.document import Document, ForestPlot
 from tracker.reports.models import Timeline
 from tracker.reports.outline import CAVEATS, RECOMMENDATION
+from tracker.reports.render.charts import forest, timeline, traffic
 from tracker.reports.traffic.models import Explanation
 from tracker.reports.translate import Code, Language
-
-MOST_TIMELINES = 60  # Each takes a tenth of a second to draw, and a long change log brings hundreds at once.
 
 
 @dataclass(frozen=True)
@@ -46,19 +44,8 @@ def to_html(document: Document, language: Language) -> str:
         document=document,
         language=language.code,
         draw=partial(_picture, language),
-        undrawn=_undrawn(document),
         words={"caveats": CAVEATS, "recommendation": RECOMMENDATION, "contents": phrase("Contents")},
     )
-
-
-def _undrawn(document: Document) -> dict[str | None, Phrase]:
-    """By anchor, the outcomes too far down the page to get a picture, and what stands in its place."""
-    plots = [(card.anchor, card.plot) for section in document.sections for card in section.cards]
-    tests = [(anchor, plot.id) for anchor, plot in plots if isinstance(plot, Timeline)]
-    return {
-        anchor: phrase("For its picture, run `{step}`.", step=Step("show", test, html=True))
-        for anchor, test in tests[MOST_TIMELINES:]
-    }
 
 
 def _marked_up(language: Language, text: str) -> Markup:
@@ -77,8 +64,6 @@ def _headed(language: Language, sentence: str) -> Markup:
 
 
 def _picture(language: Language, plot: Timeline | ForestPlot | Explanation, name: str) -> Picture:
-    from tracker.reports.render.charts import forest, timeline, traffic
-
     if isinstance(plot, Explanation):
         title = phrase("Day by day: {metric}", metric=metric_name(plot.metric))
         return Picture(Markup(traffic(plot, language, name)), title, list(_traffic_keys(plot)))
