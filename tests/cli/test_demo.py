@@ -27,6 +27,7 @@ def test_the_manuals_tour_runs_the_whole_loop(tracker, monkeypatch, clock, reque
         assert sight in printed["demo"]
     assert "added up over query" not in printed["demo"]
     assert "/blog/x: improved" in printed["demo --advance 25d"]
+    assert "moved between pages" not in printed["demo --advance 25d"]
     assert "/blog/x" in Path("report.html").read_text(encoding="utf-8")
     rules = {
         rule["change"]: rule

@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support.measuring import FIRST, caveats, measured
+from tests.support.search_site import SearchSite
 from tests.support.site import FakeSite
 
 pytestmark = pytest.mark.usefixtures("clock")
@@ -42,6 +43,16 @@ def test_a_real_loss_is_not_put_down_to_another_test_a_small_newcomer_or_a_spike
     for shown, verdict in ((tracker.json("show 1"), "worsened"), (other, "improved")):
         assert (shown["result"]["verdict"], "competing_page" in caveats(shown)) == (verdict, False)
     assert [rule["evidence"] for rule in tracker.json("rules")] == [[1], [2]]
+
+
+@pytest.mark.parametrize(("queries_of", "named"), [(0, ["/blog/p1"]), (1, [])])
+def test_with_queries_only_a_page_on_the_same_searches_competes(tracker, queries_of, named):
+    site = SearchSite(demand=300, days=70)
+    for numbers in (site.demand, site.position, site.appeal):
+        numbers[1] = numbers[0]
+    site.queries[1] = site.queries[queries_of]
+    tracker("import", site.scale("demand", 0, 0.5, FIRST).scale("demand", 1, 1.5, FIRST).write())
+    assert measured(tracker)["result"]["competing_pages"] == named
 
 
 def test_the_hold_of_a_page_that_fell_silent_names_the_one_that_rose(tracker):

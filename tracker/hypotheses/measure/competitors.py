@@ -7,20 +7,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tracker.days import Span
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.models import DatedFrame, StartedHypothesis
 from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.traffic import count
 from tracker.hypotheses.wording import metric_name, some
-from tracker.metrics import LOWER_IS_BETTER
+from tracker.metrics import CLICKS, IMPRESSIONS, LOWER_IS_BETTER
 from tracker.pages import SITE
 from tracker.phrases import Phrase, phrase
 from tracker.stats.arrays import Mask
+from tracker.stats.causes import query_changes
 from tracker.stats.competition import find_rivals
 from tracker.stats.effect import Analysis
+from tracker.stats.panel import cut
 
 _LEAST_Z = 1.64  # A smaller move may be none at all, so there is nothing to account for.
 _NAMED = 5
+_MOST = 0.5
 _WORD = re.compile(r"[^\W_]{2,}")
 _RARE_WORD_PAGES, _RARE_WORD_SHARE = 4, 0.01
 
@@ -62,15 +66,17 @@ def competitors(
         untouched=np.array([page not in disturbed for page in others], bool),
         related=_related(hypothesis.touched_pages, others),
     )
-    if not rivals:
+    moves = {others[row]: theirs for row, theirs in rivals.items()}
+    pages = [page for page in moves if not _moved_on_other_queries(context, hypothesis, frame, page)]
+    theirs = sum(moves[page] for page in pages)
+    if not pages or theirs / sum(moves.values()) < _MOST:
         return None
-    pages = [others[row] for row in rivals]
     message = phrase(
         "The {metric} seem only to have moved between pages: {own:+,.0f} a day here, and {theirs:+,.0f} "
         "a day on {pages}.",
         metric=metric_name(frame.volume.metric),
         own=move,
-        theirs=sum(rivals.values()),
+        theirs=theirs,
         pages=some(pages, _NAMED),
     )
     return Competitors(pages, message)
@@ -84,6 +90,28 @@ def _daily_move(
         analysis = clicks.analyse()
     days = count(context.tested(hypothesis, frame.volume), frame.window).known_days
     return (analysis.expected or 0) * (analysis.effect.lift or 0) / (days or len(frame.window))
+
+
+def _moved_on_other_queries(
+    context: MeasureContext, hypothesis: StartedHypothesis, frame: DatedFrame, page: str
+) -> bool:
+    """Most of its move was on searches that never showed a tested page, so it only coincides."""
+    frame, earlier = frame.volume, Span.ending(frame.baseline.last, len(frame.window))
+    if frame.filters or frame.metric not in (CLICKS, IMPRESSIONS):
+        return False
+    days = Span(earlier.first, frame.window.last)
+    rows = context.traffic.queries.read(frame, days, [page, *hypothesis.touched_pages])
+    changes, totals = rows and query_changes(rows, earlier, frame.window), context.traffic.of(frame, [page])
+    if not (rows and changes and totals):
+        return False
+    is_its = changes.page == rows.pages.index(page)
+    is_apart = is_its & ~np.isin(changes.query, changes.query[~is_its])
+    before, after = (changes.clicks if frame.metric == CLICKS else changes.impressions)[:, is_apart].sum(
+        axis=1
+    )
+    move = np.nansum(cut(totals, days=frame.window).values - cut(totals, days=earlier).values)
+    # If the tested pages' own queries are unknown, so is what they share.
+    return bool(not is_its.all() and (after - before) * move > _MOST * move**2)
 
 
 def _related(tested: Iterable[str], others: Sequence[str]) -> Mask:
