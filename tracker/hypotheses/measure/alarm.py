@@ -32,12 +32,10 @@ from tracker.store.transaction import Transaction
 
 # A test is looked at every day, so the bar is far higher than a verdict's. A loss, in logs, must pass
 # _SURE_LOSS by some standard errors: fewer in the first week, when a warning is worth most.
-_SURE_LOSS = 0.25
-_EARLY_DAYS, _EARLY_Z, _LATER_Z = 7, 1.6, 2.0
-_LEAST_LOSS, _PLAIN_Z = (
-    0.22,
-    4.5,
-)  # A smaller one will do where the traffic is so steady as to leave no doubt.
+_SURE_LOSS = 0.27
+_EARLY_DAYS, _EARLY_Z, _LATER_Z = 7, 1.6, 2.5
+# A smaller one will do where the traffic is so steady as to leave no doubt.
+_LEAST_LOSS, _PLAIN_Z = 0.22, 4.5
 _STILL_STANDS = 0.5  # Of that bar, when the days behind an alarm are revised.
 _SILENT_DAYS, _SILENT_SHARE = 2, 0.25
 
