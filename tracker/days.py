@@ -78,6 +78,14 @@ def parse_days(text: str | int, what: str = "window", least: int = 1, *, field: 
     return days
 
 
+def parse_month(text: str) -> date:
+    """The first day of a month that is typed as ``2027-03``."""
+    match = re.fullmatch(r"(\d{4})-(0?[1-9]|1[0-2])", text.strip(), re.ASCII)
+    if not match or int(match[1]) not in PLAUSIBLE_YEARS:
+        raise UsageError(f"Cannot read the month {text!r}. Give it as YYYY-MM.", field="month")
+    return date(int(match[1]), int(match[2]), 1)
+
+
 def parse_date(text: str, field: str | None = None) -> date:
     """A day as typed. Only the year-first form is safe from swapping day and month."""
     try:

@@ -10,6 +10,7 @@ from tracker.next_steps import Field, Step
 
 _NUMERAL = re.compile(r"[+-]?\d[\d,]*(\.\d+)?%?")
 _DAYS = re.compile(r"(?:(?P<name>.+) \()?(?P<first>\d{4}-\d\d-\d\d)(?: – (?P<last>[\d-]{10}))?(?(name)\))")
+_USERS_TEXT = {"tag", "why", "rule", "task", "who", "author", "source", "section"}
 
 
 class Numeral(str):
@@ -21,7 +22,8 @@ class Phrase(str):
 
     A value is text, a number, a numeral, a date, a span, a field, a step, another phrase, or a list of those
     (shown with commas between). With a ``plural`` template, the value ``n`` chooses the form. What the
-    template puts between backticks is code, to be shown as it is typed.
+    template puts between backticks is code, to be shown as it is typed. The value ``link`` makes a link of
+    the whole phrase, where a format has links.
     """
 
     template: str
@@ -101,7 +103,14 @@ def _from_json(stored: Any) -> Any:
         case {"template": template, "plural": plural, "typed_values": values}:
             return Phrase(template, plural, {name: _from_json(item) for name, item in values.items()})
         case {"template": template, "plural": plural, "values": values}:
-            return Phrase(template, plural, {name: _from_text(item) for name, item in values.items()})
+            return Phrase(
+                template,
+                plural,
+                {
+                    name: (_from_json if name in _USERS_TEXT else _from_text)(item)
+                    for name, item in values.items()
+                },
+            )
         case {"step": action, "subjects": subjects, "inputs": inputs}:
             return Step(action, *subjects, **inputs)
         case {"field": name, "value": given}:

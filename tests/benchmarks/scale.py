@@ -185,11 +185,12 @@ def time_measuring(count, pages):
 
 
 def time_reading():
-    commands = (f"{TRACKER} {name}" for name in ("list", "suggest", "report", "--help"))
+    commands = (f"{TRACKER} {name}" for name in ("list", "suggest", "report", "report --all", "--help"))
     imports = (f"{PYTHON} -c 'import {name}'" for name in ("sqlmodel", "typer"))
-    listing, suggest, report, helping, sqlmodel, typer = typical_seconds(*commands, *imports)
+    listing, suggest, report, history, helping, sqlmodel, typer = typical_seconds(*commands, *imports)
     show("suggest / list", suggest, listing, 5)
     show("report / list", report, listing, 5)
+    show("report --all / list", history, listing, 15)
     show("list / import sqlmodel", listing, sqlmodel, 1.6)
     show("--help / import typer", helping, typer, 3)
 

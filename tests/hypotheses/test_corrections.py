@@ -172,7 +172,9 @@ def test_a_harmful_change_stays_on_one_list_until_it_is_decided(tracker, clock, 
     [matter] = tracker.json("review")
     assert (matter["kind"], matter["command"]) == ("harmful_change", "tracker revert 1")
     report = tracker.json("report")
-    assert (report["outcomes"], report["decisions"]) == ([], [matter])
+    [decision] = report["decisions"]
+    assert report["outcomes"] == []
+    assert matter.items() <= decision.items()
     assert "Needs a decision: whether to revert #1." in report["summary"]
     tracker(decision)
     assert tracker.json("review") == tracker.json("report --all")["decisions"] == []

@@ -1,5 +1,6 @@
 import base64
 import html
+import re
 import socket
 from datetime import date
 from email import message_from_bytes, policy
@@ -153,6 +154,18 @@ def test_send_delivers_a_report_now_to_an_address_kept_in_a_file(tracker, hook):
     [sent] = hook.received
     assert MARKUP_PAGE in sent["message"]
     assert base64.b64decode(sent["attachments"][0]["base64"]).startswith(b"<!doctype html>")
+
+
+def test_a_clients_destination_gets_only_the_clients_copy(tracker, clock, send_to, hook):
+    send_to("client", hook.address, "client = true")
+    busy_week(tracker)
+    tracker("run")
+    tracker("report --send")
+    assert len(hook.received) == 3
+    for sent in hook.received:
+        files = [base64.b64decode(file["base64"]).decode() for file in sent["attachments"]]
+        assert not re.search(r"tracker |#\d ", " ".join([sent["message"], *files]))
+    assert "title change on /blog/p0: improved" in hook.received[0]["message"]
 
 
 def test_users_text_stays_text_in_slack_and_telegram(tracker, send_to, monkeypatch):

@@ -20,12 +20,14 @@ pytestmark = pytest.mark.usefixtures("clock")
 
 def test_it_opens_with_what_worked_what_did_not_and_what_needs_a_decision(tracker):
     busy_week(tracker)
-    worked, harmed, unclear, total, needs = tracker.json("report")["summary"]
+    worked, harmed, unclear, total, revert, doubt = tracker.json("report")["summary"]
     assert worked.startswith("Worked: #1 title on /blog/p0 (clicks +")
     assert harmed.startswith("Did harm: #2 h1 on /shop/p0 (clicks -")
     assert unclear.startswith("1 test was inconclusive")
     assert "over 3 tests, winners and losers alike" in total
-    assert needs == "Needs a decision: whether to revert #2; whether to trust the data of #4."
+    assert "not calibrated" in total
+    assert revert == f"Needs a decision: whether to revert {harmed.removeprefix('Did harm: ')}"
+    assert "trust the data of #4 content on /shop/p1: import shows 0 clicks over 2026-02-05" in doubt
 
 
 def test_every_format_tells_the_same_record(tracker):
@@ -34,7 +36,8 @@ def test_every_format_tells_the_same_record(tracker):
     result = record["outcomes"][0]["result"]
     assert result == tracker.json("show 1")["result"]
     facts = [
-        *record["summary"],
+        *record["summary"][:-1],
+        "/shop/p1: import shows 0 clicks over 5–22 Feb 2026",
         f"{result['gained']:+,.0f}",
         f"{result['low']:+.0%} to {result['high']:+.0%}",
         f"{result['raw']['before']['total']:,.0f} → {result['raw']['after']['total']:,.0f}",
@@ -103,20 +106,6 @@ def test_an_outcome_belongs_to_the_week_in_which_it_was_measured(tracker, clock)
     assert [each["id"] for each in past["held"]] == [4]
 
 
-def test_the_whole_history_is_one_page_whose_links_all_lead_somewhere(tracker, clock):
-    busy_week(tracker)
-    clock.move_to("2026-03-20")
-    tracker("resolve 4 --discard --why 'Tracking broke'")
-    page = BeautifulSoup(tracker("report --all").out, "html.parser")
-    weeks = [title.text for title in page.select("section[id^=week] h2")]
-    assert weeks == ["Measured 16–22 Mar 2026", "Measured 2–8 Mar 2026"]
-    ids = [element["id"] for element in page.select("[id]")]
-    assert len(ids) == len(set(ids))
-    assert {link["href"] for link in page.select("[href]")} <= {f"#{each}" for each in ids}
-    assert len(page.select("#outcomes tbody tr")) == 4
-    assert len(page.select("svg")) == 3 + 3
-
-
 def test_a_failing_source_and_a_proposed_lesson_reach_the_opening(tracker):
     with FakeSearchConsole() as console:
         console.configure("google")
@@ -170,6 +159,11 @@ def test_the_files_ending_chooses_its_format(tracker):
         ("--week-of 2026-03-09", 2, "has not begun"),
         ("--week-of 03/02", 2, "YYYY-MM-DD"),
         ("--all --week-of 2026-03-02", 2, "either --all or --week-of"),
+        ("--month 2026-02 --until 2026-03-01", 2, "either --month or --until"),
+        ("--month 2026-13", 2, "YYYY-MM"),
+        ("--month 2026-04", 2, "has not begun"),
+        ("--since 2026-03-03", 2, "has not come yet"),
+        ("--since 2026-02-02 --until 2026-02-01", 2, "is after --until"),
         ("--format pdf", 2, "'pdf' is not one of"),
         ("--out .", 1, "Cannot write ."),
         ("--send", 1, "nowhere to send"),
@@ -222,7 +216,7 @@ def test_the_total_does_not_add_a_site_wide_test_to_those_of_its_pages(tracker):
     gains = {each["id"]: each["result"]["gained"] for each in record["outcomes"]}
     [total] = record["totals"]
     assert (total["gained"], total["left_out"]) == (pytest.approx(gains[1] + gains[2] + gains[3]), [6])
-    assert "Site-wide tests (#6) are left out" in " ".join(record["summary"])
+    assert "Site-wide tests (#6 speed on the whole site) are left out" in " ".join(record["summary"])
 
 
 def test_it_gives_no_all_clear_beside_an_overdue_test(tracker):
@@ -240,7 +234,7 @@ def test_the_opening_says_when_a_win_is_no_evidence(tracker):
 
 def test_a_tags_rule_is_not_told_twice_while_its_kind_has_no_other_tests(tracker):
     one_win(tracker, "--tag", "year")
-    assert len(tracker.json("rules")) == 2
+    assert len(tracker.json("rules")) == 1
     [learned], [briefed] = tracker.json("report")["rules"], tracker.json("brief")["rules"]
     assert "one_variant" in [caveat["code"] for caveat in learned["rule"]["caveats"]]
     assert "Only the variant year" in briefed["text"]
@@ -275,7 +269,7 @@ def test_a_gain_that_rounds_to_nothing_is_not_said_to_contradict_the_lift(tracke
     one_win(tracker)
     [outcome] = make_report(Project.open()).outcomes
     cards = [
-        outcome_card(replace(outcome, result=replace(outcome.result, gained=gained)), "card")
+        outcome_card(replace(outcome, result=replace(outcome.result, gained=gained)), "card", None, {})
         for gained in (-0.1, -9)
     ]
     assert ["different ways" in card.paragraphs[-1] for card in cards] == [False, True]

@@ -7,9 +7,12 @@ import pytest
 
 from tests.support.reports import busy_week
 from tests.tools.translations import CATALOGUES, forms, phrases, read
+from tracker.config.settings import BUILT_IN_KINDS
 from tracker.days import Span
+from tracker.hypotheses.wording import subject
 from tracker.phrases import Numeral, Phrase, counted, phrase
 from tracker.reports.translate import Language
+from tracker.sources.search_events import shipped_events
 from tracker.store.json_columns import decode, encode
 
 REFRESH = "Run `python tests/tools/translations.py`, and translate the empty entries."
@@ -85,5 +88,19 @@ def test_what_was_measured_in_english_is_reported_in_russian(tracker, clock):
     report = tracker("report --format md").out
     assert report.startswith("# Еженедельный SEO-отчёт, 24 февр – 2 мар 2026")
     prose = re.sub(r"```.*?```|`.*?`|/\S+", "", report, flags=re.DOTALL)
-    names = {"SEO", "import", "title", "description", "content", "schema", "internal", "links"}
-    assert set(re.findall("[A-Za-z]{2,}", prose)) <= names
+    assert set(re.findall("[A-Za-z]{2,}", prose)) == {"SEO", "CTR"}
+
+
+def test_the_products_own_names_are_translated_and_a_users_are_not():
+    say = Language("ru")
+    for kind in BUILT_IN_KINDS:
+        assert not re.search("[a-z]", say(phrase("{change}", change=kind))), kind
+    assert say(subject(["/title"], "title+my-kind")) == "заголовок+my-kind на /title"
+    for event in shipped_events():
+        assert not re.search("[a-z]{4}", say(phrase("{name}", name=event.name))), event.name
+        assert Language("en")(phrase("{name}", name=event.name)) == event.name
+
+
+def test_a_tag_that_the_first_release_stored_is_not_taken_for_a_figure():
+    stored = {"template": "tagged {tag}", "plural": None, "values": {"tag": "2.0"}}
+    assert Language("ru")(decode(Phrase, stored)).endswith(" 2.0")

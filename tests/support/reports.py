@@ -3,6 +3,8 @@
 from datetime import date
 from pathlib import Path
 
+from bs4 import BeautifulSoup
+
 from tests.support.service import Answer, FakeService
 from tests.support.site import FakeSite
 
@@ -32,6 +34,15 @@ def busy_week(tracker, site=None):
     Path("changes.csv").write_text("\n".join(["date,page,change", *changes]))
     tracker("add --from changes.csv")
     tracker("measure")
+
+
+def html_of(tracker, *line):
+    """A page, all of whose links within itself lead somewhere."""
+    page = BeautifulSoup(tracker(*line).out, "html.parser")
+    ids = [f"#{element['id']}" for element in page.select("[id]")]
+    assert len(ids) == len(set(ids))
+    assert {link["href"] for link in page.select("[href^='#']")} <= set(ids)
+    return page
 
 
 def markup_week(tracker):

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, partial
 
 from sqlmodel import func, select
 
 from tracker.app.project import Project
-from tracker.app.report import file_name, weekly_report, written_weeks
+from tracker.app.report import document_of, file_name, weekly_report, written_weeks
 from tracker.app.transactions import reading, writing
 from tracker.errors import ConfigError, DeliveryError
+from tracker.reports.client import for_client
 from tracker.reports.models import Report
 from tracker.reports.notify import ALERTING, Notification, alert, digest, send
-from tracker.reports.outline import outline
 from tracker.reports.render.html import to_html
 from tracker.reports.translate import Language
 from tracker.store.journal import entries
@@ -39,12 +39,16 @@ class Delivered:
 
 def deliver_due(project: Project) -> Delivered:
     delivered = Delivered()
-    weekly = cache(lambda monday: _message(project, weekly_report(project, monday)))
+    weekly = cache(lambda client, monday: _message(project, weekly_report(project, monday), client))
     for name, destination in project.config.reports.destinations.items():
         with writing(project) as tx:
             alerted, reported = _cursors(tx, name)
-        alerts = _unsent_alert(project, alerted) if destination.alerts else ()
-        reports = _unsent_reports(project, reported, weekly) if destination.weekly else ()
+        alerts = _unsent_alert(project, alerted, destination.client) if destination.alerts else ()
+        reports = (
+            _unsent_reports(project, reported, partial(weekly, destination.client))
+            if destination.weekly
+            else ()
+        )
         for queue in (alerts, reports):
             try:
                 for what, message, cursor in queue:
@@ -53,7 +57,7 @@ def deliver_due(project: Project) -> Delivered:
                         tx.session.get_one(DestinationRow, name).sqlmodel_update(cursor)
                         tx.log("delivered", line := f"Sent {what} to {name}.", destination=name)
                     delivered.sent.append(line)
-            except DeliveryError as error:
+            except (DeliveryError, ConfigError) as error:
                 delivered.failures.append(f"Could not send to {name}: {error} The next run tries again.")
     return replace(delivered, failures=list(dict.fromkeys(delivered.failures)))
 
@@ -65,10 +69,10 @@ def send_now(project: Project, report: Report) -> Delivered:
         raise ConfigError(
             "There is nowhere to send it. Add a [reports.destinations.NAME] table to the config."
         )
-    delivered, message = Delivered(), _message(project, report)
+    delivered, message = Delivered(), cache(partial(_message, project, report))
     for name, destination in wanting.items():
         try:
-            delivered.note(name, send(destination, message))
+            delivered.note(name, send(destination, message(destination.client)))
             delivered.sent.append(f"Sent the report to {name}.")
         except DeliveryError as error:
             delivered.failures.append(f"Could not send to {name}: {error}")
@@ -88,10 +92,10 @@ def _cursors(tx: Transaction, name: str) -> tuple[int, date]:
     return row.alerted_through, row.reported_through
 
 
-def _unsent_alert(project: Project, after: int) -> _Unsent:
+def _unsent_alert(project: Project, after: int, client: bool) -> _Unsent:
     with reading(project) as tx:
         news = entries(tx, actions=ALERTING, after_id=after)
-        message = alert(tx, news, Language(tx.config.language)) if news else None
+        message = alert(tx, news, Language(tx.config.language), client=client) if news else None
     if message:
         yield "an alert", message, {"alerted_through": news[-1].id}
 
@@ -108,8 +112,9 @@ def _written_weeks(tx: Transaction) -> list[date]:
     return [monday for monday in written_weeks(tx) if monday + timedelta(weeks=1) <= tx.today]
 
 
-def _message(project: Project, report: Report) -> Notification:
-    document, language = outline(report), Language(project.config.language)
+def _message(project: Project, report: Report, client: bool) -> Notification:
+    report = for_client(report) if client and not report.client else report
+    document, language = document_of(project, report), Language(project.config.language)
     message = digest(document, language)
     if not document.sections:
         return message

@@ -1,5 +1,6 @@
 """Reports on request, and the weekly one that is written once."""
 
+from calendar import monthrange
 from dataclasses import fields
 from datetime import date, timedelta
 from pathlib import Path
@@ -15,8 +16,12 @@ from tracker.learning.review import ALARM, awaiting
 from tracker.learning.suggest.next_tests import suggest
 from tracker.next_steps import Field
 from tracker.reports.build import WEEK_DAYS, build_report, week_of
+from tracker.reports.client import for_client
+from tracker.reports.document import Document
 from tracker.reports.hypothesis_page import build_page
-from tracker.reports.models import HEALTH_DAYS, Agenda, DataHealth, Report, Standing
+from tracker.reports.letterhead import letterhead_of
+from tracker.reports.models import HEALTH_DAYS, Agenda, DataHealth, Decision, Period, Report, Standing
+from tracker.reports.outcomes import NEWS_DAYS
 from tracker.reports.outline import outline
 from tracker.reports.render.html import to_html
 from tracker.reports.render.markdown import to_markdown
@@ -33,18 +38,66 @@ _SUGGESTED = 3
 hypothesis_page = reads(build_page)
 
 
-def make_report(project: Project, week_of: date | None = None, *, everything: bool = False) -> Report:
-    """By default, of the last seven days, today included."""
-    if everything and week_of:
+def make_report(
+    project: Project,
+    week_of: date | None = None,
+    *,
+    month: date | None = None,
+    since: date | None = None,
+    until: date | None = None,
+    everything: bool = False,
+    client: bool = False,
+) -> Report:
+    """By default, of the last seven days, today included. ``month`` is any of its days."""
+    given = {
+        "all": everything,
+        "week_of": week_of,
+        "month": month,
+        "since" if since else "until": since or until,
+    }
+    if len(asked := [name for name, value in given.items() if value]) > 1:
         raise UsageError(
-            f"{Field('all')} covers every week. Give either {Field('all')} or {Field('week_of')}.",
-            field="week_of",
+            f"A report covers one period. Give either {Field(asked[0])} or {Field(asked[1])}.", field=asked[1]
         )
     if week_of:
-        return weekly_report(project, week_of)
-    with reading(project) as tx:
-        days = Span(_first_day(tx) or tx.today, tx.today) if everything else Span.ending(tx.today, WEEK_DAYS)
-        return build_report(tx, days, _agenda(tx), whole_history=everything)
+        report = weekly_report(project, week_of)
+    else:
+        with reading(project) as tx:
+            period, days = _period(tx, month, since, until, everything)
+            is_recent = (tx.today - days.last).days <= NEWS_DAYS
+            report = build_report(tx, days, _agenda(tx, days) if is_recent else None, period)
+    return for_client(report) if client else report
+
+
+def document_of(project: Project, report: Report) -> Document:
+    settings = project.config.reports
+    is_headed = report.client and (settings.name or settings.logo)
+    return outline(report, letterhead_of(settings) if is_headed else None)
+
+
+def _period(
+    tx: Transaction, month: date | None, since: date | None, until: date | None, everything: bool
+) -> tuple[Period, Span]:
+    """It ends today at the latest."""
+    if month:
+        first = month.replace(day=1)
+        if first > tx.today:
+            raise UsageError(
+                f"{first:%Y-%m} has not begun. Give a month up to {tx.today:%Y-%m}.", field="month"
+            )
+        days = Span.starting(first, monthrange(first.year, first.month)[1])
+        return Period.MONTH, Span(first, min(days.last, tx.today))
+    if not (since or until or everything):
+        return Period.WEEK, Span.ending(tx.today, WEEK_DAYS)
+    last = min(until or tx.today, tx.today)
+    if since and since > tx.today:
+        raise UsageError(f"{since} has not come yet. Give a day up to {tx.today}.", field="since")
+    if since and since > last:
+        raise UsageError(
+            f"{Field('since', since)} is after {Field('until', until)}. Swap them.", field="since"
+        )
+    began = min(filter(None, (_first_day(tx), _first_change(tx), last)))
+    return Period.HISTORY if everything else Period.DAYS, Span(since or began, last)
 
 
 def weekly_report(project: Project, day: date) -> Report:
@@ -57,21 +110,20 @@ def weekly_report(project: Project, day: date) -> Report:
             )
         if week.last < tx.today and (written := tx.session.get(WeeklyReportRow, week.first)):
             return build_report(tx, week, decode(Standing, written.standing))
-        return build_report(tx, week, _agenda(tx) if tx.today in week else None)
+        return build_report(tx, week, _agenda(tx, week) if tx.today in week else None)
 
 
 def file_name(report: Report, suffix: str) -> str:
-    if report.whole_history:
-        return f"history.{suffix}"
-    return f"{report.first_day}_{report.last_day}.{suffix}"
+    days = "history" if report.whole_history else f"{report.first_day}_{report.last_day}"
+    return f"{days}{'_client' if report.client else ''}.{suffix}"
 
 
 def write_due_reports(project: Project) -> list[Path]:
     """Last week's report, and those of any missed weeks in which something was measured."""
     with reading(project) as tx:
         weeks = _unwritten_weeks(tx)
-        reports = [build_report(tx, week, _agenda(tx) if week == weeks[-1] else None) for week in weeks]
-    due = [report for report in reports if report.outcomes or report is reports[-1]]
+        reports = [build_report(tx, week, _agenda(tx, week) if week == weeks[-1] else None) for week in weeks]
+    due = [report for report in reports if report.outcomes or report.older_outcomes or report is reports[-1]]
     return [path for report in due for path in _write(project, report)]
 
 
@@ -95,8 +147,7 @@ def _unwritten_weeks(tx: Transaction) -> list[Span]:
     through = min([last.first, *map(date.fromisoformat, filter(None, latest))])
     rows = written_weeks(tx)
     written = max((monday for monday in rows if monday <= through), default=None)
-    first_change = tx.session.exec(select(func.min(HypothesisRow.changed_on))).one()
-    if rows and not written and min(began, first_change or began) > tx.today:  # The clock is behind.
+    if rows and not written and min(began, _first_change(tx) or began) > tx.today:  # The clock is behind.
         return []
     first = written + timedelta(WEEK_DAYS) if written else min(week_of(began).first, last.first)
     mondays = list(Span(first, last.first))[::WEEK_DAYS]
@@ -124,17 +175,23 @@ def _first_day(tx: Transaction) -> date | None:
     return tx.session.exec(select(func.min(HypothesisRow.added_on))).one()
 
 
-def _agenda(tx: Transaction) -> Agenda:
+def _first_change(tx: Transaction) -> date | None:
+    return tx.session.exec(select(func.min(HypothesisRow.changed_on))).one()
+
+
+def _agenda(tx: Transaction, days: Span) -> Agenda:
     return Agenda(
         decisions=tuple(
-            matter for matter in awaiting(tx) if matter.kind not in ("held", ALARM)
+            Decision(**vars(matter)) for matter in awaiting(tx) if matter.kind not in ("held", ALARM)
         ),  # Listed apart.
         suggestions=tuple(suggest(tx, _SUGGESTED)),
-        health=tuple(map(_data_health, source_health(tx))),
+        health=tuple(_data_health(source, days.last) for source in source_health(tx)),
     )
 
 
-def _data_health(source: SourceHealth) -> DataHealth:
-    recent = Span.ending(source.last_day, HEALTH_DAYS) if source.last_day else ()
+def _data_health(source: SourceHealth, through: date) -> DataHealth:
+    """Data may have come for later days than the report's, whose traffic ends on ``through``."""
+    last = source.last_day and min(source.last_day, through)
+    recent = Span.ending(last, HEALTH_DAYS) if last else ()
     missing = sum(day in gap for gap in source.gaps for day in recent)
-    return DataHealth(source.name, source.last_day, missing, source.problem)
+    return DataHealth(source.name, last, missing, source.problem)

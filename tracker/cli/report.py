@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
 from tracker.cli.options import day_option, option
-from tracker.days import Span
+from tracker.days import Span, parse_month
 from tracker.errors import DeliveryError, UsageError
 
 if TYPE_CHECKING:
@@ -22,25 +22,31 @@ app = Typer()
 def report(
     call: Call,
     week_of: Annotated[date | None, day_option("The week, Monday to Sunday, that holds this day.")] = None,
+    month: Annotated[date | None, option("YYYY-MM", "A calendar month.", parser=parse_month)] = None,
+    since: Annotated[date | None, day_option("From this day.")] = None,
+    until: Annotated[date | None, day_option("Through this day.")] = None,
     everything: Annotated[bool, Option("--all", help="The whole history, as one HTML page.")] = False,
+    client: Annotated[
+        bool, Option("--client", help="Without commands or numbering, under the config's name and logo.")
+    ] = False,
     form: options.Format = None,
     out: options.Out = None,
     send: Annotated[bool, Option("--send", help="Also send it to the config's destinations, now.")] = False,
 ) -> None:
-    """Report the last seven days, or any past week.
+    """Report the last seven days, a week, a month or any range of days.
 
-    Example: tracker report --week-of 2027-03-01 --out week.html
+    Example: tracker report --month 2027-03 --client --out march.html
     """
-    from tracker.app.report import file_name, make_report
+    from tracker.app.report import document_of, file_name, make_report
     from tracker.cli.views.report import emit_as
-    from tracker.reports.outline import outline
 
-    record = make_report(call.project, week_of, everything=everything)
+    record = make_report(
+        call.project, week_of, month=month, since=since, until=until, everything=everything, client=client
+    )
+    document = document_of(call.project, record)
     if send:
         _send(call, record)
-    emit_as(
-        call, record, outline(record), form, out, file_name(record, "html"), "html" if everything else None
-    )
+    emit_as(call, record, document, form, out, file_name(record, "html"), "html" if everything else None)
 
 
 def _send(call: Call, record: "Report") -> None:

@@ -84,6 +84,7 @@ class Destination(ConfigModel):
     url_file: ConfigPath | None = None
     weekly: bool = True
     alerts: bool = True
+    client: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -103,6 +104,8 @@ class Destination(ConfigModel):
 
 class ReportSettings(ConfigModel):
     folder: Path = Path("reports")
+    name: str | None = None
+    logo: ConfigPath | None = None
     destinations: dict[str, Destination] = Field(default_factory=dict)
 
 

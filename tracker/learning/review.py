@@ -23,6 +23,7 @@ from tracker.phrases import Phrase, phrase
 from tracker.store.transaction import Transaction
 
 HARMFUL_CHANGE, ALARM, NOTICED_CHANGE = "harmful_change", "alarm", "noticed_change"
+UNCONFIRMED_MONEY = "unconfirmed_money"
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def _measurements(hypotheses: Sequence[Hypothesis]) -> Iterator[Awaiting]:
                     outcome=outcome(result),
                     **named,
                 )
-                yield Awaiting("unconfirmed_money", (test.id,), message, *answers)
+                yield Awaiting(UNCONFIRMED_MONEY, (test.id,), message, *answers)
 
 
 def _widenings(tx: Transaction) -> Iterator[Awaiting]:

@@ -1,6 +1,6 @@
 """An outcome, a rule, a suggestion and a stalled test, each as a card."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from tracker.hypotheses.models import Alarm, BeforeAfter, Frame, Hypothesis, Result, Status, Verdict
 from tracker.hypotheses.what_moved import in_a_sentence, outcome_with_rank, what_moved
@@ -8,29 +8,26 @@ from tracker.hypotheses.wording import (
     ALARM_ADVICE,
     figure,
     metric_name,
-    percent,
+    pages_named,
     revert_or_keep,
-    some,
     subject,
     verdict_name,
 )
 from tracker.learning.months import name_months
-from tracker.learning.review import Awaiting
 from tracker.learning.rules.history import RuleChange
-from tracker.learning.rules.models import Rule, RuleStatus, name_section
-from tracker.learning.rules.wording import name_subject
+from tracker.learning.rules.models import PooledTest, Rule, RuleStatus, name_section
 from tracker.learning.suggest.explain import Suggestion
-from tracker.metrics import LOWER_IS_BETTER, POSITION
+from tracker.metrics import LOWER_IS_BETTER, POSITION, RANK
 from tracker.next_steps import Step
 from tracker.phrases import Phrase, phrase
 from tracker.reports.document import Card, ForestPlot, KeyFigure
-from tracker.reports.models import OpenTest, Outcome, Timeline
-from tracker.reports.summary import name
+from tracker.reports.models import Decision, OpenTest, Outcome, Timeline
+from tracker.reports.wording import anchor_of, interval, name, name_rule, page_links, told_lift
 
-_LISTED = 8
 _MOVERS = 3
 _TONES = {Verdict.IMPROVED: "good", Verdict.WORSENED: "bad", Verdict.UNMEASURABLE: "warning"}
 _SWAYED = phrase("The gain and the lift point different ways, because unusual days sway a total.")
+_MINUS_IS_UP = phrase("A smaller position is a higher place in the results, so a minus is a gain.")
 _RULE_STATUSES = {
     RuleStatus.OBSERVATION: phrase("observation"),
     RuleStatus.TENTATIVE: phrase("tentative"),
@@ -49,14 +46,14 @@ def gain(gained: float) -> Phrase:
     return phrase("{gained:+,}", gained=round(gained))
 
 
-def interval(low: float, high: float) -> Phrase:
-    return phrase("{low} to {high}", low=percent(low), high=percent(high))
-
-
-def outcome_card(outcome: Outcome, anchor: str) -> Card:
+def outcome_card(outcome: Outcome, anchor: str, address: str | None, rules: Mapping[int, Rule]) -> Card:
+    """``rules`` are those that the document has."""
     result, advice = outcome.result, outcome.recommendation.message
     is_swayed = round(result.gained or 0) * (result.lift or 0) < 0
-    details = what_changed(outcome)
+    details = what_changed(outcome, address)
+    if taught := [name_rule(rules[each]) for each in outcome.rule_ids if each in rules]:
+        details.append((phrase("Adds to"), local(taught)))
+    is_position = result.frame.metric in LOWER_IS_BETTER and result.lift is not None
     said, rank = in_a_sentence(result), result.rank_beside
     in_short = [phrase("In short: {said}.", said=said)] if said else []
     if outcome.left_out and result.lift is not None:
@@ -75,7 +72,7 @@ def outcome_card(outcome: Outcome, anchor: str) -> Card:
         ),
         figures=list(_figures(result)),
         plot=outcome.timeline,
-        paragraphs=[*in_short, outcome.explanation, *[_SWAYED] * is_swayed],
+        paragraphs=[*in_short, outcome.explanation, *[_MINUS_IS_UP] * is_position, *[_SWAYED] * is_swayed],
         details=details,
         lists=list(what_moved(result, _MOVERS)),
         caveats=[caveat.message for caveat in (*result.caveats, *(rank.caveats if rank else ()))],
@@ -86,36 +83,44 @@ def outcome_card(outcome: Outcome, anchor: str) -> Card:
     )
 
 
-def what_changed(test: Outcome | Hypothesis) -> list[tuple[str, str]]:
+def what_changed(test: Outcome | Hypothesis, address: str | None) -> list[tuple[str, str]]:
     lines = (
-        (phrase("Pages"), some(test.pages, _LISTED) if len(test.pages) > 1 else None),
         (phrase("Variant"), test.tag),
         (phrase("Before"), test.before),
         (phrase("After"), test.after),
         (phrase("Why"), test.why),
     )
-    return [(label, text) for label, text in lines if text]
+    return [*pages_line(test.pages, address), *((label, text) for label, text in lines if text)]
+
+
+def pages_line(pages: Sequence[str], address: str | None) -> list[tuple[str, str]]:
+    """All of a group. A single page is in the card's title, and is repeated only as a link."""
+    links = page_links(pages, address)
+    if len(links) > 1:
+        return [(phrase("Pages"), local(links))]
+    return [(phrase("Page"), links[0])] if links and address else []
 
 
 def _figures(result: Result) -> Iterator[KeyFigure]:
     metric = metric_name(result.frame.metric)
     if result.lift is not None and result.low is not None and result.high is not None:
-        note = phrase("95% interval {interval}", interval=interval(result.low, result.high))
-        if result.frame.metric in LOWER_IS_BETTER:
-            note = phrase("{interval}; lower is better", interval=note)
-        yield KeyFigure(phrase("Lift in {metric}", metric=metric), local(percent(result.lift)), note)
+        label = phrase("Lift in {metric}", metric=metric)
+        yield _lift(label, result.lift, result.low, result.high, result.frame.metric)
     if result.gained is not None and result.expected is not None:
         note = phrase(
             "{metric}, against an expected {expected:,.0f}", metric=metric, expected=result.expected
         )
         yield KeyFigure(phrase("Gained or lost"), gain(result.gained), note)
     if rank := result.rank_beside:
-        note = phrase("95% interval {interval}", interval=interval(rank.low, rank.high))
-        note = phrase("{interval}; lower is better", interval=note)
-        yield KeyFigure(phrase("Rank on the same queries"), local(percent(rank.lift)), note)
+        yield _lift(phrase("Rank on the same queries"), rank.lift, rank.low, rank.high, RANK)
     yield _plain(phrase("Plain before and after"), result.raw, result.frame)
     if result.raw_position:
         yield _plain(phrase("Position before and after"), result.raw_position, Frame(None, POSITION))
+
+
+def _lift(label: Phrase, lift: float, low: float, high: float, metric: str) -> KeyFigure:
+    note = phrase("95% interval {interval}", interval=interval(low, high, metric))
+    return KeyFigure(label, told_lift(lift, metric), note)
 
 
 def _plain(label: Phrase, raw: BeforeAfter, frame: Frame) -> KeyFigure:
@@ -125,7 +130,7 @@ def _plain(label: Phrase, raw: BeforeAfter, frame: Frame) -> KeyFigure:
     if days[0] != days[1]:
         notes.append(phrase("days with data: {before} and {after}", before=days[0], after=days[1]))
     if raw.change is not None:
-        per_day, change = days[0] != days[1] and frame.adds_up, percent(raw.change)
+        per_day, change = days[0] != days[1] and frame.adds_up, told_lift(raw.change, frame.metric)
         notes.insert(0, phrase("{change} a day", change=change) if per_day else local(change))
     return KeyFigure(label, value, local(notes))
 
@@ -150,14 +155,14 @@ def rule_card(learned: RuleChange, *, as_news: bool) -> Card:
     details = [
         (phrase("Scope"), scope),
         (phrase("Season"), name_months(rule.months)),
-        (phrase("Tests"), some([f"#{test}" for test in rule.evidence], 3 * _LISTED)),
+        (phrase("Tests"), local(list(map(_pooled, rule.tests)))),
         *(
             (phrase("Beside it"), phrase("Rule {id}: {statement}", id=other.id, statement=other.statement))
             for other in rule.beside
         ),
     ]
     return Card(
-        title=phrase("Rule {id}: {subject}", id=rule.id, subject=name_subject(rule.scope)),
+        title=name_rule(rule),
         anchor=f"rule-{rule.id}",
         badge=status,
         tone=("bad" if rule.harmful else "good") if rule.strong else "plain",
@@ -170,16 +175,23 @@ def rule_card(learned: RuleChange, *, as_news: bool) -> Card:
     )
 
 
+def _pooled(test: PooledTest) -> Phrase:
+    return phrase("{label}", label=test.label, link=f"#{anchor_of(test.hypothesis_id)}")
+
+
 def _forest_plot(rule: Rule) -> ForestPlot | None:
     if rule.lift is None or rule.low is None or rule.high is None:
         return None
-    return ForestPlot(rule.tests, rule.lift, rule.low, rule.high)
+    return ForestPlot(rule.tests, rule.lift, rule.low, rule.high, rule.metric)
 
 
-def alarm_card(test: OpenTest | Hypothesis, alarm: Alarm, timeline: Timeline | None) -> Card:
+def alarm_card(
+    test: OpenTest | Hypothesis, alarm: Alarm, timeline: Timeline | None, anchor: str, address: str | None
+) -> Card:
     return Card(
         title=name(test),
-        anchor=f"alarm-{test.id}",
+        anchor=anchor,
+        details=pages_line(test.pages, address),
         badge=phrase("alarm"),
         tone="bad",
         subtitle=phrase(
@@ -196,12 +208,15 @@ def alarm_card(test: OpenTest | Hypothesis, alarm: Alarm, timeline: Timeline | N
     )
 
 
-def stalled_card(test: OpenTest, *, held: bool) -> Card:
+def stalled_card(test: OpenTest, anchor: str, address: str | None, *, held: bool) -> Card:
     unexplained = phrase(
         "It has not been measured. Check that `{step}` is running and data is arriving.", step=Step("run")
     )
     return Card(
         title=name(test),
+        anchor=anchor,
+        plot=test.timeline,
+        details=pages_line(test.pages, address),
         badge=phrase("held") if held else phrase("overdue"),
         tone="warning",
         subtitle=phrase("Its window ends on {day}", day=test.remeasure_on)
@@ -212,13 +227,23 @@ def stalled_card(test: OpenTest, *, held: bool) -> Card:
     )
 
 
-def decision_card(matter: Awaiting, number: int) -> Card:
+def decision_card(matter: Decision, number: int, address: str | None) -> Card:
     return Card(
-        title=phrase("Decision {number}", number=number),
+        title=name(matter.outcome) if matter.outcome else _about(matter),
+        anchor=f"decision-{number}",
         paragraphs=[matter.message],
+        details=pages_line(matter.pages, address),
         commands=list(filter(None, (matter.command, matter.alternative))),
         summary=matter.message,
     )
+
+
+def _about(matter: Decision) -> Phrase:
+    if matter.pages:
+        return phrase("A change on {pages}", pages=pages_named(matter.pages))
+    if matter.kind.endswith(("lesson", "lessons")):
+        return phrase("Lessons")
+    return phrase("Rules") if matter.kind == "widening" else phrase("Tests")
 
 
 def suggestion_card(suggestion: Suggestion) -> Card:

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 
 from tracker.learning.rules.models import PooledTest
 from tracker.phrases import Phrase, phrase
+from tracker.reports.letterhead import Letterhead
 from tracker.reports.models import Timeline
 from tracker.reports.traffic.models import Explanation
 
@@ -24,6 +25,7 @@ class ForestPlot:
     lift: float
     low: float
     high: float
+    metric: str
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,8 @@ class Document:
     notice: str | None
     opening: Sequence[Phrase]
     sections: Sequence[Section] = ()
-    footnote: str | None = None
+    glossary: Sequence[Phrase] = ()
+    letterhead: Letterhead | None = None
 
     @property
     def heading(self) -> Phrase:

@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 
-from tracker.days import Span
-from tracker.hypotheses.load import hypothesis_row, list_hypotheses
+from tracker.hypotheses.load import hypothesis_row
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.models import Hypothesis, StartedHypothesis, Status, open_alarms
-from tracker.learning.rules.history import list_rules
+from tracker.learning.rules.history import RuleChange, list_rules
+from tracker.learning.rules.models import Rule
 from tracker.phrases import Phrase, phrase
-from tracker.reports.build import outcomes_of, timeline_so_far
-from tracker.reports.cards import alarm_card, outcome_card, what_changed
+from tracker.reports.cards import alarm_card, outcome_card, rule_card, what_changed
 from tracker.reports.document import Card, Document, Section
 from tracker.reports.models import Outcome, Timeline
-from tracker.reports.outline import HOW_TO_READ, SIMULATED, with_site
-from tracker.reports.summary import name
+from tracker.reports.outcomes import outcomes_of, results_of, timeline_so_far
+from tracker.reports.outline import GLOSSARY, SIMULATED, Anchors, with_site
+from tracker.reports.wording import name
 from tracker.store.journal import Entry, entries
-from tracker.store.site import site_for
+from tracker.store.site import address_of, site_for
 from tracker.store.transaction import Transaction
 
 
@@ -25,54 +25,65 @@ from tracker.store.transaction import Transaction
 class HypothesisPage:
     hypothesis: Hypothesis
     outcomes: list[Outcome]
+    rules: list[Rule]
+    """Those that it teaches."""
     so_far: list[Timeline]
     """For each source that has data, and no result yet."""
     notes: list[Entry]
     site: str | None
+    address: str | None
     simulated: bool
 
 
 def build_page(tx: Transaction, hypothesis_id: int) -> HypothesisPage:
     hypothesis_row(tx, hypothesis_id)
-    hypotheses = list_hypotheses(tx)
-    hypothesis = next(test for test in hypotheses if test.id == hypothesis_id)
+    context = MeasureContext(tx)
+    hypothesis = next(test for test in context.hypotheses if test.id == hypothesis_id)
+    rules = list_rules(tx)
+    outcomes = outcomes_of(context, results_of([hypothesis]), context.hypotheses, rules, date.max)
     return HypothesisPage(
         hypothesis,
-        outcomes_of(tx, [hypothesis], hypotheses, list_rules(tx), Span(date.min, date.max)),
-        list(_so_far(tx, hypothesis)),
+        outcomes,
+        [rule for rule in rules if any(rule.id in outcome.rule_ids for outcome in outcomes)],
+        list(_so_far(context, hypothesis)),
         entries(
             tx,
             hypothesis=hypothesis_id,
             actions=["note", "live", "overridden", "amended", "voided", "kept", "superseded"],
         ),
         site_for(tx).host,
+        address_of(tx),
         tx.config.simulated_today is not None,
     )
 
 
-def _so_far(tx: Transaction, hypothesis: Hypothesis) -> Iterator[Timeline]:
+def _so_far(context: MeasureContext, hypothesis: Hypothesis) -> Iterator[Timeline]:
     if isinstance(hypothesis, StartedHypothesis) and not hypothesis.dropped:
-        context, measured = MeasureContext(tx), {result.frame.source for result in hypothesis.results}
+        measured = {result.frame.source for result in hypothesis.results}
         frames = (frame for frame in hypothesis.frames if frame.source not in measured)
         yield from filter(None, (timeline_so_far(context, hypothesis, frame) for frame in frames))
 
 
 def page_outline(page: HypothesisPage) -> Document:
-    test = page.hypothesis
-    cards = [outcome_card(each, f"outcome-{place}") for place, each in enumerate(page.outcomes, 1)]
+    test, anchor, rules = page.hypothesis, Anchors(), {rule.id: rule for rule in page.rules}
+    changed = what_changed(test, page.address)
+    cards = [outcome_card(each, anchor(test.id), page.address, rules) for each in page.outcomes]
     charts = {timeline.frame.source: timeline for timeline in page.so_far}
     for _, alarm in open_alarms([test]):
-        card = alarm_card(test, alarm, charts.pop(alarm.frame.source, None))
-        cards.append(replace(card, details=what_changed(test)))
-    pending = Card(title=name(test), paragraphs=[_state(test)], details=what_changed(test))
+        card = alarm_card(test, alarm, charts.pop(alarm.frame.source, None), anchor(test.id), None)
+        cards.append(replace(card, details=changed))
+    pending = Card(title=name(test), paragraphs=[_state(test)], details=changed)
     held = replace(pending, badge=phrase("held"), tone="warning")
     others = [
         replace(held, paragraphs=[hold.message], plot=charts.pop(hold.frame.source, None))
         for hold in test.holds
     ]
     others += [replace(pending, plot=timeline) for timeline in charts.values()]
-    cards += [replace(card, anchor=f"open-{place}") for place, card in enumerate(others, 1)]
+    cards += [replace(card, anchor=anchor(test.id)) for card in others]
     sections = [Section(phrase("Outcome"), "outcomes", cards=cards or [pending])]
+    if page.rules:
+        taught = [rule_card(RuleChange(rule, None), as_news=False) for rule in page.rules]
+        sections.append(Section(phrase("Rules"), "rules", cards=taught))
     if page.notes:
         notes = [
             Card(title=phrase("{who}, {day}", who=note.who, day=note.day), paragraphs=[note.message])
@@ -87,7 +98,7 @@ def page_outline(page: HypothesisPage) -> Document:
         notice=SIMULATED if page.simulated else None,
         opening=(),
         sections=sections,
-        footnote=HOW_TO_READ if page.outcomes else None,
+        glossary=GLOSSARY if page.outcomes else (),
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from enum import StrEnum
 
 from tracker.days import Span
 from tracker.hypotheses.models import Alarm, DatedFrame, Finding, Result, Status
@@ -14,6 +15,13 @@ from tracker.sources.search_events import SearchEvent
 from tracker.stats.curve import Curve
 
 HEALTH_DAYS = 56
+
+
+class Period(StrEnum):
+    WEEK = "week"
+    MONTH = "month"
+    DAYS = "days"
+    HISTORY = "history"
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,8 @@ class Outcome:
     recommendation: Finding
     left_out: Phrase | None
     """Why it counts toward neither the rules nor the totals."""
+    rule_ids: tuple[int, ...]
+    """The rules that it teaches."""
     curve: Curve | None
     search_updates: tuple[SearchEvent, ...]
 
@@ -78,12 +88,30 @@ class OpenTest:
     detectable_lift: float | None
     reason: Phrase | None
     """Why it is held, or what it waits for."""
+    measured_on: date | None = None
+    """The day of its result, if that came after the report's days."""
+    timeline: Timeline | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class AlarmedTest(OpenTest):
     alarm: Alarm
-    timeline: Timeline | None
+
+
+@dataclass(frozen=True)
+class PlannedTest:
+    id: int
+    pages: tuple[str, ...]
+    change: str
+    added_on: date
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision(Awaiting):
+    """One about a lesson or a rule has no ``pages``."""
+
+    pages: tuple[str, ...] = ()
+    outcome: Outcome | None = None
 
 
 @dataclass(frozen=True)
@@ -99,7 +127,7 @@ class DataHealth:
 class Agenda:
     """What can be known only on the day. A scheduled weekly report keeps it."""
 
-    decisions: tuple[Awaiting, ...] = ()
+    decisions: tuple[Decision, ...] = ()
     suggestions: tuple[Suggestion, ...] = ()
     health: tuple[DataHealth, ...] = ()
 
@@ -113,20 +141,27 @@ class Standing(Agenda):
     overdue: tuple[OpenTest, ...] = ()
     running: tuple[OpenTest, ...] = ()
     """Soonest first, with those whose closed window waits out the source's usual lag."""
+    planned: tuple[PlannedTest, ...] = ()
     traffic: Explanation | None = None
-    """The last seven days that had data."""
+    """For a week, the last seven days that had data."""
     falls: tuple[Fall, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Report(Standing):
     site: str | None
+    address: str | None
+    """Where the site's pages are, for links to them."""
     first_day: date
     last_day: date
+    period: Period
     whole_history: bool
+    client: bool = False
     simulated: bool
     summary: tuple[Phrase, ...] = ()
     outcomes: tuple[Outcome, ...]
+    older_outcomes: tuple[Outcome, ...]
+    """Measured in these days, but recorded long after their windows had closed."""
     totals: tuple[Total, ...]
     rules: tuple[RuleChange, ...]
 
@@ -141,6 +176,6 @@ class Report(Standing):
     @property
     def empty(self) -> bool:
         """No test began or ended, no rule changed, and nothing needs a person."""
-        begun = any(test.added_on in self.days for test in self.running)
+        begun = any(test.added_on in self.days or self.period != Period.WEEK for test in self.running)
         trouble = self.alarms or self.held or self.overdue or self.decisions or self.ailing
-        return not (self.outcomes or self.rules or begun or trouble)
+        return not (self.outcomes or self.older_outcomes or self.rules or begun or self.planned or trouble)

@@ -16,11 +16,13 @@ from tracker.hypotheses.what_moved import outcome_with_rank
 from tracker.hypotheses.wording import ALARM_ADVICE
 from tracker.next_steps import Step
 from tracker.phrases import Phrase, counted, phrase
+from tracker.reports.client import reworded
 from tracker.reports.document import Card, Document, Section
+from tracker.reports.outcomes import is_back_filled
 from tracker.reports.outline import SIMULATED, with_site
-from tracker.reports.summary import name
 from tracker.reports.traffic.falls import FELL, fall_in
 from tracker.reports.translate import Language
+from tracker.reports.wording import name
 from tracker.sources.secrets import read_secret
 from tracker.store.journal import Entry
 from tracker.store.series import source_rows
@@ -58,7 +60,9 @@ def digest(document: Document, say: Language) -> Notification:
     return Notification(say(document.heading), "\n\n".join(parts), say)
 
 
-def alert(tx: Transaction, news: Sequence[Entry], say: Language) -> Notification | None:
+def alert(
+    tx: Transaction, news: Sequence[Entry], say: Language, *, client: bool = False
+) -> Notification | None:
     """One message for all the news. None if it is no longer true, as when a source has recovered."""
     ids = {entry.hypothesis for entry in news if entry.hypothesis}
     tests = {test.id: test for test in list_hypotheses(tx, ids)}
@@ -68,11 +72,12 @@ def alert(tx: Transaction, news: Sequence[Entry], say: Language) -> Notification
         if entry.action not in (FELL, PAGE_TROUBLE)
     )
     counts = [(tests[number], source) for number, source in subjects if number]
+    counts.sort(key=lambda count: any(is_back_filled(count[0], result) for result in count[0].results))
     alarmed = [tests[entry.hypothesis] for entry in news if entry.hypothesis and entry.action == "alarm"]
     lines = [
         *(_alarm(test, alarm) for test, alarm in open_alarms(alarmed)),
         *still_in_trouble(tx, news),
-        *_failures(tx, [source for number, source in subjects if not number]),
+        *_failures(tx, [source for number, source in subjects if not (number or client)]),
         *(fall_in(entry).message for entry in news if entry.action == FELL),
         *(line for test, source in counts for line in _holds(test, source)),
         *(line for test, source in counts for line in _verdicts(test, source)),
@@ -82,7 +87,7 @@ def alert(tx: Transaction, news: Sequence[Entry], say: Language) -> Notification
     title = with_site(phrase("News of your SEO tests"), site_for(tx).host)
     if tx.config.simulated_today:
         title = phrase("{line} ({notice})", line=title, notice=SIMULATED)
-    return Notification(say(title), _bullets(lines, _LINES_AN_ALERT, say), say)
+    return Notification(say(title), _bullets(reworded(lines) if client else lines, _LINES_AN_ALERT, say), say)
 
 
 def _alarm(test: Hypothesis, alarm: Alarm) -> Phrase:
@@ -112,6 +117,8 @@ def _verdicts(test: Hypothesis, source: str) -> Iterator[Phrase]:
             named = name(test)
             if test.other_frames:
                 named = phrase("{name} ({source})", name=named, source=source)
+            if is_back_filled(test, result):
+                named = phrase("{name}, made on {day}", name=named, day=test.changed_on)
             line = _labelled(named, outcome_with_rank(result))
             if result.spoiled_by:
                 line = phrase("{lift}; not counted: {reason}", lift=line, reason=result.spoiled_by)
@@ -152,7 +159,7 @@ def send(destination: Destination, message: Notification) -> DeliveryError | Non
     if service is None:
         raise DeliveryError("its address is not a valid Apprise URL. docs/reports.md has examples.")
     service.overflow_mode = OverflowMode.TRUNCATE  # A split message that failed half-way would be repeated.
-    body, file = _fitted(service, message), None
+    body, file = _fitted(service, message, destination.client), None
     if message.attachment and service.attachment_support:
         name, text = message.attachment
         file = AttachMemory(text.encode(), name, "text/html")  # type: ignore[no-untyped-call]
@@ -162,7 +169,7 @@ def send(destination: Destination, message: Notification) -> DeliveryError | Non
     return _notify(service, "", "", file) if is_chat and file else None
 
 
-def _fitted(service: "NotifyBase", message: Notification) -> str:
+def _fitted(service: "NotifyBase", message: Notification, for_client: bool) -> str:
     """As many whole lines as the service takes once they are in its markup, and a mark if that is not all."""
     from apprise import NotifyFormat
     from apprise.conversion import convert_between
@@ -174,7 +181,8 @@ def _fitted(service: "NotifyBase", message: Notification) -> str:
         return bool(len(marked_up) + _TITLE_MARKUP <= service.body_maxlen)
 
     lines = _CALL_TO_ALL.sub("@\u200b", message.body).split("\n")
-    mark = message.language(phrase("… Cut to fit. `{step}` has the rest.", step=Step("report")))
+    cut = phrase("… Cut to fit. `{step}` has the rest.", step=Step("report"))
+    mark = message.language(reworded(cut) if for_client else cut)
     shorter = ("\n".join([*lines[:kept], mark]) for kept in range(len(lines) - 1, 0, -1))
     return next(filter(fits, chain(["\n".join(lines)], shorter)), mark)
 

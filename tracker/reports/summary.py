@@ -1,16 +1,19 @@
 """The few plain sentences that a report opens with: what worked, what did not, and what needs a decision."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import reduce
 
-from tracker.hypotheses.models import Hypothesis, Verdict
-from tracker.hypotheses.what_moved import CLEAR, joined, rank_verdict
-from tracker.hypotheses.wording import metric_name, percent, some, subject
+from tracker.days import Span
+from tracker.hypotheses.live.noticed import FIELD_NAMES
+from tracker.hypotheses.models import Verdict
+from tracker.hypotheses.what_moved import CLEAR, rank_verdict
+from tracker.hypotheses.wording import pages_named, some, verdict_name
 from tracker.learning.review import HARMFUL_CHANGE
 from tracker.learning.rules.models import RuleStatus
 from tracker.next_steps import Step
 from tracker.phrases import Phrase, counted, headed, phrase
-from tracker.reports.models import AlarmedTest, OpenTest, Outcome, Report
+from tracker.reports.models import AlarmedTest, Decision, OpenTest, Outcome, Report
+from tracker.reports.wording import counted_in, moved_by, name
 
 _NAMED = 3
 _ONE_FLUKE_IN = 20  # What a 95% interval allows.
@@ -27,21 +30,22 @@ def summarise(report: Report) -> Iterator[Phrase]:
     if report.outcomes:
         yield from _verdicts(report.outcomes)
         yield from _totals(report)
-    else:
+    elif not report.older_outcomes:
         yield _no_outcomes(report.running)
+    if report.older_outcomes:
+        yield _older(report.older_outcomes)
     yield from _confirmed_rules(report)
     if needs := list(_needs(report)):
-        yield _listed(phrase("Needs a decision"), reduce(joined, needs))
+        yield from (headed(phrase("Needs a decision"), need) for need in needs)
     elif report.outcomes and not (report.overdue or report.ailing or report.falls):
         yield phrase("Nothing needs a decision.")
     if report.overdue:
         yield counted("{n} test is overdue.", "{n} tests are overdue.", len(report.overdue))
+    if report.planned:
+        yield _listed(phrase("Planned, and not started"), some(list(map(name, report.planned))))
     if report.ailing:
-        yield _listed(phrase("The data needs attention"), [health.source for health in report.ailing])
-
-
-def name(test: Outcome | OpenTest | Hypothesis) -> Phrase:
-    return phrase("#{id} {subject}", id=test.id, subject=subject(test.pages, test.change))
+        sources = [phrase("{source}", source=health.source) for health in report.ailing]
+        yield _listed(phrase("The data needs attention"), sources)
 
 
 def _verdicts(outcomes: Sequence[Outcome]) -> Iterator[Phrase]:
@@ -54,7 +58,7 @@ def _verdicts(outcomes: Sequence[Outcome]) -> Iterator[Phrase]:
     for verdict, lead_in in _DECIDED.items():
         if found := [
             _with_lift(outcome, lift, several_sources)
-            for outcome in having(verdict)
+            for outcome in _largest_first(having(verdict))
             if (lift := outcome.result.lift) is not None
         ]:
             yield _listed(lead_in, some(found))
@@ -94,8 +98,7 @@ def _listed(lead_in: Phrase, items: object) -> Phrase:
 
 def _with_lift(outcome: Outcome, lift: float, name_source: bool) -> Phrase:
     result = outcome.result
-    metric = counted_in(result.frame.metric, result.frame.source if name_source else None)
-    detail = phrase("{metric} {lift}", metric=metric, lift=percent(lift))
+    detail = moved_by(lift, result.frame, name_source)
     if result.unconfirmed:
         detail = phrase("{line}; the amounts are not confirmed", line=detail)
     elif outcome.left_out:
@@ -104,15 +107,26 @@ def _with_lift(outcome: Outcome, lift: float, name_source: bool) -> Phrase:
 
 
 def _with_loss(test: AlarmedTest) -> Phrase:
-    detail = phrase(
-        "{metric} {lift}", metric=metric_name(test.alarm.frame.metric), lift=percent(test.alarm.lift)
+    return phrase("{name} ({detail})", name=name(test), detail=moved_by(test.alarm.lift, test.alarm.frame))
+
+
+def _older(outcomes: Sequence[Outcome]) -> Phrase:
+    days = sorted(outcome.changed_on for outcome in outcomes)
+    tally = Counter(outcome.result.verdict for outcome in outcomes)
+    return headed(
+        phrase("Older changes, measured only now"),
+        counted(
+            "{n} result of a change made {days} ({verdicts}).",
+            "{n} results of changes made {days} ({verdicts}).",
+            len(outcomes),
+            days=Span(days[0], days[-1]),
+            verdicts=[
+                phrase("{label}: {text}", label=verdict_name(verdict), text=tally[verdict])
+                for verdict in Verdict
+                if tally[verdict]
+            ],
+        ),
     )
-    return phrase("{name} ({detail})", name=name(test), detail=detail)
-
-
-def counted_in(metric: str, source: str | None) -> str:
-    named = metric_name(metric)
-    return phrase("{metric} in {source}", metric=named, source=source) if source else named
 
 
 def _totals(report: Report) -> Iterator[Phrase]:
@@ -121,7 +135,8 @@ def _totals(report: Report) -> Iterator[Phrase]:
         if total.tests == 1:
             continue
         line = phrase(
-            "{metric} {gained:+,.0f} over {tests}, winners and losers alike, give or take {margin:,.0f}.",
+            "{metric} {gained:+,.0f} over {tests}, winners and losers alike, give or take {margin:,.0f}. "
+            "That margin is a rough guide, and is not calibrated.",
             tests=counted("{n} test", "{n} tests", total.tests),
             metric=counted_in(total.metric, total.source if several_sources else None),
             gained=total.gained,
@@ -131,7 +146,13 @@ def _totals(report: Report) -> Iterator[Phrase]:
             line = phrase(
                 "{total} Site-wide tests ({tests}) are left out, or pages would count twice.",
                 total=line,
-                tests=some([f"#{test}" for test in total.left_out]),
+                tests=some(
+                    list(
+                        {
+                            each.id: name(each) for each in report.outcomes if each.id in total.left_out
+                        }.values()
+                    )
+                ),
             )
         yield headed(phrase("In total"), line)
 
@@ -151,14 +172,51 @@ def _confirmed_rules(report: Report) -> list[Phrase]:
 
 
 def _needs(report: Report) -> Iterator[Phrase]:
-    reverts = [f"#{matter.ids[0]}" for matter in report.decisions if matter.kind == HARMFUL_CHANGE]
-    if tests := [*_numbers(report.alarms), *reverts]:
-        yield phrase("whether to revert {tests}", tests=some(tests))
-    if report.held:
-        yield phrase("whether to trust the data of {tests}", tests=some(_numbers(report.held)))
-    if others := len(report.decisions) - len(reverts):
-        yield counted("{n} matter in `{step}`", "{n} matters in `{step}`", others, step=Step("review"))
+    """Each names its pages, and what happened to them."""
+    judged = [(matter.kind, matter.outcome) for matter in report.decisions if matter.outcome]
+    harms = _largest_first([outcome for kind, outcome in judged if kind == HARMFUL_CHANGE])
+    if reverts := [*map(_with_loss, report.alarms), *map(_with_finding, harms)]:
+        yield phrase("whether to revert {tests}.", tests=some(reverts))
+    yield from map(_doubted, report.held[:_NAMED])
+    if (more := len(report.held) - _NAMED) > 0:
+        yield phrase(
+            "whether to trust the data of {tests}.", tests=counted("{n} more test", "{n} more tests", more)
+        )
+    if money := [_with_finding(outcome) for kind, outcome in judged if kind != HARMFUL_CHANGE]:
+        yield phrase("whether to trust the amounts of {tests}.", tests=some(money))
+    numbered = list(enumerate(report.decisions, 1))
+    if noticed := [_noticed(matter, number) for number, matter in numbered if matter.edits]:
+        yield phrase(
+            "whether to measure what changed with no test on record: {changes}.", changes=some(noticed)
+        )
+    if others := sum(not (matter.outcome or matter.edits) for matter in report.decisions):
+        matters = counted("{n} matter in `{step}`", "{n} matters in `{step}`", others, step=Step("review"))
+        yield phrase("{items}.", items=matters)
 
 
-def _numbers(tests: Sequence[OpenTest]) -> list[str]:
-    return list(dict.fromkeys(f"#{test.id}" for test in tests))
+def _with_finding(outcome: Outcome) -> Phrase:
+    """By its rank, where only that gave an answer."""
+    result, rank = outcome.result, outcome.result.rank_beside
+    if rank and rank.verdict in CLEAR and result.verdict not in CLEAR:
+        detail = rank_verdict(rank)
+    else:
+        detail = moved_by(result.lift or 0, result.frame)
+    if result.verdict not in CLEAR and not (rank and rank.verdict in CLEAR):
+        detail = phrase("{first}; {rest}", first=detail, rest=verdict_name(result.verdict))
+    return phrase("{name} ({detail})", name=name(outcome), detail=detail)
+
+
+def _doubted(test: OpenTest) -> Phrase:
+    seen = test.reason and test.reason.values.get("zero", test.reason)
+    return phrase("whether to trust the data of {test}: {seen}", test=name(test), seen=seen)
+
+
+def _noticed(matter: Decision, number: int) -> Phrase:
+    fields = dict.fromkeys(FIELD_NAMES.get(edit.field, edit.field) for edit in matter.edits)
+    return phrase(
+        "{field} on {pages}", field=list(fields), pages=pages_named(matter.pages), link=f"#decision-{number}"
+    )
+
+
+def _largest_first(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    return sorted(outcomes, key=lambda outcome: -abs(outcome.result.gained or 0))

@@ -1,5 +1,6 @@
 """Phrases in the reader's language, with that language's dates and numbers."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
 from functools import cache
@@ -8,21 +9,40 @@ from importlib.resources import files
 from io import BytesIO
 from itertools import groupby
 from string import Formatter
+from typing import Any, Self
 
 from babel import Locale
 from babel.dates import format_date
 from babel.numbers import get_decimal_symbol, get_group_symbol
 
 from tracker.days import Span
-from tracker.hypotheses.wording import metric_name
 from tracker.phrases import Numeral, Phrase
+from tracker.reports.terms import term
 from tracker.text import printable
 
 SOURCE_LANGUAGE = "en"
 
+_SENTENCE_BREAK = re.compile(r"(?<=[.?…]) (?=[A-ZА-Я{`])|(?<=}) (?=[A-ZА-Я])")
+_INTERNAL = re.compile(r"`|\{ids?\}")
+
 
 class Code(str):
     """A piece of a sentence that is to be typed, such as a command."""
+
+
+class Link(str):
+    """The text of a phrase that has the value ``link``: an address, or ``#`` and a card's anchor."""
+
+    target: str
+
+
+class Abridged(Phrase):
+    """In any language, it lacks the sentences that name a command, or a test or a rule by its number."""
+
+    def __new__(cls, template: str, plural: str | None, values: dict[str, Any]) -> Self:
+        self = super().__new__(cls, _abridged(template), plural and _abridged(plural), values)
+        self.template, self.plural = template, plural
+        return self
 
 
 class Language:
@@ -40,9 +60,10 @@ class Language:
         return "".join(f"`{piece}`" if isinstance(piece, Code) else piece for piece in self.pieces(text))
 
     def pieces(self, text: str) -> Iterator[str]:
-        """Prose and code in turn. Only a template makes code, so users' text is always prose."""
-        for is_code, run in groupby(self._value(text), key=lambda piece: isinstance(piece, Code)):
-            yield (Code if is_code else str)(printable("".join(run)))
+        """Prose, code and links in turn. Only a phrase makes those, so users' text is always prose."""
+        for is_marked, run in groupby(self._value(text), key=lambda piece: isinstance(piece, Code | Link)):
+            pieces = list(run)
+            yield from pieces if is_marked else [printable("".join(pieces))]
 
     def figure(self, english: str) -> str:
         return english.translate(self._separators)
@@ -55,18 +76,23 @@ class Language:
             template = self._catalogue.ngettext(text.template, text.plural, text.values["n"])
         else:
             template = self._catalogue.gettext(text.template)
+        if isinstance(text, Abridged):
+            template = _abridged(template)
         for place, part in enumerate(template.split("`")):
             if place % 2:
-                yield Code(part.format_map(text.values))
+                yield Code(printable(part.format_map(text.values)))
                 continue
             for literal, name, spec, _ in Formatter().parse(part):
                 yield literal
                 if name:
-                    value = text.values[name]
-                    yield from self._value(metric_name(value) if name == "metric" else value, spec or "")
+                    yield from self._value(_named(name, text.values[name]), spec or "")
 
     def _value(self, value: object, spec: str = "") -> Iterator[str]:
         match value:
+            case Phrase(values={"link": str(target)}):
+                link = Link(printable("".join(self._phrase(value))))
+                link.target = target
+                yield link
             case Phrase():
                 yield from self._phrase(value)
             case list():
@@ -90,6 +116,17 @@ class Language:
         if first.month != last.month:
             return f"{self.day(first, 'd MMM')} – {self.day(last)}"
         return f"{first.day}–{self.day(last)}"
+
+
+def _named(placeholder: str, value: object) -> object:
+    if isinstance(value, list):
+        return [_named(placeholder, item) for item in value]
+    return term(placeholder, value) if type(value) is str else value
+
+
+@cache
+def _abridged(template: str) -> str:
+    return " ".join(each for each in _SENTENCE_BREAK.split(template) if not _INTERNAL.search(each))
 
 
 @cache

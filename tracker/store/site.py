@@ -17,6 +17,12 @@ def site_for(tx: Transaction, addresses: Iterable[str] = ()) -> Site:
     return Site(host, tx.config.ignored_parameters)
 
 
+def address_of(tx: Transaction) -> str | None:
+    """Where the site's pages are served, as far as that is known."""
+    host = site_for(tx).host
+    return tx.config.site or (host and f"https://{host}")
+
+
 def adopt_site(tx: Transaction, addresses: Iterable[str]) -> Site:
     """As ``site_for``, and store the host: the keys about to be written depend on it."""
     site = site_for(tx, addresses)

@@ -46,7 +46,7 @@ def test_a_clear_loss_is_told_everywhere_and_once_and_still_teaches_when_reverte
         assert "● clicks" in tracker("show 1").out
         assert "whether to revert #1" in tracker("report").out
         for command in ("report --format html", "show 1 --html"):
-            assert 'aria-labelledby="alarm-1-picture"' in tracker(command).out
+            assert 'aria-labelledby="test-1-picture"' in tracker(command).out
         assert "stay fixed" in tracker.error("extend 1 --window 60d")
         assert "Use `tracker revert 1`" in tracker.error("cancel 1")
 

@@ -72,6 +72,8 @@ def _to_text(document: Document, say: Language) -> str:
 
 
 def _lines(document: Document, say: Language) -> Iterator[str]:
+    if document.letterhead and document.letterhead.name:
+        yield say(document.letterhead.name)
     if not document.sections:
         yield from (say(document.heading), " ".join(map(say, document.opening)))
         return

@@ -1,19 +1,20 @@
 """A document as one HTML file that needs no network and no script."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass
 from functools import partial
 
 from markupsafe import Markup
 
 from tracker.hypotheses.wording import metric_name
+from tracker.metrics import LOWER_IS_BETTER
 from tracker.phrases import Phrase, phrase
-from tracker.reports.document import Document, ForestPlot
+from tracker.reports.document import Card, Document, ForestPlot, Section
 from tracker.reports.models import Timeline
-from tracker.reports.outline import CAVEATS, RECOMMENDATION
+from tracker.reports.outline import CAVEATS, HOW_TO_READ, RECOMMENDATION
 from tracker.reports.render.charts import forest, timeline, traffic
 from tracker.reports.traffic.models import Explanation
-from tracker.reports.translate import Code, Language
+from tracker.reports.translate import Code, Language, Link
 
 
 @dataclass(frozen=True)
@@ -35,32 +36,43 @@ def to_html(document: Document, language: Language) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {
-        "say": partial(_marked_up, language),
-        "plain": language,
-        "headed": partial(_headed, language),
-    }
+    parts: list[Section | Card] = [
+        *document.sections,
+        *(card for section in document.sections for card in section.cards),
+    ]
+    say = partial(_marked_up, language, {f"#{part.anchor}" for part in parts})
+    environment.filters |= {"say": say, "plain": language, "headed": partial(_headed, say)}
     return environment.get_template("report.html").render(
         document=document,
         language=language.code,
         draw=partial(_picture, language),
-        words={"caveats": CAVEATS, "recommendation": RECOMMENDATION, "contents": phrase("Contents")},
+        words={
+            "glossary": HOW_TO_READ,
+            "caveats": CAVEATS,
+            "recommendation": RECOMMENDATION,
+            "contents": phrase("Contents"),
+        },
     )
 
 
-def _marked_up(language: Language, text: str) -> Markup:
-    return Markup().join(
-        Markup("<code>{}</code>").format(piece) if isinstance(piece, Code) else piece
-        for piece in language.pieces(text)
-    )
+def _marked_up(language: Language, anchors: Set[str], text: str, own: str | None = None) -> Markup:
+    """A link is left out if its card is not on the page, or is its ``own``."""
+
+    def marked(piece: str) -> str:
+        if isinstance(piece, Code):
+            return Markup("<code>{}</code>").format(piece)
+        target = piece.target if isinstance(piece, Link) else ""
+        if target != f"#{own}" and (target in anchors or target.startswith(("https://", "http://"))):
+            return Markup('<a href="{}">{}</a>').format(target, piece)
+        return piece
+
+    return Markup().join(map(marked, language.pieces(text)))
 
 
-def _headed(language: Language, sentence: str) -> Markup:
+def _headed(say: Callable[[str], Markup], sentence: str) -> Markup:
     if not isinstance(sentence, Phrase) or "lead_in" not in sentence.values:
-        return _marked_up(language, sentence)
-    return Markup("<b>{}:</b> {}").format(
-        language(sentence.values["lead_in"]), _marked_up(language, sentence.values["text"])
-    )
+        return say(sentence)
+    return Markup("<b>{}:</b> {}").format(say(sentence.values["lead_in"]), say(sentence.values["text"]))
 
 
 def _picture(language: Language, plot: Timeline | ForestPlot | Explanation, name: str) -> Picture:
@@ -69,17 +81,23 @@ def _picture(language: Language, plot: Timeline | ForestPlot | Explanation, name
         return Picture(Markup(traffic(plot, language, name)), title, list(_traffic_keys(plot)))
     if isinstance(plot, Timeline):
         title = phrase("Day by day: {metric}", metric=metric_name(plot.frame.metric))
+        if plot.frame.metric in LOWER_IS_BETTER:
+            title = phrase("{title} (higher up is better)", title=title)
         return Picture(Markup(timeline(plot, language, name)), title, list(_timeline_keys(plot)))
     keys = [
         ("test", phrase("a test and its 95% interval")),
         ("pooled", phrase("all together, allowing for differences between pages")),
     ]
-    return Picture(Markup(forest(plot, language, name)), phrase("The lift in each test"), keys)
+    title = phrase("The lift in each test")
+    if plot.metric in LOWER_IS_BETTER:
+        title = phrase("{title} (further left is better)", title=title)
+    return Picture(Markup(forest(plot, language, name)), title, keys)
 
 
 def _timeline_keys(plot: Timeline) -> Iterator[tuple[str, Phrase]]:
     yield "actual", phrase("actual")
-    yield "expected", phrase("expected without the change, and its range")
+    if any(value is not None for value in plot.curve.expected):
+        yield "expected", phrase("expected without the change, and its range")
     if any(value is not None for value in plot.curve.year_ago):
         yield "year-ago", phrase("a year earlier")
     yield "window", phrase("the window")

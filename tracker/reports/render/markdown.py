@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from tracker.reports.document import Card, Document, Section, Table
-from tracker.reports.outline import CAVEATS, RECOMMENDATION
+from tracker.reports.outline import CAVEATS, HOW_TO_READ, RECOMMENDATION
 from tracker.reports.render.terminal_chart import traffic_chart
 from tracker.reports.traffic.models import Explanation
 from tracker.reports.translate import Code, Language
@@ -20,12 +20,14 @@ def to_markdown(document: Document, language: Language) -> str:
         return "".join(map(_piece, language.pieces(text)))
 
     title = f"# {write(document.heading)}"
+    if document.letterhead and document.letterhead.name:
+        title = f"{title}\n\n**{write(document.letterhead.name)}**\n"
     if not document.sections:
         return f"{title}\n{' '.join(map(write, document.opening))}\n"
-    blocks = [title, _bullets(map(write, document.opening))]
+    blocks = [title.rstrip(), _bullets(map(write, document.opening))]
     blocks += [block for section in document.sections for block in _section(section, write, language)]
-    if document.footnote:
-        blocks += ["---", write(document.footnote)]
+    if document.glossary:
+        blocks += [f"## {write(HOW_TO_READ)}", _bullets(map(write, document.glossary))]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
