@@ -5,6 +5,7 @@ from pathlib import Path
 from mcp import Client, StdioServerParameters
 
 from tests.support.agents import JOURNAL, LESSONS
+from tests.support.site import FakeSite
 from tests.support.site_with_queries import site_with_queries
 from tracker import Tracker
 from tracker.agents.mcp_server import build_server
@@ -47,9 +48,12 @@ def test_the_tools_offer_no_way_to_accept_resolve_or_override():
     tools = session(lambda client: client.list_tools()).tools
 
     names = {tool.name for tool in tools}
-    assert names == {*"brief check suggest add show rules explain queries attempt propose_lesson".split()}  # noqa: SIM905
+    loop = "list plan split add start cancel note show check suggest rules explain queries"
+    assert names == {*loop.split(), "brief", "attempt", "propose_lesson"}
     parameters = {name for tool in tools for name in tool.input_schema["properties"]}
-    assert parameters.isdisjoint({"accept", "resolve", "override", "by", "author", "accepted_by", "config"})
+    assert parameters.isdisjoint(
+        {"accept", "resolve", "override", "by", "author", "accepted_by", "config", "out"}
+    )
 
 
 def test_looking_at_an_empty_folder_leaves_it_empty(folder):
@@ -66,6 +70,28 @@ def test_a_change_added_by_an_agent_is_the_one_that_the_command_shows(tracker):
     assert (added["author"], added["window_days"]) == ("agent", 14)
     assert call("show", id=added["id"]) == tracker.json("show 1")
     assert not call("check", page="/a", change="h1")["allowed"]
+
+
+def test_an_agent_takes_a_test_from_its_plan_to_its_end(tracker, clock):
+    tracker("import", FakeSite(days=90).write())
+    assert call("plan", page="/blog/p0", window="4w") == tracker.json("plan --page /blog/p0 --window 4w")
+    groups = call("split", section="/blog", seed=3)
+    assert groups == tracker.json("split /blog --seed 3")
+
+    planned = call("add", page=groups["test"], control=groups["control"], change="title", planned=True)
+    assert planned["controls"] == groups["control"]
+    assert call("start", id=1, on="2026-03-01")["changed_on"] == "2026-03-01"
+    call("note", id=1, text="Shipped late")
+    assert call("list", status="running")["hypotheses"] == tracker.json("list")
+    assert call("cancel", id=1, why="Rolled back")["status"] == "cancelled"
+
+    assert {each["who"] for each in tracker.json("journal 1") if each["action"] in ("note", "cancelled")} == {
+        "agent"
+    }
+    assert "only one that is planned" in refusal("start", id=1)
+    assert "is not a status" in refusal("list", status="done")
+    assert "seed" in refusal("split", section="/blog", seed=-1)
+    assert call("suggest", limit=1, change="h1")["suggestions"][0]["change"] == "h1"
 
 
 def test_an_agent_a_program_and_the_command_hear_the_same_of_a_migration(tracker):

@@ -1,65 +1,135 @@
-"""How much of the best possible lift is earned by following `suggest`.
+"""How much of the best possible lift a site earns by typing every command that `suggest` gives.
 
-python -m tests.benchmarks.suggestions [--runs 200] PANEL.csv.gz ...
+    python -m tests.benchmarks.suggestions [--runs 10] PANEL.csv.gz ...
+
+A panel has the columns date, page and clicks; an absent row is zero. docs/suggestions.md has the method.
 """
 
 import argparse
+import contextlib
+import io
+import json
+import shlex
+from datetime import timedelta
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, stdev
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from tests.benchmarks.learning import read_panel
-from tests.support.learning import LIFT, WINDOW, Lab
-from tracker import Panel
-from tracker.hypotheses.models import Verdict
-from tracker.learning.rules.inference import infer_rules
-from tracker.learning.suggest.candidates import find_candidates
-from tracker.learning.suggest.constraints import KnownTest, Situation
-from tracker.learning.suggest.explain import best_tests
+from tracker.app.project import Project
+from tracker.app.transactions import reading
+from tracker.cli import main as run_command
+from tracker.hypotheses.load import list_hypotheses
+from tracker.learning.recommendation import REVERT, recommendations
+from tracker.learning.rules.history import list_rules
 from tracker.learning.suggest.next_tests import EXPLORED_KINDS
 
-BATCHES, BATCH = 12, 5
+LIFT = 0.2
+SECTIONS = "abc"
+HISTORY, STEP, BATCHES = 182, 28, 12
+LEAST_DAILY = 3
 
 
-def follow_suggestions(lab, rng, days):
-    """The lift earned by a batch of suggestions on each day, as a share of what helpful ones would earn."""
-    helpful, harmful = rng.permutation(EXPLORED_KINDS)[:2].tolist()
-    truth = {helpful: LIFT, harmful: -LIFT}
-    evidence, known, failed = [], [], set()
+def tracker(*words):
+    with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()) as err:
+        status = run_command([*map(str, words), "--json"])
+    assert status == 0, (words, err.getvalue())
+    return json.loads(out.getvalue())
 
-    def failed_before(page, change, tag):
-        return (page, change) in failed
 
-    for day in days:
-        today = lab.date(day)
-        situation = Situation(
-            today, today, EXPLORED_KINDS, "panel", "clicks", WINDOW, tuple(known), failed_before
+class Site:
+    """A panel, dealt into three sections. A change acts from the next day until it is reverted."""
+
+    def __init__(self, panel, rng):
+        helpful, harmful = rng.permutation(EXPLORED_KINDS)[:2].tolist()
+        self.truth = {helpful: LIFT, harmful: -LIFT}
+        self.panel, self.rng = panel, rng
+        self.row_of = {f"/{SECTIONS[row % len(SECTIONS)]}/{row}": row for row in range(len(panel.pages))}
+        self.has = {kind: np.zeros(len(panel.pages), bool) for kind in self.truth}
+
+    @property
+    def lifts(self):
+        return np.prod([1 + self.truth[kind] * has for kind, has in self.has.items()], axis=0) - 1
+
+    def set(self, pages, change, *, made):
+        if change in self.has:
+            self.has[change][[self.row_of[page] for page in pages]] = made
+
+    def live(self, first, end):
+        """Bring in those days, and move the clock to the day after them."""
+        counts, lifts = self.panel.values[:, first:end], self.lifts[:, None]
+        gained = self.rng.poisson(counts * np.maximum(lifts, 0))
+        clicks = counts + gained - self.rng.binomial(counts.astype(int), np.maximum(-lifts, 0))
+        days = [self.panel.start + timedelta(day) for day in range(first, end + 1)]
+        rows = (
+            f"{day},{page},{count:.0f}\n"
+            for page, row in self.row_of.items()
+            for day, count in zip(days, clicks[row], strict=False)
         )
-        candidates = find_candidates(Panel(lab.pages, lab.start, lab.values[:, :day]), today, WINDOW)
-        for each in best_tests(candidates, infer_rules(evidence, today), situation, BATCH):
-            lift = truth.get(each.change, 0)
-            effect = lab.effect(each.pages, day, lift)
-            verdict = Verdict.of(effect.low, effect.high, "clicks")
-            if verdict in (Verdict.WORSENED, Verdict.NO_EFFECT):
-                failed.update((page, each.change) for page in each.pages)
-            evidence.append(lab.evidence(len(evidence) + 1, each.pages, day, lift, each.change))
-            known.append(
-                KnownTest(each.change, each.section, each.pages, today, won=verdict == Verdict.IMPROVED)
-            )
-    return sum(truth.get(test.change, 0) for test in evidence) / (LIFT * BATCH * len(days))
+        Path("days.csv").write_text("date,page,clicks\n" + "".join(rows))
+        Path("config.toml").write_text(f"simulated_today = {days[-1]}")
+        tracker("import", "days.csv")
+
+
+def to_revert():
+    with reading(Project.open()) as tx:
+        tests = list_hypotheses(tx)
+        advised = recommendations(tests, list_rules(tx), tx.today)
+    return [test for test in tests if getattr(advised.get((test.id, "import")), "code", None) == REVERT]
+
+
+def follow_suggestions(panel, rng, start, batches=BATCHES):
+    """In an empty folder. Each figure is a share of what the helpful change would give in that place."""
+    site, reached, made = Site(panel, rng), [], []
+    usual = panel.values[:, start : start + batches * STEP].mean(axis=1)
+    site.live(start - HISTORY, start)
+    for day in range(start, start + batches * STEP, STEP):
+        for each in tracker("suggest"):
+            tracker(*shlex.split(each["command"])[1:])
+            site.set(each["pages"], each["change"], made=True)
+            made.append(site.truth.get(each["change"], 0))
+        reached.append(np.average(site.lifts, weights=usual))
+        site.live(day, day + STEP)
+        tracker("measure")
+        for test in to_revert():
+            tracker("revert", test.id)
+            site.set(test.pages, test.change, made=False)
+    return {
+        "the site's lift at the end": np.average(site.lifts, weights=usual) / LIFT,
+        "the same, averaged over the run": fmean(reached) / LIFT,
+        "the lift of the average suggestion": fmean(made) / LIFT,
+    }
+
+
+def starts(panel):
+    """The days on which a run can begin: the panel has no gap, and enough pages with traffic."""
+    recorded = panel.values.sum(axis=0) > 0
+    return [
+        day
+        for day in range(HISTORY, len(recorded) - BATCHES * STEP)
+        if recorded[day - HISTORY // 2 : day + BATCHES * STEP].all()
+        and (panel.values[:, day - STEP : day].mean(axis=1) >= LEAST_DAILY).sum() >= 3 * len(SECTIONS)
+    ]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("panels", nargs="+", type=Path)
-    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=10)
+    parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     for path in options.panels:
-        lab = Lab(read_panel(path))
-        draws = (np.random.default_rng([1, run]) for run in range(options.runs))
-        share = fmean(follow_suggestions(lab, rng, lab.consecutive_days(rng, BATCHES)) for rng in draws)
-        print(f"{path.name}: {share:.1%}", flush=True)
+        panel, runs = read_panel(path), []
+        for run in range(options.runs):
+            rng = np.random.default_rng([options.seed, run])
+            with TemporaryDirectory() as folder, contextlib.chdir(folder):
+                runs.append(follow_suggestions(panel, rng, int(rng.choice(starts(panel)))))
+        for figure in runs[0]:
+            shares = [run[figure] for run in runs]
+            error = stdev(shares) / len(shares) ** 0.5 if shares[1:] else np.nan
+            print(f"{path.name:<24} {figure:<36} {fmean(shares):6.1%} ± {error:.1%}", flush=True)
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ _TIMEOUT_SECONDS = 30
 _OURS = re.compile(rf" -m tracker agent hook ({'|'.join(Hook)})\b")
 # The commands that the skill has an agent run. None of them is one that is left to people.
 _ATTEMPTS = ("attempt check", "attempt add", "attempt list", "attempt promote")
-_PRESCRIBED = ("brief", "check", "add", "show", "suggest", *_ATTEMPTS)
+_PRESCRIBED = ("brief", "check", "add", "start", "show", "suggest", *_ATTEMPTS)
 _EVENTS = {
     "SessionStart": (Hook.SESSION_START, {}),
     "PostToolUse": (Hook.AFTER_EDIT, {"matcher": "|".join(EDITING_TOOLS)}),

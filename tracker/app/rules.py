@@ -10,7 +10,7 @@ from tracker.learning.rules.evidence import EVERYWHERE as EVERYWHERE
 from tracker.learning.rules.history import RuleEvent as RuleEvent, get_rule, list_rules, rule_history
 from tracker.learning.rules.models import Rule, RuleStatus, without_twins
 from tracker.learning.suggest.explain import Suggestion as Suggestion
-from tracker.learning.suggest.next_tests import DEFAULT_LIMIT as DEFAULT_LIMIT, suggest
+from tracker.learning.suggest.next_tests import DEFAULT_LIMIT as DEFAULT_LIMIT, freezes_ahead, suggest
 from tracker.store.transaction import Transaction
 
 accept = decides(decisions.accept)
@@ -18,6 +18,7 @@ reject = decides(decisions.reject)
 retire = decides(decisions.retire)
 restore = decides(decisions.restore)
 next_tests = reads(suggest)
+freezes = reads(freezes_ahead)
 
 
 class FoundRules(NamedTuple):

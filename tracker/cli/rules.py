@@ -101,15 +101,15 @@ def suggest(
     ] = None,
     source: options.Source = None,
 ) -> None:
-    """Rank the tests that are worth running next.
+    """List the tests, roll-outs and retests worth doing next.
 
     Example: tracker suggest --limit 3 --change title
     """
-    from tracker.app.rules import next_tests
-    from tracker.cli.views.rules import suggestions
+    from tracker.app.rules import freezes, next_tests
+    from tracker.cli.views.suggestions import suggestions
 
     found = next_tests(call.project, limit, source=source, changes=changes or ())
-    call.show(found, suggestions(found))
+    call.show(found, suggestions(found), freezes(call.project))
 
 
 def _show_decided(call: Call, what: str, rule: "Rule") -> None:

@@ -128,6 +128,14 @@ def _plausible(day: date) -> date:
     return day
 
 
+def _page_pattern(pattern: str) -> str:
+    try:
+        host_of(pattern)
+    except UsageError:
+        raise ValueError("give a path or a pattern, such as /login or /legal/*") from None
+    return pattern
+
+
 _Day = Annotated[date, AfterValidator(_plausible)]
 
 
@@ -137,7 +145,9 @@ class Event(ConfigModel):
     name: str
     first: _Day
     last: _Day | None = None
-    pages: str = "*"
+    pages: Annotated[str, AfterValidator(_page_pattern)] = "*"
+    frozen: bool = False
+    """Its pages are not to be changed or tested on those days."""
 
     @property
     def days(self) -> Span:
@@ -191,6 +201,7 @@ class Settings(ConfigModel):
     default_sources: tuple[str, ...] = ()
     change_kinds: tuple[Annotated[str, AfterValidator(_slug)], ...] = ()
     brand_terms: tuple[str, ...] = ()
+    exclude: tuple[Annotated[str, AfterValidator(_page_pattern)], ...] = ()
     ignored_parameters: tuple[str, ...] = ()
     updates_feed: str | None = None
     simulated_today: _Day | None = None

@@ -10,7 +10,6 @@ from tracker.hypotheses.wording import (
     metric_name,
     pages_named,
     revert_or_keep,
-    subject,
     verdict_name,
 )
 from tracker.learning.months import name_months
@@ -25,6 +24,7 @@ from tracker.reports.models import Decision, OpenTest, Outcome, Timeline
 from tracker.reports.wording import anchor_of, interval, name, name_rule, page_links, told_lift
 
 _MOVERS = 3
+_LONGEST_COMMAND = 500  # A roll-out's names every page, and would fill the screen.
 _TONES = {Verdict.IMPROVED: "good", Verdict.WORSENED: "bad", Verdict.UNMEASURABLE: "warning"}
 _SWAYED = phrase("The gain and the lift point different ways, because unusual days sway a total.")
 _MINUS_IS_UP = phrase("A smaller position is a higher place in the results, so a minus is a gain.")
@@ -247,9 +247,11 @@ def _about(matter: Decision) -> Phrase:
 
 
 def suggestion_card(suggestion: Suggestion) -> Card:
+    facts = [(page, text) for page in suggestion.pages if (text := suggestion.about(page))]
     return Card(
-        title=subject(suggestion.pages, suggestion.change),
-        paragraphs=suggestion.reasons,
+        title=suggestion.headline,
+        paragraphs=(*suggestion.reasons, *suggestion.wording),
+        details=facts[:_MOVERS],
         caveats=suggestion.warnings,
-        commands=[suggestion.command],
+        commands=[suggestion.command if len(suggestion.command) <= _LONGEST_COMMAND else Step("suggest")],
     )

@@ -64,6 +64,23 @@ class QueryRows:
         cells = sums(self.page * len(self.days) + self.day, values, self.coverage.size)
         return cells.reshape(self.coverage.shape)
 
+    def totals(self) -> "QueryRows":
+        """A row for each page and query, with its days added up and its position weighted by impressions."""
+        pair = self.pairs()
+
+        def total(values: Floats) -> Floats:
+            return np.where(
+                np.bincount(pair, ~np.isnan(values)) > 0, np.bincount(pair, filled(values)), np.nan
+            )
+
+        weights = np.where(np.isnan(self.position), np.nan, filled(self.impressions, 1.0))
+        return replace(
+            self.only(np.unique(pair, return_index=True)[1]),
+            clicks=total(self.clicks),
+            impressions=total(self.impressions),
+            position=divided(total(self.position * weights), total(weights)),
+        )
+
     def within(self, days: Span) -> "QueryRows":
         first = (days.first - self.days.first).days
         rows = self.only((self.day >= first) & (self.day < first + len(days)))

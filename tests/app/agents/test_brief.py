@@ -32,6 +32,23 @@ def test_a_rule_comes_with_its_scope_and_only_for_pages_it_covers(tracker, clock
     assert tracker.json("brief --page /shop/p3")["rules"] == []
 
 
+def test_a_pages_own_loss_leads_and_is_never_too_little_to_act_on(tracker, clock):
+    site = FakeSite(level=5).scale("/blog/p0", 0.45, date(2026, 1, 6))
+    tracker("import", site.write())
+    tracker("add --page /blog/p0 --change title --on 2026-01-05 --after 'Buy now'")
+    tracker("measure")
+    assert "too little to act on" in tracker("brief --page /blog/p1").out.lower()
+
+    shown = tracker("brief --page /blog/p0").out
+
+    heading, failure, *_ = shown.splitlines()
+    assert heading.startswith("What failed on this page")
+    assert all(words in failure for words in ("worsened", "“Buy now”", "No revert", "blocks the same change"))
+    assert "too little" not in shown.lower()
+    assert not tracker.json("check --page /blog/p0 --change title", status=3)["allowed"]
+    assert tracker.json("brief --page /blog/p1")["failures"] == []
+
+
 def test_open_windows_are_those_on_the_page_or_with_it_as_a_control(tracker, clock):
     tracker("add --page /blog/closed --change title --on 2026-01-05")
     tracker("add --page /blog/a --page /blog/b --change title --control /blog/c")

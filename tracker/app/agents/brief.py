@@ -1,7 +1,7 @@
 """What to read before acting, an item to a line, cut to a size budget. Newer items come first."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import date
 from enum import IntEnum
@@ -11,13 +11,19 @@ from tracker.app.agents.repository import repository_of
 from tracker.app.project import Project
 from tracker.app.transactions import reading
 from tracker.config.settings import LEAST_BRIEF_CHARS
+from tracker.days import Span
 from tracker.errors import UsageError
+from tracker.hypotheses.live.snapshots import latest_snapshots
+from tracker.hypotheses.live.trouble import told_trouble, trouble_of
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Status, open_alarms
-from tracker.hypotheses.wording import subject
+from tracker.hypotheses.models import Hypothesis, Status, Verdict, open_alarms, started
+from tracker.hypotheses.wording import outcome, some, subject
 from tracker.learning.attempts.journal import Attempt, AttemptOutcome, attempts_used, list_attempts
 from tracker.learning.attempts.similarity import key_terms, task_key
+from tracker.learning.checks.findings import failed_before
+from tracker.learning.checks.off_limits import OffLimits
 from tracker.learning.lessons.lifecycle import active_lessons
+from tracker.learning.lessons.models import ProposedChange
 from tracker.learning.months import in_season, name_months
 from tracker.learning.rules.history import list_rules
 from tracker.learning.rules.models import RuleStatus, without_twins
@@ -28,7 +34,9 @@ from tracker.store.transaction import Transaction
 
 _NAMED_PAGES = 8
 _HEADINGS = {
+    "failures": "What failed on this page (do not repeat it):",
     "alarms": "Alarms (tell a person, and do not repeat these changes):",
+    "off_limits": "Off limits:",
     "rules": "Rules:",
     "lessons": "Active lessons:",
     "open_windows": "Open windows (changing these pages now spoils the test):",
@@ -42,6 +50,7 @@ class Weight(IntEnum):
     BACKGROUND = 1
     USEFUL = 10
     BINDING = 100  # Acting without it would be stopped, or do harm.
+    OWN = 1000  # A failure or an alarm of the page that was asked about.
 
 
 @dataclass
@@ -54,18 +63,63 @@ class Item:
         self.text = " ".join(self.text.split())
 
 
-def alarm_items(tx: Transaction, page: str | None) -> Iterator[Item]:
+def failure_items(tx: Transaction, tests: Sequence[Hypothesis], page: str) -> Iterator[Item]:
+    """One test is too little for a rule, but on its own page it is enough."""
+    own = [test for test in started(tests) if _touches(test, page) and not test.dropped]
+    for test in sorted(own, key=lambda test: (test.changed_on, test.id), reverse=True):
+        results = test.result.teaching if test.result else ()
+        failed = [each for each in results if each.verdict == Verdict.WORSENED]
+        failed += [each for each in results[:1] if each.verdict == Verdict.NO_EFFECT]
+        if not failed:
+            continue
+        text = f"#{test.id} {subject(test.pages, test.change)}, {test.changed_on}, {outcome(failed[0])}."
+        if test.after:
+            text += f" The new text was “{test.after}”."
+        if test.reverted_on:
+            text += f" Reverted on {test.reverted_on}."
+        elif failed[0].verdict == Verdict.WORSENED and not test.kept_on:
+            text += " No revert is on record: tell a person."
+        again = ProposedChange((page,), test.change, tx.today, test.tag, test.frame.metric, test.window_days)
+        if failed_before(again, (each for each in own if page in each.touched_pages), list(tests)):
+            text += f" `{Step('check')}` blocks the same change here."
+        yield Item(test.id, text, Weight.OWN)
+
+
+def alarm_items(tx: Transaction, tests: Sequence[Hypothesis], page: str | None) -> Iterator[Item]:
     """Those of other pages too: the same change may be about to be made on this one."""
-    for test, alarm in reversed(open_alarms(list_hypotheses(tx))):
-        is_its_own = page is None or any(each == SITE or matches(each, page) for each in test.touched_pages)
-        text = f"#{test.id} {subject(test.pages, test.change)}. {alarm.message}"
-        yield Item(test.id, text, Weight.BINDING if is_its_own else Weight.USEFUL)
+    if page and (snapshot := latest_snapshots(tx, [page]).get(page)) and trouble_of(snapshot.state):
+        yield from (Item(None, text, Weight.OWN) for text in told_trouble([snapshot]))
+    for test in reversed(tests):
+        if page and test.status == Status.HELD and _touches(test, page):
+            yield Item(
+                test.id, f"#{test.id} {subject(test.pages, test.change)}. {test.holds[0].message}", Weight.OWN
+            )
+    for test, alarm in reversed(open_alarms(tests)):
+        weight = Weight.BINDING if page is None else Weight.OWN if _touches(test, page) else Weight.USEFUL
+        yield Item(test.id, f"#{test.id} {subject(test.pages, test.change)}. {alarm.message}", weight)
 
 
-def rule_items(tx: Transaction, page: str | None) -> Iterator[Item]:
+def off_limit_items(tx: Transaction, page: str | None) -> Iterator[Item]:
+    off_limits = OffLimits.of(tx)
+    for freeze in off_limits.frozen(Span.starting(tx.today, tx.config.default_window + 1), [page or SITE]):
+        yield Item(None, freeze.message, Weight.BINDING)
+    if page and off_limits.excludes(page):
+        yield Item(None, f"The config keeps {page} out of tests.", Weight.BINDING)
+    elif not page and off_limits.excluded:
+        yield Item(
+            None,
+            f"The config keeps these out of tests: {some(off_limits.excluded, _NAMED_PAGES)}.",
+            Weight.USEFUL,
+        )
+
+
+def rule_items(tx: Transaction, page: str | None, failures: Set[int | None]) -> Iterator[Item]:
     section = page and section_of(page, tx.sections)
     for rule in reversed(without_twins(list_rules(tx))):
         if rule.lift is None or rule.status == RuleStatus.RETIRED or (section and not rule.covers(section)):
+            continue
+        # "Too little to act on" is true of the section, but would belittle the page's own failure.
+        if rule.status == RuleStatus.OBSERVATION and not failures.isdisjoint(rule.evidence):
             continue
         current = in_season(tx.today.month, rule.months)
         season = name_months(rule.months) + ("" if current else ", so now it is only a reason to retest")
@@ -88,15 +142,15 @@ def lesson_items(tx: Transaction, page: str | None, task: str | None) -> Iterato
         yield Item(lesson.id, text, Weight.BINDING if lesson.blocks else weight)
 
 
-def window_items(tx: Transaction, page: str | None) -> Iterator[Item]:
-    for test in reversed(list_hypotheses(tx)):
+def window_items(tests: Sequence[Hypothesis], page: str | None) -> Iterator[Item]:
+    for test in reversed(tests):
         if test.status != Status.RUNNING:
             continue
         line = f"#{test.id} {subject(test.pages, test.change)}, until {test.remeasure_on}"
         if page is None:
             listed = f": {', '.join(test.pages)}" if 1 < len(test.pages) <= _NAMED_PAGES else "."
             yield Item(test.id, line + listed, Weight.USEFUL)
-        elif any(each == SITE or matches(each, page) for each in test.touched_pages):
+        elif _touches(test, page):
             yield Item(test.id, f"{line}, covers {page}.", Weight.BINDING)
         elif any(matches(each, page) for each in test.controls):
             yield Item(test.id, f"{line}, has {page} as a control.", Weight.BINDING)
@@ -126,6 +180,10 @@ def attempt_items(
 def typed_items(passages: Sequence[str], task: str | None) -> Iterator[Item]:
     for passage in reversed(passages):
         yield Item(None, passage, Weight.BINDING if task and _is_about(passage, task) else Weight.USEFUL)
+
+
+def _touches(test: Hypothesis, page: str) -> bool:
+    return any(each == SITE or matches(each, page) for each in test.touched_pages)
 
 
 def _is_about(text: str, task: str) -> bool:
@@ -176,11 +234,15 @@ def brief(
         attempts = list_attempts(tx)
         failures, solutions = attempt_items(tx, attempts, task)
         own_lessons = notes.typed_lessons(repository) if repository else []
+        tests = list_hypotheses(tx)
+        lost = list(failure_items(tx, tests, key)) if key else []
         sections: dict[str, Iterable[Item]] = {
-            "alarms": alarm_items(tx, key),
-            "rules": rule_items(tx, key),
+            "failures": lost,
+            "alarms": alarm_items(tx, tests, key),
+            "off_limits": off_limit_items(tx, key),
+            "rules": rule_items(tx, key, {item.id for item in lost}),
             "lessons": [*lesson_items(tx, key, task), *typed_items(own_lessons, task)],
-            "open_windows": window_items(tx, key),
+            "open_windows": window_items(tests, key),
             "failed_attempts": failures,
             "solutions": solutions,
             "notes": typed_items(notes.typed_entries(repository, attempts) if repository else [], task),

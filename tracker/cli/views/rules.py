@@ -1,10 +1,9 @@
-"""Rules and suggestions as lines of text."""
+"""Rules as lines of text."""
 
 from collections.abc import Iterator, Sequence
 
-from tracker.app.rules import EVERYWHERE, RuleEvent, Suggestion, Widening
+from tracker.app.rules import EVERYWHERE, RuleEvent, Widening
 from tracker.cli.output import fields, table
-from tracker.hypotheses.wording import metric_name, percent, subject
 from tracker.learning.months import name_months
 from tracker.learning.rules.models import Rule, name_lift, together
 
@@ -60,27 +59,6 @@ def details(rule: Rule, proposal: Widening | None, history: Sequence[RuleEvent])
     events = [(event.day, event.who, event.message) for event in history]
     if events:
         yield from ("", *table(("WHEN", "WHO", "HISTORY"), events))
-
-
-def suggestions(found: Sequence[Suggestion]) -> Iterator[str]:
-    if not found:
-        yield "Nothing to suggest: no page with traffic is free, or the rules expect the change to do harm."
-        yield "See `tracker rules` and `tracker list`, or bring in traffic with `tracker import`."
-    for rank, each in enumerate(found, 1):
-        if rank > 1:
-            yield ""
-        yield f"{rank}. {subject(each.pages, each.change)}{_forecast(each)}"
-        yield from (f"   - {reason}" for reason in each.reasons)
-        yield from (f"   ! {warning}" for warning in each.warnings)
-        yield f"   {each.command}"
-
-
-def _forecast(suggestion: Suggestion) -> str:
-    if not suggestion.expected_lift:
-        return ""
-    basis = "a first guess" if suggestion.guessed else "expected"
-    gain = f"{suggestion.expected_gain:+,.0f} {metric_name(suggestion.metric)} a month"
-    return f" ({basis}: {percent(suggestion.expected_lift)}, {gain})"
 
 
 def _section(rule: Rule) -> str:

@@ -23,9 +23,9 @@ def notice_trouble(tx: Transaction, snapshots: Mapping[str, Sequence[Snapshot]])
     pages = [
         looks[-1]
         for looks in snapshots.values()
-        if looks[1:] and _trouble(looks[-1].state) not in (None, _trouble(looks[-2].state))
+        if looks[1:] and trouble_of(looks[-1].state) not in (None, trouble_of(looks[-2].state))
     ]
-    news = list(_told(pages))
+    news = list(told_trouble(pages))
     if news:
         tx.log(PAGE_TROUBLE, " ".join(news), pages=[each.page for each in pages])
     return news
@@ -34,16 +34,16 @@ def notice_trouble(tx: Transaction, snapshots: Mapping[str, Sequence[Snapshot]])
 def still_in_trouble(tx: Transaction, news: Sequence[Entry]) -> Iterator[Phrase]:
     pages = [page for entry in news if entry.action == PAGE_TROUBLE for page in entry.details["pages"]]
     latest = latest_snapshots(tx, pages)
-    return _told([latest[page] for page in dict.fromkeys(pages) if _trouble(latest[page].state)])
+    return told_trouble([latest[page] for page in dict.fromkeys(pages) if trouble_of(latest[page].state)])
 
 
-def _trouble(state: PageState) -> str | None:
+def trouble_of(state: PageState) -> str | None:
     if state.status == NO_ANSWER or state.status >= HTTPStatus.BAD_REQUEST:
         return "failing"
     return "noindex" if _NOINDEX.search(state.robots or "") else None
 
 
-def _told(snapshots: Sequence[Snapshot]) -> Iterator[Phrase]:
+def told_trouble(snapshots: Sequence[Snapshot]) -> Iterator[Phrase]:
     by_status = defaultdict(list)
     for each in snapshots:
         by_status[each.state.status].append(each.page)

@@ -88,6 +88,16 @@ def read_traits(before: str, after: str, brand: Brand, query: str | None = None)
     return [trait for trait in Trait if found[trait]]
 
 
+def already_has(text: str, trait: str, brand: Brand, query: str | None) -> bool:
+    """Whether a rewrite with this trait has nothing left to do. Any text can get shorter or longer."""
+    if trait.endswith("-dropped"):
+        unknown = (trait == Trait.BRAND_DROPPED and brand == Brand()) or (
+            trait == Trait.QUERY_DROPPED and not query
+        )
+        return trait in list(Trait) and not unknown and trait not in read_traits(text, "", brand, query)
+    return trait != Trait.LONGER and trait in read_traits("", text, brand, query)
+
+
 def usual_ending(titles: Iterable[str]) -> str | None:
     """What several titles, and most of those that have one, put after their last separator."""
     endings = Counter(parts[-1] for title in titles if len(parts := _SEPARATOR.split(_plain(title))) > 1)

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
 
+from tracker.days import Span
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Finding, Hypothesis, StartedHypothesis, Verdict, started
 from tracker.hypotheses.overlaps import why_left_out
 from tracker.hypotheses.wording import outcome, pages_named, subject
+from tracker.learning.checks.off_limits import OffLimits
 from tracker.learning.lessons.lifecycle import active_lessons
 from tracker.learning.lessons.models import ProposedChange
 from tracker.learning.rules.evidence import count_sections
@@ -55,7 +57,12 @@ class CheckFinding(Finding):
 def examine(tx: Transaction, proposed: ProposedChange, itself: int | None = None) -> list[CheckFinding]:
     """The weightiest first. ``itself`` is the change's own hypothesis, if it has one already."""
     others = [test for test in list_hypotheses(tx) if test.id != itself]
-    found = [*_from_tests(proposed, others), *_from_lessons(tx, proposed), *_from_rules(tx, proposed)]
+    found = [
+        *_from_tests(proposed, others),
+        *_from_lessons(tx, proposed),
+        *_from_rules(tx, proposed),
+        *_from_config(tx, proposed),
+    ]
     return sorted(found, key=lambda finding: list(Level).index(finding.level))
 
 
@@ -64,6 +71,16 @@ def failed_before(
 ) -> bool:
     """Whether a past failure would block it."""
     return any(finding.code == FAILED_BEFORE for finding in _outcomes(proposed, on_its_pages, hypotheses))
+
+
+def _from_config(tx: Transaction, proposed: ProposedChange) -> Iterator[CheckFinding]:
+    off_limits = OffLimits.of(tx)
+    if excluded := [page for page in proposed.pages if page != SITE and off_limits.excludes(page)]:
+        message = phrase("The config's `exclude` keeps {pages} out of tests.", pages=pages_named(excluded))
+        yield CheckFinding("excluded", message, Level.WARNING)
+    for freeze in off_limits.frozen(Span.starting(proposed.on, proposed.window_days + 1), proposed.pages):
+        message = phrase("{freeze} This change or its window falls on those days.", freeze=freeze.message)
+        yield CheckFinding("frozen", message, Level.WARNING)
 
 
 def _from_rules(tx: Transaction, proposed: ProposedChange) -> Iterator[CheckFinding]:

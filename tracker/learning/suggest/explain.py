@@ -1,29 +1,41 @@
-"""The next tests to run, each with its reasons and the step that records it."""
+"""The next work, each piece with its reasons and the step that records it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from math import expm1, sqrt
 
-from tracker.learning.rules.models import Rule, name_section
+from tracker.hypotheses.wording import amount, metric_name, percent, subject
+from tracker.learning.rules.models import Rule, RuleStatus, name_section
 from tracker.learning.suggest.candidates import Candidate
 from tracker.learning.suggest.constraints import Situation
 from tracker.learning.suggest.opportunities import RECENT_DAYS
-from tracker.learning.suggest.ranking import Option, rank
+from tracker.learning.suggest.options import Action, Option
+from tracker.learning.suggest.ranking import rank
+from tracker.learning.suggest.sizing import LARGE_LIFT
+from tracker.metrics import LOWER_IS_BETTER, RANK
 from tracker.next_steps import Step
-from tracker.phrases import Phrase, phrase
+from tracker.phrases import Phrase, counted, phrase
 
 SWING = 1.3
 DAYS_A_MONTH = 30
 NAMED_REASONS = 3
-LEAST_EXPECTED = 0.01
+
+
+@dataclass(frozen=True)
+class MainQuery:
+    page: str
+    query: str
+    clicks: float | None
+    impressions: float | None
+    position: float | None
 
 
 @dataclass(frozen=True)
 class Suggestion:
-    """``expected_gain`` is in the metric's units over 30 days.
+    """Unless a confirmed rule applies in this section and season, it is ``guessed`` and has no forecast.
 
-    The forecast is ``guessed`` unless a rule applies in this section and season.
+    ``expected_gain`` is in the source's traffic over 30 days, so a forecast of rank or CTR has none.
     """
 
     pages: tuple[str, ...]
@@ -32,14 +44,51 @@ class Suggestion:
     section: str
     metric: str
     window_days: int
-    expected_lift: float
-    expected_gain: float
+    expected_lift: float | None
+    expected_gain: float | None
     guessed: bool
     detectable_lift: float | None
     reasons: tuple[Phrase, ...]
     warnings: tuple[Phrase, ...]
     rule_ids: tuple[int, ...]
     command: Step
+    # The agendas that earlier weekly reports stored have none of the rest.
+    action: Action = Action.TEST
+    controls: tuple[str, ...] = ()
+    """The pages that a roll-out holds back."""
+    queries: tuple[MainQuery, ...] = ()
+    titles: dict[str, str] = field(default_factory=dict)
+    texts: dict[str, str] = field(default_factory=dict)
+    """Each page's description or H1, where that is what is to change."""
+    wording: tuple[Phrase, ...] = ()
+
+    @property
+    def headline(self) -> Phrase:
+        what = subject(self.pages, self.change)
+        return {
+            Action.TEST: phrase("Test: {subject}", subject=what),
+            Action.ROLL_OUT: phrase("Roll out: {subject}", subject=what),
+            Action.RETEST: phrase("Retest: {subject}", subject=what),
+        }[self.action]
+
+    def about(self, page: str) -> Phrase | None:
+        """Its title and main queries, as far as they are known."""
+        title, searches = self.titles.get(page), self.searches(page)
+        if title and searches:
+            return phrase("titled “{title}”, found by {queries}", title=title, queries=searches)
+        if searches:
+            return phrase("found by {queries}", queries=searches)
+        return phrase("titled “{title}”", title=title) if title else None
+
+    def searches(self, page: str) -> list[Phrase]:
+        """Its main queries, with their ranks."""
+        return [
+            phrase("“{query}”", query=each.query)
+            if each.position is None
+            else phrase("“{query}” (position {position:.1f})", query=each.query, position=each.position)
+            for each in self.queries
+            if each.page == page
+        ]
 
 
 def best_tests(
@@ -49,53 +98,90 @@ def best_tests(
     limit: int,
     source: str | None = None,
 ) -> list[Suggestion]:
-    """The best tests first. Their steps name a ``source`` only if one is given."""
+    """The best first. Their steps name a ``source`` only if one is given."""
     best = islice(rank(candidates, rules, situation), limit)
     return [_suggestion(option, situation, source) for option in best]
 
 
 def _suggestion(option: Option, situation: Situation, source: str | None) -> Suggestion:
-    target, tag = option.target, option.posterior.tag
-    lift, detectable = expm1(option.expected), situation.detectable_lift(target.pages)
-    # Once recorded, a forecast is scored against the result.
-    forecast = option.posterior.rules and lift >= LEAST_EXPECTED
+    target, design, tag = option.target, option.design, option.posterior.tag
+    rules = list({rule.id: rule for rule in (option.rule, *option.posterior.rules) if rule}.values())
+    lift, detectable = _forecast(option, situation), situation.detectable_lift(design)
+    is_traffic = design.metric == situation.traffic_metric
+    gain = lift * target.daily * DAYS_A_MONTH if lift and is_traffic else None
     step = Step(
         "add",
-        page=target.pages,
         change=option.change,
         tag=tag,
-        window=f"{situation.window_days}d",
+        window=f"{design.window_days}d",
         source=source,
-        expect=forecast and f"{lift:.0%}",
+        metric=not is_traffic and design.metric,
+        expect=lift and f"{lift:.0%}",  # Once recorded, a forecast is scored against the result.
+        page=design.pages,
+        control=design.controls,
     )
     return Suggestion(
-        pages=target.pages,
+        action=option.action,
+        pages=design.pages,
+        controls=design.controls,
         change=option.change,
         tag=tag,
         section=target.section,
-        metric=situation.metric,
-        window_days=situation.window_days,
+        metric=design.metric,
+        window_days=design.window_days,
         expected_lift=lift,
-        expected_gain=lift * target.daily * DAYS_A_MONTH,
-        guessed=not any(
-            rule.applies(target.section, situation.today.month) for rule in option.posterior.rules
-        ),
+        expected_gain=gain,
+        guessed=lift is None,
         detectable_lift=detectable,
-        reasons=(*_reasons(option, situation), _size(option, situation, detectable)),
-        warnings=tuple(_warnings(option, situation)),
-        rule_ids=tuple(rule.id for rule in option.posterior.rules),
+        reasons=(
+            *_reasons(option, rules, situation),
+            *_worded_forecast(lift, gain, design.metric),
+            *_size(option, situation, detectable),
+        ),
+        warnings=tuple(_warnings(option, situation, detectable)),
+        rule_ids=tuple(rule.id for rule in rules),
         command=step,
     )
 
 
-def _reasons(option: Option, situation: Situation) -> Iterator[Phrase]:
-    target, rules = option.target, option.posterior.rules
-    if target.prior_lift(option.change):
-        yield from (
-            member.opportunity.reason for member in target.members[:NAMED_REASONS] if member.opportunity
+def _forecast(option: Option, situation: Situation) -> float | None:
+    """Less than the rule's own lift: a rule that was chosen for looking good has had some luck."""
+    posterior = option.posterior
+    if posterior.mean <= 0 or not any(
+        rule.status == RuleStatus.CONFIRMED
+        and rule.tag == posterior.tag
+        and rule.applies(option.target.section, situation.today.month)
+        for rule in posterior.rules
+    ):
+        return None
+    return expm1(-posterior.mean if option.design.metric in LOWER_IS_BETTER else posterior.mean)
+
+
+def _worded_forecast(lift: float | None, gain: float | None, metric: str) -> Iterator[Phrase]:
+    if lift and gain and round(gain):
+        yield phrase(
+            "If the rule holds, expect about {lift}, or {gain} more {metric} a month.",
+            lift=percent(lift),
+            gain=amount(float(f"{round(gain):.2g}"), metric),
+            metric=metric_name(metric),
         )
-    yield from (rule.advice(target.section, situation.today.month) for rule in rules[:NAMED_REASONS])
-    if not any(rule.covers(target.section) for rule in rules):
+    elif lift:
+        yield phrase(
+            "If the rule holds, expect {metric} to improve by about {lift:.0%}.",
+            lift=abs(lift),
+            metric=metric_name(metric),
+        )
+
+
+def _reasons(option: Option, rules: Sequence[Rule], situation: Situation) -> Iterator[Phrase]:
+    target = option.target
+    if option.action != Action.ROLL_OUT:
+        found = (each.opportunity for each in target.members if each.prior_lift(option.change))
+        yield from islice((each.reason for each in found if each), NAMED_REASONS)
+    # An observation from another section would be a figure with nothing behind it.
+    told = [rule for rule in rules if rule.strong or rule.covers(target.section)]
+    yield from (rule.advice(target.section, situation.today.month) for rule in told[:NAMED_REASONS])
+    if not told:
         yield phrase(
             "Nothing is known yet about {change} changes {where}, so this test explores.",
             change=option.change,
@@ -103,36 +189,47 @@ def _reasons(option: Option, situation: Situation) -> Iterator[Phrase]:
         )
 
 
-def _size(option: Option, situation: Situation, detectable: float | None) -> Phrase:
-    if detectable is None:
-        return phrase("There is too little recent data to say what this test can detect.")
-    figures = {"daily": option.target.daily, "metric": situation.metric, "lift": detectable}
-    if len(option.target.pages) > 1:
-        return phrase(
-            "The pages are too small or noisy alone. Together, with {daily:,.0f} {metric} a day, they can"
-            " show a lift of about {lift:.0%}.",
-            **figures,
+def _size(option: Option, situation: Situation, detectable: float | None) -> Iterator[Phrase]:
+    design = option.design
+    if design.controls:
+        yield phrase(
+            "Of {pages} pages that lack the change, {held} are held back at random to measure it. Leave "
+            "those as they are until the window closes.",
+            pages=len(design.pages) + len(design.controls),
+            held=len(design.controls),
         )
-    return phrase(
-        "With {daily:,.0f} {metric} a day, this test alone can show a lift of about {lift:.0%}; a smaller"
-        " one still counts toward the rule.",
-        **figures,
-    )
+    elif design.metric == situation.metric == RANK:
+        yield phrase(
+            "This site's clicks are too few to judge by, so the test counts rank on the same queries."
+        )
+    if detectable is None:
+        yield phrase("There is too little recent data to say what this test can detect.")
+    else:
+        yield counted(
+            "Over {n} day, this test can detect a lift in {metric} of about {lift:.0%} or more.",
+            "Over {n} days, this test can detect a lift in {metric} of about {lift:.0%} or more.",
+            design.window_days,
+            metric=metric_name(design.metric),
+            lift=detectable,
+        )
 
 
-def _warnings(option: Option, situation: Situation) -> Iterator[Phrase]:
+def _warnings(option: Option, situation: Situation, detectable: float | None) -> Iterator[Phrase]:
     levels = [member.year_ago for member in option.target.members if member.year_ago]
     before, during = (sum(level[side] for level in levels) for side in (0, 1))
     smaller, larger = sorted((before, during))
     beyond_chance = (larger - smaller) * situation.window_days > 4 * sqrt(larger * situation.window_days)
+    if detectable and detectable > LARGE_LIFT:
+        yield phrase(
+            "Few changes do that much, so this test will probably be inconclusive by itself. Its estimate "
+            "still counts toward the rule."
+        )
     if before and larger > SWING * smaller and beyond_chance:
         yield phrase(
             "A seasonal swing may lie ahead: the last time these weeks came round, {metric} here moved by"
             " {move:+.0%}. Expect a wider interval, or wait until it has passed.",
-            metric=situation.metric,
+            metric=metric_name(situation.traffic_metric),
             move=during / before - 1,
         )
     if (situation.today - situation.data_ends).days > RECENT_DAYS:
         yield phrase("These figures come from data that ends on {day}.", day=situation.data_ends)
-    if option.repeat:
-        yield phrase("The same kind of change was made here lately: try a different variant.")

@@ -7,8 +7,9 @@ import numpy as np
 
 from tracker.days import YEAR_DAYS
 from tracker.phrases import Phrase, phrase
-from tracker.stats.arrays import Floats
+from tracker.stats.arrays import Floats, filled, sums
 from tracker.stats.panel import Panel
+from tracker.stats.query_rows import QueryRows
 
 RECENT_DAYS = 28
 CLEAR_SHORTFALL = 3.0  # In standard deviations of a count.
@@ -70,7 +71,9 @@ def search_opportunities(
         page, due = clicks.pages[row], usual * seen
         if page not in wanted:
             continue
-        if got < LOW_CTR * due and due - got > CLEAR_SHORTFALL * np.sqrt(due):
+        # Further down, few people ever see the snippet.
+        is_seen = place <= NEAR_TOP[1]
+        if is_seen and got < LOW_CTR * due and due - got > CLEAR_SHORTFALL * np.sqrt(due):
             reason = phrase(
                 "{page} has a CTR of {ctr:.1%} at position {position:.1f}, where this site usually gets"
                 " {usual:.1%}.",
@@ -85,6 +88,21 @@ def search_opportunities(
                 "{page} ranks just off the top, at {position:.1f}, on {impressions:,.0f} impressions.",
                 page=page,
                 position=place,
+                impressions=seen,
+            )
+            yield page, Opportunity("near_top", ("internal-links", "content"), NEAR_TOP_LIFT, reason)
+
+
+def rank_opportunities(queries: QueryRows) -> Iterator[tuple[str, Opportunity]]:
+    """A page's average position mostly tells of its long tail, so these are read from its queries' totals."""
+    is_near = (queries.position >= NEAR_TOP[0]) & (queries.position <= NEAR_TOP[1])
+    near = sums(queries.page, filled(queries.impressions) * is_near, len(queries.pages))
+    for page, seen in zip(queries.pages, near.tolist(), strict=True):
+        if seen >= LEAST_IMPRESSIONS:
+            reason = phrase(
+                "{page} had {impressions:,.0f} impressions in four weeks on queries that rank just off the"
+                " top.",
+                page=page,
                 impressions=seen,
             )
             yield page, Opportunity("near_top", ("internal-links", "content"), NEAR_TOP_LIFT, reason)

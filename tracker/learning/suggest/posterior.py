@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tracker.learning.months import in_season
 from tracker.learning.rules.evidence import EVERYWHERE
 from tracker.learning.rules.models import Rule, RuleStatus, Side, rules_about
+from tracker.metrics import LOWER_IS_BETTER
 from tracker.pages import SITE
 from tracker.stats.pooling import MIN_TAU, PRIOR_SD
 
@@ -25,7 +26,7 @@ class Pending:
 
 @dataclass(frozen=True)
 class Posterior:
-    """The expected log lift, with its standard deviation now and once pending tests are in."""
+    """The expected log lift, positive for a gain, with its standard deviation now and after pending tests."""
 
     mean: float
     sd: float
@@ -42,10 +43,19 @@ class _Observation:
 
 
 def posterior_of(
-    change: str, section: str, month: int, rules: Sequence[Rule], pending: Iterable[Pending]
+    change: str,
+    section: str,
+    month: int,
+    rules: Sequence[Rule],
+    pending: Iterable[Pending],
+    followed: Rule | None = None,
 ) -> Posterior:
-    """``rules`` are all of one source and metric."""
-    tag = _winning_tag(section, [rule for rule in rules if rule.change == change])
+    """Of the variant that the ``followed`` rule is about, or else the section's best.
+
+    ``rules`` are all of one source and metric.
+    """
+    followed = followed or best_rule(rule for rule in rules if rule.change == change and rule.covers(section))
+    tag = followed.tag if followed else None
     about = rules_about(rules, change, tag)
     # A widened rule holds the tests of the sections' own rules, and no test may count twice.
     used = [rule for rule in about if rule.tag == tag and rule.section not in (EVERYWHERE, SITE)]
@@ -59,10 +69,12 @@ def posterior_of(
     return Posterior(mean, sd, _mean_and_sd(observed + awaited, section, drift)[1], tag, tuple(cited))
 
 
-def _winning_tag(section: str, rules: Sequence[Rule]) -> str | None:
-    """The variant that surely does as well here as its kind of change does in general, if there is one."""
-    winners = [rule for rule in rules if rule.strong and not rule.harmful and rule.covers(section)]
-    return max(winners, key=lambda rule: (rule.low, bool(rule.tag))).tag if winners else None
+def best_rule(rules: Iterable[Rule]) -> Rule | None:
+    """Of the strong and helpful ones, that which surely does most. A tag's wins a tie with its kind's."""
+    winners = (rule for rule in rules if rule.strong and not rule.harmful)
+    return max(
+        winners, key=lambda rule: (min(abs(rule.low or 0), abs(rule.high or 0)), bool(rule.tag)), default=None
+    )
 
 
 def _observation(rule: Rule, month: int) -> _Observation | None:
@@ -72,7 +84,8 @@ def _observation(rule: Rule, month: int) -> _Observation | None:
     if measured.log_lift is None or measured.log_se is None:
         return None
     drift = 0.0 if in_season(month, rule.months) else SEASON_DRIFT
-    return _Observation(rule.section, measured.log_lift, measured.log_se**2 + drift**2)
+    gain = -measured.log_lift if rule.metric in LOWER_IS_BETTER else measured.log_lift
+    return _Observation(rule.section, gain, measured.log_se**2 + drift**2)
 
 
 def _mean_and_sd(observed: Sequence[_Observation], section: str, drift: float) -> tuple[float, float]:

@@ -1,182 +1,196 @@
-"""Which tests are worth most: by the clicks they should gain, and by what they would teach."""
+"""The order of the work: roll-outs, then the tests that are worth most, with no kind crowding the list."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Sequence
 from heapq import heappop, heappush
-from itertools import islice, product
-from math import inf, sqrt
+from itertools import product
+from math import inf
+from typing import NamedTuple
 
 from tracker.learning.rules.evidence import USUAL_ERROR
-from tracker.learning.rules.models import Rule, rules_about
+from tracker.learning.rules.models import Rule, RuleStatus, advise
 from tracker.learning.suggest.candidates import Candidate
 from tracker.learning.suggest.constraints import Situation
-from tracker.learning.suggest.posterior import Pending, Posterior, posterior_of
-from tracker.stats.pooling import MIN_TAU, PRIOR_SD, SAME_WINDOW
+from tracker.learning.suggest.options import TRAFFIC_POWER, Action, Option, worth
+from tracker.learning.suggest.posterior import Pending, Posterior, best_rule, posterior_of
+from tracker.learning.suggest.roll_out import roll_out
+from tracker.learning.suggest.sizing import (
+    LARGE_LIFT,
+    LARGEST_GROUP,
+    Target,
+    joint_error,
+    roughly_enough,
+    sized,
+    steadiest,
+    usual_group,
+)
+from tracker.stats.power import log_se_that_detects
 
-ENOUGH_PRECISION = 0.15  # A standard error up to which one test is worth pooling.
-GROUPS_TRIED = 5  # Later groups hold ever quieter pages.
-EXPLORATION = 1.0  # What moving the posterior is worth, against the same amount of expected lift.
-# Traffic counts by a root: in full, the few largest pages would get every kind of change, good or not.
-TRAFFIC_POWER = 1 / 3
-REPEAT_DISCOUNT = 0.5
-LARGEST_GROUP = 20
-GROUPS_A_SITE = 12  # A small site gets smaller groups, so that several tests can run beside their controls.
-
-
-@dataclass(frozen=True)
-class Target:
-    """Pages of one section. Those that have an opportunity share its kind, and come first."""
-
-    members: tuple[Candidate, ...]
-    daily: float
-    log_se: float
-
-    @classmethod
-    def of(cls, members: Sequence[Candidate]) -> "Target":
-        daily = sum(member.daily for member in members)
-        return cls(tuple(members), daily, joint_error([member.log_se for member in members]))
-
-    @property
-    def section(self) -> str:
-        return self.members[0].section
-
-    @property
-    def pages(self) -> tuple[str, ...]:
-        return tuple(member.page for member in self.members)
-
-    def prior_lift(self, change: str) -> float:
-        """The log lift that the pages' opportunities promise for this change. Second choices get half."""
-        first = self.members[0].opportunity
-        if not first or change not in first.kinds:
-            return 0.0
-        weighted = sum(page.opportunity.prior_lift * page.daily for page in self.members if page.opportunity)
-        return weighted / self.daily / (1 + first.kinds.index(change))
-
-
-def joint_error(errors: Sequence[float]) -> float:
-    """Roughly the standard error of pages that are tested together."""
-    return float(((1 + SAME_WINDOW * (len(errors) - 1)) / sum(error**-2 for error in errors)) ** 0.5)
-
-
-def form_targets(candidates: Iterable[Candidate], largest_group: int) -> Iterator[Target]:
-    """``candidates`` are of one section and come busiest first, so a group's pages are alike in size."""
-    small: defaultdict[str | None, list[Candidate]] = defaultdict(list)
-    for candidate in candidates:
-        if candidate.log_se <= ENOUGH_PRECISION:
-            yield Target((candidate,), candidate.daily, candidate.log_se)
-        else:
-            small[candidate.opportunity.code if candidate.opportunity else None].append(candidate)
-    plain = small.pop(None, [])
-    yield from islice(_groups(plain, largest_group), GROUPS_TRIED)
-    for promising in small.values():
-        # Where too few pages share an opportunity, plain ones make up the numbers.
-        groups = islice(_groups([*promising, *plain], largest_group), GROUPS_TRIED)
-        yield from (group for group in groups if group.members[0].opportunity)
-
-
-def _groups(candidates: Iterable[Candidate], largest: int) -> Iterator[Target]:
-    group: list[Candidate] = []
-    for candidate in candidates:
-        group.append(candidate)
-        if len(group) == largest or Target.of(group).log_se <= ENOUGH_PRECISION:
-            yield Target.of(group)
-            group.clear()
-    if group:
-        yield Target.of(group)
-
-
-@dataclass(frozen=True)
-class Option:
-    """``repeat`` marks pages on which the same kind of change was made lately.
-
-    ``stake`` is the traffic of the section's busiest page: what a test teaches serves the whole section.
-    """
-
-    change: str
-    target: Target
-    posterior: Posterior
-    repeat: bool
-    stake: float
-
-    @property
-    def expected(self) -> float:
-        """The log lift. A page's opportunity stands in for evidence, and gives way as the evidence grows."""
-        return self.posterior.mean + self.target.prior_lift(self.change) * (self.posterior.sd / PRIOR_SD) ** 2
-
-    @property
-    def information_gain(self) -> float:
-        """How far its result is likely to move the posterior."""
-        variance = self.posterior.sd_after_pending**2
-        return variance / sqrt(variance + self.target.log_se**2 + MIN_TAU**2)
-
-    def worth(self) -> float:
-        gain = self.expected * self.target.daily**TRAFFIC_POWER
-        knowledge = EXPLORATION * self.information_gain * self.stake**TRAFFIC_POWER
-        return float((gain + knowledge) * (REPEAT_DISCOUNT if self.repeat else 1))
+_KEPT_AS_CONTROLS = 15  # In each section, or a third of a smaller one.
+_COARSER = 3  # On a noisy site, a test may have this many times the error of the best that the site allows.
 
 
 def rank(candidates: Sequence[Candidate], rules: Sequence[Rule], situation: Situation) -> Iterator[Option]:
-    """Tests that can all run at once: none shares a page, and each is chosen as if those before it ran."""
-    schedule = _Schedule(candidates, rules, situation)
-    lanes = list(product(situation.kinds, schedule.sections))
-    # A choice leaves the other lanes worth no more than before, so only the leading one needs a fresh look.
-    queue = [(-inf, lane) for lane in range(len(lanes))]
-    while queue:
-        _, lane = heappop(queue)
-        best = max(schedule.options(*lanes[lane]), key=Option.worth, default=None)
-        if best is None or best.worth() <= 0:
-            continue
-        entry = (-best.worth(), lane)
-        if not queue or entry <= queue[0]:
-            yield best
-            schedule.take(best)
-            if schedule.half_taken:
-                return
-        heappush(queue, entry)
+    """Work that can all run at once: none shares a page, and each is chosen as if those before it ran."""
+    schedule, listed = _Schedule(candidates, rules, situation), Counter[str]()
+    while True:
+        crowding = {kind for kind, count in listed.items() if 2 * count > listed.total()}
+        if (option := schedule.next(crowding) or schedule.next(())) is None:
+            return
+        listed[option.change] += 1
+        yield option
+
+
+class _Lane(NamedTuple):
+    """The tests of one kind in one section. Lanes sort by the turn in which they are to be listed."""
+
+    listed: int
+    minus_worth: float
+    place: int
+    change: str
+    section: str
+
+
+class _Draft(NamedTuple):
+    """A test that is still to be sized, from the first of these pages."""
+
+    worth: float
+    pages: Sequence[Candidate]
+    posterior: Posterior
 
 
 class _Schedule:
     """The pages that are still free, and the tests whose results are awaited."""
 
     def __init__(self, candidates: Sequence[Candidate], rules: Sequence[Rule], situation: Situation) -> None:
-        self._situation = situation
-        self._rules = {kind: [rule for rule in rules if rule.change == kind] for kind in situation.kinds}
-        self._errors = {candidate.page: candidate.log_se for candidate in candidates}
-        self._largest_group = min(LARGEST_GROUP, max(2, len(candidates) // GROUPS_A_SITE))
-        self.sections = defaultdict(list)
+        self._situation, self._month = situation, situation.today.month
+        self._rules = rules
+        live = [rule for rule in rules if rule.source == situation.source and not rule.lapsed]
+        self._own_rules = {kind: [rule for rule in live if rule.change == kind] for kind in situation.kinds}
+        self._sections = defaultdict(list)
         for candidate in candidates:
-            self.sections[candidate.section].append(candidate)
+            self._sections[candidate.section].append(candidate)
+        self._usual = usual_group(candidates)
+        finest = min((steadiest(each, self._usual).log_se for each in self._sections.values()), default=0)
+        self._coarsest = max(log_se_that_detects(LARGE_LIFT), _COARSER * finest)
+
+        errors = {candidate.page: candidate.log_se for candidate in candidates}
         running = [test for test in situation.tests if test.open]
-        self._pending = [Pending(test.change, test.section, self._error_of(test.pages)) for test in running]
-        self._taken = {page for test in running for page in test.pages}
+        self._pending = [
+            Pending(test.change, test.section, joint_error([errors.get(p, USUAL_ERROR) for p in test.pages]))
+            for test in running
+        ]
+        # Half of the site stays out of tests. A roll-out has controls of its own, and is not counted.
+        tested = {page for test in running if not test.controls for page in test.pages}
+        self._pages_left = len(candidates) / 2 - len(tested & errors.keys())
+        self._finest_listed = inf
+        self._taken: set[str] = set()
+        self._unsettled = set(situation.unsettled)
 
-    @property
-    def half_taken(self) -> bool:
-        """The other half stays untouched, to measure against."""
-        return len(self._taken & self._errors.keys()) >= len(self._errors) / 2
+        lanes = list(product(situation.kinds, self._sections))
+        self._roll_outs = list(self._reserve_roll_outs(lanes))
+        rolled = {(option.change, option.target.section) for option in self._roll_outs}
+        self._queue = [_Lane(0, -inf, place, *lane) for place, lane in enumerate(lanes) if lane not in rolled]
 
-    def take(self, option: Option) -> None:
-        self._taken.update(option.target.pages)
+    def next(self, other_than: Container[str]) -> Option | None:
+        for option in self._roll_outs:
+            if option.change not in other_than:
+                self._roll_outs.remove(option)
+                return option
+        return self._next_test(other_than) if self._pages_left > 0 else None
+
+    def _reserve_roll_outs(self, lanes: Sequence[tuple[str, str]]) -> Iterator[Option]:
+        """Of two in one section, the one that should gain more has the first pick of the pages."""
+        drafts = [option for lane in lanes if (option := self._roll_out(*lane))]
+        for draft in sorted(drafts, key=lambda option: -option.posterior.mean * option.target.size):
+            if option := self._roll_out(draft.change, draft.target.section):
+                self._take(option)
+                yield option
+
+    def _roll_out(self, change: str, section: str) -> Option | None:
+        here = [rule for rule in self._own_rules[change] if rule.applies(section, self._month)]
+        confirmed = [rule for rule in here if rule.status == RuleStatus.CONFIRMED]
+        traffic = [rule for rule in confirmed if rule.metric == self._situation.traffic_metric]
+        rule = best_rule(traffic) or best_rule(confirmed)
+        if rule is None or any(other.harmful and other.tag in (None, rule.tag) for other in here):
+            return None
+        posterior = self._posterior(change, section, rule)
+        return roll_out(rule, posterior, self._free(change, rule.tag, section), self._situation)
+
+    def _next_test(self, other_than: Container[str]) -> Option | None:
+        """A choice leaves the other lanes worth no more than before, so only the leader needs a new look."""
+        passed, option = [], None
+        while self._queue and option is None:
+            lane = heappop(self._queue)
+            if lane.change in other_than:
+                passed.append(lane)
+            elif draft := self._draft(lane.change, lane.section):
+                lane = lane._replace(minus_worth=-draft.worth)
+                if self._queue and lane > self._queue[0]:
+                    heappush(self._queue, lane)
+                elif option := self._test(lane.change, lane.section, draft):
+                    heappush(self._queue, lane._replace(listed=lane.listed + 1))
+        for lane in passed:
+            heappush(self._queue, lane)
+        return option
+
+    def _draft(self, change: str, section: str) -> _Draft | None:
+        posterior = self._posterior(change, section)
+        free = self._free(change, posterior.tag, section)
+        plain = sorted(free, key=lambda page: page.log_se / page.size**TRAFFIC_POWER)
+        promising = sorted(plain, key=lambda page: -page.prior_lift(change) * page.size)
+        drafts = []
+        for pages in filter(None, (self._leaving_controls(order, section) for order in (promising, plain))):
+            if (target := roughly_enough(pages[: self._usual])).log_se <= self._coarsest:
+                value = worth(change, target, posterior, self._sections[section][0].size)
+                drafts.append(_Draft(value, pages, posterior))
+        return max((each for each in drafts if each.worth > 0), key=lambda each: each.worth, default=None)
+
+    def _test(self, change: str, section: str, draft: _Draft) -> Option | None:
+        design = sized(draft.pages, self._usual, self._situation)
+        detectable = self._situation.detectable_lift(design)
+        if detectable and detectable > max(LARGE_LIFT, _COARSER * self._finest_listed):
+            return None
+        self._finest_listed = min(self._finest_listed, detectable or inf)
+        rules = [rule for rule in self._own_rules[change] if rule.tag in (None, draft.posterior.tag)]
+        seen = {rule.metric for rule in rules if rule.evidence and rule.applies(section, self._month)}
+        unseen = [rule for rule in rules if rule.metric not in seen]
+        rule = best_rule(each for each in unseen if each.covers(section)) or best_rule(unseen)
+        target = Target(tuple(draft.pages[: len(design.pages)]))
+        option = Option(Action.RETEST if rule else Action.TEST, change, target, design, draft.posterior, rule)
+        self._take(option)
+        self._pages_left -= len(design.pages)
+        return option
+
+    def _take(self, option: Option) -> None:
+        self._taken.update(option.design.pages, option.design.controls)
+        self._unsettled.update(option.design.pages)
         self._pending.append(Pending(option.change, option.target.section, option.target.log_se))
 
-    def options(self, change: str, section: str) -> Iterator[Option]:
-        situation, month = self._situation, self._situation.today.month
-        rules = self._rules[change]
-        in_frame = [
-            rule for rule in rules if (rule.source, rule.metric) == (situation.source, situation.metric)
-        ]
-        posterior = posterior_of(change, section, month, in_frame, self._pending)
-        if any(rule.forbids(section, month) for rule in rules_about(rules, change, posterior.tag)):
-            return
-        candidates = self.sections[section]
-        free = defaultdict(list)
-        for candidate in candidates:
-            if candidate.page not in self._taken and situation.allows(candidate.page, change, posterior.tag):
-                free[situation.tried_lately(candidate.page, change)].append(candidate)
-        for repeat, alike in sorted(free.items()):
-            for target in form_targets(alike, self._largest_group):
-                yield Option(change, target, posterior, repeat, candidates[0].daily)
+    def _posterior(self, change: str, section: str, followed: Rule | None = None) -> Posterior:
+        metric = followed.metric if followed else self._situation.metric
+        rules = [rule for rule in self._own_rules[change] if rule.metric == metric]
+        return posterior_of(change, section, self._month, rules, self._pending, followed)
 
-    def _error_of(self, pages: Sequence[str]) -> float:
-        return joint_error([self._errors.get(page, USUAL_ERROR) for page in pages])
+    def _free(self, change: str, tag: str | None, section: str) -> list[Candidate]:
+        situation = self._situation
+        if any(advice.blocks for advice in advise(self._rules, [section], change, tag, situation.today)):
+            return []
+        return [
+            each
+            for each in self._sections[section]
+            if each.page not in self._taken and situation.allows(each.page, change, tag)
+        ]
+
+    def _leaving_controls(self, pages: Sequence[Candidate], section: str) -> list[Candidate]:
+        """As many of the first as one test may have. Those that are no controls anyway cost none."""
+        everyone = self._sections[section]
+        settled = sum(each.page not in self._unsettled for each in everyone)
+        spare = settled - min(_KEPT_AS_CONTROLS, (len(everyone) + 1) // 3)
+        chosen: list[Candidate] = []
+        for candidate in pages:
+            if len(chosen) == LARGEST_GROUP:
+                break
+            if candidate.page in self._unsettled or (spare := spare - 1) >= 0:
+                chosen.append(candidate)
+        return chosen
