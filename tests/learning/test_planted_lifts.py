@@ -1,41 +1,40 @@
-"""Quick, seeded versions of tests/benchmarks/learning.py, on a simulated site."""
+"""Single seeded runs of tests/benchmarks/learning.py, on a simulated site."""
 
 from datetime import date
 
 import numpy as np
 import pytest
 
-from tests.benchmarks.learning import no_effect, seasons, sections, shares, true_lift
-from tests.support.learning import Lab
+from tests.benchmarks.learning import CASES, kind
+from tests.benchmarks.programmes import after_each
 from tracker import Panel
 
 
 @pytest.fixture(scope="module")
-def lab():
-    """Twenty pages over sixteen months, whose levels wander from week to week."""
+def panel():
+    """Forty pages over sixteen months, whose levels wander from week to week."""
     rng = np.random.default_rng(0)
-    wander = rng.normal(0, 0.04, (20, 70)).cumsum(axis=1) + rng.normal(0, 0.1, (20, 70))
-    clicks = rng.poisson(rng.uniform(20, 200, (20, 1)) * np.exp(wander.repeat(7, axis=1)))
-    panel = Panel([str(row) for row in range(20)], date(2024, 1, 1), clicks.astype(float))
-    return Lab(panel, pages_a_window=6)
+    wander = rng.normal(0, 0.04, (40, 70)).cumsum(axis=1) + rng.normal(0, 0.1, (40, 70))
+    clicks = rng.poisson(rng.uniform(20, 200, (40, 1)) * np.exp(wander.repeat(7, axis=1)))
+    return Panel([str(row) for row in range(40)], date(2024, 1, 1), clicks.astype(float))
 
 
-def test_with_no_effect_a_rule_is_seldom_confirmed(lab):
-    assert shares(lab, no_effect, runs=10)["ever confirmed"] <= 0.1
+def run(case, panel):
+    evidence_of, figures_of = CASES[case]
+    evidence = evidence_of(panel, np.random.default_rng(1))
+    return evidence, figures_of(evidence)
 
 
-def test_a_true_lift_is_confirmed_and_covered(lab):
-    found = shares(lab, true_lift, runs=10)
-    assert found["confirmed at the end"] >= 0.9
-    assert found["covered"] >= 0.9
+def test_a_true_lift_is_confirmed_about_as_soon_as_independent_tests_would(panel):
+    evidence, found = run("true_lift", panel)
+    assert all(test.placebos for test in evidence)
+    assert found["confirmed at the end"]
+    assert found["the last interval holds the truth"]
+    assert found["pooled error over that of independent tests"] < 1.15
+    assert not found["a trait is ever told"]
 
 
-def test_an_effect_stays_in_its_section(lab):
-    found = shares(lab, sections, runs=3)
-    assert found == {"confirmed where planted": 1, "ever confirmed next door": 0, "applies next door": 0}
-
-
-def test_an_effect_seen_in_one_season_says_so(lab):
-    found = shares(lab, seasons, runs=5)
-    assert found["tested in summer, says so"] == 1
-    assert found["tested in summer, applies in January"] == 0
+def test_twelve_groups_name_the_season_in_which_a_change_helps(panel):
+    evidence, _ = run("summer", panel)
+    helps, _ = kind(after_each(evidence)[-1]).condition.sides
+    assert sorted(helps.values) == [6, 7, 8]

@@ -128,6 +128,18 @@ def pooling(seed, count, mean, spread):
     }
 
 
+def pool_on_a_site(seed):
+    """Tests that share windows and pages, each with its placebos."""
+    panel, estimates = drifting_site(seed), []
+    for row, days_left in ((0, 22), (1, 22), (2, 29), (3, 29), (0, 78), (20, 78)):
+        day, pages = panel.values.shape[1] - days_left, [panel.pages[row]]
+        found = analyse(panel, pages, on(day), 21, unfit=panel.pages[:4])
+        effect, window = found.effect, Span.starting(on(day + 1), 21)
+        estimates.append(Estimate(effect.log_lift, effect.log_se, window, pages, placebos=found.placebos))
+    kept = [(*errors, *rest) for errors, *rest in (vars(each.placebos).values() for each in estimates)]
+    return {**vars(Pool(estimates).overall), "placebos": checksum(np.concatenate(kept))}
+
+
 def seasonal_pool(heights):
     lifts, then = RandomState(42).normal(heights, 0.1, (2, len(heights)))
     years_ago = [YearAgo(last, 0.1, this - last, 0.14) for this, last in zip(lifts, then, strict=True)]
@@ -230,6 +242,7 @@ CASES = {
         lambda height: seasonal_pool([height, -height] * 4), np.arange(0, 0.3, 0.02)
     ),
     "planning": lambda: planning(site(26, pages=80)),
+    "a pool with placebos": partial(pool_on_a_site, 43),
     "a pool that agrees": partial(pooling, 27, 12, 0.1, 0.02),
     "a pool that disagrees": partial(pooling, 28, 16, 0.0, 0.3),
 }

@@ -72,7 +72,10 @@ class Trial:
             settle_days=self.settle_days,
             unfit=self.unfit,
         )
-        return replace(analysis, effect=widened(analysis.effect, self.margin))
+        placebos = analysis.placebos
+        if placebos and self.margin < 1:  # That margin is for lighter tails, which the placebos show too.
+            placebos = replace(placebos, scatter=round(placebos.scatter / self.margin, 3))
+        return replace(analysis, effect=widened(analysis.effect, self.margin), placebos=placebos)
 
     def detectable_lift(self) -> float | None:
         lift = detectable_lift(

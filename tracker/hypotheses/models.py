@@ -13,6 +13,7 @@ from tracker.hypotheses.query_filters import ON_STORED_ROWS
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, LOWER_IS_BETTER, POSITION, RANK
 from tracker.phrases import Phrase
 from tracker.stats.click_causes import Causes
+from tracker.stats.placebos import Placebos
 from tracker.stats.year_ago import YearAgo
 
 NEGLIGIBLE_LIFT = 0.05
@@ -168,6 +169,8 @@ class Reading:
     """For CTR: the lift compares it at the same query and rank."""
     caveats: tuple[Finding, ...] = ()
     """For rank: those that the result does not have already."""
+    placebos: Placebos | None = None
+    """For rank, which teaches."""
 
 
 @dataclass(frozen=True)
@@ -203,6 +206,8 @@ class Result:
     """Their names. Method 1 stored only their number."""
     year_ago: YearAgo | None = None
     """What a rule holds this result against, to keep a season out."""
+    placebos: Placebos | None = None
+    """What a rule takes its weight and its correlation with other tests from."""
     competing_pages: tuple[str, ...] = ()
     spoiled_by: Phrase | None = None
     """What the live page or a competing page showed that keeps this from being evidence."""
@@ -237,6 +242,7 @@ class Result:
             caveats=(*self.caveats, *rank.caveats),
             unconfirmed=False,
             year_ago=None,
+            placebos=rank.placebos,
         )
 
     @property

@@ -15,6 +15,7 @@ from tracker.stats.model.controls import select
 from tracker.stats.model.fit import Fit, fit
 from tracker.stats.model.series import DailySeries, daily_series
 from tracker.stats.panel import Panel
+from tracker.stats.placebos import Placebos
 from tracker.stats.year_ago import YearAgo
 
 METHOD_VERSION = 2
@@ -45,6 +46,7 @@ class Analysis:
     expected: float | None = None
     """The total of the window's known days (their mean, for a ratio) had nothing been changed."""
     year_ago: YearAgo | None = None
+    placebos: Placebos | None = None
     curve: Curve | None = None
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
 
@@ -93,6 +95,7 @@ def analyse(
         skipped_pages=sample.names(np.union1d(sample.skipped, np.setdiff1d(sample.tested, series.rows))),
         expected=expected,
         year_ago=fitted.year_ago,
+        placebos=fitted.placebos,
         curve=curve,
         diagnostics=diagnose(sample, fitted),
     )

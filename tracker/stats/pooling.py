@@ -4,19 +4,22 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 
 from tracker.days import Span
 from tracker.stats.arrays import Floats, Ints, Mask, mean
+from tracker.stats.placebos import Placebos
+from tracker.stats.pool_correlation import correlations
 from tracker.stats.pool_season import share_to_take_off
 from tracker.stats.year_ago import YearAgo
 
 Z_95 = 1.96
 PRIOR_SD = 0.10  # Before any test, a kind of change is believed to do about this much, either way.
 MIN_TAU = 0.05  # The true lift of one kind of change differs by at least this much from test to test.
-SAME_WINDOW = 0.15  # The correlation of the errors of two tests over the very same days.
-_SAME_PAGES = 0.15  # The same, for two tests on the very same pages.
+_PAGES_PART = 0.7  # Of that variance. The rest comes from how the change was made.
+SAME_WINDOW = 0.15  # For planning: the correlation of the errors of two tests over the very same days.
 _MAX_Z = 3.0  # Errors have heavy tails, so one test counts as no further out than this.
 _SLIGHT_SEASON = 0.01
 _INTERACTION_Z = 2.3
@@ -35,6 +38,7 @@ class Estimate:
     pages: Sequence[str]
     weight: float = 1.0
     year_ago: YearAgo | None = None
+    placebos: Placebos | None = None
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,10 @@ class Pooled:
     @property
     def strength(self) -> float:
         """Standard deviations from zero once the prior has had its say, signed as the lift is."""
-        return self.z * PRIOR_SD / float(np.hypot(PRIOR_SD, self.log_se))
+        return self.strength_given(PRIOR_SD)
+
+    def strength_given(self, prior_sd: float) -> float:
+        return self.z * prior_sd / float(np.hypot(prior_sd, self.log_se))
 
     @property
     def lifts(self) -> tuple[float, float, float]:
@@ -81,7 +88,8 @@ class Pool:
         net_lifts, net_errors = np.array([_net_of_year_ago(each) for each in estimates]).T
         self._estimates, self._season_share = estimates, share
         self._lifts = lifts + share * (net_lifts - lifts)
-        self._errors = np.sqrt((1 - share) * errors**2 + share * net_errors**2)
+        scatters = np.array([each.placebos.scatter if each.placebos else 1.0 for each in estimates])
+        self._errors = scatters * np.sqrt((1 - share) * errors**2 + share * net_errors**2)
         # Whether there is a season is one doubt for all the tests, so it does not average out.
         self._season_doubts = np.sqrt(share * (1 - share)) * (net_lifts - lifts)
         self._test_weights = np.array([each.weight for each in estimates])
@@ -90,8 +98,7 @@ class Pool:
         self._pages = [each.pages for each in estimates]
         self._shared_pages = _shared_pages(self._pages)
         shared_days = _shared_days(self._first, self._last)
-        correlation = SAME_WINDOW * shared_days + _SAME_PAGES * self._shared_pages
-        np.fill_diagonal(correlation, 1)
+        correlation = correlations([each.placebos for each in estimates], shared_days, self._shared_pages)
         self._noise: Floats = correlation * np.outer(self._errors, self._errors)
 
     @cached_property
@@ -144,7 +151,7 @@ class Pool:
 
     def gaps(self, insides: Mask) -> list[Pooled]:
         """For each row, which parts the tests in two: how far those inside lie above the rest."""
-        covariance = self._covariance(MIN_TAU)
+        covariance = self._gap_covariance
         inside, outside = (_normalised(side * _weights(covariance)) for side in (insides, ~insides))
         fitted = np.where(insides, (inside @ self._lifts)[:, None], (outside @ self._lifts)[:, None])
         misfit = ((self._lifts - fitted) ** 2 / np.diag(covariance)).sum(axis=1)
@@ -155,9 +162,9 @@ class Pool:
 
     def gap_within(self, inside: Mask, strata: Mask) -> Pooled | None:
         """The same gap, among tests that are alike in ``strata``. None if no such tests differ in it."""
-        covariance = self._covariance(MIN_TAU)
+        covariance = self._gap_covariance
         weights = _weights(covariance)
-        apart = inside - np.where(
+        apart: Floats = inside - np.where(
             strata, *(mean(inside.astype(float), weights * side) for side in (strata, ~strata))
         )
         if np.allclose(apart, 0):
@@ -173,9 +180,17 @@ class Pool:
         explained = np.minimum(misfit, _MAX_Z**2).sum(axis=1) <= len(self._lifts)
         return float(_TAUS[explained.argmax() if explained.any() else -1])
 
-    def _covariance(self, tau: float) -> Floats:
+    @cached_property
+    def _gap_covariance(self) -> Floats:
+        """What differs from page to page averages out in a group."""
+        pages = np.array(list(map(len, self._pages)))
+        return self._covariance(MIN_TAU * np.sqrt(1 - _PAGES_PART + _PAGES_PART / pages))
+
+    def _covariance(self, tau: Floats | float) -> Floats:
         inflation = self._test_weights**-0.5
-        covariance: Floats = (self._noise + tau**2 * self._shared_pages) * np.outer(inflation, inflation)
+        covariance: Floats = (self._noise + np.outer(tau, tau) * self._shared_pages) * np.outer(
+            inflation, inflation
+        )
         return covariance
 
     def _means(self, subsets: Mask, tau: float) -> tuple[Floats, Floats]:
@@ -183,6 +198,11 @@ class Pool:
         weights = _normalised(subsets * _weights(covariance))
         variances = ((weights @ covariance) * weights).sum(axis=1) + (weights @ self._season_doubts) ** 2
         return weights @ self._lifts, np.sqrt(variances)
+
+
+def critical_z(chance: float) -> float:
+    """How many standard errors chance exceeds that often, either way."""
+    return -NormalDist().inv_cdf(chance / 2)
 
 
 def _net_of_year_ago(estimate: Estimate) -> tuple[float, float]:

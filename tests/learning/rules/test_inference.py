@@ -13,6 +13,7 @@ from tracker.learning.rules.inference import infer_rules
 from tracker.learning.rules.models import Decisions, Rule, rules_about
 from tracker.pages import SITE
 from tracker.phrases import phrase
+from tracker.stats.placebos import Placebos
 from tracker.stats.year_ago import YearAgo
 
 TODAY = date(2026, 6, 1)
@@ -121,6 +122,17 @@ def test_left_out_tests_are_listed_and_teach_nothing():
     rule = only_rule([*taught, held])
     assert replace(rule, left_out=()) == only_rule(taught)
     assert [(each.hypothesis_id, each.reason) for each in rule.left_out] == [(4, "It is held.")]
+
+
+def test_a_caveat_costs_what_the_sites_pretended_tests_show_where_they_can():
+    placebos = Placebos((), 0.02, 1.0, on_same_days=0.6, after_trend=1.0, with_season=0.3)
+
+    def weight(*caveats):
+        return outcome(1, 0.1, caveats=caveats, placebos=placebos).weight(date(2025, 6, 1))
+
+    assert (weight(), weight("prior_trend"), weight("seasonal")) == (1, 1, 0.3)
+    assert weight("search_update", "site_wide_shift") == 0.6
+    assert weight("search_update", "not_recrawled") == 0.3
 
 
 def test_a_rule_with_only_left_out_tests_has_no_lift_and_applies_nowhere():

@@ -77,7 +77,7 @@ Check = Callable[[Measurement], Phrase | None]
 class Caveat:
     check: Check
     weight: float
-    """The share of its weight that a test keeps in a rule.
+    """The share of its weight that a test keeps in a rule, unless its placebos tell.
 
     Thin traffic costs none, since the standard error holds it already. Nor does what goes with the result,
     such as a spike, because that would tilt the pool.

@@ -44,7 +44,9 @@ def with_metrics(context: MeasureContext, hypothesis: StartedHypothesis, result:
                 said = {caveat.code for caveat in result.caveats}
                 caveats = caveats_for(Measurement(context, hypothesis, frame, *measured, seen_live, None))
                 readings[metric] = replace(
-                    reading, caveats=tuple(each for each in caveats if each.code not in said)
+                    reading,
+                    caveats=tuple(each for each in caveats if each.code not in said),
+                    placebos=measured[1].placebos,
                 )
                 result = replace(
                     result, spoiled_by=result.spoiled_by or next((each.message for each in seen_live), None)

@@ -100,6 +100,7 @@ def _with_effect(result: Result, analysis: Analysis) -> Result:
         control_pages=len(analysis.controls),
         controls=analysis.controls,
         year_ago=analysis.year_ago,
+        placebos=analysis.placebos,
         **vars(effect),
     )
 

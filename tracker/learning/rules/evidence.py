@@ -12,6 +12,7 @@ from tracker.hypotheses.measure.caveats import CAVEATS
 from tracker.hypotheses.models import Trait
 from tracker.pages import SITE, section_of
 from tracker.phrases import Phrase
+from tracker.stats.placebos import Placebos
 from tracker.stats.pooling import Estimate, Pool
 from tracker.stats.year_ago import YearAgo
 
@@ -30,6 +31,14 @@ LEAST_PAGES = 4
 LEAST_TESTS_A_SIDE = 2  # Of any comparison between tests.
 FADED = 0.5  # A rule whose newest test keeps less of its weight than this must be confirmed anew.
 USUAL_ERROR = 0.2  # The standard error assumed for a page whose history is too short to tell.
+# The caveats whose cost the site's own pretended tests show, and the figure of ``Placebos`` that has it.
+_MEASURED_BY = {
+    "search_update": "on_same_days",
+    "section_shift": "on_same_days",
+    "site_wide_shift": "on_same_days",
+    "prior_trend": "after_trend",
+    "seasonal": "with_season",
+}
 
 
 class Correction(StrEnum):
@@ -79,6 +88,7 @@ class Evidence:
     log_se: float | None = None
     interval: tuple[float, float] | None = None
     year_ago: YearAgo | None = None
+    placebos: Placebos | None = None
     caveats: tuple[str, ...] = ()
     left_out: Phrase | None = None
     stopped_early: bool = False
@@ -109,9 +119,14 @@ class Evidence:
 
     def weight(self, today: date) -> float:
         """The share of its precision that counts. It never depends on the result."""
-        return self.freshness(today) * prod(
-            caveat.weight for code, caveat in CAVEATS.items() if code in self.caveats
+        measured = {
+            code: name for code, name in _MEASURED_BY.items() if self.placebos and code in self.caveats
+        }
+        fixed = (
+            caveat.weight for code, caveat in CAVEATS.items() if code in self.caveats and code not in measured
         )
+        learned: list[float] = [getattr(self.placebos, name) for name in sorted(set(measured.values()))]
+        return self.freshness(today) * prod(fixed) * prod(learned)
 
 
 def count_sections(pages: Iterable[str], sections: Mapping[str, str] | None = None) -> Counter[str]:
@@ -127,7 +142,15 @@ def section_of_pages(pages: Iterable[str], sections: Mapping[str, str] | None = 
 
 def estimates_of(tests: Iterable[Evidence], today: date) -> list[Estimate]:
     return [
-        Estimate(test.log_lift, test.log_se, test.window, test.pages, test.weight(today), test.year_ago)
+        Estimate(
+            test.log_lift,
+            test.log_se,
+            test.window,
+            test.pages,
+            test.weight(today),
+            test.year_ago,
+            test.placebos,
+        )
         for test in tests
         if test.log_lift is not None and test.log_se is not None
     ]

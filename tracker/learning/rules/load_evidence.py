@@ -74,6 +74,7 @@ def _measured(
             interval=None if result.low is None or result.high is None else (result.low, result.high),
             # A change that was made in those weeks last year is no season.
             year_ago=None if other_changes(hypothesis, neighbours, year_before) else result.year_ago,
+            placebos=result.placebos,
             caveats=tuple(caveat.code for caveat in result.caveats),
             left_out=why_left_out(hypothesis, result, neighbours),
             stopped_early=undone and not (hypothesis.follows or hypothesis.voided_on),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from statistics import NormalDist
+from operator import itemgetter
 
 import numpy as np
 
@@ -12,9 +12,13 @@ from tracker.learning.rules.evidence import LEAST_TESTS_A_SIDE, Evidence, pool_o
 from tracker.learning.rules.models import Condition, ConditionKind, Side, name_lift, name_section, name_trait
 from tracker.phrases import Phrase, phrase
 from tracker.stats.arrays import Mask
-from tracker.stats.pooling import Z_95, Pool
+from tracker.stats.pooling import Z_95, Pool, critical_z
 
-FALSE_SPLITS = 0.02  # The chance, at one look, of a condition where there is none, over all that are tried.
+# The chance, at one look, of a condition where there is none: over the calendar's four seasons, which are
+# the likeliest, and over all else that is tried.
+FALSE_SEASONS, FALSE_SPLITS = 0.06, 0.02
+_PLAUSIBLE_GAP = 0.2  # In logs. A gap that was measured no better than this must stand further out.
+_QUARTERS = ((12, 1, 2), (3, 4, 5), (6, 7, 8), (9, 10, 11))
 # Each run of one to six months, as a row of flags for January to December.
 _SEASONS = np.array([np.roll(np.arange(12) < length, first) for length in range(1, 7) for first in range(12)])
 
@@ -29,16 +33,28 @@ class _Split:
     values: Sequence[Level]
     inside: Sequence[bool]
 
+    @property
+    def is_calendar_season(self) -> bool:
+        pairs = list(zip(self.values, self.inside, strict=True))
+        return self.by == "season" and any(
+            len({(month in months) == inside for month, inside in pairs}) == 1 for months in _QUARTERS
+        )
+
 
 def separating_condition(tests: Sequence[Evidence], pool: Pool, today: date) -> Condition | None:
     """The condition under which an effect appears, when it vanishes or turns round without it."""
     splits = _splits(tests) if len(tests) >= 2 * LEAST_TESTS_A_SIDE else []
     if not splits:
         return None
-    gaps = np.abs([gap.z for gap in pool.gaps(np.array([split.inside for split in splits]))])
-    if gaps.max() < -NormalDist().inv_cdf(FALSE_SPLITS / 2 / len(splits)):
-        return None
-    return _condition(tests, splits[gaps.argmax()], today)
+    gaps = pool.gaps(np.array([split.inside for split in splits]))
+    bar, season_bar = critical_z(FALSE_SPLITS / len(splits)), critical_z(FALSE_SEASONS / len(_QUARTERS))
+    clear = [
+        (abs(gap.z), split)
+        for split, gap in zip(splits, gaps, strict=True)
+        for strength in [abs(gap.strength_given(_PLAUSIBLE_GAP))]
+        if strength >= bar or (strength >= season_bar and split.is_calendar_season)
+    ]
+    return _condition(tests, max(clear, key=itemgetter(0))[1], today) if clear else None
 
 
 def trait_condition(tests: Sequence[Evidence], traits: Iterable[str], today: date) -> Condition | None:

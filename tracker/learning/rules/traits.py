@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from statistics import NormalDist
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from tracker.hypotheses.models import Trait
 from tracker.learning.rules.evidence import LEAST_TESTS_A_SIDE, Evidence, RuleScope, pool_of
 from tracker.learning.rules.models import Difference, Rule, is_harm
 from tracker.stats.arrays import Mask
-from tracker.stats.pooling import Z_95, Pool
+from tracker.stats.pooling import Z_95, Pool, critical_z
 
 # The chance, at one look, that any trait of any kind, section or metric is told where none differs. It is
 # well under 5%, because the rules are judged again after every outcome.
@@ -61,7 +60,7 @@ def differing_traits(
     splits = {scope: found for scope, tests in kinds.items() if (found := _splits(tests))}
     if not splits:
         return {}
-    bar = -NormalDist().inv_cdf(FALSE_TRAITS / 2 / sum(map(len, splits.values())))
+    bar = critical_z(FALSE_TRAITS / sum(map(len, splits.values())))
     return {
         replace(scope, tag=trait.value): difference
         for scope, its_splits in splits.items()

@@ -10,8 +10,10 @@ from tracker.stats.model.features import Observations, observe
 from tracker.stats.model.forecast import Forecast, forecast
 from tracker.stats.model.group import as_group
 from tracker.stats.model.levels import Levels
+from tracker.stats.model.placebos import sum_up
 from tracker.stats.model.season import courses, own_season, season_regression, years_before
 from tracker.stats.model.series import DailySeries
+from tracker.stats.placebos import Placebos
 from tracker.stats.pooling import Z_95
 from tracker.stats.year_ago import YearAgo
 
@@ -34,6 +36,7 @@ class Fit:
     control_move: float
     """What the controls say that the tested pages' site and sections did."""
     year_ago: YearAgo | None
+    placebos: Placebos
     shares: Floats
     """Of each tested series in the lift."""
     scales: Floats
@@ -80,6 +83,7 @@ def fit(series: DailySeries) -> Fit:
         page_lifts=group.residuals[0] - shift,
         control_move=float(shares @ plain.control_moves[tested]),
         year_ago=None if isnan(years[0]) else year_ago,
+        placebos=sum_up(adjusted, observed, series, group, se_per_scale),
         shares=shares,
         scales=plain.scales[0],
         series=series,

@@ -28,6 +28,8 @@ class Group:
     shares: Floats
     scale: float
     """Of the error of their weighted mean."""
+    size: float
+    """The mean size of a standardised error in this window, as far as the scale allows for it."""
 
 
 def as_group(errors: Floats, forecast: Forecast, series: DailySeries, weekly_moves: Floats) -> Group:
@@ -35,7 +37,7 @@ def as_group(errors: Floats, forecast: Forecast, series: DailySeries, weekly_mov
     scales = forecast.scales[0]
     if not series.has_enough_controls:
         section = _section_variance(np.ones(1), forecast, series)
-        return Group(errors[:, :1], np.ones(1), float(np.sqrt(scales[0] ** 2 + section)))
+        return Group(errors[:, :1], np.ones(1), float(np.sqrt(scales[0] ** 2 + section)), forecast.mean_size)
     process = GaussianProcess(weekly_moves, errors[0], scales, np.arange(len(scales)) >= series.tested)
     residuals = process.residuals(errors)[:, : series.tested]
     shares = _shares(filled(residuals[0]), scales[: series.tested])
@@ -44,7 +46,9 @@ def as_group(errors: Floats, forecast: Forecast, series: DailySeries, weekly_mov
     drift = size**2 * _common_variance(shares, forecast, weekly_moves)
     # The group's own past and the site's sections are two views of one risk, so they are not added.
     common = np.hypot(drift, _section_variance(shares, forecast, series))
-    return Group(residuals, shares, float(np.sqrt(size**2 * process.variance_of(shares) + common)))
+    return Group(
+        residuals, shares, float(np.sqrt(size**2 * process.variance_of(shares) + common)), float(size)
+    )
 
 
 def _shares(errors: Floats, scales: Floats) -> Floats:
