@@ -1,6 +1,6 @@
 """Speed and memory on a simulated site, as ratios of CPU time from one run. Needs Linux and `sqlite3`.
 
-uv run --with bsts-causalimpact==1.7.0 python tests/benchmarks/scale.py [site] [quiet] [queries]
+uv run python tests/benchmarks/scale.py [site] [quiet] [queries]
 """
 
 import argparse
@@ -10,7 +10,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-import time
 from contextlib import chdir
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -31,6 +30,21 @@ LAST_DAY = datetime.now(UTC).date() - timedelta(3)
 TABLE = (
     "CREATE TABLE daily (date, page, clicks INT, impressions INT, position REAL, PRIMARY KEY (date, page))"
 )
+# A process counts its parent's peak memory as its own, so a small one starts it.
+METER = """
+import resource, subprocess, sys
+with open("output.txt", "w") as output:
+    subprocess.run(sys.argv[1:], stdout=output, stderr=output, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+"""
+PEER = """
+import numpy, statistics, time, timeit
+from causal_impact import CausalImpact
+clicks = numpy.load("clicks.npy")
+fit = lambda: CausalImpact(clicks, [0, 111], [112, 132]).summary()
+print(statistics.median(timeit.repeat(fit, timer=time.process_time, repeat=15, number=1)))
+"""
 
 
 class Cost(NamedTuple):
@@ -42,12 +56,12 @@ def cost(line):
     """Of one process, with one thread for linear algebra and with cached bytecode, as when installed."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("TRACKER_")}
     environment |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
-    with Path("output.txt").open("w") as output:
-        process = subprocess.Popen(shlex.split(line), stdout=output, stderr=output, env=environment)
-    _, status, used = os.wait4(process.pid, 0)
-    if status:
+    ran = subprocess.run(
+        [sys.executable, "-c", METER, *shlex.split(line)], env=environment, capture_output=True
+    )
+    if ran.returncode:
         raise SystemExit(f"{line} failed: {Path('output.txt').read_text()}")
-    return Cost(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+    return Cost(*map(float, ran.stdout.split()))
 
 
 def typical_seconds(*lines, repeats=5):
@@ -144,15 +158,10 @@ def write_changes(name, count, pages):
 
 def causal_impact_seconds():
     """One fit with its defaults: 112 days of history, ten control pages and a window of 21 days."""
-    from causal_impact import CausalImpact
-
-    clicks = np.array([clicks for _, clicks in daily_clicks(11, 133)], float)
-    times = []
-    for _ in range(15):
-        started = time.process_time()
-        CausalImpact(clicks, [0, 111], [112, 132]).summary()
-        times.append(time.process_time() - started)
-    return median(times)
+    np.save("clicks.npy", np.array([clicks for _, clicks in daily_clicks(11, 133)], float))
+    # It brings pandas, which Arrow would then load in every import, so it gets an environment of its own.
+    cost(f"uv run -q --no-project --with bsts-causalimpact==1.7.0 python -c {shlex.quote(PEER)}")
+    return float(Path("output.txt").read_text().split()[-1])
 
 
 def show(what, value, against, limit, unit="s"):
@@ -180,7 +189,9 @@ def time_measuring(count, pages):
     cost(f"{TRACKER} list --json")
     results = [each["result"] for each in json.loads(Path("output.txt").read_text())]
     print(f"{sum(bool(each and each['lift'] is not None) for each in results)} of {count} got an estimate")
-    show("measure, each / CausalImpact fit", measuring.seconds / count, causal_impact_seconds(), 1)
+    show(
+        "measure, each of 4 metrics / CausalImpact", measuring.seconds / count / 4, causal_impact_seconds(), 1
+    )
     show("measure, memory", measuring.megabytes, None, 1000, "MB")
 
 

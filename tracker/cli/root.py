@@ -1,5 +1,6 @@
 """The ``tracker`` command, and the one place where a failure becomes a line and an exit status."""
 
+import atexit
 import gc
 import sys
 from collections.abc import Iterator, Sequence
@@ -62,6 +63,9 @@ class _Commands(TyperGroup):
         for heading, names in _HEADINGS.items():
             with formatter.section(heading):
                 formatter.write_dl([(name.ljust(longest), summaries[name]) for name in names.split()])
+
+
+atexit.register(gc.freeze)  # Or a last scan of the libraries' objects takes a tenth of a short command.
 
 
 @cache

@@ -21,7 +21,7 @@ from tracker.store.series import Coverage, Series, coverage, segment_of
 from tracker.store.transaction import Transaction
 
 # On a site with more pages, controls are sought among the busiest and a sample of the others.
-_ALL_PAGES, _BUSIEST_PAGES, _SAMPLED_PAGES = 20_000, 10_000, 5_000
+_ALL_PAGES, _BUSIEST_PAGES, _SAMPLED_PAGES = 12_000, 9_000, 3_000
 
 
 class Traffic:
@@ -31,6 +31,7 @@ class Traffic:
         self.tx = tx
         self.queries = QueryTraffic(tx)
         self._stored = cache(partial(StoredSeries, tx))
+        self._section_of = cache(lambda page: section_of(page, tx.sections))
         self._listed: dict[Series, frozenset[str]] = {}
         self._panels: dict[Series, Panel | None] = {}
         self._sums: dict[Series, Panel | None] = {}
@@ -131,8 +132,7 @@ class Traffic:
     def _load(self, series: Series, pages: Sequence[str]) -> Panel | None:
         if not (stored := self._stored(_basis(series))):
             return None
-        named = self.tx.sections
-        panel = replace(stored.panel(pages), sections=[section_of(page, named) for page in pages])
+        panel = replace(stored.panel(pages), sections=list(map(self._section_of, pages)))
         if series.metric not in (CTR, POSITION):
             return panel
         if not (impressions := self._stored(replace(series, metric=IMPRESSIONS))):

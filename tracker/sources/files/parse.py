@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -47,7 +46,7 @@ def parse(layout: Layout, options: ReadOptions, spool: Spool) -> FileRows:
     """
     table, seen = layout.table, _Seen(layout)
     by_query = None if layout.query is None else SpooledRows(spool, has_hidden=layout.is_bulk_export)
-    outline: dict[str, list[NDArray[Any]]] = defaultdict(list)
+    outline: dict[str, bytearray] = defaultdict(bytearray)  # They grow in place, with no copy at the end.
     for data in data_rows(layout):
         address, spelling = _numbered(data.addresses, seen.addresses), _numbered(data.dates, seen.dates)
         raw = seen.values(data, address, options.decimal)
@@ -58,15 +57,9 @@ def parse(layout: Layout, options: ReadOptions, spool: Spool) -> FileRows:
             _sketch(outline, address, spelling, part, raw)
     del data  # A whole table's cells, which would add to the peak of memory.
     if by_query:
-        address, spelling, part = (np.concatenate(outline.pop(name)) for name in (PAGE, DATE, QUERY))
-        raw, values = (
-            {
-                metric: np.concatenate(outline.pop(metric))
-                for metric in seen.metrics
-                if metric in (CLICKS, IMPRESSIONS)
-            },
-            {},
-        )
+        address, spelling, part = (np.frombuffer(outline.pop(name), np.int32) for name in (PAGE, DATE, QUERY))
+        counted = [metric for metric in seen.metrics if metric in (CLICKS, IMPRESSIONS)]
+        raw, values = {metric: np.frombuffer(outline.pop(metric), np.float16) for metric in counted}, {}
     days = read_days(table, seen.first_rows, options.date_order)
     if not seen.metrics:
         has = "only rows of totals" if LeftOut.TOTALS in seen.left_out else "no rows with numbers"
@@ -112,18 +105,18 @@ def parse(layout: Layout, options: ReadOptions, spool: Spool) -> FileRows:
 
 
 def _sketch(
-    outline: dict[str, list[NDArray[Any]]],
+    outline: dict[str, bytearray],
     address: NDArray[np.int32],
     spelling: NDArray[np.int32],
     part: NDArray[np.int64],
     values: Values,
 ) -> None:
     """Keep in 16 bytes a row what shows a cut: the order of the rows, and their lowest counts."""
-    for name, column in ((PAGE, address), (DATE, spelling), (QUERY, part.astype(np.int32))):
-        outline[name].append(column)
+    for name, column in ((PAGE, address), (DATE, spelling), (QUERY, part)):
+        outline[name] += column.astype(np.int32).tobytes()
     for metric in (CLICKS, IMPRESSIONS):
         counts = values.get(metric, np.full(len(address), np.nan))
-        outline[metric].append(np.minimum(counts, _OUTLINE_MAX).astype(np.float16))
+        outline[metric] += np.minimum(counts, _OUTLINE_MAX).astype(np.float16).tobytes()
 
 
 def _have_times(dates: Iterable[str]) -> bool:
