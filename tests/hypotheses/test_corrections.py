@@ -175,7 +175,7 @@ def test_a_harmful_change_stays_on_one_list_until_it_is_decided(tracker, clock, 
     [decision] = report["decisions"]
     assert report["outcomes"] == []
     assert matter.items() <= decision.items()
-    assert "Needs a decision: whether to revert #1." in report["summary"]
+    assert "Needs a decision: whether to revert #1 title on /blog/p0 (clicks -46%)." in report["summary"]
     tracker(decision)
     assert tracker.json("review") == tracker.json("report --all")["decisions"] == []
     assert tracker.json("report --all")["outcomes"][0]["recommendation"]["code"] == "nothing"

@@ -9,7 +9,8 @@ from tests.support.programme import Programme
 from tests.support.reports import busy_week, html_of
 from tests.tools.translations import forms, phrases
 from tracker.phrases import Phrase
-from tracker.reports.client import REWORDED, reworded
+from tracker.reports.client import reworded
+from tracker.reports.client_words import REPLACED, REWORDED
 from tracker.reports.translate import Language
 
 pytestmark = pytest.mark.usefixtures("clock")
@@ -55,10 +56,11 @@ def test_a_client_is_told_a_rule_that_several_tests_agree_on(tracker):
 
 def test_no_phrase_brings_a_client_a_command_or_a_number():
     templates = {forms(message.id)[0]: forms(message.id) for message in phrases() if message.id}
-    assert REWORDED.keys() <= templates.keys()
+    assert {*REPLACED, *REWORDED} <= templates.keys()
     for template, (_, *plural) in templates.items():
         names = {name for _, name, _, _ in Formatter().parse(" ".join([template, *plural])) if name}
-        values = {name: 987 if name in ("id", "ids") else 2 for name in names} | {"n": 2}
+        values = {name: 987 if name in ("id", "ids") else 2 for name in names}
+        values |= {"n": 2} if plural else {}
         told = reworded(Phrase(template, plural[0] if plural else None, values))
         assert not re.search("`|987", told + Language("ru")(told)), template
 

@@ -1,9 +1,10 @@
 """An outcome, a rule, a suggestion and a stalled test, each as a card."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from tracker.hypotheses.models import Alarm, BeforeAfter, Frame, Hypothesis, Result, Status, Verdict
-from tracker.hypotheses.what_moved import in_a_sentence, outcome_with_rank, what_moved
+from tracker.hypotheses.what_moved import CLEAR, in_a_sentence, outcome_with_rank, what_moved
 from tracker.hypotheses.wording import (
     ALARM_ADVICE,
     figure,
@@ -52,7 +53,7 @@ def outcome_card(outcome: Outcome, anchor: str, address: str | None, rules: Mapp
     is_swayed = round(result.gained or 0) * (result.lift or 0) < 0
     details = what_changed(outcome, address)
     if taught := [name_rule(rules[each]) for each in outcome.rule_ids if each in rules]:
-        details.append((phrase("Adds to"), local(taught)))
+        details.append((phrase("Evidence for"), local(taught)))
     is_position = result.frame.metric in LOWER_IS_BETTER and result.lift is not None
     said, rank = in_a_sentence(result), result.rank_beside
     in_short = [phrase("In short: {said}.", said=said)] if said else []
@@ -112,7 +113,8 @@ def _figures(result: Result) -> Iterator[KeyFigure]:
         )
         yield KeyFigure(phrase("Gained or lost"), gain(result.gained), note)
     if rank := result.rank_beside:
-        yield _lift(phrase("Rank on the same queries"), rank.lift, rank.low, rank.high, RANK)
+        shown = _lift(phrase("Rank on the same queries"), rank.lift, rank.low, rank.high, RANK)
+        yield shown if rank.verdict in CLEAR else replace(shown, value=verdict_name(rank.verdict))
     yield _plain(phrase("Plain before and after"), result.raw, result.frame)
     if result.raw_position:
         yield _plain(phrase("Position before and after"), result.raw_position, Frame(None, POSITION))

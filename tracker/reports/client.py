@@ -1,7 +1,6 @@
 """A client's copy of a report: the same findings, without commands, numbering or the team's own affairs."""
 
 import re
-from collections.abc import Callable
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 
@@ -9,7 +8,8 @@ from tracker.days import Span
 from tracker.learning.rules.models import Rule, RuleStatus
 from tracker.metrics import RANK
 from tracker.next_steps import Step
-from tracker.phrases import Phrase, counted, phrase
+from tracker.phrases import Phrase, phrase
+from tracker.reports.client_words import REPLACED, REWORDED
 from tracker.reports.document import Card, Document
 from tracker.reports.models import Report
 from tracker.reports.summary import summarise
@@ -23,62 +23,6 @@ _ONE_TEST = "{lift} in {n} test"
 _TOO_FINE = ("Other metrics", "Beside it")
 _AWAITING_DATA = phrase("The data that it needs has not arrived yet.")
 _NO_NEW_DATA = phrase("New data is not arriving.")
-
-# By template. Any other phrase only loses its sentences that name a command or a number.
-REWORDED: dict[str, Callable[..., Phrase]] = {
-    "{change} on {pages}": lambda **said: phrase("{change} change on {pages}", **said),
-    "Rule {id}: {statement}": lambda **said: phrase("{statement}", **said),
-    "Rule {id}: {subject}": lambda **said: phrase("{subject}", **said),
-    "a follow-up of test {id}": lambda **_: phrase("a later look at a change that was already measured"),
-    "a second look at the change of test {id}": lambda **_: phrase(
-        "a later look at a change that was already measured"
-    ),
-    "overlapped by test {ids} inside its window": lambda **_: phrase(
-        "its pages had another change at the same time"
-    ),
-    "its kind of change is not known; amend it to say which": lambda **_: phrase(
-        "its kind of change is not known"
-    ),
-    "Keep the change: pooled in rule {id}, tests like it show a gain.": lambda **_: phrase(
-        "Keep the change: taken together, tests like it show a gain."
-    ),
-    "Revert the change: pooled in rule {id}, tests like it show harm.": lambda **_: phrase(
-        "Revert the change: taken together, tests like it show harm."
-    ),
-    "Leave the redirects in place, and look again later with `{step}`.": lambda **_: phrase(
-        "Leave the redirects in place, and look again later."
-    ),
-    "Leave the tested pages and their controls as they are, and look again later with `{step}`. The same "
-    "change in another section would add to the evidence.": lambda **_: phrase(
-        "Leave the tested pages and their controls as they are, and look again later."
-    ),
-    "The section separates the results: {where}, rule {id} found the opposite.": lambda **said: phrase(
-        "The same change had the opposite effect {where}.", **said
-    ),
-    "The change of test {id} ({subject}) is still live. Its result is {outcome}. {advice}": (
-        lambda **said: phrase("This change is still live. Its result is {outcome}. {advice}", **said)
-    ),
-    "Test {id} ({subject}) counts money that no second source confirms: {outcome}.": lambda **said: phrase(
-        "No second source confirms the money from the {subject}: {outcome}.", **said
-    ),
-    "95% interval": lambda **_: phrase("Likely range"),
-    "95% interval {interval}": lambda **said: phrase("likely {interval}", **said),
-    "{verdict}: {metric} {lift} (95% interval {low} to {high})": lambda **said: phrase(
-        "{verdict}: {metric} {lift} (likely {low} to {high})", **said
-    ),
-    "{metric} cannot tell yet": lambda **said: phrase("no clear answer on {metric} yet", **said),
-    "Plain before and after": lambda **_: phrase("Before and after"),
-    "not adjusted": lambda **_: phrase("with the season and the site's trend left in"),
-    "Scope": lambda **_: phrase("Applies"),
-    "observation": lambda **_: phrase("too early to tell"),
-    "held": lambda **_: phrase("data in doubt"),
-    "overdue": lambda **_: phrase("waiting for data"),
-    "Held or overdue": lambda **_: phrase("No result yet"),
-    "{n} test is overdue.": lambda n, **_: counted(
-        "{n} test is still waiting for data.", "{n} tests are still waiting for data.", n
-    ),
-    "What the rules learned": lambda **_: phrase("What we have learned"),
-}
 
 
 def for_client(report: Report) -> Report:
@@ -133,6 +77,9 @@ def _reworded(value: Any) -> Any:
 
 
 def _phrase(text: Phrase) -> Phrase:
+    """One with no words of its own for a client loses the sentences that name a command or a number."""
+    if text.template in REPLACED:
+        return REPLACED[text.template]
     values = {name: _reworded(value) for name, value in text.values.items()}
     if reword := REWORDED.get(text.template):
         return reword(**values)

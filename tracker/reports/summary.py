@@ -135,13 +135,14 @@ def _totals(report: Report) -> Iterator[Phrase]:
         if total.tests == 1:
             continue
         line = phrase(
-            "{metric} {gained:+,.0f} over {tests}, winners and losers alike, give or take {margin:,.0f}. "
-            "That margin is a rough guide, and is not calibrated.",
+            "{metric} {gained:+,.0f} over {tests}, winners and losers alike, give or take {margin:,.0f}.",
             tests=counted("{n} test", "{n} tests", total.tests),
             metric=counted_in(total.metric, total.source if several_sources else None),
             gained=total.gained,
             margin=total.margin,
         )
+        rough = phrase("That margin is a rough guide, and is not calibrated.")
+        line = phrase("{first} {second}", first=line, second=rough)
         if total.left_out:
             line = phrase(
                 "{total} Site-wide tests ({tests}) are left out, or pages would count twice.",
@@ -219,4 +220,7 @@ def _noticed(matter: Decision, number: int) -> Phrase:
 
 
 def _largest_first(outcomes: Sequence[Outcome]) -> list[Outcome]:
-    return sorted(outcomes, key=lambda outcome: -abs(outcome.result.gained or 0))
+    """The clear verdicts, and then the rest."""
+    return sorted(
+        outcomes, key=lambda each: (each.result.verdict not in CLEAR, -abs(each.result.gained or 0))
+    )

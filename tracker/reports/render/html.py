@@ -85,7 +85,7 @@ def _picture(language: Language, plot: Timeline | ForestPlot | Explanation, name
             title = phrase("{title} (higher up is better)", title=title)
         return Picture(Markup(timeline(plot, language, name)), title, list(_timeline_keys(plot)))
     keys = [
-        ("test", phrase("a test and its 95% interval")),
+        ("test", phrase("a test and its likely range")),
         ("pooled", phrase("all together, allowing for differences between pages")),
     ]
     title = phrase("The lift in each test")
@@ -102,7 +102,7 @@ def _timeline_keys(plot: Timeline) -> Iterator[tuple[str, Phrase]]:
         yield "year-ago", phrase("a year earlier")
     yield "window", phrase("the window")
     for update in plot.search_updates:
-        yield "update", phrase("{name} ({days})", name=update.name, days=update.days)
+        yield "update", phrase("Google: {name} ({days})", name=update.name, days=update.days)
 
 
 def _traffic_keys(told: Explanation) -> Iterator[tuple[str, Phrase]]:
@@ -111,4 +111,4 @@ def _traffic_keys(told: Explanation) -> Iterator[tuple[str, Phrase]]:
         yield "year-ago", phrase("a year earlier")
     yield "window", phrase("these days")
     for update in told.daily.search_updates:
-        yield "update", phrase("{name} ({days})", name=update.name, days=update.days)
+        yield "update", phrase("Google: {name} ({days})", name=update.name, days=update.days)
