@@ -172,9 +172,9 @@ def test_a_harmful_change_stays_on_one_list_until_it_is_decided(tracker, clock, 
     [matter] = tracker.json("review")
     assert (matter["kind"], matter["command"]) == ("harmful_change", "tracker revert 1")
     report = tracker.json("report")
-    [decision] = report["decisions"]
+    [reported] = report["decisions"]
     assert report["outcomes"] == []
-    assert matter.items() <= decision.items()
+    assert matter.items() <= reported.items()
     assert "Needs a decision: whether to revert #1 title on /blog/p0 (clicks -46%)." in report["summary"]
     tracker(decision)
     assert tracker.json("review") == tracker.json("report --all")["decisions"] == []

@@ -90,7 +90,9 @@ def test_a_week_is_not_at_odds_with_the_run_that_writes_it(tracker, clock):
     week = tracker.json("report --week-of 2026-03-02")
     assert (week["overdue"], week["running"][0]["measured_on"]) == ([], "2026-03-12")
     assert week["health"][0]["last_day"] == week["traffic"]["days"]["last"] == "2026-03-08"
-    assert "2026-02-15" not in " ".join(week["summary"])
+    assert week["summary"] == [
+        "Nothing was measured in these days. Results came later for #1 title on /blog/p0."
+    ]
 
 
 def test_an_outcome_with_no_estimate_has_its_chart_too(tracker):

@@ -161,6 +161,10 @@ def _totals(report: Report) -> Iterator[Phrase]:
 def _no_outcomes(running: Sequence[OpenTest]) -> Phrase:
     if not running:
         return phrase("Nothing was measured, and no test is running.")
+    if since := [name(test) for test in running if test.measured_on]:
+        return phrase(
+            "Nothing was measured in these days. Results came later for {tests}.", tests=some(since)
+        )
     closing = [phrase("{test} ({day})", test=name(test), day=test.remeasure_on) for test in running]
     return phrase("Nothing was measured. Closing next: {tests}.", tests=some(closing))
 
