@@ -19,6 +19,7 @@ import numpy as np
 
 from tracker import Panel, estimate_effect
 from tracker.days import BASELINE_DAYS, Span
+from tracker.hypotheses.design import Comparison, Trial
 from tracker.learning.rules.evidence import Evidence
 from tracker.learning.rules.inference import infer_rules
 from tracker.stats.arrays import divided
@@ -110,13 +111,18 @@ def falsely_confirmed(panel_of, tests, start, runs):
 
     @cache
     def evidence(metric, page, day):
-        found = widened(effect(panel_of[metric](page, day), page, day), margin_of(metric))
-        window = Span.starting(start + timedelta(day + 1), WINDOW)
+        panel, changed_on = panel_of[metric](page, day), start + timedelta(day)
+        design = [panel.pages[page]], Comparison.UNTOUCHED_PAGES, changed_on, WINDOW, 0
+        trial = Trial(panel, *design, margin=margin_of(metric))
+        found = trial.analyse()
+        estimate = {
+            "log_lift": found.effect.log_lift,
+            "log_se": found.effect.log_se,
+            "placebos": found.placebos,
+        }
         scope = "title", None, "/", "file", metric
         number = tests.index((page, day))
-        return Evidence(
-            number, *scope, (str(page),), window, found.log_lift, found.log_se, left_out=found.reason
-        )
+        return Evidence(number, *scope, (str(page),), trial.window, **estimate, left_out=found.effect.reason)
 
     def ever_confirmed(rng):
         chosen, taught = [], []
