@@ -24,7 +24,7 @@ def name(test: Outcome | OpenTest | PlannedTest | Hypothesis) -> Phrase:
 
 def name_rule(rule: Rule) -> Phrase:
     """With its metric, if that alone sets it apart from another."""
-    about = name_subject(rule.scope)
+    about = name_subject(rule.scope, rule.trait)
     if rule.beside:
         about = phrase("{name} ({detail})", name=about, detail=metric_name(rule.metric))
     return phrase("Rule {id}: {subject}", id=rule.id, subject=about, link=f"#rule-{rule.id}")

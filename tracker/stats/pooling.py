@@ -19,7 +19,6 @@ Z_95 = 1.96
 PRIOR_SD = 0.10  # Before any test, a kind of change is believed to do about this much, either way.
 MIN_TAU = 0.05  # The true lift of one kind of change differs by at least this much from test to test.
 _PAGES_PART = 0.7  # Of that variance. The rest comes from how the change was made.
-SAME_WINDOW = 0.15  # For planning: the correlation of the errors of two tests over the very same days.
 _MAX_Z = 3.0  # Errors have heavy tails, so one test counts as no further out than this.
 _SLIGHT_SEASON = 0.01
 _INTERACTION_Z = 2.3

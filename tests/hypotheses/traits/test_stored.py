@@ -38,13 +38,15 @@ def test_the_main_query_counts_once_its_rows_arrive_and_is_never_the_brand(track
     assert tracker.json("show 1")["traits"] == ["query-first"]
 
 
-@pytest.mark.parametrize("pages", [["/a"], ["/a", "/b"]])
-def test_traits_are_read_from_what_the_live_pages_showed(tracker, clock, pages):
+@pytest.mark.parametrize(
+    ("pages", "typed"), [(["/a"], []), (["/a"], ["--after", "Teas for 2026"]), (["/a", "/b"], [])]
+)
+def test_traits_are_read_from_what_the_live_pages_showed(tracker, clock, pages, typed):
     with Website() as web:
         Path("config.toml").write_text(f'site = "{web.url}"\n')
         for page in pages:
             web.publish(page, "Our best teas")
-        tracker("add --change title --planned", *(f"--page={page}" for page in pages))
+        tracker("add --change title --planned", *typed, *(f"--page={page}" for page in pages))
         for page, title in zip(pages, ["Teas for 2026", "Why tea, in 2026, is best"], strict=False):
             web.publish(page, title)
         clock.move_to("2026-03-05 12:00")

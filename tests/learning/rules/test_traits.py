@@ -37,6 +37,11 @@ def test_the_trait_that_makes_the_difference_is_told_and_not_those_that_only_go_
     )
 
 
+def test_what_was_tried_in_place_of_a_winner_is_not_blamed_for_doing_nothing():
+    rules = infer_rules(taking_turns((0.4, YEAR), (0, SHORTER)), TODAY)
+    assert [rule.tag for rule in rules] == [None, YEAR]
+
+
 def test_traits_that_always_came_together_are_one_rule_that_says_so():
     _, year = infer_rules(taking_turns((0.4, YEAR, LONGER), (0,)), TODAY)
     assert (year.tag, year.difference.comes_with) == ("year-added", (LONGER,))

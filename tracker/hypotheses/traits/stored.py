@@ -47,7 +47,7 @@ def update_traits(tx: Transaction) -> None:
     queries = _MainQueries(tx, brand)
 
     def fingerprint(test: Hypothesis) -> int:
-        look = last_look if not _has_text(test) and is_watched(test, tx.today) else bool(last_look)
+        look = last_look if is_watched(test, tx.today) else bool(last_look)
         said = test.change, test.pages, test.changed_on, test.before, test.after
         return crc32(repr((*said, brand, look, queries.version(test))).encode())
 
@@ -61,27 +61,27 @@ def update_traits(tx: Transaction) -> None:
         tx.remember(TRAITS_FACT, now)
 
 
-def _has_text(test: Hypothesis) -> bool:
-    return test.before is not None and test.after is not None
-
-
 def _brand(tx: Transaction, tests: Sequence[Hypothesis]) -> Brand:
     """The config's terms. Without any, the site's host and what its old titles usually ended with."""
     if terms := tuple(filter(str.strip, tx.config.brand_terms)):
         return Brand(terms=terms)
     host = site_for(tx).host or ""
     titles = {test.pages: test.before for test in tests if test.before and "title" in test.kinds}
-    names = (host, host.partition(".")[0], usual_ending(titles.values()))
+    names = (host, *host.split(".")[:-1], usual_ending(titles.values()))
     return Brand(names=tuple(filter(None, names)))
 
 
 def _rewrites(tx: Transaction, test: Hypothesis) -> list[_Rewrite]:
-    """The recorded text, or else what each live page showed. Of a bundle, the title counts first."""
-    if test.before is not None and test.after is not None:
-        return [_Rewrite(test.pages[0] if len(test.pages) == 1 else None, test.before, test.after)]
+    """What the live pages showed, or else the recorded text. Of a bundle, the title counts first.
+
+    The live text comes first, because people leave the site's name out of what they type.
+    """
     field = replace(test, change=next(kind for kind in WORDED_KINDS if kind in test.kinds))
-    seen = ((page, *before_and_after(field, looks)) for page, looks in snapshots_of(tx, test.pages).items())
-    return [_Rewrite(page, old, new) for page, old, new in seen if old is not None and new is not None]
+    texts = ((page, *before_and_after(field, looks)) for page, looks in snapshots_of(tx, test.pages).items())
+    seen = [_Rewrite(page, old, new) for page, old, new in texts if old is not None and new is not None]
+    if test.before is None or test.after is None or 2 * len(seen) >= len(test.pages):
+        return seen
+    return [_Rewrite(test.pages[0] if len(test.pages) == 1 else None, test.before, test.after)]
 
 
 def _shared_traits(rewrites: Sequence[_Rewrite], brand: Brand, queries: Mapping[str, str]) -> list[Trait]:

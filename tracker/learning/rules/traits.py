@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import compress
 
 import numpy as np
 
 from tracker.hypotheses.models import Trait
 from tracker.learning.rules.evidence import LEAST_TESTS_A_SIDE, Evidence, RuleScope, pool_of
-from tracker.learning.rules.models import Difference, Rule, is_harm
+from tracker.learning.rules.models import Difference, Rule, RuleStatus, is_harm
 from tracker.stats.arrays import Mask
 from tracker.stats.pooling import Z_95, Pool, critical_z
 
@@ -35,7 +36,10 @@ def _told(rules: Iterable[Rule], change: str, section: str) -> Iterator[Rule]:
     return (
         rule
         for rule in rules
-        if rule.difference and rule.change == change and rule.covers(section) and rule.status != "retired"
+        if rule.difference
+        and rule.change == change
+        and rule.covers(section)
+        and rule.status != RuleStatus.RETIRED
     )
 
 
@@ -83,14 +87,24 @@ def _differences(
     pool = pool_of(tests, today)
     gaps = zip(splits, pool.gaps(np.array([split.inside for split in splits])), strict=True)
     clear = {split: gap for split, gap in gaps if abs(gap.z) >= bar}
-    for split, gap in clear.items():
-        others = [other for other in clear if other is not split]
-        unproven = [other for other in others if not _stands_beside(pool, split, other)]
+
+    def makes_its_gap(split: _Split) -> bool:
+        own = pool_of(compress(tests, split.inside), today).overall
+        return bool(np.sign(clear[split].z) * own.z >= Z_95)
+
+    def explains(other: _Split, split: _Split) -> bool:
         # A year makes a title longer. If the year's tests differ whatever their length, length is no cause.
-        if not any(_stands_beside(pool, other, split) for other in unproven):
-            tied = [other.trait for other in unproven if (split.inside & other.inside).any()]
-            rest = tuple(test.hypothesis_id for test, has in zip(tests, split.inside, strict=True) if not has)
-            yield split.trait, Difference(*gap.lifts, tuple(sorted(rest)), (*split.twins, *tied))
+        if _stands_beside(pool, other, split):
+            return True
+        # If years help, whatever was tried in their place does worse, though it may do nothing at all.
+        return clear[other].z * clear[split].z < 0 and makes_its_gap(other) and not makes_its_gap(split)
+
+    for split, gap in clear.items():
+        rivals = [other for other in clear if other is not split and not _stands_beside(pool, split, other)]
+        if not any(explains(other, split) for other in rivals):
+            tied = [other.trait for other in rivals if other.inside[split.inside].mean() > 0.5]
+            rest = sorted(test.hypothesis_id for test in compress(tests, ~split.inside))
+            yield split.trait, Difference(*gap.lifts, tuple(rest), (*split.twins, *tied))
 
 
 def _stands_beside(pool: Pool, split: _Split, other: _Split) -> bool:
