@@ -139,7 +139,7 @@ class _Changes:
             elif self.hypotheses:
                 fill_baselines(self.tx, context.traffic, self.hypotheses, bulk=bulk)
             if self.everything or self.hypotheses:
-                update_traits(self.tx)
+                update_traits(self.tx, None if self.everything else self.hypotheses)
             learn(self.tx)
             self.data_revision, self.hypotheses = revision(self.tx), set()
             self.evidence = self.everything = False

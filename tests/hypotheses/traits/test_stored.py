@@ -26,6 +26,7 @@ def test_notes_on_another_kind_of_change_are_no_wording(tracker):
 def test_the_brand_comes_from_the_config_or_else_from_the_old_titles(tracker):
     assert add(tracker, "Sencha | Leaf", "Sencha, loose") == []
     assert add(tracker, "Assam | Leaf", "Assam, loose", "/blog/p1") == ["brand-dropped"]
+    assert tracker.json("show 1")["traits"] == ["brand-dropped"]
     Path("config.toml").write_text('brand_terms = ["loose"]')
     tracker("measure")
     assert [test["traits"] for test in tracker.json("list")] == [["brand-added"]] * 2

@@ -15,16 +15,19 @@ from tracker.hypotheses.live.page_diff import before_and_after
 from tracker.hypotheses.live.snapshots import snapshots_of
 from tracker.hypotheses.live.status import is_watched
 from tracker.hypotheses.load import TRAITS_FACT, list_hypotheses
-from tracker.hypotheses.models import Hypothesis, Trait, baseline_before
+from tracker.hypotheses.models import Hypothesis, Trait, baseline_before, kinds_of
 from tracker.hypotheses.query_filters import EXACT
 from tracker.hypotheses.traits.text import WORDED_KINDS, Brand, is_worded, read_traits, usual_ending
 from tracker.stats.arrays import filled
 from tracker.stats.query_rows import QueryRows
+from tracker.store.json_columns import encode
 from tracker.store.query_rows import QueryDay, load_queries, query_days, query_texts
 from tracker.store.site import site_for
+from tracker.store.tables.hypotheses import HypothesisRow
 from tracker.store.tables.live import SnapshotRow
 from tracker.store.transaction import Transaction
 
+_BRAND_FACT = "brand"  # As it was when the traits were last read.
 _GROUP_SHARE = 0.8  # Of a group's pages must have a trait.
 _CLICKS_PER_IMPRESSION = 0.01  # So that a stray click does not make a query the main one.
 _LEADING_QUERIES = 20  # The first of these that is not the brand's is the main one.
@@ -39,10 +42,13 @@ class _Rewrite:
     after: str
 
 
-def update_traits(tx: Transaction) -> None:
+def update_traits(tx: Transaction, ids: Collection[int] | None) -> None:
     """Read again those whose text, brand or queries have changed, or whose live pages may have."""
-    tests = [test for test in list_hypotheses(tx) if is_worded(test.change)]
-    stored, brand = tx.fact(TRAITS_FACT) or {}, _brand(tx, tests)
+    stored, brand = tx.fact(TRAITS_FACT) or {}, _brand(tx)
+    if tx.fact(_BRAND_FACT) != encode(brand):
+        tx.remember(_BRAND_FACT, encode(brand))
+        ids = None
+    tests = list_hypotheses(tx, ids)
     last_look = tx.session.exec(select(func.max(SnapshotRow.id))).one()
     queries = _MainQueries(tx, brand)
 
@@ -51,22 +57,27 @@ def update_traits(tx: Transaction) -> None:
         said = test.change, test.pages, test.changed_on, test.before, test.after
         return crc32(repr((*said, brand, look, queries.version(test))).encode())
 
-    now = {str(test.id): {**stored.get(str(test.id), {}), "inputs": fingerprint(test)} for test in tests}
-    stale = [test for test in tests if now[str(test.id)] != stored.get(str(test.id))]
-    rewrites = {test.id: _rewrites(tx, test) for test in stale}
+    stale = [test for test in tests if stored.get(str(test.id), {}).get("inputs") != fingerprint(test)]
+    rewrites = {test.id: _rewrites(tx, test) if is_worded(test.change) else [] for test in stale}
     main = queries.of([test for test in stale if any(each.page for each in rewrites[test.id])])
-    for test in stale:
-        now[str(test.id)]["traits"] = _shared_traits(rewrites[test.id], brand, main.get(test.id, {}))
-    if now != stored:
-        tx.remember(TRAITS_FACT, now)
+    read = {
+        str(test.id): {
+            "inputs": fingerprint(test),
+            "traits": _shared_traits(rewrites[test.id], brand, main.get(test.id, {})),
+        }
+        for test in stale
+    }
+    if read:
+        tx.remember(TRAITS_FACT, stored | read)
 
 
-def _brand(tx: Transaction, tests: Sequence[Hypothesis]) -> Brand:
+def _brand(tx: Transaction) -> Brand:
     """The config's terms. Without any, the site's host and what its old titles usually ended with."""
     if terms := tuple(filter(str.strip, tx.config.brand_terms)):
         return Brand(terms=terms)
     host = site_for(tx).host or ""
-    titles = {test.pages: test.before for test in tests if test.before and "title" in test.kinds}
+    rows = tx.session.exec(select(HypothesisRow.pages, HypothesisRow.change, HypothesisRow.before))
+    titles = {tuple(pages): old for pages, change, old in rows if old and "title" in kinds_of(change)}
     names = (host, *host.split(".")[:-1], usual_ending(titles.values()))
     return Brand(names=tuple(filter(None, names)))
 
