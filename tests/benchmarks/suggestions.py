@@ -1,4 +1,4 @@
-"""How much of the best possible lift a site earns by typing every command that `suggest` gives.
+"""How much of the best possible lift a site earns by doing all that `suggest` lists.
 
     python -m tests.benchmarks.suggestions [--runs 10] PANEL.csv.gz ...
 
@@ -9,7 +9,7 @@ import argparse
 import contextlib
 import io
 import json
-import shlex
+import sys
 from datetime import timedelta
 from pathlib import Path
 from statistics import fmean, stdev
@@ -19,9 +19,11 @@ import numpy as np
 
 from tests.benchmarks.learning import read_panel
 from tracker.app.project import Project
-from tracker.app.transactions import reading
+from tracker.app.transactions import reading, writing
 from tracker.cli import main as run_command
+from tracker.hypotheses import lifecycle
 from tracker.hypotheses.load import list_hypotheses
+from tracker.hypotheses.request import HypothesisInput, validate
 from tracker.learning.recommendation import REVERT, recommendations
 from tracker.learning.rules.history import list_rules
 from tracker.learning.suggest.next_tests import EXPLORED_KINDS
@@ -73,6 +75,14 @@ class Site:
         tracker("import", "days.csv")
 
 
+def record(suggestions):
+    """As their commands would, but without working out advice that nobody reads here."""
+    with writing(Project.open()) as tx:
+        for each in suggestions:
+            design = {"pages": each["pages"], "controls": each["controls"], "window": each["window_days"]}
+            lifecycle.record(tx, validate(tx, HypothesisInput(changes=[each["change"]], **design)))
+
+
 def to_revert():
     with reading(Project.open()) as tx:
         tests = list_hypotheses(tx)
@@ -86,8 +96,9 @@ def follow_suggestions(panel, rng, start, batches=BATCHES):
     usual = panel.values[:, start : start + batches * STEP].mean(axis=1)
     site.live(start - HISTORY, start)
     for day in range(start, start + batches * STEP, STEP):
-        for each in tracker("suggest"):
-            tracker(*shlex.split(each["command"])[1:])
+        found = tracker("suggest")
+        record(found)
+        for each in found:
             site.set(each["pages"], each["change"], made=True)
             made.append(site.truth.get(each["change"], 0))
         reached.append(np.average(site.lifts, weights=usual))
@@ -126,6 +137,9 @@ def main():
             rng = np.random.default_rng([options.seed, run])
             with TemporaryDirectory() as folder, contextlib.chdir(folder):
                 runs.append(follow_suggestions(panel, rng, int(rng.choice(starts(panel)))))
+            print(
+                f"{path.name} run {run}:", *(f"{share:.0%}" for share in runs[-1].values()), file=sys.stderr
+            )
         for figure in runs[0]:
             shares = [run[figure] for run in runs]
             error = stdev(shares) / len(shares) ** 0.5 if shares[1:] else np.nan

@@ -15,6 +15,7 @@ from tracker.hypotheses.live.noticed import unrecorded_pages
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.models import Frame, Hypothesis, Status
 from tracker.hypotheses.request import HypothesisInput as HypothesisInput, NewHypothesis, pages_matching
+from tracker.learning.checks.off_limits import OffLimits
 from tracker.metrics import IMPRESSIONS, RANK
 from tracker.next_steps import Field
 from tracker.pages import section_of
@@ -42,6 +43,7 @@ class Split:
     detectable_lift: float | None
     in_open_tests: list[str]
     without_traffic: list[str]
+    excluded: list[str]
     test_file: Path | None = None
     control_file: Path | None = None
 
@@ -70,7 +72,8 @@ def _halves(context: MeasureContext, proposal: NewHypothesis, frame: Frame, pane
     names, per_day = np.array(panel.pages), filled(mean(weeks))
     unrecorded = unrecorded_pages(context.tx, context.hypotheses, context.tx.today)
     is_taken = np.isin(names, [*_pages_in_open_tests(context.hypotheses), *unrecorded])
-    is_free = ~is_taken & (per_day > 0)
+    is_excluded = np.array(list(map(OffLimits.of(context.tx).excludes, panel.pages))) & ~is_taken
+    is_free = ~is_taken & ~is_excluded & (per_day > 0)
     if is_free.sum() < _LEAST_PAGES:
         raise UsageError(
             f"A split needs {_LEAST_PAGES} pages with recent traffic and no open test, and these have "
@@ -92,7 +95,8 @@ def _halves(context: MeasureContext, proposal: NewHypothesis, frame: Frame, pane
         window_days=proposal.window_days,
         detectable_lift=trial.detectable_lift() if trial else None,
         in_open_tests=names[is_taken].tolist(),
-        without_traffic=names[~is_taken & ~is_free].tolist(),
+        without_traffic=names[~(is_taken | is_excluded | is_free)].tolist(),
+        excluded=names[is_excluded].tolist(),
     )
 
 

@@ -201,7 +201,8 @@ def test_the_wording_that_won_is_rolled_out_to_the_titles_that_lack_it(tracker):
     [best] = tracker.json("suggest --limit 1")
 
     assert (best["action"], best["tag"]) == ("roll_out", "year-added")
-    assert {*best["pages"], *best["controls"]} == {f"/blog/p{number}" for number in range(10, 14)}
+    assert {*best["pages"], *best["held_back"]} == {f"/blog/p{number}" for number in range(10, 14)}
+    assert (len(best["held_back"]), len(best["controls"])) == (2, 5)
     assert best["titles"] == dict.fromkeys(best["pages"], "Oolong")
     assert best["wording"][0] == "Wording that has won in /blog: add a year."
     assert "“Good tea” became “Tea 2026”" in best["wording"][-1]
@@ -274,6 +275,7 @@ def test_excluded_frozen_and_utility_pages_are_left_out(tracker, clock):
     assert "freezes /shop/*" in tracker("suggest --limit 1").err
     checked = tracker.json("check --change title --page /shop/p4 --page /legal/x")
     assert [each["code"] for each in checked["findings"]] == ["excluded", "frozen"]
+    assert tracker.json("split '/*'")["excluded"] == ["/legal", "/legal/x", "/offer?id=1"]
     assert "freezes /shop/*" in tracker("brief --page /shop/p4").out
     assert tracker.json("brief --page /blog/p4")["off_limits"] == []
 

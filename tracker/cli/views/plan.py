@@ -24,6 +24,8 @@ def split_lines(split: Split, request: HypothesisInput) -> Iterator[str]:
         yield f"Pages left out because they are in open tests: {len(split.in_open_tests)}."
     if split.without_traffic:
         yield f"Pages left out because they have no recent traffic: {len(split.without_traffic)}."
+    if split.excluded:
+        yield f"Pages left out because the config excludes them: {len(split.excluded)}."
     if split.detectable_lift is not None:
         yield (
             f"Over {split.window_days} days, this test can detect a lift in {metric_name(split.metric)} "

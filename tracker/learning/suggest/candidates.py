@@ -12,13 +12,13 @@ import numpy as np
 from tracker.days import YEAR_DAYS
 from tracker.learning.rules.evidence import USUAL_ERROR
 from tracker.learning.suggest.opportunities import (
-    NEAR_TOP,
     RECENT_DAYS,
     Opportunity,
     daily_means,
     decay_opportunities,
     rank_opportunities,
     search_opportunities,
+    within_reach,
 )
 from tracker.pages import section_of
 from tracker.stats.arrays import Floats, filled, mean, sums
@@ -93,9 +93,7 @@ def rank_candidates(
 ) -> list[Candidate]:
     """For tests of rank: the pages that rank on most days, those with the most to gain first."""
     ranked = np.isfinite(cut(rank, queries.pages).values[:, -RECENT_DAYS:]).mean(axis=1) > 1 / 2
-    # A query far down counts for little: a better rank would still bring it no clicks.
-    worth = filled(queries.impressions * np.minimum(1, NEAR_TOP[1] / queries.position) ** 2)
-    daily = sums(queries.page, worth, len(queries.pages)) / RECENT_DAYS
+    daily = sums(queries.page, within_reach(queries), len(queries.pages)) / RECENT_DAYS
     if not (sizes := _largest(queries.pages, ranked * daily, wanted)):
         return []
     active, judged = cut(traffic, list(sizes)), cut(rank, list(sizes))

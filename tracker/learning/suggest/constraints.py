@@ -83,6 +83,9 @@ class Situation:
             tag and test.variants and tag not in test.variants for test in self._in_place(page, change)
         )
 
+    def is_idle(self, page: str) -> bool:
+        return not (page in self.unsettled or page in self._busy or self.frozen(page, self.window_days))
+
     @cached_property
     def unsettled(self) -> set[str]:
         """Pages that cannot be controls, for a change of their own."""

@@ -15,6 +15,7 @@ from tracker.learning.suggest.ranking import rank
 from tracker.learning.suggest.sizing import LARGE_LIFT
 from tracker.metrics import LOWER_IS_BETTER, RANK
 from tracker.next_steps import Step
+from tracker.pages import SITE
 from tracker.phrases import Phrase, counted, phrase
 
 SWING = 1.3
@@ -54,8 +55,9 @@ class Suggestion:
     command: Step
     # The agendas that earlier weekly reports stored have none of the rest.
     action: Action = Action.TEST
+    held_back: tuple[str, ...] = ()
     controls: tuple[str, ...] = ()
-    """The pages that a roll-out holds back."""
+    """The pages that a roll-out holds back, and if those are few, others of their section."""
     queries: tuple[MainQuery, ...] = ()
     titles: dict[str, str] = field(default_factory=dict)
     texts: dict[str, str] = field(default_factory=dict)
@@ -123,6 +125,7 @@ def _suggestion(option: Option, situation: Situation, source: str | None) -> Sug
     return Suggestion(
         action=option.action,
         pages=design.pages,
+        held_back=option.held_back,
         controls=design.controls,
         change=option.change,
         tag=tag,
@@ -191,12 +194,12 @@ def _reasons(option: Option, rules: Sequence[Rule], situation: Situation) -> Ite
 
 def _size(option: Option, situation: Situation, detectable: float | None) -> Iterator[Phrase]:
     design = option.design
-    if design.controls:
+    if option.held_back:
         yield phrase(
             "Of {pages} pages that lack the change, {held} are held back at random to measure it. Leave "
             "those as they are until the window closes.",
-            pages=len(design.pages) + len(design.controls),
-            held=len(design.controls),
+            pages=len(design.pages) + len(option.held_back),
+            held=len(option.held_back),
         )
     elif design.metric == situation.metric == RANK:
         yield phrase(
@@ -231,5 +234,7 @@ def _warnings(option: Option, situation: Situation, detectable: float | None) ->
             metric=metric_name(situation.traffic_metric),
             move=during / before - 1,
         )
+    if any(test.open and test.last_touched and SITE in test.pages for test in situation.tests):
+        yield phrase("A change to the whole site is still being measured, and this one would overlap it.")
     if (situation.today - situation.data_ends).days > RECENT_DAYS:
         yield phrase("These figures come from data that ends on {day}.", day=situation.data_ends)

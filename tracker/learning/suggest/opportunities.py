@@ -93,6 +93,13 @@ def search_opportunities(
             yield page, Opportunity("near_top", ("internal-links", "content"), NEAR_TOP_LIFT, reason)
 
 
+def within_reach(queries: QueryRows) -> Floats:
+    """Each row's impressions. One far down counts for little: a better rank would still bring no clicks."""
+    return filled(queries.impressions) * filled(
+        np.minimum(1, NEAR_TOP[1] / np.maximum(queries.position, 1)) ** 2, 1
+    )
+
+
 def rank_opportunities(queries: QueryRows) -> Iterator[tuple[str, Opportunity]]:
     """A page's average position mostly tells of its long tail, so these are read from its queries' totals."""
     is_near = (queries.position >= NEAR_TOP[0]) & (queries.position <= NEAR_TOP[1])

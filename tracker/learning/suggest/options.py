@@ -31,6 +31,7 @@ class Option:
     design: Design
     posterior: Posterior
     rule: Rule | None = None
+    held_back: tuple[str, ...] = ()
 
 
 def worth(change: str, target: Target, posterior: Posterior, section_size: float) -> float:

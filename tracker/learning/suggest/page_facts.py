@@ -15,7 +15,7 @@ from tracker.hypotheses.wording import metric_name
 from tracker.learning.rules.models import Rule, name_section, name_trait
 from tracker.learning.rules.traits import losing_wording, winning_wording
 from tracker.learning.suggest.explain import MainQuery, Suggestion
-from tracker.learning.suggest.opportunities import RECENT_DAYS
+from tracker.learning.suggest.opportunities import RECENT_DAYS, within_reach
 from tracker.phrases import Phrase, phrase
 from tracker.stats.arrays import filled
 from tracker.stats.query_rows import QueryRows
@@ -23,6 +23,7 @@ from tracker.store.query_rows import load_queries, query_days, query_texts
 from tracker.store.transaction import Transaction
 
 _QUERIES_A_PAGE = 3
+_LEADING_QUERIES = 12  # Among these, the brand's come last.
 _CLICKS_PER_IMPRESSION = 0.01  # So that a stray click does not make a query a main one.
 _EXAMPLES = 2
 
@@ -86,16 +87,19 @@ class PageFacts:
     def _main_queries(self, pages: Collection[str]) -> dict[str, list[MainQuery]]:
         if not (pages and (rows := self.recent_queries(pages))):
             return {}
-        worth = filled(rows.clicks) + _CLICKS_PER_IMPRESSION * filled(rows.impressions)
+        worth = filled(rows.clicks) + _CLICKS_PER_IMPRESSION * within_reach(rows)
         rows = rows.only(np.lexsort((-worth, rows.page)))
-        rows = rows.only(np.arange(len(rows)) - np.searchsorted(rows.page, rows.page) < _QUERIES_A_PAGE)
+        rows = rows.only(np.arange(len(rows)) - np.searchsorted(rows.page, rows.page) < _LEADING_QUERIES)
         texts = query_texts(self._tx, set(rows.query.tolist()))
         figures = np.array([rows.clicks, rows.impressions, rows.position]).T.tolist()
         found: dict[str, list[MainQuery]] = {}
         for index, query, numbers in zip(rows.page.tolist(), rows.query.tolist(), figures, strict=True):
             page, known = rows.pages[index], (None if isnan(each) else each for each in numbers)
             found.setdefault(page, []).append(MainQuery(page, texts[query], *known))
-        return found
+        return {
+            page: sorted(queries, key=lambda each: self._brand.is_in(each.query))[:_QUERIES_A_PAGE]
+            for page, queries in found.items()
+        }
 
     def _examples(self, suggestion: Suggestion, rules: Sequence[Rule]) -> Iterator[Phrase]:
         """The surest winners behind its rules."""
@@ -131,6 +135,12 @@ def _traits(suggestion: Suggestion, rules: Sequence[Rule], source: str) -> Itera
     where = name_section(suggestion.section)
     if won := _named(winning_wording(*about)):
         yield phrase("Wording that has won {where}: {wording}.", where=where, wording=won)
+    tagged = (rule for rule in about[0] if rule.change == suggestion.change and rule.tag and not rule.trait)
+    helpful = (
+        rule for rule in tagged if rule.strong and not rule.harmful and rule.covers(suggestion.section)
+    )
+    if tags := list(dict.fromkeys(rule.tag for rule in helpful)):
+        yield phrase("Tags whose tests have won {where}: {tags}.", where=where, tags=tags)
     if lost := _named(losing_wording(*about)):
         yield phrase("Wording that did worse {where}, so avoid it: {wording}.", where=where, wording=lost)
 

@@ -115,7 +115,9 @@ class _Schedule:
         if rule is None or any(other.harmful and other.tag in (None, rule.tag) for other in here):
             return None
         posterior = self._posterior(change, section, rule)
-        return roll_out(rule, posterior, self._free(change, rule.tag, section), self._situation)
+        pages = (each.page for each in self._sections[section])
+        idle = [page for page in pages if page not in self._taken and self._situation.is_idle(page)]
+        return roll_out(rule, posterior, self._free(change, rule.tag, section), idle, self._situation)
 
     def _next_test(self, other_than: Container[str]) -> Option | None:
         """A choice leaves the other lanes worth no more than before, so only the leader needs a new look."""

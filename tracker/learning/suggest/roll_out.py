@@ -17,16 +17,24 @@ LEAST_HELD_BACK = 2
 
 
 def roll_out(
-    rule: Rule, posterior: Posterior, free: Sequence[Candidate], situation: Situation
+    rule: Rule, posterior: Posterior, free: Sequence[Candidate], idle: Sequence[str], situation: Situation
 ) -> Option | None:
-    """The last few pages are too few to part, so they are a test against the rest of the site."""
+    """The ``free`` pages may have the change. ``idle`` ones make up the controls if few are held back.
+
+    The last few pages are too few to part, so they are a test against the rest of the site.
+    """
     pages = [each for each in free if situation.lacks(each.page, rule.change, rule.tag)][:MOST_PAGES]
     held_back = _held_back(rule, [each.page for each in pages], situation)
     if not held_back and not 0 < len(pages) < 2 * LEAST_HELD_BACK:
         return None
     target = Target(tuple(each for each in pages if each.page not in held_back))
-    design = Design(target.pages, rule.metric, situation.window_days, held_back)
-    return Option(Action.ROLL_OUT if held_back else Action.TEST, rule.change, target, design, posterior, rule)
+    controls = held_back
+    if 0 < len(held_back) < ENOUGH_CONTROLS:
+        others = [page for page in idle if page not in (*target.pages, *held_back)]
+        controls += tuple(others[: ENOUGH_CONTROLS - len(held_back)])
+    design = Design(target.pages, rule.metric, situation.window_days, controls)
+    action = Action.ROLL_OUT if held_back else Action.TEST
+    return Option(action, rule.change, target, design, posterior, rule, held_back)
 
 
 def _held_back(rule: Rule, pages: Sequence[str], situation: Situation) -> tuple[str, ...]:

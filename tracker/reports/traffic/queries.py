@@ -87,17 +87,9 @@ class _Pairs:
 
     @classmethod
     def of(cls, rows: QueryRows) -> "_Pairs":
-        keys, pair = np.unique(rows.query * len(rows.pages) + rows.page, return_inverse=True)
-
-        def total(values: Floats) -> Floats:
-            return np.where(
-                np.bincount(pair, ~np.isnan(values)) > 0, np.bincount(pair, filled(values)), np.nan
-            )
-
-        weights = np.where(np.isnan(rows.position), np.nan, filled(rows.impressions, 1.0))
-        position = divided(total(rows.position * weights), total(weights))
-        query, page = np.divmod(keys, len(rows.pages))
-        return cls(page, query, total(rows.clicks), total(rows.impressions), position)
+        added = rows.totals()
+        added = added.only(np.lexsort((added.page, added.query)))
+        return cls(added.page, added.query, added.clicks, added.impressions, added.position)
 
     def competing(self) -> Mask:
         shown = filled(self.impressions)
