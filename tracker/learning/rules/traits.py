@@ -16,6 +16,7 @@ from tracker.stats.pooling import Z_95, Pool, critical_z
 # The chance, at one look, that any trait of any kind, section or metric is told where none differs. It is
 # well under 5%, because the rules are judged again after every outcome.
 FALSE_TRAITS = 0.015
+_PLAUSIBLE_GAP = 0.3  # In logs. The first few noisy tests must stand further out.
 
 
 def winning_wording(rules: Iterable[Rule], change: str, section: str) -> list[Rule]:
@@ -86,7 +87,7 @@ def _differences(
 ) -> Iterator[tuple[Trait, Difference]]:
     pool = pool_of(tests, today)
     gaps = zip(splits, pool.gaps(np.array([split.inside for split in splits])), strict=True)
-    clear = {split: gap for split, gap in gaps if abs(gap.z) >= bar}
+    clear = {split: gap for split, gap in gaps if abs(gap.strength_given(_PLAUSIBLE_GAP)) >= bar}
 
     def makes_its_gap(split: _Split) -> bool:
         own = pool_of(compress(tests, split.inside), today).overall
