@@ -179,5 +179,5 @@ def test_a_harmful_change_stays_on_one_list_until_it_is_decided(tracker, clock, 
     tracker(decision)
     assert tracker.json("review") == tracker.json("report --all")["decisions"] == []
     assert tracker.json("report --all")["outcomes"][0]["recommendation"]["code"] == "nothing"
-    assert tracker.json("report --week-of 2026-03-02")["decisions"] == [matter]
+    assert tracker.json("report --week-of 2026-03-02")["decisions"] == [reported]
     assert rule(tracker)["evidence"] == [1]

@@ -78,6 +78,10 @@ def list_hypotheses(
     tx: Transaction, ids: Collection[int] | None = None, *, as_of: date | None = None
 ) -> list[Hypothesis]:
     """Oldest first. With ``as_of``, those that existed that day, with the status and results they had."""
+    return tx.once(_load) if ids is None and as_of is None else _load(tx, ids, as_of)
+
+
+def _load(tx: Transaction, ids: Collection[int] | None = None, as_of: date | None = None) -> list[Hypothesis]:
     rows = select(HypothesisRow).order_by(col(HypothesisRow.id))
     frames = select(FrameRow).order_by(col(FrameRow.id))
     if ids is not None:

@@ -54,8 +54,7 @@ def build_report(tx: Transaction, days: Span, agenda: Agenda | None, period: Per
     if isinstance(agenda, Standing):
         standing = agenda
     elif agenda:
-        rules_now = rules if known_on == tx.today else list_rules(tx)
-        agenda = with_outcomes(context, agenda, context.hypotheses, rules_now, tx.today)
+        agenda = with_outcomes(context, agenda, context.hypotheses, list_rules(tx), tx.today)
         standing = standing_of(context, agenda, last, tests, context.hypotheses)
     else:
         judged = {test.id for test, result in results if day_of(test, result) <= last}

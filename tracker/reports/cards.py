@@ -248,12 +248,24 @@ def _about(matter: Decision) -> Phrase:
     return phrase("Rules") if matter.kind == "widening" else phrase("Tests")
 
 
-def suggestion_card(suggestion: Suggestion) -> Card:
+def suggestion_card(suggestion: Suggestion, address: str | None) -> Card:
+    held_back = page_links(suggestion.controls, address)
     facts = [(page, text) for page in suggestion.pages if (text := suggestion.about(page))]
     return Card(
         title=suggestion.headline,
         paragraphs=(*suggestion.reasons, *suggestion.wording),
-        details=facts[:_MOVERS],
+        details=[
+            *pages_line(suggestion.pages, address),
+            *([(phrase("Held back"), local(held_back))] if held_back else ()),
+        ],
+        lists=[
+            (
+                phrase("Now"),
+                [phrase("{label}: {text}", label=page, text=text) for page, text in facts[:_MOVERS]],
+            )
+        ]
+        if facts
+        else (),
         caveats=suggestion.warnings,
         commands=[suggestion.command if len(suggestion.command) <= _LONGEST_COMMAND else Step("suggest")],
     )

@@ -159,7 +159,8 @@ def _sections(report: Report) -> Iterator[Section]:
     yield Section(phrase("Held or overdue"), "stalled", cards=stalled)
     yield _closing(report.running, _CLOSING_SHOWN if is_week else len(report.running))
     yield _planned(report.planned)
-    yield Section(phrase("Suggested next tests"), "next", cards=[*map(suggestion_card, report.suggestions)])
+    suggested = [suggestion_card(each, address) for each in report.suggestions]
+    yield Section(phrase("Suggested next tests"), "next", cards=suggested)
     yield _indexed(phrase("Older changes, measured only now"), "older", older)
     yield _health(report.health)
 

@@ -1,9 +1,10 @@
 """One transaction, with who is acting and when."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic_core import to_jsonable_python
 from sqlmodel import Session, select
@@ -13,6 +14,8 @@ from tracker.pages import lookalike_sections
 from tracker.store.tables.daily import PageRow
 from tracker.store.tables.journal import FactRow, JournalRow
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class Transaction:
@@ -20,6 +23,8 @@ class Transaction:
     config: Config
     now: datetime
     who: str
+    read_only: bool = False
+    _loaded: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def today(self) -> date:
@@ -32,6 +37,14 @@ class Transaction:
         return self.config.sections | {
             key: implied[key] for key in implied.keys() - self.config.sections.keys()
         }
+
+    def once(self, load: Callable[["Transaction"], list[T]]) -> list[T]:
+        """Records that many parts of one use case need. They are kept only if no write can outdate them."""
+        if not self.read_only:
+            return load(self)
+        if load not in self._loaded:
+            self._loaded[load] = load(self)
+        return list(self._loaded[load])
 
     def log(self, action: str, message: str, hypothesis: int | None = None, **details: object) -> None:
         """Append to the journal. The entry is kept only if the change it describes is."""

@@ -66,7 +66,7 @@ def test_in_a_browser_it_fits_a_phone_and_a_desktop_in_both_languages_and_prints
         f"<meta charset=utf-8><script>{MEASURE}</script>{''.join(frames)}", encoding="utf-8"
     )
     seen = BeautifulSoup(browse("frames.html", "--dump-dom", "--hide-scrollbars"), "html.parser").body.text
-    assert json.loads(seen) == [{"pictures": 7, "faults": []}] * 4
+    assert json.loads(seen) == [{"pictures": 8, "faults": []}] * 4
 
     browse("report.html", "--print-to-pdf=report.pdf")
     assert 3 <= len(re.findall(rb"/Type /Page\b", Path("report.pdf").read_bytes())) <= 6

@@ -55,6 +55,10 @@ def list_rules(tx: Transaction, as_of: date | None = None) -> list[Rule]:
     """By id. Today's rules are judged afresh, since evidence fades; a past day's are read as recorded."""
     if as_of is not None and as_of < tx.today:
         return list(_recorded(tx, as_of).values())
+    return tx.once(_inferred)
+
+
+def _inferred(tx: Transaction) -> list[Rule]:
     return infer_rules(gather_evidence(tx), tx.today, decisions(tx), _ids(tx))
 
 
