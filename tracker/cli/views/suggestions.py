@@ -10,6 +10,7 @@ _PAGES_SHOWN = 5
 def suggestions(found: Sequence[Suggestion]) -> Iterator[str]:
     if not found:
         yield "Nothing to suggest: no page with traffic is free, or the rules expect the change to do harm."
+        yield "A page is not free while it is in a test, rests after a change, or is needed as a control."
         yield "See `tracker rules` and `tracker list`, or bring in traffic with `tracker import`."
     for rank, each in enumerate(found, 1):
         if rank > 1:

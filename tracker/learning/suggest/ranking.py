@@ -26,6 +26,7 @@ from tracker.learning.suggest.sizing import (
 )
 from tracker.stats.power import log_se_that_detects
 
+_TESTED_SHARE = 1 / 3  # Another third rests after the last tests, and the third is left as controls.
 _KEPT_AS_CONTROLS = 15  # In each section, or a third of a smaller one.
 _COARSER = 3  # On a noisy site, a test may have this many times the error of the best that the site allows.
 
@@ -80,9 +81,9 @@ class _Schedule:
             Pending(test.change, test.section, joint_error([errors.get(p, USUAL_ERROR) for p in test.pages]))
             for test in running
         ]
-        # Half of the site stays out of tests. A roll-out has controls of its own, and is not counted.
+        # A roll-out has controls of its own, and is not counted.
         tested = {page for test in running if not test.controls for page in test.pages}
-        self._pages_left = len(candidates) / 2 - len(tested & errors.keys())
+        self._pages_left = _TESTED_SHARE * len(candidates) - len(tested & errors.keys())
         self._finest_listed = inf
         self._taken: set[str] = set()
         self._unsettled = set(situation.unsettled)

@@ -13,7 +13,7 @@ LARGE_LIFT = 2 * REALISTIC_LIFT  # A test that cannot show even this will seldom
 LONGER_WINDOW = 42
 LARGEST_GROUP = 30
 
-_GROUPS_A_SITE = 8  # A small site gets smaller groups, so that several tests can run beside their controls.
+_GROUPS_A_SITE = 12  # A small site gets smaller groups, so that several tests can run beside their controls.
 _SHARED_NOISE = 0.05  # The correlation of two pages' errors. It only guides the search for a size.
 _WORTH_GROWING = 0.9  # More pages must cut the detectable lift by a tenth.
 
