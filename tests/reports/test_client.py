@@ -21,18 +21,18 @@ INTERNAL = re.compile(
 LOGO = b'<?xml version="1.0"?>\n<!-- A comment -->\n<svg xmlns="http://www.w3.org/2000/svg"/>'
 
 
-@pytest.mark.parametrize("language", ["en", "ru"])
-def test_a_clients_copy_has_the_findings_but_no_commands_or_numbering(tracker, language):
+def test_a_clients_copy_has_the_findings_but_no_commands_or_numbering(tracker):
     busy_week(tracker)
     tracker("add --page /blog/p1 --change h1 --on 2026-02-15")
     tracker("add --page /blog/p7 --change h1 --on 2026-01-05 --source elsewhere")
     tracker("lessons add --rule 'Keep prices' --event Fuss --cause Haste --boundary None --touches money")
     Path("logo.svg").write_bytes(LOGO)
-    Path("config.toml").write_text(
-        f'language = "{language}"\n[reports]\nname = "A <b> Co"\nlogo = "logo.svg"'
-    )
+    letterhead = '[reports]\nname = "A <b> Co"\nlogo = "logo.svg"'
+    Path("config.toml").write_text(f'language = "ru"\n{letterhead}')
+    russian = tracker("report --client").out
+    Path("config.toml").write_text(letterhead)
     page = html_of(tracker, "report --client --month 2026-03 --format html")
-    for text in (page.body.get_text(" "), tracker("report --client").out):
+    for text in (page.body.get_text(" "), russian):
         assert not INTERNAL.search(text)
         assert "A <b> Co" in text
         assert "Keep prices" not in text

@@ -107,6 +107,19 @@ def timeline_so_far(
     """Of a test that has no result yet, from the data as it is now."""
     so_far = interim(context, test, frame, through)
     curve = so_far and (so_far[1].curve or _actual_alone(context, test, so_far[0], through))
+    return _timeline(context, test, frame, curve)
+
+
+def plain_timeline(
+    context: MeasureContext, test: StartedHypothesis, frame: DatedFrame, through: date
+) -> Timeline | None:
+    """Of a test whose numbers are in doubt, and so are held against no forecast."""
+    return _timeline(context, test, frame, _actual_alone(context, test, frame, through))
+
+
+def _timeline(
+    context: MeasureContext, test: StartedHypothesis, frame: DatedFrame, curve: Curve | None
+) -> Timeline | None:
     if curve is None:
         return None
     return Timeline(test.id, test.changed_on, frame, curve, _updates_during(context, frame, curve))

@@ -19,7 +19,7 @@ from tracker.learning.review import HARMFUL_CHANGE, UNCONFIRMED_MONEY
 from tracker.learning.rules.models import Rule
 from tracker.phrases import Phrase
 from tracker.reports.models import Agenda, AlarmedTest, Decision, OpenTest, PlannedTest, Standing
-from tracker.reports.outcomes import day_of, outcomes_of, results_of, timeline_so_far
+from tracker.reports.outcomes import day_of, outcomes_of, plain_timeline, results_of, timeline_so_far
 
 _ADVICE_BEHIND = {HARMFUL_CHANGE: REVERT, UNCONFIRMED_MONEY: CONFIRM}
 
@@ -104,7 +104,7 @@ def _open_test(
 
 def _held(context: MeasureContext, test: StartedHypothesis, hold: Hold, day: date) -> OpenTest:
     frame = next(frame for frame in test.frames if frame.source == hold.frame.source)
-    return replace(_open_test(test, hold.message), timeline=timeline_so_far(context, test, frame, day))
+    return replace(_open_test(test, hold.message), timeline=plain_timeline(context, test, frame, day))
 
 
 def _alarmed(context: MeasureContext, test: StartedHypothesis, alarm: Alarm, day: date) -> AlarmedTest:
