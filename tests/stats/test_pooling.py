@@ -55,6 +55,14 @@ def test_the_interval_holds_the_mean_of_lifts_that_vary_from_page_to_page():
     assert covered >= 0.88 * 300
 
 
+@pytest.mark.parametrize("wild", [-1.5, 1.9])
+def test_one_accident_among_many_tests_neither_drags_nor_blurs_the_pool(wild):
+    usual = [estimate(number, 0.2 + (-0.1, 0, 0.1)[number % 3]) for number in range(12)]
+    without, with_it = (Pool(tests).overall for tests in (usual, [*usual, estimate(13, wild)]))
+    assert with_it.log_lift == pytest.approx(without.log_lift, abs=0.01)
+    assert with_it.log_se == pytest.approx(without.log_se, rel=0.05)
+
+
 def test_nothing_is_replicated_while_all_windows_share_a_day():
     assert Pool([estimate(number, 0.3, day=number) for number in range(10)]).replication == 0
 

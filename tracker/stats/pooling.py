@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from tracker.days import Span
-from tracker.stats.arrays import Floats, Ints, Mask, mean
+from tracker.stats.arrays import Floats, Ints, Mask, mean, median
 from tracker.stats.placebos import Placebos
 from tracker.stats.pool_correlation import correlations
 from tracker.stats.pool_season import share_to_take_off
@@ -20,6 +20,7 @@ PRIOR_SD = 0.10  # Before any test, a kind of change is believed to do about thi
 MIN_TAU = 0.05  # The true lift of one kind of change differs by at least this much from test to test.
 _PAGES_PART = 0.7  # Of that variance. The rest comes from how the change was made.
 _MAX_Z = 3.0  # Errors have heavy tails, so one test counts as no further out than this.
+_OUTLIER_Z, _OUTLIER_AMONG = 3.5, 8  # Among that many tests, the only one this far out had an accident.
 _SLIGHT_SEASON = 0.01
 _INTERACTION_Z = 2.3
 _HALF_SQUARE_VARIANCE = 1.25  # Of max(z, 0)² for a standard normal z, whose mean is a half.
@@ -88,7 +89,8 @@ class Pool:
         self._estimates, self._season_share = estimates, share
         self._lifts = lifts + share * (net_lifts - lifts)
         scatters = np.array([each.placebos.scatter if each.placebos else 1.0 for each in estimates])
-        self._errors = scatters * np.sqrt((1 - share) * errors**2 + share * net_errors**2)
+        errors = scatters * np.sqrt((1 - share) * errors**2 + share * net_errors**2)
+        self._errors = _widened_for_a_lone_outlier(self._lifts, errors)
         # Whether there is a season is one doubt for all the tests, so it does not average out.
         self._season_doubts = np.sqrt(share * (1 - share)) * (net_lifts - lifts)
         self._test_weights = np.array([each.weight for each in estimates])
@@ -207,6 +209,15 @@ def critical_z(chance: float) -> float:
 def _net_of_year_ago(estimate: Estimate) -> tuple[float, float]:
     then = estimate.year_ago
     return (then.net_log_lift, then.net_log_se) if then else (estimate.log_lift, estimate.log_se)
+
+
+def _widened_for_a_lone_outlier(lifts: Floats, errors: Floats) -> Floats:
+    """One page that was in the news, or lost its index, must neither drag the rest nor blur them."""
+    if len(lifts) < _OUTLIER_AMONG:
+        return errors
+    gaps = np.abs(lifts - median(lifts))
+    is_outlier = gaps > _OUTLIER_Z * np.hypot(errors, MIN_TAU)
+    return np.where(is_outlier, gaps / Z_95, errors) if is_outlier.sum() == 1 else errors
 
 
 def _weights(covariance: Floats) -> Floats:
