@@ -12,16 +12,12 @@ import csv
 import gzip
 from dataclasses import replace
 from datetime import date, timedelta
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from tracker import Panel, estimate_effect
 from tracker.days import BASELINE_DAYS, Span
-from tracker.hypotheses.design import Comparison, Trial
-from tracker.learning.rules.evidence import Evidence
-from tracker.learning.rules.inference import infer_rules
 from tracker.stats.arrays import divided
 from tracker.stats.margins import margin_of, widened
 from tracker.stats.query_rows import QueryCoverage, QueryRows
@@ -30,7 +26,6 @@ from tracker.stats.same_query_ctr import same_query_ctr
 
 WINDOW, HISTORY, LEAST_IMPRESSIONS = 21, 49, 10
 HIDDEN = 0
-PROGRAMME = 24
 METRICS = ("clicks", "impressions", "ctr", "same-query-ctr", "position", "rank", "rank-new-mix")
 
 
@@ -106,44 +101,11 @@ def intervals(panel_of, tests, factor, margin=1):
     return np.log1p(np.array([(each.low, each.high) for each in effects], float)).T
 
 
-def falsely_confirmed(panel_of, tests, start, runs):
-    """The share of programmes in which the rule of clicks or of rank is ever confirmed."""
-
-    @cache
-    def evidence(metric, page, day):
-        panel, changed_on = panel_of[metric](page, day), start + timedelta(day)
-        design = [panel.pages[page]], Comparison.UNTOUCHED_PAGES, changed_on, WINDOW, 0
-        trial = Trial(panel, *design, margin=margin_of(metric))
-        found = trial.analyse()
-        estimate = {
-            "log_lift": found.effect.log_lift,
-            "log_se": found.effect.log_se,
-            "placebos": found.placebos,
-        }
-        scope = "title", None, "/", "file", metric
-        number = tests.index((page, day))
-        return Evidence(number, *scope, (str(page),), trial.window, **estimate, left_out=found.effect.reason)
-
-    def ever_confirmed(rng):
-        chosen, taught = [], []
-        for page, day in rng.permutation(tests).tolist():
-            if all(page != other or abs(day - then) > BASELINE_DAYS for other, then in chosen):
-                chosen.append((page, day))
-        for test in sorted(chosen[:PROGRAMME], key=lambda test: test[1]):
-            taught += [evidence(metric, *test) for metric in ("clicks", "rank")]
-            if any(rule.status == "confirmed" for rule in infer_rules(taught, taught[-1].window.last)):
-                return True
-        return False
-
-    return np.mean([ever_confirmed(np.random.default_rng(run)) for run in range(runs)])
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("file", type=Path)
     parser.add_argument("--every", type=int, default=4)
     parser.add_argument("--metrics", nargs="*", choices=METRICS, default=METRICS)
-    parser.add_argument("--runs", type=int, default=200, help="of 24 tests each, for the rules")
     options = parser.parse_args()
     rows = read_rows(options.file)
     named = rows.only(rows.query != HIDDEN)
@@ -162,9 +124,6 @@ def main():
             falls, rises = (intervals(panel_of[metric], tests, factor, margin) for factor in (0.8, 1.2))
             line += f"  found {np.mean(falls[1] < 0):.1%} and {np.mean(rises[0] > 0):.1%}"
         print(line, flush=True)
-    if options.runs:
-        share = falsely_confirmed(panel_of, tests, rows.days.first, options.runs)
-        print(f"a rule of clicks or of rank is ever confirmed in {share:.1%} of {options.runs} runs")
 
 
 if __name__ == "__main__":
