@@ -24,7 +24,7 @@ _LEAST_SINGLE_CLICKS = 50
 _LEAST_MISSED = 10  # Fewer expected visits than this can fail to come by chance.
 
 
-def find_cut(rows: Rows, part: NDArray[np.int64] | None) -> Cut | None:
+def find_cut(rows: Rows, part: NDArray[np.integer[Any]] | None) -> Cut | None:
     """``part`` tells apart the rows of one page's day, such as its queries."""
     if not rows.all_pages and part is None:
         return None
@@ -71,7 +71,7 @@ def blank_short_sums(rows: Rows, cut: Cut) -> list[str]:
 
 
 def _top_of_all(
-    rows: Rows, part: NDArray[np.int64] | None, metric: str, days: NDArray[np.int32]
+    rows: Rows, part: NDArray[np.integer[Any]] | None, metric: str, days: NDArray[np.int32]
 ) -> Cut | None:
     """In a whole table, counts thin out towards zero. In its top rows they stop short."""
     values = rows.values[metric]
@@ -96,7 +96,11 @@ def _top_of_all(
 
 
 def _top_of_each_day(
-    rows: Rows, part: NDArray[np.int64] | None, metric: str, days: NDArray[np.int32], counts: NDArray[np.intp]
+    rows: Rows,
+    part: NDArray[np.integer[Any]] | None,
+    metric: str,
+    days: NDArray[np.int32],
+    counts: NDArray[np.intp],
 ) -> Cut | None:
     """Most days have equally many rows, the largest first, but not the same ones."""
     most, values = counts.max(), rows.values[metric]
@@ -111,7 +115,9 @@ def _top_of_each_day(
     return Cut(sign, full, has_all_clicks=metric == CLICKS and _all_reach_zero(rows, full))
 
 
-def _among_the_zeros(rows: Rows, part: NDArray[np.int64] | None, days: NDArray[np.int32]) -> Cut | None:
+def _among_the_zeros(
+    rows: Rows, part: NDArray[np.integer[Any]] | None, days: NDArray[np.int32]
+) -> Cut | None:
     """Sorted by clicks, with the rows without any only for some days, or only for the most shown."""
     clicks, shown = rows.values.get(CLICKS), rows.values.get(IMPRESSIONS)
     if clicks is None or shown is None or not (clicks == 0).any() or not _is_in_order(clicks):
@@ -167,7 +173,7 @@ def _is_in_order(values: NDArray[Any]) -> bool:
     return bool((values[1:] <= values[:-1]).all() or (values[1:] >= values[:-1]).all())
 
 
-def _series(rows: Rows, part: NDArray[np.int64] | None) -> int:
+def _series(rows: Rows, part: NDArray[np.integer[Any]] | None) -> int:
     """How many rows a day would have if none were absent."""
     return len(rows.addresses) if part is None else len(np.unique(rows.address ^ part))
 

@@ -57,7 +57,9 @@ def parse(layout: Layout, options: ReadOptions, spool: Spool) -> FileRows:
             _sketch(outline, address, spelling, part, raw)
     del data  # A whole table's cells, which would add to the peak of memory.
     if by_query:
-        address, spelling, part = (np.frombuffer(outline.pop(name), np.int32) for name in (PAGE, DATE, QUERY))
+        address, spelling, query = (
+            np.frombuffer(outline.pop(name), np.int32) for name in (PAGE, DATE, QUERY)
+        )
         counted = [metric for metric in seen.metrics if metric in (CLICKS, IMPRESSIONS)]
         raw, values = {metric: np.frombuffer(outline.pop(metric), np.float16) for metric in counted}, {}
     days = read_days(table, seen.first_rows, options.date_order)
@@ -98,7 +100,8 @@ def parse(layout: Layout, options: ReadOptions, spool: Spool) -> FileRows:
         notes=[*seen.about_search(), *_notes(layout, seen.left_out, by_query), *seen.assumed[:1]],
         warnings=[*table.warnings, *(f"{table.name}: {each}" for each in doubts)],
     )
-    cut = find_cut(replace(rows, values=raw), part)  # Zeroing other channels would hide the table's order.
+    # Zeroing other channels would hide the table's order.
+    cut = find_cut(replace(rows, values=raw), query if by_query else part)
     return FileRows(
         rows, None if by_query else part, report, _lists_events(layout, days, seen.metrics), cut, by_query
     )
