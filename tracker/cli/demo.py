@@ -25,8 +25,8 @@ _ROUND_DAYS = 24
 _ROUNDS = (
     (
         "--page /blog/matcha --change title --why 'Low CTR for its position'",
-        "--page /blog/oolong --change title",
-        "--page /blog/sencha --change title",
+        "--page /blog/oolong --change title --before Oolong --after 'What is oolong? Taste and benefits'",
+        "--page /blog/sencha --change title --before Sencha --after 'What is sencha? A short guide'",
         "--page '/shop/*-tea' --change h1 --tag keyword-first",
     ),
     (
