@@ -120,6 +120,9 @@ def _killed_in_time(line, delay):
 
 def _assert_nothing_lost(acknowledged):
     now = stored_rows()
+    if now.get("alembic_version") != acknowledged.get("alembic_version"):
+        # A migration packs these into fewer rows. Their values are compared with a calm run's.
+        acknowledged = {name: rows for name, rows in acknowledged.items() if name != "daily"}
     assert all(len(now[name]) >= len(rows) for name, rows in acknowledged.items())
     assert all(entry in now["journal"] for entry in acknowledged.get("journal", ()))
 
