@@ -140,6 +140,9 @@ class _Schedule:
     def _draft(self, change: str, section: str) -> _Draft | None:
         posterior = self._posterior(change, section)
         free = self._free(change, posterior.tag, section)
+        if best_rule(rule for rule in posterior.rules if rule.covers(section)):
+            # Where the change works, a page that has it is a winner, even if its own test taught nothing.
+            free = [each for each in free if self._situation.lacks(each.page, change, posterior.tag)]
         plain = sorted(free, key=lambda page: page.log_se / page.size**TRAFFIC_POWER)
         promising = sorted(plain, key=lambda page: -page.prior_lift(change) * page.size)
         drafts = []
