@@ -15,7 +15,7 @@ from tracker.stats.pooling import Z_95, Pool, critical_z
 
 # The chance, at one look, that any trait of any kind, section or metric is told where none differs. It is
 # well under 5%, because the rules are judged again after every outcome.
-FALSE_TRAITS = 0.015
+FALSE_TRAITS = 0.01
 _PLAUSIBLE_GAP = 0.3  # In logs. The first few noisy tests must stand further out.
 
 
