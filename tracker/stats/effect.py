@@ -95,7 +95,7 @@ def analyse(
         skipped_pages=sample.names(np.union1d(sample.skipped, np.setdiff1d(sample.tested, series.rows))),
         expected=expected,
         year_ago=fitted.year_ago,
-        placebos=fitted.placebos,
+        placebos=fitted.sum_up_placebos(),
         curve=curve,
         diagnostics=diagnose(sample, fitted),
     )

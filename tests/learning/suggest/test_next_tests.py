@@ -159,7 +159,8 @@ def test_a_confirmed_rule_is_rolled_out_in_its_section_and_retested_elsewhere(tr
     assert (retest["action"], retest["section"], retest["guessed"]) == ("retest", "/shop", True)
     assert "only a reason to retest" in retest["reasons"][0]
     for guess in found[1:]:
-        assert (guess["expected_lift"], guess["expected_gain"]) == (None, None)
+        assert guess["guessed"]
+        assert guess["expected_lift"] < roll_out["expected_lift"]
         assert "expect" not in " ".join([*guess["reasons"], guess["command"]])
 
     kinds = [each["change"] for each in found]

@@ -34,9 +34,9 @@ class MainQuery:
 
 @dataclass(frozen=True)
 class Suggestion:
-    """Unless a confirmed rule applies in this section and season, it is ``guessed`` and has no forecast.
+    """Unless a confirmed rule applies in this section and season, ``expected_lift`` is only ``guessed``.
 
-    ``expected_gain`` is in the source's traffic over 30 days, so a forecast of rank or CTR has none.
+    ``expected_gain`` is in the source's traffic over 30 days, so it is 0 for a test of rank or CTR.
     """
 
     pages: tuple[str, ...]
@@ -45,8 +45,8 @@ class Suggestion:
     section: str
     metric: str
     window_days: int
-    expected_lift: float | None
-    expected_gain: float | None
+    expected_lift: float
+    expected_gain: float
     guessed: bool
     detectable_lift: float | None
     reasons: tuple[Phrase, ...]
@@ -108,9 +108,13 @@ def best_tests(
 def _suggestion(option: Option, situation: Situation, source: str | None) -> Suggestion:
     target, design, tag = option.target, option.design, option.posterior.tag
     rules = list({rule.id: rule for rule in (option.rule, *option.posterior.rules) if rule}.values())
-    lift, detectable = _forecast(option, situation), situation.detectable_lift(design)
+    detectable = situation.detectable_lift(design)
     is_traffic = design.metric == situation.traffic_metric
-    gain = lift * target.daily * DAYS_A_MONTH if lift and is_traffic else None
+    # It is below a rule's own lift: a rule that was chosen for looking good has had some luck.
+    mean = option.posterior.mean
+    expected = expm1(-mean if design.metric in LOWER_IS_BETTER else mean)
+    lift = expected if _is_confirmed(option, situation) else None
+    gain = expected * target.daily * DAYS_A_MONTH if is_traffic else 0.0
     step = Step(
         "add",
         change=option.change,
@@ -132,7 +136,7 @@ def _suggestion(option: Option, situation: Situation, source: str | None) -> Sug
         section=target.section,
         metric=design.metric,
         window_days=design.window_days,
-        expected_lift=lift,
+        expected_lift=expected,
         expected_gain=gain,
         guessed=lift is None,
         detectable_lift=detectable,
@@ -147,21 +151,17 @@ def _suggestion(option: Option, situation: Situation, source: str | None) -> Sug
     )
 
 
-def _forecast(option: Option, situation: Situation) -> float | None:
-    """Less than the rule's own lift: a rule that was chosen for looking good has had some luck."""
-    posterior = option.posterior
-    if posterior.mean <= 0 or not any(
+def _is_confirmed(option: Option, situation: Situation) -> bool:
+    return option.posterior.mean > 0 and any(
         rule.status == RuleStatus.CONFIRMED
-        and rule.tag == posterior.tag
+        and rule.tag == option.posterior.tag
         and rule.applies(option.target.section, situation.today.month)
-        for rule in posterior.rules
-    ):
-        return None
-    return expm1(-posterior.mean if option.design.metric in LOWER_IS_BETTER else posterior.mean)
+        for rule in option.posterior.rules
+    )
 
 
-def _worded_forecast(lift: float | None, gain: float | None, metric: str) -> Iterator[Phrase]:
-    if lift and gain and round(gain):
+def _worded_forecast(lift: float | None, gain: float, metric: str) -> Iterator[Phrase]:
+    if lift and round(gain):
         yield phrase(
             "If the rule holds, expect about {lift}, or {gain} more {metric} a month.",
             lift=percent(lift),

@@ -1,6 +1,8 @@
 """From daily series to one lift and its interval, in logs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from math import hypot, isnan
 
 import numpy as np
@@ -36,7 +38,8 @@ class Fit:
     control_move: float
     """What the controls say that the tested pages' site and sections did."""
     year_ago: YearAgo | None
-    placebos: Placebos
+    sum_up_placebos: Callable[[], Placebos]
+    """Only a result that is stored needs them."""
     shares: Floats
     """Of each tested series in the lift."""
     scales: Floats
@@ -83,7 +86,7 @@ def fit(series: DailySeries) -> Fit:
         page_lifts=group.residuals[0] - shift,
         control_move=float(shares @ plain.control_moves[tested]),
         year_ago=None if isnan(years[0]) else year_ago,
-        placebos=sum_up(adjusted, observed, series, group, se_per_scale),
+        sum_up_placebos=partial(sum_up, adjusted, observed, series, group, se_per_scale),
         shares=shares,
         scales=plain.scales[0],
         series=series,
