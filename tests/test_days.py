@@ -5,7 +5,7 @@ import pytest
 
 from tracker.days import MAX_WINDOW_DAYS, Span, parse_date, parse_days, spans_of
 from tracker.errors import UsageError
-from tracker.hypotheses.models import baseline_before, window_after
+from tracker.hypotheses.frames import baseline_before, window_after
 
 
 @pytest.mark.parametrize("typed", ["21d", "3w", "21", 21, " 3 Weeks ", "21 days"])

@@ -19,7 +19,8 @@ from tests.benchmarks.verdicts import WINDOW, draw, planted, read_panel
 from tracker import Tracker, estimate_effect
 from tracker.cli import main as command
 from tracker.hypotheses.measure.alarm import severity
-from tracker.hypotheses.models import COMPETING_PAGE, LEAST_INTERIM_DAYS
+from tracker.hypotheses.models import LEAST_INTERIM_DAYS
+from tracker.hypotheses.results import COMPETING_PAGE
 
 APART_DAYS = 84  # Between two uses of a page in one project.
 

@@ -10,7 +10,7 @@ from tracker.app.project import Project
 from tracker.app.transactions import reading
 from tracker.days import Span
 from tracker.hypotheses import traffic
-from tracker.hypotheses.models import Frame
+from tracker.hypotheses.frames import Frame
 
 pytestmark = pytest.mark.usefixtures("clock")
 

@@ -7,7 +7,8 @@ import pytest
 from tests.support.site import FakeSite
 from tracker.app.hypotheses import find_hypotheses
 from tracker.app.project import Project
-from tracker.hypotheses.models import BeforeAfter, Counts, Frame, Result, Verdict
+from tracker.hypotheses.frames import BeforeAfter, Counts, Frame
+from tracker.hypotheses.results import Result, Verdict
 from tracker.learning.recommendation import explain, recommend, retest_advice
 from tracker.learning.rules.models import Rule, RuleStatus
 from tracker.phrases import phrase

@@ -14,16 +14,18 @@ from tracker.app.project import Project
 from tracker.app.transactions import write_and_read
 from tracker.hypotheses import lifecycle
 from tracker.hypotheses.design import unfit_controls
+from tracker.hypotheses.frames import Frame
 from tracker.hypotheses.live.noticed import get_notice, settle
 from tracker.hypotheses.load import get_hypothesis, list_hypotheses
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.events import unknown_country
 from tracker.hypotheses.measure.readiness import no_data_advice
-from tracker.hypotheses.models import Finding, Frame, Hypothesis, Status
+from tracker.hypotheses.models import Hypothesis, Status
 from tracker.hypotheses.power import Outlook, outlook
 from tracker.hypotheses.query_filters import MATCHING
 from tracker.hypotheses.redirects import Pair
 from tracker.hypotheses.request import HypothesisInput as HypothesisInput, kind_spelled, validate
+from tracker.hypotheses.results import Finding
 from tracker.hypotheses.wording import pages_named
 from tracker.learning.checks.findings import CheckFinding
 from tracker.metrics import IMPRESSIONS

@@ -25,8 +25,9 @@ from tracker.hypotheses.live.snapshots import (
 )
 from tracker.hypotheses.live.trouble import notice_trouble
 from tracker.hypotheses.load import get_hypothesis, list_hypotheses
-from tracker.hypotheses.models import Finding, Hypothesis, StartedHypothesis
+from tracker.hypotheses.models import Hypothesis, StartedHypothesis
 from tracker.hypotheses.request import expand_pages
+from tracker.hypotheses.results import Finding
 from tracker.phrases import phrase
 from tracker.reports.traffic.history import histories
 from tracker.sources.page_state import PageState

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from tracker.app.transactions import reads
 from tracker.errors import NotFoundError, StateError, did_you_mean
+from tracker.hypotheses.frames import Frame
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.readiness import no_data_advice
-from tracker.hypotheses.models import Frame
 from tracker.hypotheses.power import Outlook, outlook
 from tracker.hypotheses.request import HypothesisInput as HypothesisInput, NewHypothesis, validate
 from tracker.metrics import CLICKS

@@ -11,9 +11,10 @@ from tracker.app.project import Project
 from tracker.app.transactions import reading
 from tracker.errors import FileError, UsageError, did_you_mean
 from tracker.hypotheses.design import set_up
+from tracker.hypotheses.frames import Frame
 from tracker.hypotheses.live.noticed import unrecorded_pages
 from tracker.hypotheses.measure.context import MeasureContext
-from tracker.hypotheses.models import Frame, Hypothesis, Status
+from tracker.hypotheses.models import Hypothesis, Status
 from tracker.hypotheses.request import HypothesisInput as HypothesisInput, NewHypothesis, pages_matching
 from tracker.learning.checks.off_limits import OffLimits
 from tracker.metrics import IMPRESSIONS, RANK

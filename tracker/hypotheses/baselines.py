@@ -5,8 +5,9 @@ from collections.abc import Collection
 from sqlmodel import col, select
 
 from tracker.hypotheses.design import expect_queries, set_up
+from tracker.hypotheses.frames import Counts
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Counts, Hypothesis, Status
+from tracker.hypotheses.models import Hypothesis, Status
 from tracker.hypotheses.source_info import default_sources, source_info
 from tracker.hypotheses.traffic import Traffic, count
 from tracker.metrics import TRAFFIC

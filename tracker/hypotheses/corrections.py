@@ -7,11 +7,12 @@ from typing import Any
 
 from tracker.days import parse_days
 from tracker.errors import StateError, UsageError
+from tracker.hypotheses.frames import window_after
 from tracker.hypotheses.history import start_over
 from tracker.hypotheses.lifecycle import require_open_design, with_follow_ups
 from tracker.hypotheses.load import frame_rows, get_hypothesis, hypothesis_row
 from tracker.hypotheses.measure.revisions import restate_overlaps
-from tracker.hypotheses.models import Hypothesis, SeenLift, window_after
+from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.redirects import Pair
 from tracker.hypotheses.repeats import AMENDED, choose_test, seen_result
 from tracker.hypotheses.request import (
@@ -22,6 +23,7 @@ from tracker.hypotheses.request import (
     pages_and_controls,
     past_day,
 )
+from tracker.hypotheses.results import SeenLift
 from tracker.hypotheses.source_info import source_info
 from tracker.hypotheses.wording import pages_named
 from tracker.next_steps import Field, Step

@@ -11,8 +11,9 @@ from enum import StrEnum
 import numpy as np
 
 from tracker.days import Span
+from tracker.hypotheses.frames import DatedFrame, Frame, baseline_before, window_after
 from tracker.hypotheses.live.noticed import unrecorded_pages
-from tracker.hypotheses.models import DatedFrame, Frame, Hypothesis, baseline_before, started, window_after
+from tracker.hypotheses.models import Hypothesis, started
 from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.request import NewHypothesis
 from tracker.hypotheses.traffic import Traffic

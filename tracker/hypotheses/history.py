@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from sqlmodel import col, select
 
+from tracker.hypotheses.frames import DatedFrame
 from tracker.hypotheses.load import frame_rows
-from tracker.hypotheses.models import DatedFrame, Hold, Result, StartedHypothesis, StoredAlarm
+from tracker.hypotheses.models import StartedHypothesis
+from tracker.hypotheses.results import Hold, Result, StoredAlarm
 from tracker.store.json_columns import decode, decode_optional, encode
 from tracker.store.tables.hypotheses import AlarmRow, FrameRow, MeasurementRow
 from tracker.store.transaction import Transaction

@@ -10,25 +10,17 @@ from sqlmodel import col, select
 
 from tracker.days import Span
 from tracker.errors import NotFoundError
+from tracker.hypotheses.frames import Counts, DatedFrame, Frame, baseline_before, window_after
 from tracker.hypotheses.models import (
     LEAST_INTERIM_DAYS,
     USUAL_LAG_DAYS,
-    Alarm,
-    AlarmState,
-    Counts,
-    DatedFrame,
-    Frame,
-    Hold,
     Hypothesis,
     Progress,
-    Result,
     StartedHypothesis,
     Status,
-    StoredAlarm,
     Trait,
-    baseline_before,
-    window_after,
 )
+from tracker.hypotheses.results import Alarm, AlarmState, Hold, Result, StoredAlarm
 from tracker.metrics import CLICKS
 from tracker.next_steps import Step
 from tracker.phrases import Phrase

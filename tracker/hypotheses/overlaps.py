@@ -5,7 +5,8 @@ from datetime import date, timedelta
 from typing import Protocol
 
 from tracker.days import Span
-from tracker.hypotheses.models import Hypothesis, Result, Status, Verdict
+from tracker.hypotheses.models import Hypothesis, Status
+from tracker.hypotheses.results import Result, Verdict
 from tracker.phrases import Phrase, phrase
 
 # A change takes weeks to be recrawled and to settle; until then its page predicts nothing.

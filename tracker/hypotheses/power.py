@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from tracker.hypotheses.design import Design, Trial, set_up
-from tracker.hypotheses.models import Frame, Hypothesis
+from tracker.hypotheses.frames import Frame
+from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.traffic import Traffic
 from tracker.hypotheses.wording import metric_name
 from tracker.metrics import CLICKS, IMPRESSIONS, RANK

@@ -10,7 +10,7 @@ from zlib import crc32
 import numpy as np
 
 from tracker.days import BASELINE_DAYS, YEAR_DAYS, Span
-from tracker.hypotheses.models import Frame
+from tracker.hypotheses.frames import Frame
 from tracker.hypotheses.query_filters import BY_QUERY, query_test
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, RANK
 from tracker.pages import SITE, section_of

@@ -9,7 +9,7 @@ from itertools import compress
 import numpy as np
 
 from tracker.days import Span
-from tracker.hypotheses.models import BeforeAfter, Counts, DatedFrame, Frame
+from tracker.hypotheses.frames import BeforeAfter, Counts, DatedFrame, Frame
 from tracker.hypotheses.query_traffic import QueryTraffic
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 from tracker.pages import SITE, section_of

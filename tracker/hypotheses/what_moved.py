@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from tracker.hypotheses.breakdown import OtherPage, PageFigure, QueryFigure
-from tracker.hypotheses.models import Frame, Reading, Result, Verdict
+from tracker.hypotheses.frames import Frame
+from tracker.hypotheses.results import Reading, Result, Verdict
 from tracker.hypotheses.wording import amount, metric_name, outcome, percent, verdict_name
 from tracker.metrics import CTR, POSITION, RANK
 from tracker.phrases import Phrase, phrase

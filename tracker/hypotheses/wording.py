@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from tracker.hypotheses.models import Counts, Frame, Result, Verdict
+from tracker.hypotheses.frames import Counts, Frame
 from tracker.hypotheses.query_filters import MATCHING, NON_BRAND
+from tracker.hypotheses.results import Result, Verdict
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, LOWER_IS_BETTER, POSITION, RANK
 from tracker.next_steps import BLANK, Step
 from tracker.pages import SITE

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from datetime import date
 
-from tracker.hypotheses.models import (
+from tracker.hypotheses.models import Hypothesis
+from tracker.hypotheses.results import (
     COMPETING_PAGE,
     NEGLIGIBLE_LIFT,
     NO_SECTION_CONTROLS,
     Finding,
-    Hypothesis,
     Result,
     Verdict,
 )

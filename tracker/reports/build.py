@@ -11,7 +11,7 @@ from datetime import date, timedelta
 from tracker.days import Span
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.measure.context import MeasureContext
-from tracker.hypotheses.models import Verdict
+from tracker.hypotheses.results import Verdict
 from tracker.learning.review import harmful_changes
 from tracker.learning.rules.history import RuleChange, list_rules, rule_changes
 from tracker.reports.models import Agenda, Decision, Outcome, Period, Report, Standing

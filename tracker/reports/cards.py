@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from tracker.hypotheses.models import Alarm, BeforeAfter, Frame, Hypothesis, Result, Status, Verdict
+from tracker.hypotheses.frames import BeforeAfter, Frame
+from tracker.hypotheses.models import Hypothesis, Status
+from tracker.hypotheses.results import Alarm, Result, Verdict
 from tracker.hypotheses.what_moved import CLEAR, in_a_sentence, outcome_with_rank, what_moved
 from tracker.hypotheses.wording import (
     ALARM_ADVICE,

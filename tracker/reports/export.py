@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TextIO
 
-from tracker.hypotheses.models import Hypothesis, Result
+from tracker.hypotheses.models import Hypothesis
+from tracker.hypotheses.results import Result
 from tracker.text import printable
 
 # A spreadsheet runs a cell that starts with one of these, even after blanks.

@@ -5,7 +5,9 @@ from datetime import date
 from enum import StrEnum
 
 from tracker.days import Span
-from tracker.hypotheses.models import Alarm, DatedFrame, Finding, Result, Status
+from tracker.hypotheses.frames import DatedFrame
+from tracker.hypotheses.models import Status
+from tracker.hypotheses.results import Alarm, Finding, Result
 from tracker.learning.review import Awaiting
 from tracker.learning.rules.history import RuleChange
 from tracker.learning.suggest.explain import Suggestion

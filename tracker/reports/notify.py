@@ -11,7 +11,8 @@ from tracker.config.settings import Destination
 from tracker.errors import DeliveryError, SourceError
 from tracker.hypotheses.live.trouble import PAGE_TROUBLE, still_in_trouble
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Alarm, Hypothesis, open_alarms
+from tracker.hypotheses.models import Hypothesis, open_alarms
+from tracker.hypotheses.results import Alarm
 from tracker.hypotheses.what_moved import outcome_with_rank
 from tracker.hypotheses.wording import ALARM_ADVICE
 from tracker.next_steps import Step

@@ -8,10 +8,12 @@ from math import hypot
 from sqlmodel import col, func, select
 
 from tracker.days import BASELINE_DAYS, Span
+from tracker.hypotheses.frames import DatedFrame
 from tracker.hypotheses.measure.alarm import interim
 from tracker.hypotheses.measure.context import MeasureContext
-from tracker.hypotheses.models import DatedFrame, Hypothesis, Result, StartedHypothesis, Verdict, started
+from tracker.hypotheses.models import Hypothesis, StartedHypothesis, started
 from tracker.hypotheses.overlaps import why_left_out
+from tracker.hypotheses.results import Result, Verdict
 from tracker.hypotheses.traffic import count, with_data
 from tracker.learning.recommendation import explain, recommendations
 from tracker.learning.rules.models import Rule, without_twins

@@ -5,15 +5,8 @@ from dataclasses import replace
 from datetime import date
 
 from tracker.hypotheses.measure.context import MeasureContext
-from tracker.hypotheses.models import (
-    Alarm,
-    Hold,
-    Hypothesis,
-    StartedHypothesis,
-    Status,
-    open_alarms,
-    started,
-)
+from tracker.hypotheses.models import Hypothesis, StartedHypothesis, Status, open_alarms, started
+from tracker.hypotheses.results import Alarm, Hold
 from tracker.learning.recommendation import CONFIRM, REVERT
 from tracker.learning.review import HARMFUL_CHANGE, UNCONFIRMED_MONEY
 from tracker.learning.rules.models import Rule

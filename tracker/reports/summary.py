@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tracker.days import Span
 from tracker.hypotheses.live.noticed import FIELD_NAMES
-from tracker.hypotheses.models import Verdict
+from tracker.hypotheses.results import Verdict
 from tracker.hypotheses.what_moved import CLEAR, rank_verdict
 from tracker.hypotheses.wording import pages_named, some, verdict_name
 from tracker.learning.review import HARMFUL_CHANGE

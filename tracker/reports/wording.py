@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from urllib.parse import quote, urlsplit
 
-from tracker.hypotheses.models import Frame, Hypothesis
+from tracker.hypotheses.frames import Frame
+from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.wording import metric_name, percent, subject
 from tracker.learning.rules.models import Rule
 from tracker.learning.rules.wording import name_subject

@@ -16,7 +16,8 @@ from tracker.errors import UsageError
 from tracker.hypotheses.live.snapshots import latest_snapshots
 from tracker.hypotheses.live.trouble import told_trouble, trouble_of
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Hypothesis, Status, Verdict, open_alarms, started
+from tracker.hypotheses.models import Hypothesis, Status, open_alarms, started
+from tracker.hypotheses.results import Verdict
 from tracker.hypotheses.wording import outcome, some, subject
 from tracker.learning.attempts.journal import Attempt, AttemptOutcome, attempts_used, list_attempts
 from tracker.learning.attempts.similarity import key_terms, task_key

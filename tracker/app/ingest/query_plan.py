@@ -10,8 +10,9 @@ import numpy as np
 
 from tracker.app.ingest.sync_state import LATE_DAYS, QueryState, days_in, open_frames
 from tracker.days import ALL_DAYS, BASELINE_DAYS, Span, spans_of
+from tracker.hypotheses.frames import Frame
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Frame, Hypothesis
+from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.query_needs import by_fitness, choosing_week, history_start, likely_controls
 from tracker.metrics import CLICKS, IMPRESSIONS

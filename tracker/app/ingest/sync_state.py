@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from tracker.days import Span, spans_of
-from tracker.hypotheses.models import Frame, Hypothesis, Verdict
+from tracker.hypotheses.frames import Frame
+from tracker.hypotheses.models import Hypothesis
+from tracker.hypotheses.results import Verdict
 from tracker.sources.base import Filters, Traits
 from tracker.store.json_columns import decode_optional, encode
 from tracker.store.series import segment_of

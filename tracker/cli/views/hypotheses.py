@@ -4,17 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from tracker.cli.output import fields, table
-from tracker.hypotheses.models import (
-    COMPETING_PAGE,
-    REMEASURED,
-    BeforeAfter,
-    Counts,
-    Frame,
-    Hypothesis,
-    Result,
-    Status,
-    open_alarms,
-)
+from tracker.hypotheses.frames import BeforeAfter, Counts, Frame
+from tracker.hypotheses.models import Hypothesis, Status, open_alarms
+from tracker.hypotheses.results import COMPETING_PAGE, REMEASURED, Result
 from tracker.hypotheses.what_moved import in_a_sentence, outcome_with_rank, what_moved
 from tracker.hypotheses.wording import (
     ALARM_ADVICE,

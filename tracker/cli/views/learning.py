@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tracker.cli.output import fields, table
-from tracker.hypotheses.models import Verdict
+from tracker.hypotheses.results import Verdict
 from tracker.hypotheses.wording import percent
 from tracker.learning.progress.summary import Cost, LearningSummary, Stops
 from tracker.learning.progress.trend import LEAST_MONTHS, MonthlyOutcomes, Tally, Trend

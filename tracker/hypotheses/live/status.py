@@ -22,7 +22,8 @@ from tracker.hypotheses.live.page_diff import (
 from tracker.hypotheses.live.snapshots import Snapshot, crawls_of, snapshots_of
 from tracker.hypotheses.live.text import is_text
 from tracker.hypotheses.load import hypothesis_row
-from tracker.hypotheses.models import SPOILING_SHARE, Finding, Hypothesis, StartedHypothesis, Status
+from tracker.hypotheses.models import SPOILING_SHARE, Hypothesis, StartedHypothesis, Status
+from tracker.hypotheses.results import Finding
 from tracker.hypotheses.wording import pages_named
 from tracker.next_steps import Step
 from tracker.pages import SITE

@@ -5,23 +5,15 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from tracker.days import Span, spans_of
+from tracker.hypotheses.frames import DatedFrame
 from tracker.hypotheses.history import append_alarm, frames_of, latest_alarm, start_over
 from tracker.hypotheses.load import frame_rows
 from tracker.hypotheses.measure.competitors import competitors
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.verdict import hold_for, with_rivals
 from tracker.hypotheses.measure.zero_gate import Zero, surprising_zero
-from tracker.hypotheses.models import (
-    LEAST_INTERIM_DAYS,
-    Alarm,
-    AlarmState,
-    DatedFrame,
-    Hold,
-    Hypothesis,
-    StartedHypothesis,
-    StoredAlarm,
-    started,
-)
+from tracker.hypotheses.models import LEAST_INTERIM_DAYS, Hypothesis, StartedHypothesis, started
+from tracker.hypotheses.results import Alarm, AlarmState, Hold, StoredAlarm
 from tracker.hypotheses.traffic import count, known_through
 from tracker.hypotheses.wording import metric_name, percent
 from tracker.metrics import LOWER_IS_BETTER

@@ -8,20 +8,14 @@ from dataclasses import dataclass, replace
 
 from tracker.days import Span
 from tracker.hypotheses.design import FEW_CONTROLS, Comparison, Trial
+from tracker.hypotheses.frames import DatedFrame
 from tracker.hypotheses.live.page_diff import CHANGED_AGAIN, NOT_SHIPPED, REVERTED
 from tracker.hypotheses.live.status import late_recrawl
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.events import unknown_country, working_days_off
-from tracker.hypotheses.models import (
-    COMPETING_PAGE,
-    NO_SECTION_CONTROLS,
-    STOPPED_BY_ALARM,
-    DatedFrame,
-    Finding,
-    Hypothesis,
-    StartedHypothesis,
-)
+from tracker.hypotheses.models import Hypothesis, StartedHypothesis
 from tracker.hypotheses.overlaps import other_changes
+from tracker.hypotheses.results import COMPETING_PAGE, NO_SECTION_CONTROLS, STOPPED_BY_ALARM, Finding
 from tracker.hypotheses.traffic import before_after, count, with_data
 from tracker.hypotheses.wording import metric_name, pages_named, percent
 from tracker.metrics import CTR, IMPRESSIONS, POSITION, RANK

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tracker.days import Span
+from tracker.hypotheses.frames import DatedFrame
 from tracker.hypotheses.measure.context import MeasureContext
-from tracker.hypotheses.models import DatedFrame, StartedHypothesis
+from tracker.hypotheses.models import StartedHypothesis
 from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.traffic import count
 from tracker.hypotheses.wording import metric_name, some

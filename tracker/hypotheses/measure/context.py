@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from tracker.hypotheses.design import Trial, expect_queries, set_up
+from tracker.hypotheses.frames import Frame
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.measure.events import search_events
-from tracker.hypotheses.models import Frame, Hypothesis, StartedHypothesis
+from tracker.hypotheses.models import Hypothesis, StartedHypothesis
 from tracker.hypotheses.source_info import SourceInfo, source_info
 from tracker.hypotheses.traffic import Traffic
 from tracker.sources.search_events import SearchEvent

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 
+from tracker.hypotheses.frames import DatedFrame
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.readiness import ENOUGH_KNOWN, Gap, trial_or_gap
 from tracker.hypotheses.measure.zero_gate import Zero, steady_level
-from tracker.hypotheses.models import DatedFrame, Result, StartedHypothesis
+from tracker.hypotheses.models import StartedHypothesis
+from tracker.hypotheses.results import Result
 from tracker.hypotheses.source_info import SourceInfo
 from tracker.hypotheses.traffic import count
 from tracker.hypotheses.wording import metric_name, percent

@@ -6,9 +6,11 @@ import numpy as np
 
 from tracker.days import Span
 from tracker.hypotheses.breakdown import OtherPage, PageFigure, QueryFigure
+from tracker.hypotheses.frames import DatedFrame
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.other_metrics import with_metrics
-from tracker.hypotheses.models import DatedFrame, Result, StartedHypothesis
+from tracker.hypotheses.models import StartedHypothesis
+from tracker.hypotheses.results import Result
 from tracker.metrics import CLICKS, RANK
 from tracker.pages import SITE
 from tracker.stats.arrays import Floats, Ints, Mask, divided, filled, mean, sums

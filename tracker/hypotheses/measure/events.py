@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from tracker.days import Span
-from tracker.hypotheses.models import Finding
+from tracker.hypotheses.results import Finding
 from tracker.phrases import phrase
 from tracker.sources.search_events import SearchEvent, merge_events, shipped_events
 from tracker.store.json_columns import decode, encode

@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from tracker.hypotheses.design import Trial
+from tracker.hypotheses.frames import DatedFrame
 from tracker.hypotheses.live.status import live_findings
 from tracker.hypotheses.measure.caveats import Measurement, caveats_for
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.readiness import Gap, trial_or_gap
-from tracker.hypotheses.models import DatedFrame, Metrics, Reading, Result, StartedHypothesis, Verdict
+from tracker.hypotheses.models import StartedHypothesis
+from tracker.hypotheses.results import Metrics, Reading, Result, Verdict
 from tracker.hypotheses.traffic import before_after, count
 from tracker.metrics import CTR, RANK, SEARCH
 from tracker.stats.effect import Analysis, Effect

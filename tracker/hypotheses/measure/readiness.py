@@ -8,8 +8,9 @@ import numpy as np
 
 from tracker.days import Span, spans_of
 from tracker.hypotheses.design import Trial
+from tracker.hypotheses.frames import DatedFrame, Frame
 from tracker.hypotheses.measure.context import MeasureContext
-from tracker.hypotheses.models import DatedFrame, Frame, StartedHypothesis
+from tracker.hypotheses.models import StartedHypothesis
 from tracker.hypotheses.source_info import IMPORT, SourceInfo
 from tracker.hypotheses.traffic import known_through
 from tracker.hypotheses.wording import metric_name, pages_named

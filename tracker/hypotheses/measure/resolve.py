@@ -8,7 +8,8 @@ from tracker.hypotheses.load import frame_rows, get_hypothesis
 from tracker.hypotheses.measure.caveats import RESOLVED
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.verdict import unmeasured
-from tracker.hypotheses.models import USUAL_LAG_DAYS, AlarmState, Finding, Result, StartedHypothesis, Verdict
+from tracker.hypotheses.models import USUAL_LAG_DAYS, StartedHypothesis
+from tracker.hypotheses.results import AlarmState, Finding, Result, Verdict
 from tracker.hypotheses.wording import outcome
 from tracker.next_steps import Field
 from tracker.phrases import phrase

@@ -18,8 +18,9 @@ from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.describe import described
 from tracker.hypotheses.measure.other_metrics import rank_of
 from tracker.hypotheses.measure.readiness import Gap, trial_or_gap
-from tracker.hypotheses.models import COMPETING_PAGE, Finding, Reading, Result, StartedHypothesis, started
+from tracker.hypotheses.models import StartedHypothesis, started
 from tracker.hypotheses.overlaps import disturbed_pages
+from tracker.hypotheses.results import COMPETING_PAGE, Finding, Reading, Result
 from tracker.hypotheses.traffic import before_after
 from tracker.hypotheses.what_moved import CLEAR, in_a_sentence
 from tracker.stats.click_causes import Causes

@@ -4,23 +4,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from tracker.hypotheses.design import pack
+from tracker.hypotheses.frames import DatedFrame
 from tracker.hypotheses.history import StoredMeasurement, append, frames_of
 from tracker.hypotheses.load import hypothesis_row
 from tracker.hypotheses.measure.caveats import RESOLVED
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.readiness import Gap
 from tracker.hypotheses.measure.verdict import Judgement, judge, lacks_confirmation
-from tracker.hypotheses.models import (
-    REMEASURED,
-    DatedFrame,
-    Finding,
-    Hypothesis,
-    Result,
-    StartedHypothesis,
-    Status,
-    Verdict,
-    started,
-)
+from tracker.hypotheses.models import Hypothesis, StartedHypothesis, Status, started
+from tracker.hypotheses.results import REMEASURED, Finding, Result, Verdict
 from tracker.hypotheses.wording import outcome
 from tracker.phrases import phrase
 from tracker.stats.effect import METHOD_VERSION

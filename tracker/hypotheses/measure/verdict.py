@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from tracker.hypotheses.design import Trial
+from tracker.hypotheses.frames import DatedFrame
 from tracker.hypotheses.live.status import live_findings
 from tracker.hypotheses.measure import cross_check
 from tracker.hypotheses.measure.caveats import CONFIRMED_ZERO, SILENT_PAGES, Measurement, caveats_for
@@ -11,7 +12,8 @@ from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.describe import described
 from tracker.hypotheses.measure.readiness import Gap, trial_or_gap
 from tracker.hypotheses.measure.zero_gate import Zero, surprising_zero
-from tracker.hypotheses.models import DatedFrame, Finding, Hold, Result, StartedHypothesis, Verdict
+from tracker.hypotheses.models import StartedHypothesis
+from tracker.hypotheses.results import Finding, Hold, Result, Verdict
 from tracker.hypotheses.traffic import before_after
 from tracker.hypotheses.wording import metric_name, pages_named
 from tracker.metrics import CTR, POSITION, TRAFFIC

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from tracker.errors import StateError
 from tracker.hypotheses.design import unpack
+from tracker.hypotheses.frames import Frame
 from tracker.hypotheses.history import frames_of
 from tracker.hypotheses.load import get_hypothesis
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.cross_check import CrossCheck, on_lift
-from tracker.hypotheses.models import Frame, Result, StartedHypothesis, started
+from tracker.hypotheses.models import StartedHypothesis, started
+from tracker.hypotheses.results import Result
 from tracker.hypotheses.traffic import before_after
 from tracker.stats.effect import METHOD_VERSION, Effect
 from tracker.store.tables.hypotheses import InputsRow

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tracker.days import YEAR_DAYS, Span, spans_of
+from tracker.hypotheses.frames import DatedFrame
 from tracker.hypotheses.measure.context import MeasureContext
-from tracker.hypotheses.models import SPOILING_SHARE, DatedFrame, StartedHypothesis
+from tracker.hypotheses.models import SPOILING_SHARE, StartedHypothesis
 from tracker.hypotheses.traffic import count
 from tracker.hypotheses.wording import metric_name, pages_named
 from tracker.metrics import is_outcome

@@ -7,8 +7,9 @@ from enum import StrEnum
 
 from tracker.days import Span
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Finding, Hypothesis, StartedHypothesis, Verdict, started
+from tracker.hypotheses.models import Hypothesis, StartedHypothesis, started
 from tracker.hypotheses.overlaps import why_left_out
+from tracker.hypotheses.results import Finding, Verdict
 from tracker.hypotheses.wording import outcome, pages_named, subject
 from tracker.learning.checks.off_limits import OffLimits
 from tracker.learning.lessons.lifecycle import active_lessons

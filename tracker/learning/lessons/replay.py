@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from tracker.hypotheses.models import Hypothesis, Status, Verdict
+from tracker.hypotheses.models import Hypothesis, Status
+from tracker.hypotheses.results import Verdict
 from tracker.learning.lessons.models import Lesson, ProposedChange
 from tracker.store.journal import entries
 from tracker.store.transaction import Transaction

@@ -8,7 +8,8 @@ from statistics import fmean, median
 
 from tracker.days import Span
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Hypothesis, Verdict
+from tracker.hypotheses.models import Hypothesis
+from tracker.hypotheses.results import Verdict
 from tracker.learning.checks.findings import KNOWN_ERRORS
 from tracker.learning.checks.journal import Decision, list_decisions
 from tracker.learning.lessons.models import LessonStep

@@ -9,8 +9,9 @@ from itertools import combinations
 from statistics import fmean
 
 from tracker.days import Span
-from tracker.hypotheses.models import Hypothesis, Verdict, started
+from tracker.hypotheses.models import Hypothesis, started
 from tracker.hypotheses.overlaps import why_left_out
+from tracker.hypotheses.results import Verdict
 from tracker.metrics import LOWER_IS_BETTER
 from tracker.stats.pooling import Z_95
 

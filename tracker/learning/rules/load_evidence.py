@@ -11,19 +11,12 @@ from sqlmodel import col, func, select
 
 from tracker.days import YEAR_DAYS, Span
 from tracker.hypotheses.corrections import WHICH_CHANGE, AmendedTest, amended_tests
+from tracker.hypotheses.frames import DatedFrame
 from tracker.hypotheses.load import hypothesis_row, list_hypotheses
-from tracker.hypotheses.models import (
-    STOPPED_BY_ALARM,
-    DatedFrame,
-    Hypothesis,
-    Result,
-    SeenLift,
-    StartedHypothesis,
-    Status,
-    started,
-)
+from tracker.hypotheses.models import Hypothesis, StartedHypothesis, Status, started
 from tracker.hypotheses.overlaps import other_changes, why_change_left_out, why_dropped, why_left_out
 from tracker.hypotheses.repeats import AMENDED
+from tracker.hypotheses.results import STOPPED_BY_ALARM, Result, SeenLift
 from tracker.learning.rules.evidence import USUAL_ERROR, Correction, Evidence, section_of_pages
 from tracker.phrases import Phrase, phrase
 from tracker.stats.power import log_se_that_detects

@@ -9,7 +9,8 @@ from operator import attrgetter
 from typing import Literal
 
 from tracker.days import Span
-from tracker.hypotheses.models import Finding, Trait, kinds_of
+from tracker.hypotheses.models import Trait, kinds_of
+from tracker.hypotheses.results import Finding
 from tracker.hypotheses.wording import percent
 from tracker.learning.months import in_season, name_months
 from tracker.learning.rules.evidence import EVERYWHERE, MIXED, Correction, RuleScope

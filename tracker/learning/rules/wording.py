@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from math import expm1
 
-from tracker.hypotheses.models import NEGLIGIBLE_LIFT, Finding, kinds_of
+from tracker.hypotheses.models import kinds_of
+from tracker.hypotheses.results import NEGLIGIBLE_LIFT, Finding
 from tracker.hypotheses.wording import metric_name, percent
 from tracker.learning.months import YEAR, in_season, name_months
 from tracker.learning.rules.evidence import (

@@ -9,13 +9,15 @@ from math import inf
 from tracker.days import Span
 from tracker.errors import UsageError, did_you_mean
 from tracker.hypotheses.design import set_up
+from tracker.hypotheses.frames import Frame
 from tracker.hypotheses.live.noticed import unrecorded_pages
 from tracker.hypotheses.live.snapshots import Snapshot, latest_snapshots
 from tracker.hypotheses.live.trouble import trouble_of
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.models import Frame, Hypothesis, Status, Verdict, kinds_of, open_alarms
+from tracker.hypotheses.models import Hypothesis, Status, kinds_of, open_alarms
 from tracker.hypotheses.overlaps import OTHER_KIND
 from tracker.hypotheses.request import HypothesisInput, change_of, kinds_in, validate
+from tracker.hypotheses.results import Verdict
 from tracker.hypotheses.source_info import SourceInfo, default_sources, source_info
 from tracker.hypotheses.traffic import Traffic
 from tracker.learning.checks.findings import failed_before
