@@ -28,6 +28,7 @@ from tracker.reports.render.markdown import to_markdown
 from tracker.reports.translate import Language
 from tracker.store.journal import entries
 from tracker.store.json_columns import decode, encode
+from tracker.store.series import all_series, days_with_data
 from tracker.store.tables.deliveries import DestinationRow, WeeklyReportRow
 from tracker.store.tables.hypotheses import HypothesisRow
 from tracker.store.transaction import Transaction
@@ -147,7 +148,7 @@ def _unwritten_weeks(tx: Transaction) -> list[Span]:
     through = min([last.first, *map(date.fromisoformat, filter(None, latest))])
     rows = written_weeks(tx)
     written = max((monday for monday in rows if monday <= through), default=None)
-    if rows and not written and min(began, _first_change(tx) or began) > tx.today:  # The clock is behind.
+    if rows and not written and began > tx.today and _is_clock_behind(tx):
         return []
     first = written + timedelta(WEEK_DAYS) if written else min(week_of(began).first, last.first)
     mondays = list(Span(first, last.first))[::WEEK_DAYS]
@@ -173,6 +174,12 @@ def _write(project: Project, report: Report) -> list[Path]:
 
 def _first_day(tx: Transaction) -> date | None:
     return tx.session.exec(select(func.min(HypothesisRow.added_on))).one()
+
+
+def _is_clock_behind(tx: Transaction) -> bool:
+    """In a project that began after today. The other way to get there is that the clock was ahead then."""
+    held = (day for series in all_series(tx) for day in days_with_data(tx, series, through=date.max))
+    return max([_first_change(tx) or date.max, *held]) > tx.today
 
 
 def _first_change(tx: Transaction) -> date | None:
