@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 
 import numpy as np
+import pytest
 
 from tests.support.search_console import FakeSearchConsole
 from tests.support.service import Answer
@@ -23,6 +24,7 @@ def days_asked(google, run):
     return sorted({day for span in spans for day in span})
 
 
+@pytest.mark.slow
 def test_the_first_collection_goes_back_16_months_and_shows_its_progress(tracker, clock):
     progress = []
     with FakeSearchConsole(FakeSite(days=600, pages=2)) as google:

@@ -2,10 +2,13 @@
 
 from datetime import date, timedelta
 
+import pytest
+
 from tests.support.search_console import FakeSearchConsole
 from tests.support.site import FakeSite
 
 
+@pytest.mark.slow
 def test_a_change_gets_its_verdict_through_the_lag_and_an_outage(tracker, clock):
     site = FakeSite(last=date(2026, 4, 30), days=220).scale("/blog/p0", 1.6, date(2026, 3, 3))
     outage = [date(2026, 3, 25), date(2026, 3, 26), date(2026, 3, 27)]

@@ -35,7 +35,7 @@ COMMANDS = 4 + len(CORRECTIONS)
 def pytest_generate_tests(metafunc):
     if "correction" in metafunc.fixturenames:
         is_thorough = metafunc.config.getoption("kills") >= COMMANDS
-        metafunc.parametrize("correction", CORRECTIONS if is_thorough else CORRECTIONS[:3])
+        metafunc.parametrize("correction", CORRECTIONS if is_thorough else CORRECTIONS[:1])
 
 
 @pytest.fixture

@@ -163,6 +163,7 @@ def test_a_page_that_cannot_be_fetched_blocks_nothing(tracker, web, reply, cause
 
 
 @pytest.mark.parametrize(("recrawled_on", "flagged"), [(4, False), (20, True)])
+@pytest.mark.slow
 def test_google_is_asked_until_it_has_recrawled(tracker, web, run_on, recrawled_on, flagged):
     with FakeSearchConsole(FakeSite(last=date(2026, 3, 31))) as google:
         google.origin = web.url
