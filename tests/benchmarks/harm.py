@@ -16,11 +16,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from tests.benchmarks.verdicts import WINDOW, draw, planted, read_panel
-from tracker import Tracker, estimate_effect
+from tracker import Tracker
 from tracker.cli import main as command
 from tracker.hypotheses.measure.alarm import severity
 from tracker.hypotheses.models import LEAST_INTERIM_DAYS
 from tracker.hypotheses.results import COMPETING_PAGE
+from tracker.stats.effect import analyse
 
 APART_DAYS = 84  # Between two uses of a page in one project.
 
@@ -46,7 +47,7 @@ def is_raised(panel, rows, day, days):
     """With a look every day."""
     pages, changed_on = [panel.pages[row] for row in rows], panel.start + timedelta(day)
     return any(
-        severity(estimate_effect(panel, pages, changed_on, so_far), "clicks", so_far) >= 1
+        severity(analyse(panel, pages, changed_on, so_far), "clicks", so_far) >= 1
         for so_far in range(LEAST_INTERIM_DAYS, days + 1)
     )
 

@@ -16,9 +16,9 @@ from tracker.hypotheses.models import LEAST_INTERIM_DAYS, Hypothesis, StartedHyp
 from tracker.hypotheses.results import Alarm, AlarmState, Hold, StoredAlarm
 from tracker.hypotheses.traffic import count, known_through
 from tracker.hypotheses.wording import metric_name, percent
-from tracker.metrics import LOWER_IS_BETTER
+from tracker.metrics import CTR, LOWER_IS_BETTER, is_outcome
 from tracker.phrases import phrase
-from tracker.stats.effect import Analysis, Effect
+from tracker.stats.effect import Analysis
 from tracker.store.tables.hypotheses import FrameRow
 from tracker.store.transaction import Transaction
 
@@ -28,6 +28,7 @@ _SURE_LOSS = 0.27
 _EARLY_DAYS, _EARLY_Z, _LATER_Z = 7, 1.6, 2.5
 # A smaller one will do where the traffic is so steady as to leave no doubt.
 _LEAST_LOSS, _PLAIN_Z = 0.22, 4.5
+_LEAST_LOST = 25  # Clicks or visits. Quiet pages often lose fewer by chance, and they cost little.
 _STILL_STANDS = 0.5  # Of that bar, when the days behind an alarm are revised.
 _SILENT_DAYS, _SILENT_SHARE = 2, 0.25
 
@@ -57,13 +58,17 @@ def interim(
     return (so_far, trial.analyse()) if trial else None
 
 
-def severity(effect: Effect, metric: str, days: int) -> float:
+def severity(analysis: Analysis, metric: str, days: int) -> float:
     """1 where a loss is just large and sure enough for an alarm."""
-    if effect.log_lift is None or effect.log_se is None:
+    effect = analysis.effect
+    if effect.lift is None or effect.log_lift is None or effect.log_se is None:
         return 0.0
     loss = effect.log_lift if metric in LOWER_IS_BETTER else -effect.log_lift
     z = _EARLY_Z if days <= _EARLY_DAYS else _LATER_Z
-    return loss / min(_SURE_LOSS + z * effect.log_se, max(_LEAST_LOSS, _PLAIN_Z * effect.log_se))
+    sureness = loss / min(_SURE_LOSS + z * effect.log_se, max(_LEAST_LOSS, _PLAIN_Z * effect.log_se))
+    if metric in LOWER_IS_BETTER or metric == CTR or is_outcome(metric):
+        return sureness
+    return min(sureness, -effect.lift * (analysis.expected or 0) / _LEAST_LOST)
 
 
 def look(context: MeasureContext, hypothesis: StartedHypothesis) -> bool:
@@ -75,7 +80,7 @@ def look(context: MeasureContext, hypothesis: StartedHypothesis) -> bool:
 def withdraw_if_unfounded(context: MeasureContext, hypothesis: StartedHypothesis, alarm: Alarm) -> bool:
     """Look at the alarm's own days again. Later days that went better do not unsay them."""
     frame, trial = alarm.frame, context.trial(hypothesis, alarm.frame)
-    if trial and severity(trial.analyse().effect, frame.metric, len(frame.window)) >= _STILL_STANDS:
+    if trial and severity(trial.analyse(), frame.metric, len(frame.window)) >= _STILL_STANDS:
         return False
     for row in frame_rows(context.tx, hypothesis.id):
         if hypothesis.stopped_by_alarm:
@@ -112,7 +117,7 @@ def _clear_loss(
     effect, days = analysis.effect, len(frame.window)
     if effect.lift is None or effect.log_se is None or days < LEAST_INTERIM_DAYS:
         return None
-    if severity(effect, frame.metric, days) < 1:
+    if severity(analysis, frame.metric, days) < 1:
         return None
     message = phrase(
         "A clear loss: {metric} {lift} against what was expected over {days}. "
