@@ -38,10 +38,6 @@ from tracker.store.site import adopt_site
 from tracker.store.transaction import Transaction
 
 _NAMED_PAGES = 5
-_NO_SUCH_QUERY = phrase(
-    "No stored query of these pages fits {field}. It takes words, `*` and `|`, and is no regular expression.",
-    field=Field("queries"),
-)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -146,7 +142,12 @@ def data_warnings(context: MeasureContext, hypothesis: Hypothesis) -> Iterator[F
             if MATCHING in frame.filters and not context.traffic.queries.rows(
                 frame, hypothesis.pages, hypothesis.redirects
             ):
-                yield Finding("no_such_query", _NO_SUCH_QUERY)
+                message = phrase(
+                    "No stored query of these pages fits {field}. It takes words, `*` and `|`, and is no "
+                    "regular expression.",
+                    field=Field("queries"),
+                )
+                yield Finding("no_such_query", message)
             frame = Frame(frame.source, IMPRESSIONS)  # Which pages exist is far cheaper to tell from totals.
         is_site = SITE in hypothesis.pages
         panel = context.traffic.site(frame) if is_site else context.traffic.pages(frame)

@@ -131,6 +131,7 @@ def test_a_test_can_count_only_some_queries(tracker):
     for pattern, warnings in (("^buy.+", ["no_such_query"]), ("зеленый", [])):
         added = tracker.json(f"add --page /blog/p{2 + len(warnings)} --change h1 --queries {pattern}")
         assert [each["code"] for each in added["warnings"]] == warnings
+        assert all("fits --queries." in each["message"] for each in added["warnings"])
     assert max(map(len, tracker("queries --page /blog/p2").out.splitlines())) < 120
 
 
