@@ -1,6 +1,7 @@
 """Spans of days, and the ways people type dates and lengths of time."""
 
 import re
+from calendar import monthrange
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -76,6 +77,10 @@ def parse_days(text: str | int, what: str = "window", least: int = 1, *, field: 
             f"The {what} must be {least} to {MAX_WINDOW_DAYS} days long, not {days}.", field=field
         )
     return days
+
+
+def month_of(day: date) -> Span:
+    return Span.starting(day.replace(day=1), monthrange(day.year, day.month)[1])
 
 
 def parse_month(text: str) -> date:

@@ -11,11 +11,12 @@ from sqlalchemy import text
 from tests.support.small_project import fill_project, load_dump, release_a_migration, sql, stored_rows
 from tracker.app.project import Project
 from tracker.app.transactions import reading, writing
+from tracker.days import month_of
 from tracker.errors import StorageError
 from tracker.stats.effect import METHOD_VERSION
 from tracker.store import backup, migrate
 from tracker.store.database import REVISION
-from tracker.store.months import month_of, read_month
+from tracker.store.months import read_month
 from tracker.store.tables import all_tables
 
 SCRIPTS = ScriptDirectory(migrate.SCRIPTS)

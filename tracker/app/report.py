@@ -1,6 +1,5 @@
 """Reports on request, and the weekly one that is written once."""
 
-from calendar import monthrange
 from dataclasses import fields
 from datetime import date, timedelta
 from pathlib import Path
@@ -10,7 +9,7 @@ from sqlmodel import col, func, select
 from tracker.app.ingest.health import SourceHealth, source_health
 from tracker.app.project import Project
 from tracker.app.transactions import reading, reads, writing
-from tracker.days import Span
+from tracker.days import Span, month_of
 from tracker.errors import UsageError
 from tracker.learning.review import ALARM, awaiting
 from tracker.learning.suggest.next_tests import suggest
@@ -86,8 +85,7 @@ def _period(
             raise UsageError(
                 f"{first:%Y-%m} has not begun. Give a month up to {tx.today:%Y-%m}.", field="month"
             )
-        days = Span.starting(first, monthrange(first.year, first.month)[1])
-        return Period.MONTH, Span(first, min(days.last, tx.today))
+        return Period.MONTH, Span(first, min(month_of(first).last, tx.today))
     if not (since or until or everything):
         return Period.WEEK, Span.ending(tx.today, WEEK_DAYS)
     last = min(until or tx.today, tx.today)

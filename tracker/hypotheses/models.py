@@ -15,6 +15,7 @@ from tracker.hypotheses.results import (
 )
 from tracker.phrases import Phrase
 
+WORDED_KINDS = ("title", "description", "h1")
 LEAST_INTERIM_DAYS = 3
 USUAL_LAG_DAYS = 5  # Sources finish a day's data within this; a longer wait is overdue.
 SPOILING_SHARE = 0.25  # Of a group's pages. Its estimate shrugs off fewer odd ones.

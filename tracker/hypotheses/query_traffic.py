@@ -13,7 +13,7 @@ from tracker.days import BASELINE_DAYS, YEAR_DAYS, Span
 from tracker.hypotheses.frames import Frame
 from tracker.hypotheses.query_filters import BY_QUERY, query_test
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, RANK
-from tracker.pages import SITE, section_of
+from tracker.pages import SITE
 from tracker.stats.arrays import Floats, Ints, divided, filled, mean
 from tracker.stats.panel import Panel, cut
 from tracker.stats.query_rows import QueryCoverage, QueryRows
@@ -65,7 +65,6 @@ class QueryTraffic:
     def __init__(self, tx: Transaction) -> None:
         self._transaction = tx
         self.days = cache(partial(query_days, tx, within=Span(date.min, tx.today)))
-        self._section_of = cache(lambda page: section_of(page, tx.sections))
         self._week = cache(self._read_week)
         self._loaded: dict[_Key, _Loaded] = {}
         self._wanted: defaultdict[_Key, _Wanted] = defaultdict(_Wanted)
@@ -120,10 +119,10 @@ class QueryTraffic:
         first = min(self.days(frame.source or ""))
         sunday = baseline.last - timedelta(baseline.last.isoweekday() % 7)
         week = self._week(frame.source or "", Span.ending(sunday if sunday >= first else baseline.last, 7))
-        sections, own, others = set(map(self._section_of, tested)), list[str](), list[str]()
+        sections, own, others = set(map(self._transaction.section_of, tested)), list[str](), list[str]()
         for page in week:
             if page not in unfit:
-                (own if self._section_of(page) in sections else others).append(page)
+                (own if self._transaction.section_of(page) in sections else others).append(page)
         own = own[: min(max(_OWN_SECTION_CONTROLS, _CONTROLS_PER_PAGE * len(tested)), _MOST_CONTROLS)]
         return own + others[: _OTHER_CONTROLS + max(_OWN_SECTION_CONTROLS - len(own), 0)]
 
@@ -143,7 +142,7 @@ class QueryTraffic:
             panel = as_positions(index or rank_index(rows), before.days, position)
         else:
             panel = _totals(rows, frame.metric)
-        return replace(panel, sections=list(map(self._section_of, panel.pages)))
+        return replace(panel, sections=list(map(self._transaction.section_of, panel.pages)))
 
     def _baseline(self, frame: Frame) -> Span | None:
         """Of a change that is later than the data, their last days stand in for it."""

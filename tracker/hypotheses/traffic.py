@@ -12,7 +12,7 @@ from tracker.days import Span
 from tracker.hypotheses.frames import BeforeAfter, Counts, DatedFrame, Frame
 from tracker.hypotheses.query_traffic import QueryTraffic
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
-from tracker.pages import SITE, section_of
+from tracker.pages import SITE
 from tracker.stats.arrays import Floats, divided, filled, mean
 from tracker.stats.panel import Panel, added_up, cut, days_of, known, stack
 from tracker.stats.query_rows import QueryCoverage
@@ -31,7 +31,6 @@ class Traffic:
         self.tx = tx
         self.queries = QueryTraffic(tx)
         self._stored = cache(partial(StoredSeries, tx))
-        self._section_of = cache(lambda page: section_of(page, tx.sections))
         self._listed: dict[Series, frozenset[str]] = {}
         self._panels: dict[Series, Panel | None] = {}
         self._sums: dict[Series, Panel | None] = {}
@@ -132,7 +131,7 @@ class Traffic:
     def _load(self, series: Series, pages: Sequence[str]) -> Panel | None:
         if not (stored := self._stored(_basis(series))):
             return None
-        panel = replace(stored.panel(pages), sections=list(map(self._section_of, pages)))
+        panel = replace(stored.panel(pages), sections=list(map(self.tx.section_of, pages)))
         if series.metric not in (CTR, POSITION):
             return panel
         if not (impressions := self._stored(replace(series, metric=IMPRESSIONS))):

@@ -1,6 +1,5 @@
 """How daily numbers are kept: a block for each month, and coverage to say what a page's absence means."""
 
-from calendar import monthrange
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from itertools import compress
@@ -8,7 +7,7 @@ from itertools import compress
 import numpy as np
 from sqlmodel import col, delete, insert, select
 
-from tracker.days import Span
+from tracker.days import Span, month_of
 from tracker.metrics import POSITION
 from tracker.stats.arrays import Floats, Ints, Mask
 from tracker.store.month_blocks import MonthBlock
@@ -16,10 +15,6 @@ from tracker.store.packing import pack, unpack
 from tracker.store.series import Coverage, Series, coverage, page_ids, revision, series_id
 from tracker.store.tables.daily import CoverageRow, MonthRow
 from tracker.store.transaction import Transaction
-
-
-def month_of(day: date) -> Span:
-    return Span.starting(day.replace(day=1), monthrange(day.year, day.month)[1])
 
 
 def months_of(days: Iterable[date]) -> list[Span]:

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any, TypeVar
 
 from pydantic_core import to_jsonable_python
 from sqlmodel import Session, select
 
 from tracker.config.settings import Config
-from tracker.pages import lookalike_sections
+from tracker.pages import lookalike_sections, section_of
 from tracker.store.tables.daily import PageRow
 from tracker.store.tables.journal import FactRow, JournalRow
 
@@ -37,6 +37,10 @@ class Transaction:
         return self.config.sections | {
             key: implied[key] for key in implied.keys() - self.config.sections.keys()
         }
+
+    @cached_property
+    def section_of(self) -> Callable[[str], str]:
+        return cache(partial(section_of, sections=self.sections))
 
     def once(self, load: Callable[["Transaction"], list[T]]) -> list[T]:
         """Records that many parts of one use case need. They are kept only if no write can outdate them."""

@@ -9,13 +9,12 @@ from io import BytesIO
 import numpy as np
 from sqlmodel import col, delete, select
 
-from tracker.days import Span
+from tracker.days import Span, month_of
 from tracker.stats.arrays import Floats, Ints
 from tracker.store.months import (
     absent_page,
     delete_rows,
     month_number,
-    month_of,
     read_month,
     values_of,
     write_coverage,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from itertools import chain, compress
 
 import numpy as np
@@ -16,7 +16,7 @@ from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.query_needs import by_fitness, choosing_week, history_start, likely_controls
 from tracker.metrics import CLICKS, IMPRESSIONS
-from tracker.pages import SITE, section_of
+from tracker.pages import SITE
 from tracker.sources.base import QueryTraits
 from tracker.stats.arrays import Floats, Mask, filled
 from tracker.stats.panel import Panel, cut
@@ -58,7 +58,7 @@ class QueryPlan:
         self._series = totals_of(tx, source)
         self._days = set(days_with_data(tx, self._series))
         self._held = query_days(tx, source)
-        self._section_of = cache(partial(section_of, sections=tx.sections))
+        self._section_of = tx.section_of
         self._candidates = cache(self._shown_in)
 
     def of_site(self, state: QueryState) -> list[Ask]:

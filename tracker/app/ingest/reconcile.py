@@ -7,14 +7,13 @@ from itertools import compress
 
 import numpy as np
 
-from tracker.days import Span
+from tracker.days import Span, month_of
 from tracker.hypotheses.source_info import source_info
 from tracker.next_steps import Field
 from tracker.pages import SITE
 from tracker.sources.files.completeness import daily_traffic, lacks_most, main_metric
 from tracker.sources.rows import Rows, fold
 from tracker.store.daily import StoredSeries
-from tracker.store.months import month_of
 from tracker.store.series import Coverage, Series, coverage
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction

@@ -10,11 +10,11 @@ from itertools import count, pairwise
 from urllib.parse import urlsplit
 
 from tracker.hypotheses.live.noticed import KIND_OF_FIELD, NOTICED, Edit, Notice, could_change, open_notices
-from tracker.hypotheses.live.page_diff import NOT_SHIPPED, PROSE, page_changes
+from tracker.hypotheses.live.page_diff import NOT_SHIPPED, TEXT_FIELDS, page_changes
 from tracker.hypotheses.live.snapshots import NO_ANSWER, Snapshot
 from tracker.hypotheses.live.status import is_watched
 from tracker.hypotheses.live.text import wording
-from tracker.hypotheses.models import Hypothesis, started
+from tracker.hypotheses.models import WORDED_KINDS, Hypothesis, started
 from tracker.phrases import Phrase
 from tracker.store.journal import entries
 from tracker.store.transaction import Transaction
@@ -37,7 +37,8 @@ def notice_edits(
             earlier = unsettled.get((page, edit.field), edit)
             edit = replace(edit, before=earlier.before, since=earlier.since)
             if _is_same(edit.field, edit.before, edit.after) or _is_restless(looks, edit.field):
-                withdrawn += [replace(edit, after=edit.before)] * ((page, edit.field) in unsettled)
+                if (page, edit.field) in unsettled:
+                    withdrawn.append(replace(edit, after=edit.before))
             elif not _is_shipping(tx, edit, looks, hypotheses):
                 by_page[page].append(edit)
     if withdrawn:
@@ -80,14 +81,14 @@ def _value(snapshot: Snapshot, field: str) -> str:
 
 
 def _is_same(field: str, one: str, other: str) -> bool:
-    return wording(one) == wording(other) if field in PROSE else one == other
+    return wording(one) == wording(other) if field in WORDED_KINDS else one == other
 
 
 def _is_restless(looks: Sequence[Snapshot], field: str) -> bool:
     first = looks[-1].taken_on - _RESTLESS_DAYS
     served = [each for each in looks if each.taken_on >= first and each.state.status == HTTPStatus.OK]
     changes = sum(not _is_same(field, _value(a, field), _value(b, field)) for a, b in pairwise(served))
-    return field in (*PROSE, "canonical") and changes >= _RESTLESS_CHANGES
+    return field in TEXT_FIELDS and changes >= _RESTLESS_CHANGES
 
 
 def _is_shipping(

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 
 from tracker.days import Span
 from tracker.errors import NotFoundError
+from tracker.hypotheses.live.page_diff import SHIPPING_DAYS, TEXT_FIELDS
 from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.request import HypothesisInput
 from tracker.hypotheses.wording import pages_named
@@ -19,7 +20,7 @@ from tracker.store.transaction import Transaction
 
 NOTICED, SETTLED = "noticed", "notice_settled"
 KIND_OF_FIELD = {
-    **{name: name for name in ("title", "description", "h1", "canonical")},
+    **{name: name for name in TEXT_FIELDS},
     "url": "redirect",
     "robots": "technical",
     "status": "technical",
@@ -27,7 +28,7 @@ KIND_OF_FIELD = {
 FIELD_NAMES = {"content": phrase("main text"), "url": phrase("address"), "status": phrase("HTTP status")}
 
 _KINDS_OF_ANY_FIELD = {"url", "redirect", "new-page", "other"}
-_DAYS_TO_SHIP, _DAYS_TO_RECORD = 2, 14
+_DAYS_TO_RECORD = 14
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,7 @@ def could_change(test: Hypothesis, field: str) -> bool:
 
 def _records(test: Hypothesis, edit: Edit) -> bool:
     """People often record a change under the day on which they get round to it."""
-    near = Span(edit.since - timedelta(_DAYS_TO_SHIP), edit.day + timedelta(_DAYS_TO_RECORD))
+    near = Span(edit.since - timedelta(SHIPPING_DAYS), edit.day + timedelta(_DAYS_TO_RECORD))
     days = (test.changed_on, test.reverted_on)
     return could_change(test, edit.field) and any(day and day in near for day in days)
 

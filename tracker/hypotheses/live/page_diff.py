@@ -9,10 +9,9 @@ from itertools import pairwise, takewhile
 from tracker.days import Span
 from tracker.hypotheses.live.snapshots import Snapshot
 from tracker.hypotheses.live.text import is_text, wording, words
-from tracker.hypotheses.models import Hypothesis, StartedHypothesis
+from tracker.hypotheses.models import WORDED_KINDS, Hypothesis, StartedHypothesis
 
-PROSE = ("title", "description", "h1")
-TEXT_FIELDS = (*PROSE, "canonical")
+TEXT_FIELDS = (*WORDED_KINDS, "canonical")
 """Both kinds of change and fields of a snapshot. Only these can be typed as `before` and `after`."""
 
 _FIELD_OF_KIND = {
@@ -23,7 +22,7 @@ _FIELD_OF_KIND = {
     "new-page": "status",
 }
 _LASTING_STATUSES = (HTTPStatus.OK, HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
-_SHIPPING_DAYS = 2  # Deploys and caches take a while.
+SHIPPING_DAYS = 2  # Deploys and caches take a while.
 _FRESH_DAYS = 90  # An older snapshot may predate edits that nobody recorded.
 
 NOT_SHIPPED, REVERTED, CHANGED_AGAIN = "not_shipped", "reverted", "overlapping_change"
@@ -91,7 +90,7 @@ def page_changes(hypothesis: StartedHypothesis, snapshots: Sequence[Snapshot]) -
     for field in own:
         if found := _shipping_status(hypothesis, _looks(snapshots, field), field):
             yield found
-    settled = hypothesis.changed_on + timedelta(_SHIPPING_DAYS)
+    settled = hypothesis.changed_on + timedelta(SHIPPING_DAYS)
     for field in (*TEXT_FIELDS, "robots", "status", "content"):
         looks = _looks(snapshots, field)
         if field not in own and (field in ("robots", "status") or not _is_restless(looks)):
@@ -106,7 +105,7 @@ def _shipping_status(
     old, since = _split(looks, hypothesis.changed_on)
     if not since or (field == "content" and _is_restless(looks)):
         return None
-    settled = hypothesis.changed_on + timedelta(_SHIPPING_DAYS)
+    settled = hypothesis.changed_on + timedelta(SHIPPING_DAYS)
     is_old = _telling_old(hypothesis, old, since)
     unshipped = list(takewhile(is_old, since))
     since = since[len(unshipped) :]
@@ -155,7 +154,9 @@ def _looks(snapshots: Sequence[Snapshot], field: str) -> list[_Observation]:
     for each in snapshots:
         if each.state.status in (_LASTING_STATUSES if field == "status" else [HTTPStatus.OK]):
             value = words_of[each.state.text_hash] if field == "content" else getattr(each.state, field)
-            looks.append(_Observation(each.taken_on, value, wording(value) if field in PROSE else value))
+            looks.append(
+                _Observation(each.taken_on, value, wording(value) if field in WORDED_KINDS else value)
+            )
     return looks
 
 

@@ -16,9 +16,9 @@ from tracker.hypotheses.live.page_diff import before_and_after
 from tracker.hypotheses.live.snapshots import snapshots_of
 from tracker.hypotheses.live.status import is_watched
 from tracker.hypotheses.load import TRAITS_FACT, list_hypotheses
-from tracker.hypotheses.models import Hypothesis, Trait, kinds_of
+from tracker.hypotheses.models import WORDED_KINDS, Hypothesis, Trait, kinds_of
 from tracker.hypotheses.query_filters import EXACT
-from tracker.hypotheses.traits.text import WORDED_KINDS, Brand, is_worded, read_traits, usual_ending
+from tracker.hypotheses.traits.text import Brand, is_worded, read_traits, usual_ending
 from tracker.stats.arrays import filled
 from tracker.stats.query_rows import QueryRows
 from tracker.store.json_columns import encode

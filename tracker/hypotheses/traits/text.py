@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from tracker.hypotheses.models import Trait, kinds_of
+from tracker.hypotheses.models import WORDED_KINDS, Trait, kinds_of
 from tracker.text import stem
 
-WORDED_KINDS = ("title", "description", "h1")
 _LENGTH_CHANGE = 5  # Characters.
 _SEPARATOR = re.compile(r" (?:[-–—·•»/]|::) | ?\| ?")
 _WORD = re.compile(r"[^\W_]+")

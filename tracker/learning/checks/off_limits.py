@@ -50,9 +50,7 @@ class OffLimits:
         return [
             freeze
             for freeze in self.freezes
-            if freeze.event.days.first <= days.last
-            and days.first <= freeze.event.days.last
-            and any(map(freeze.covers, pages))
+            if freeze.event.days.overlaps(days) and any(map(freeze.covers, pages))
         ]
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from tracker.days import Span
 from tracker.hypotheses.live.snapshots import Snapshot
-from tracker.hypotheses.models import Hypothesis, started
+from tracker.hypotheses.models import WORDED_KINDS, Hypothesis, started
 from tracker.hypotheses.results import Verdict
-from tracker.hypotheses.traits.text import WORDED_KINDS, Brand, already_has
+from tracker.hypotheses.traits.text import Brand, already_has
 from tracker.hypotheses.wording import metric_name
 from tracker.learning.rules.models import Rule, name_section, name_trait
 from tracker.learning.rules.traits import losing_wording, winning_wording
