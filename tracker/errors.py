@@ -43,6 +43,12 @@ class NotFoundError(TrackerError):
     code = "not_found"
 
 
+class ForbiddenError(TrackerError):
+    """A step that the role of an account or a token does not allow."""
+
+    code = "forbidden"
+
+
 class StateError(TrackerError):
     """A step that the current state does not allow, such as extending a closed window."""
 

@@ -5,18 +5,31 @@ import os
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
+from enum import StrEnum
 from pathlib import Path
 from typing import TextIO
 
-from tracker.config.load import load_config
+from tracker.config.load import FILE_NAME, load_config, read_config
 from tracker.config.settings import Config
 from tracker.days import PLAUSIBLE_YEARS
-from tracker.errors import StateError, UsageError, did_you_mean
+from tracker.errors import ForbiddenError, StateError, UsageError, did_you_mean
 from tracker.next_steps import Field
+from tracker.phrases import phrase
 from tracker.store.database import Database
 from tracker.writing import replacing
 
 SCHEDULER = "scheduler"
+
+
+class Role(StrEnum):
+    """What an account may do on one site. Each may do all that those before it may."""
+
+    VIEWER = "viewer"
+    EDITOR = "editor"
+    APPROVER = "approver"
+
+    def includes(self, other: "Role") -> bool:
+        return list(Role).index(self) >= list(Role).index(other)
 
 
 @dataclass(frozen=True)
@@ -24,15 +37,24 @@ class Project:
     config: Config
     database: Database
     who: str
+    role: Role | None = None
+    """Of an account or a token. Someone at a terminal has none, and is not limited by one."""
 
     @classmethod
     def open(cls, config_path: str | Path | None = None, who: str | None = None) -> "Project":
-        config = load_config(config_path)
+        return cls._of(load_config(config_path), who)
+
+    @classmethod
+    def in_folder(cls, folder: Path, who: str | None = None) -> "Project":
+        return cls._of(read_config(folder / FILE_NAME), who)
+
+    @classmethod
+    def _of(cls, config: Config, who: str | None) -> "Project":
         name = (who or "").strip() or os.environ.get("TRACKER_AUTHOR") or config.author or _login_name()
         return cls(config, Database(config.folder, config.database_url), name)
 
-    def acting_as(self, who: str) -> "Project":
-        return replace(self, who=who)
+    def acting_as(self, who: str, role: Role | None = None) -> "Project":
+        return replace(self, who=who, role=role)
 
     def now(self) -> datetime:
         """The only place that reads the clock."""
@@ -46,10 +68,18 @@ class Project:
     def today(self) -> date:
         return self.now().astimezone(self.config.zone).date()
 
+    def may(self, role: Role) -> bool:
+        return self.role is None or self.role.includes(role)
+
+    def require_approver(self) -> None:
+        if not self.may(Role.APPROVER):
+            raise ForbiddenError(phrase("Only an approver of this site may do that. Ask one."))
+
     def require_person(self) -> None:
-        """Where the config lists people, only they decide. It is an audit trail, not authentication."""
+        """An approver, or without accounts one of the config's people: an audit trail, not authentication."""
+        self.require_approver()
         people = self.config.people
-        if people and self.who not in people:
+        if self.role is None and people and self.who not in people:
             hint = did_you_mean(self.who, people) or f" Give {Field('by')} with one of: {', '.join(people)}."
             raise UsageError(f"{self.who!r} is not among the config's `people`.{hint}", field="by")
 

@@ -28,11 +28,16 @@ def load_config(given: str | Path | None = None) -> Config:
     path, is_named = config_path(given), given or os.environ.get("TRACKER_CONFIG")
     if not (is_named or path.exists()):
         path = _enclosing_project(path.parent) / FILE_NAME
-    found = path.exists()
-    if is_named and not found:
+    if is_named and not path.exists():
         raise ConfigError(
             f"There is no config at {path}. Check {Field('config')} and TRACKER_CONFIG.", field="config"
         )
+    return read_config(path)
+
+
+def read_config(path: Path) -> Config:
+    """Where there is no such file, every setting has its default."""
+    found = path.exists()
     try:
         settings = Settings.model_validate(_read(path) if found else {}, context={"folder": path.parent})
     except ValidationError as error:
@@ -46,12 +51,12 @@ def load_config(given: str | Path | None = None) -> Config:
 
 
 def project_above(folder: Path) -> Path | None:
-    return next(filter(_is_project, folder.parents), None)
+    return next(filter(is_project, folder.parents), None)
 
 
 def _enclosing_project(folder: Path) -> Path:
     """Someone else's config is never run unasked."""
-    found = folder if _is_project(folder) else project_above(folder) or folder
+    found = folder if is_project(folder) else project_above(folder) or folder
     if found.stat().st_uid != folder.stat().st_uid:
         raise ConfigError(
             f"This folder is inside the project {found}, which another user owns. Run the command there, "
@@ -60,7 +65,7 @@ def _enclosing_project(folder: Path) -> Path:
     return found
 
 
-def _is_project(folder: Path) -> bool:
+def is_project(folder: Path) -> bool:
     """Other programs, such as Hugo, have a config.toml too."""
     if os.path.isfile(folder / DATABASE_NAME):  # noqa: PTH113 - Path's raises in a folder that is closed to us.
         return True
