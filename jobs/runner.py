@@ -62,12 +62,18 @@ def run_once(project: Project, on_progress: OnProgress | None = None) -> Summary
         "Delivering": deliver,
     }
     summary = run_jobs(project, jobs)
-    if not (summary.failures or summary.skipped) and (problem := _send_heartbeat(project.config.schedule)):
-        summary.warnings.append(f"The heartbeat failed: {problem}. Check the monitor's address.")
+    if not (summary.failures or summary.skipped):
+        summary.warnings += send_heartbeat(project.config.schedule)
     return summary
 
 
-def _send_heartbeat(schedule: ScheduleSettings) -> str | None:
+def send_heartbeat(schedule: ScheduleSettings) -> list[str]:
+    """Returns a warning if it failed."""
+    problem = _call_monitor(schedule)
+    return [f"The heartbeat failed: {problem}. Check the monitor's address."] if problem else []
+
+
+def _call_monitor(schedule: ScheduleSettings) -> str | None:
     """Returns what went wrong. That never holds the address: whoever knows it can silence the monitor."""
     variable = schedule.heartbeat_url_env
     if not (address := os.environ.get(variable) or schedule.heartbeat_url):

@@ -13,7 +13,7 @@ import pytest
 from jobs.daemon import serve, trigger_for
 from tests.support.command import spawn
 from tests.support.site import FakeSite
-from tracker.app.project import Project
+from tracker.app.workspace import Workspace
 from tracker.config.load import load_config
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and a POSIX shell")
@@ -58,11 +58,11 @@ def test_the_daemon_keeps_its_schedule_through_a_sleep_and_edits_to_the_config(c
         stopped.set,
     ]
 
-    def on_pass(summary, next_pass):
+    def on_pass(site, summary, next_pass):
         seen.append((len(summary.failures), next_pass.isoformat()))
         between_passes.pop(0)()
 
-    serve(Project.open().config, stopped, on_pass)
+    serve(Workspace.open(), stopped, on_pass, apart=False)
 
     assert seen == [
         (0, "2026-03-03T06:00:00+00:00"),

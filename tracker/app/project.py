@@ -9,7 +9,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TextIO
 
-from tracker.config.load import FILE_NAME, load_config, read_config
+from tracker.config.load import load_config
 from tracker.config.settings import Config
 from tracker.days import PLAUSIBLE_YEARS
 from tracker.errors import ForbiddenError, StateError, UsageError, did_you_mean
@@ -42,14 +42,10 @@ class Project:
 
     @classmethod
     def open(cls, config_path: str | Path | None = None, who: str | None = None) -> "Project":
-        return cls._of(load_config(config_path), who)
+        return cls.of(load_config(config_path), who)
 
     @classmethod
-    def in_folder(cls, folder: Path, who: str | None = None) -> "Project":
-        return cls._of(read_config(folder / FILE_NAME), who)
-
-    @classmethod
-    def _of(cls, config: Config, who: str | None) -> "Project":
+    def of(cls, config: Config, who: str | None = None) -> "Project":
         name = (who or "").strip() or os.environ.get("TRACKER_AUTHOR") or config.author or _login_name()
         return cls(config, Database(config.folder, config.database_url), name)
 

@@ -1,34 +1,130 @@
 """A folder whose subfolders are projects. A project alone is a workspace of one site."""
 
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tracker.app.project import Project
-from tracker.config.load import is_project, load_config
-from tracker.errors import NotFoundError, did_you_mean
+from tracker.config.load import (
+    DATABASE_NAME,
+    FILE_NAME,
+    config_path,
+    find_config,
+    is_project,
+    is_site,
+    read_config,
+)
+from tracker.config.settings import DATABASE_VARIABLE, Config
+from tracker.errors import ConfigError, NotFoundError, TrackerError, did_you_mean
+from tracker.phrases import phrase
+from tracker.store.connections import file_url, parse_url
+
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True)
 class Workspace:
     folder: Path
+    own: Path | None = None
+    """Where the folder is a project itself, its config. The file may not exist."""
+    with_subfolders: bool = True
 
     @classmethod
-    def open(cls, config_path: str | Path | None = None) -> "Workspace":
-        here = cls(Path(config_path or "").absolute())
-        return here if here.folder.is_dir() and here._projects() else cls(load_config(config_path).folder)
+    def open(cls, config: str | Path | None = None) -> "Workspace":
+        path = config_path(config)
+        here = cls(Path(os.path.normpath(path.parent)))
+        if path.name == FILE_NAME and not is_site(here.folder) and here._subfolders():
+            return here
+        own = Path(os.path.normpath(find_config(config)))
+        return cls(own.parent, own)
+
+    def as_scheduled(self) -> "Workspace":
+        """What the daemon and cron look after: a project does not answer for others that lie inside it."""
+        return replace(self, with_subfolders=not self.own)
 
     def sites(self) -> dict[str, Path]:
         """By the name of its folder. They are looked for each time, so a new one needs no restart."""
-        inside = self._projects()
-        own = [self.folder] if is_project(self.folder) or not inside else []
-        return {folder.name: folder for folder in (*own, *inside)}
+        return {name: path.parent for name, path in self.configs().items()}
+
+    @property
+    def is_empty(self) -> bool:
+        """Nothing has been started here. Its one site is then the folder itself, for a newcomer to fill."""
+        is_started = self.own and (os.path.lexists(self.own) or is_project(self.folder))
+        return not (is_started or self._subfolders() or os.environ.get(DATABASE_VARIABLE))
 
     def project(self, site: str, who: str | None = None) -> Project:
-        sites = self.sites()
-        if site not in sites:
-            hint = did_you_mean(site, sites) or f" The sites are {', '.join(sites)}."
-            raise NotFoundError(f"There is no site {site!r}.{hint}", field="site")
-        return Project.in_folder(sites[site], who)
+        configs = self.configs()
+        config = read_config(_named(site, configs))
+        if config.database_url:
+            self._require_own_database(config, [path for name, path in configs.items() if name != site])
+        return Project.of(config, who)
 
-    def _projects(self) -> list[Path]:
-        return sorted(filter(is_project, self.folder.glob("[!.]*/")))
+    def configs(self) -> dict[str, Path]:
+        """Where each site's config is, or would be."""
+        inside = {_name(folder): folder / FILE_NAME for folder in self._subfolders()}
+        if not self.own:
+            return inside
+        name = _name(self.folder)
+        return {f"{name}-top" if name in inside else name: self.own, **inside}
+
+    def _require_own_database(self, config: Config, others: list[Path]) -> None:
+        """The other site is not named, since the reader may not be allowed to see it."""
+        own = database_address(config)
+        sharing = [other for other, address in readable(others) if address == own]
+        displaces_a_file = config.folder != self.folder and os.path.isfile(config.folder / DATABASE_NAME)  # noqa: PTH113
+        if not config.database and (displaces_a_file or any(not other.database for other in sharing)):
+            raise ConfigError(
+                phrase(
+                    "TRACKER_DATABASE_URL is set, but each site of a workspace has a database of its own. "
+                    "Unset it, or name each site's in its config, with `url_env` under `[database]`."
+                )
+            )
+        if sharing:
+            raise ConfigError(
+                phrase(
+                    "Another site of this workspace has the same database. Give each its own, with "
+                    "`url_env` or `url_file` under `[database]` in its config."
+                )
+            )
+
+    def _subfolders(self) -> list[Path]:
+        found: list[Path] = []
+        if self.with_subfolders:
+            with suppress(OSError), os.scandir(self.folder) as entries:
+                names = [each.name for each in entries if not each.name.startswith((".", "lost+found"))]
+                found = list(filter(is_site, map(self.folder.joinpath, sorted(names))))
+        # One that is closed to us may be a site, but it alone does not make a workspace.
+        return found if any(os.access(folder, os.X_OK) for folder in found) else []
+
+
+def database_address(config: Config) -> tuple[object, ...]:
+    """Equal for two configs that mean the same database, whoever they sign in as."""
+    address = config.database_url
+    url = parse_url(address, config.folder) if address else file_url(config.folder / DATABASE_NAME)
+    if url.drivername == "sqlite":
+        return (Path(url.database or "").resolve(),)
+    host = str(url.query.get("host") or url.host or "localhost").lower()
+    port = str(url.query.get("port") or url.port or 5432)
+    return "localhost" if host in _THIS_MACHINE else host, port, url.database or url.username
+
+
+def readable(paths: Iterable[Path]) -> Iterator[tuple[Config, tuple[object, ...]]]:
+    """The configs that work, each with the address of its database."""
+    for path in paths:
+        with suppress(TrackerError):
+            config = read_config(path)
+            yield config, database_address(config)
+
+
+def _named(site: str, configs: dict[str, Path]) -> Path:
+    if site not in configs:
+        hint = did_you_mean(site, configs) or f" The sites are {', '.join(configs)}."
+        raise NotFoundError(f"There is no site {site!r}.{hint}", field="site")
+    return configs[site]
+
+
+def _name(folder: Path) -> str:
+    """Text, even if the file system's name is not."""
+    return os.fsencode(folder.name).decode(errors="replace") or "site"

@@ -14,6 +14,7 @@ from tracker.errors import UsageError
 
 if TYPE_CHECKING:
     from tracker.app.project import Project
+    from tracker.app.workspace import Workspace
 
 ConfigOption = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="The config to use. Also TRACKER_CONFIG.")
@@ -35,6 +36,12 @@ class Call:
         from tracker.app.project import Project
 
         return Project.open(self.config, self.by)
+
+    @cached_property
+    def workspace(self) -> "Workspace":
+        from tracker.app.workspace import Workspace
+
+        return Workspace.open(self.config)
 
     def show(self, record: object, lines: Iterable[str], warnings: Iterable[str] = ()) -> None:
         """The record for programs, or the lines for people."""

@@ -27,7 +27,8 @@ def run(call: Call) -> None:
 
     with collection_bar() as on_progress:
         summary = run_once(call.project, on_progress)
-    _report(call, summary)
+    call.show(summary, run_lines(summary))
+    tell_trouble(summary)
     if summary.skipped and sys.stderr.isatty():
         output.tell("Another run is at work on this project, so this one did nothing.")
     if summary.failures:
@@ -38,21 +39,27 @@ def run(call: Call) -> None:
 def daemon(call: Call) -> None:
     """Run now, then on the config's schedule, until stopped.
 
-    The times are under [schedule] in the config. Ctrl-C or SIGTERM stops it, and loses nothing.
+    The times are under [schedule] in the config. In a workspace, each site keeps its own. Ctrl-C or SIGTERM
+    stops it, and loses nothing.
     """
     from jobs.daemon import until_stopped
 
-    def report(summary: "Summary", next_pass: datetime) -> None:
-        _report(call, summary)
+    def report(site: str, summary: "Summary", next_pass: datetime) -> None:
+        label = "" if workspace.own else f"{site}: "
+        record = summary if workspace.own else {"name": site, **vars(summary)}
+        call.show(record, run_lines(summary, label))
+        tell_trouble(summary, label)
         what = "Another run is at work" if summary.skipped else "The run is over"
-        output.tell(f"{what}. The next is at {next_pass:%Y-%m-%d %H:%M %Z}.")
+        output.tell(f"{label}{what}. The next is at {next_pass:%Y-%m-%d %H:%M %Z}.")
 
     with until_stopped() as stopped:
         from jobs.daemon import serve
 
-        config = call.project.config
-        output.tell(f"Looking after {config.folder}. Ctrl-C stops it.")
-        serve(config, stopped, report)
+        workspace = call.workspace.as_scheduled()
+        if workspace.own:
+            _ = call.project  # A config that is broken from the start is an error.
+        output.tell(f"Looking after {workspace.folder}. Ctrl-C stops it.")
+        serve(workspace, stopped, report, apart=not workspace.own)
     output.tell("Stopped.")
 
 
@@ -73,10 +80,13 @@ def cron(call: Call) -> None:
         output.warn([f"Cron does not have your environment. Above that line, set {names}."])
 
 
-def _report(call: Call, summary: "Summary") -> None:
+def run_lines(summary: "Summary", label: str = "") -> list[str]:
     from tracker.cli.views.hypotheses import summary as describe
 
     lines = [line for hypothesis in summary.measured for line in describe(hypothesis)]
-    call.show(summary, [*lines, *(f"Wrote {path}" for path in summary.reports)])
-    output.warn(summary.warnings)
-    output.warn(summary.failures, "Error")
+    return [label + line for line in (*lines, *(f"Wrote {path}" for path in summary.reports))]
+
+
+def tell_trouble(summary: "Summary", label: str = "") -> None:
+    output.warn(summary.warnings, f"{label}Warning")
+    output.warn(summary.failures, f"{label}Error")

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from pathlib import Path
 from typing import Any, get_args
 
@@ -16,6 +16,7 @@ from tracker.sources.registry import KINDS, settings_class
 
 FILE_NAME = "config.toml"
 DATABASE_NAME = "tracker.db"
+_SITE_GENERATORS_KEYS = frozenset({"baseurl", "base_url", "title", "theme", "languagecode", "params"})
 
 
 def config_path(given: str | Path | None) -> Path:
@@ -25,6 +26,11 @@ def config_path(given: str | Path | None) -> Path:
 
 
 def load_config(given: str | Path | None = None) -> Config:
+    return read_config(find_config(given))
+
+
+def find_config(given: str | Path | None) -> Path:
+    """The one that is named, or else that of the project around the working directory."""
     path, is_named = config_path(given), given or os.environ.get("TRACKER_CONFIG")
     if not (is_named or path.exists()):
         path = _enclosing_project(path.parent) / FILE_NAME
@@ -32,22 +38,17 @@ def load_config(given: str | Path | None = None) -> Config:
         raise ConfigError(
             f"There is no config at {path}. Check {Field('config')} and TRACKER_CONFIG.", field="config"
         )
-    return read_config(path)
+    return path
 
 
 def read_config(path: Path) -> Config:
     """Where there is no such file, every setting has its default."""
-    found = path.exists()
+    found = _may_exist(path)
     try:
         settings = Settings.model_validate(_read(path) if found else {}, context={"folder": path.parent})
     except ValidationError as error:
         raise ConfigError(f"{path}: {' '.join(map(_fault, error.errors()))}") from None
-    return Config.model_construct(
-        **dict(settings),
-        file=path if found else None,
-        folder=path.parent,
-        database_url=os.environ.get("TRACKER_DATABASE_URL", ""),
-    )
+    return Config.model_construct(**dict(settings), file=path if found else None, folder=path.parent)
 
 
 def project_above(folder: Path) -> Path | None:
@@ -70,10 +71,36 @@ def is_project(folder: Path) -> bool:
     if os.path.isfile(folder / DATABASE_NAME):  # noqa: PTH113 - Path's raises in a folder that is closed to us.
         return True
     try:
-        keys = _read(folder / FILE_NAME).keys()
+        return _are_ours(_read(folder / FILE_NAME).keys())
     except ConfigError:
         return False
+
+
+def is_site(folder: Path) -> bool:
+    """As ``is_project``, with the benefit of the doubt: a site that breaks must not drop out of sight."""
+    if os.path.isfile(folder / DATABASE_NAME):  # noqa: PTH113
+        return True
+    if not _may_exist(folder / FILE_NAME):
+        return False
+    try:
+        keys = _read(folder / FILE_NAME).keys()
+    except ConfigError:
+        return True
+    may_be_typos = len(keys) <= 2 and _SITE_GENERATORS_KEYS.isdisjoint(map(str.lower, keys))
+    return may_be_typos or _are_ours(keys)
+
+
+def _are_ours(keys: Set[str]) -> bool:
     return 2 * len(keys & Settings.model_fields.keys()) >= len(keys)
+
+
+def _may_exist(path: Path) -> bool:
+    """A broken link or a closed folder is a config that cannot be read, not a reason to use the defaults."""
+    try:
+        path.lstat()
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The keys of ``config.toml``. Every one has a default, so a folder with no config works."""
 
+import os
 import re
 from contextlib import suppress
 from datetime import date, time
@@ -19,11 +20,14 @@ from pydantic import (
 
 from tracker.config.base import ConfigModel, ConfigPath, Variable
 from tracker.days import PLAUSIBLE_YEARS, Span, parse_days
-from tracker.errors import UsageError
+from tracker.errors import ConfigError, UsageError
 from tracker.pages import host_of
+from tracker.phrases import phrase
 from tracker.sources.base import FetchedSettings, ImportSettings, SourceSettings
 from tracker.sources.registry import KINDS, settings_class
 
+DATABASE_VARIABLE = "TRACKER_DATABASE_URL"
+HEARTBEAT_VARIABLE = "TRACKER_HEARTBEAT_URL"
 LEAST_BRIEF_CHARS = 300  # Room for one item, and for saying what was left out.
 BUILT_IN_KINDS = (
     "title",
@@ -63,7 +67,9 @@ class ScheduleSettings(ConfigModel):
     at: time = time(6, 0)
     every_hours: Literal[1, 2, 3, 4, 6, 8, 12, 24] = 24
     heartbeat_url: str | None = Field(default=None, pattern="^https?://", repr=False)
-    heartbeat_url_env: Variable = "TRACKER_HEARTBEAT_URL"
+    heartbeat_url_env: Variable = HEARTBEAT_VARIABLE
+    timeout_minutes: Annotated[float, Field(gt=0, le=10_000)] = 120
+    """For a run in a process of its own. What it had stored is kept, and the next one carries on."""
 
     @field_validator("at", mode="before")
     @classmethod
@@ -79,12 +85,9 @@ class ScheduleSettings(ConfigModel):
         return list(range(self.at.hour % self.every_hours, 24, self.every_hours))
 
 
-class Destination(ConfigModel):
+class SecretAddress(ConfigModel):
     url_env: Variable | None = None
     url_file: ConfigPath | None = None
-    weekly: bool = True
-    alerts: bool = True
-    client: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -100,6 +103,49 @@ class Destination(ConfigModel):
         if (self.url_env is None) == (self.url_file is None):
             raise ValueError("give either `url_env` or `url_file`")
         return self
+
+
+class Destination(SecretAddress):
+    weekly: bool = True
+    alerts: bool = True
+    client: bool = False
+
+
+class DatabaseSettings(SecretAddress):
+    def read_url(self, folder: Path) -> str:
+        """Never empty: that would start a second project in tracker.db."""
+        from tracker.sources.secrets import database_url
+
+        url = database_url(self._secret())
+        if url and url.get_backend_name() == "postgresql":
+            return url.render_as_string(hide_password=False)
+        if url and url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
+            return f"sqlite:///{folder / str(url.database)}"
+        raise ConfigError(
+            phrase(
+                "The address in `{key}` must look like postgresql://user:password@host/name or "
+                "sqlite:///file.db. Write an @ in the password as %40.",
+                key=self.url_env or "database.url_file",
+            )
+        )
+
+    def _secret(self) -> str:
+        if self.url_file:
+            try:
+                return self.url_file.read_text(encoding="utf-8-sig", errors="replace").strip()
+            except OSError as error:
+                raise ConfigError(
+                    phrase("Cannot read the file in `database.url_file`: {cause}.", cause=error.strerror)
+                ) from None
+        if address := os.environ.get(self.url_env or "", "").strip():
+            return address
+        raise ConfigError(
+            phrase(
+                "The variable {name} is not set, and the config takes the database's address from it. "
+                "Set it, or name a file in `database.url_file`.",
+                name=self.url_env,
+            )
+        )
 
 
 class ReportSettings(ConfigModel):
@@ -205,6 +251,9 @@ class Settings(ConfigModel):
     ignored_parameters: tuple[str, ...] = ()
     updates_feed: str | None = None
     simulated_today: _Day | None = None
+    learn_from_sites: bool = True
+    """Whether rules of the other sites in its workspace are a reason to suggest a test here."""
+    database: DatabaseSettings | None = None
     sections: dict[str, str] = Field(default_factory=dict)
     events: tuple[Event, ...] = ()
     sources: dict[str, Annotated[SourceSettings, PlainValidator(_source_table)]] = Field(default_factory=dict)
@@ -213,13 +262,23 @@ class Settings(ConfigModel):
     live: LiveSettings = Field(default_factory=LiveSettings)
     agents: AgentSettings = Field(default_factory=AgentSettings)
 
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
 
 class Config(Settings):
     """The settings, and where they came from."""
 
     file: Path | None
     folder: Path
-    database_url: str = Field(repr=False)
+
+    @property
+    def database_url(self) -> str:
+        """Empty for tracker.db beside the config."""
+        if self.database:
+            return self.database.read_url(self.folder)
+        return os.environ.get(DATABASE_VARIABLE, "")
 
     @property
     def kinds(self) -> tuple[str, ...]:
@@ -233,7 +292,3 @@ class Config(Settings):
     @property
     def reports_folder(self) -> Path:
         return self.folder / self.reports.folder.expanduser()
-
-    @property
-    def zone(self) -> ZoneInfo:
-        return ZoneInfo(self.timezone)
