@@ -43,6 +43,16 @@ class NotFoundError(TrackerError):
     code = "not_found"
 
 
+class UnauthorizedError(TrackerError):
+    """A password, a sign-in or a token that is missing or wrong."""
+
+    code = "unauthorized"
+
+
+class TooManyAttemptsError(TrackerError):
+    code = "too_many_attempts"
+
+
 class ForbiddenError(TrackerError):
     """A step that the role of an account or a token does not allow."""
 

@@ -74,6 +74,8 @@ def add(
     project: Project, request: HypothesisInput, override: str | None = None, noticed: int | None = None
 ) -> Added:
     """``noticed`` is a change that the live page showed, which fills in what the request leaves out."""
+    if override is not None:
+        project.require_approver()
 
     def record(tx: Transaction) -> _Admitted:
         adopt_site(tx, request.addresses)

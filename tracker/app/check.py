@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from tracker.app.project import Project
+from tracker.app.project import Project, Role
 from tracker.app.transactions import reading, writing
 from tracker.errors import BlockedError, UsageError
 from tracker.hypotheses import lifecycle
@@ -25,12 +25,14 @@ class Checked:
 
 def check(project: Project, request: HypothesisInput, override: str | None = None) -> Checked:
     """Judge a change as if it were made today, or on ``request.on``, which may lie ahead."""
+    if override is not None:
+        project.require_approver()
     with reading(project) as tx:
         proposal = validate(tx, replace(request, on=None, planned=True))
         case = ProposedChange.of(proposal, request.on or tx.today)
         found = examine(tx, case)
     ruling = _ruling(found, override, can_stop=True)
-    if project.database.exists:  # An empty folder stays empty.
+    if project.database.exists and project.may(Role.EDITOR):  # An empty folder stays empty.
         with writing(project) as tx:
             log_decision(tx, ruling, case, found, None, override)
     return Checked(ruling != Ruling.BLOCKED, tuple(found), ruling == Ruling.OVERRIDDEN)

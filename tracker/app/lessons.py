@@ -95,7 +95,10 @@ def _decision(
     return use_case
 
 
-accept = _decision(lifecycle.accept)
+def accept(project: Project, lesson_id: int, /, why: str | None) -> Decided:
+    return _decision(lifecycle.accept)(project, lesson_id, why, signed_in=project.role is not None)
+
+
 reject = _decision(lifecycle.reject)
 retire = _decision(lifecycle.retire)
 merge = _decision(lifecycle.merge)

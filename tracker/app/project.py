@@ -67,6 +67,12 @@ class Project:
     def may(self, role: Role) -> bool:
         return self.role is None or self.role.includes(role)
 
+    def require_editor(self) -> None:
+        if not self.may(Role.EDITOR):
+            raise ForbiddenError(
+                phrase("You may read this site, but not change it. Ask one of its approvers.")
+            )
+
     def require_approver(self) -> None:
         if not self.may(Role.APPROVER):
             raise ForbiddenError(phrase("Only an approver of this site may do that. Ask one."))

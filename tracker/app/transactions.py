@@ -171,6 +171,8 @@ def _rehearse(project: Project, change: Callable[[Transaction], object]) -> None
 
 @contextmanager
 def _transaction(project: Project, *, writing: bool) -> Iterator[Transaction]:
+    if writing:
+        project.require_editor()
     with project.database.session(writing=writing) as session:
         tx = Transaction(session, project.config, project.now(), project.who, read_only=not writing)
         require_own_site(tx)

@@ -36,6 +36,7 @@ _MODULES = (
     "traffic",
     "run",
     "backup",
+    "accounts",
     "demo",
 )
 
@@ -49,6 +50,7 @@ _HEADINGS = {
     "What has been learned": "rules lessons learning journal",
     "Data": "sources collect drop export backup restore",
     "On a schedule": "run daemon cron",
+    "For a team": "users tokens",
     "For coding agents": "brief attempt agent mcp",
 }
 

@@ -8,7 +8,7 @@ from tracker.app.add import data_warnings
 from tracker.app.change_log.check import CheckedRow, LogInput, check_rows
 from tracker.app.project import Project
 from tracker.app.transactions import write_and_read
-from tracker.errors import FileError, StateError, UsageError
+from tracker.errors import FileError, ForbiddenError, StateError, UsageError
 from tracker.hypotheses import lifecycle
 from tracker.hypotheses.corrections import Amendment, amend
 from tracker.hypotheses.load import list_hypotheses
@@ -115,7 +115,7 @@ def _amend(
             changed |= amend(
                 tx, known.test, Amendment(**part), f"Edited in {Path(row.file).name}, row {row.number}"
             )
-        except (StateError, UsageError) as error:
+        except (ForbiddenError, StateError, UsageError) as error:
             loaded.warnings.append(f"The edit in row {row.number} is not applied. {error}")
             said = said.without(part, known.said)
     loaded.amended += changed

@@ -79,10 +79,10 @@ def propose(tx: Transaction, card: LessonCard) -> int:
     return row.id
 
 
-def accept(tx: Transaction, lesson_id: int, why: str | None) -> None:
+def accept(tx: Transaction, lesson_id: int, why: str | None, *, signed_in: bool) -> None:
     """Accepting a lesson that already acts says that it still holds, which settles its review."""
     lesson = live_lesson(tx, lesson_id)
-    if lesson.needs_acceptance and not tx.config.people:
+    if lesson.needs_acceptance and not (signed_in or tx.config.people):
         raise StateError(
             f"Only a person listed in the config can accept lesson {lesson.id}, and it lists nobody. "
             f'Put people = ["{tx.who}"] at the top of config.toml.'
