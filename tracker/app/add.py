@@ -11,6 +11,7 @@ from typing import NamedTuple
 from tracker.app.check import admit
 from tracker.app.live_pages import look_at_new
 from tracker.app.project import Project
+from tracker.app.retries import Sent
 from tracker.app.transactions import write_and_read
 from tracker.hypotheses import lifecycle
 from tracker.hypotheses.design import unfit_controls
@@ -71,13 +72,19 @@ def redirects_in(given: Mapping[str, str] | str | Path | None, encoding: str | N
 
 
 def add(
-    project: Project, request: HypothesisInput, override: str | None = None, noticed: int | None = None
+    project: Project,
+    request: HypothesisInput,
+    override: str | None = None,
+    noticed: int | None = None,
+    sent: Sent | None = None,
 ) -> Added:
     """``noticed`` is a change that the live page showed, which fills in what the request leaves out."""
     if override is not None:
         project.require_approver()
 
     def record(tx: Transaction) -> _Admitted:
+        if sent and (earlier := sent.recorded_as(tx)):
+            return _Admitted(earlier, [], is_new=False)
         adopt_site(tx, request.addresses)
         notice = None if noticed is None else get_notice(tx, list_hypotheses(tx), noticed, "noticed")
         proposal = validate(tx, notice.filled(request) if notice else request)
@@ -87,6 +94,8 @@ def add(
             admitted = _Admitted(*admit(tx, proposal, request.author, override), is_new=True)
         if notice and set(proposal.pages).issuperset(notice.pages):
             settle(tx, notice, f"This records the noticed change {notice.id}.", admitted.id)
+        if sent:
+            sent.remember(tx, admitted.id)
         return admitted
 
     hypothesis, is_new = write_and_read(project, record, partial(_added, request))

@@ -7,6 +7,7 @@ from datetime import date
 from tracker.app.check import recheck
 from tracker.app.measure import measure
 from tracker.app.project import Project
+from tracker.app.retries import was_started
 from tracker.app.transactions import reads, write_and_read
 from tracker.days import Span
 from tracker.errors import UsageError
@@ -20,8 +21,12 @@ from tracker.stats.panel import days_of
 from tracker.store.transaction import Transaction
 
 
-def start(project: Project, hypothesis_id: int, on: date | None) -> tuple[Hypothesis, list[str]]:
+def start(
+    project: Project, hypothesis_id: int, on: date | None, *, may_be_retry: bool = False
+) -> tuple[Hypothesis, list[str]]:
     def step(tx: Transaction) -> list[str]:
+        if may_be_retry and was_started(tx, hypothesis_id, on):
+            return []
         lifecycle.start(tx, hypothesis_id, on)
         return [finding.message for finding in recheck(tx, hypothesis_id)]
 
