@@ -10,6 +10,7 @@ from pathlib import Path
 
 from babel.messages.catalog import Catalog
 from babel.messages.pofile import read_po, write_po
+from jinja2 import Environment, nodes
 
 PACKAGE = Path(__file__).parents[2] / "tracker"
 CATALOGUES = sorted((PACKAGE / "reports" / "locales").glob("*.po"))
@@ -24,10 +25,10 @@ RELEASED = json.loads(Path(__file__).with_name("released_phrases.json").read_tex
 
 def phrases():
     found = Catalog()
-    for path in sorted(PACKAGE.rglob("*.py")):
+    for path in sorted([*PACKAGE.rglob("*.py"), *PACKAGE.glob("web/templates/*.html")]):
         name = path.relative_to(PACKAGE).as_posix()
         if not name.startswith(ENGLISH_ONLY):
-            for template in templates(path):
+            for template in templates(path) if path.suffix == ".py" else templates_of_page(path):
                 if re.search(r"[A-Za-z]", re.sub(r"{.*?}", "", forms(template)[0])):  # Else it has no words.
                     found.add(template, locations=[(name, None)])
     for template in RELEASED:
@@ -43,6 +44,15 @@ def templates(path):
                 yield ast.literal_eval(template)
             case ast.Call(ast.Name("counted"), [singular, plural, *_]):
                 yield ast.literal_eval(singular), ast.literal_eval(plural)
+
+
+def templates_of_page(path):
+    for call in Environment().parse(path.read_text(encoding="utf-8")).find_all(nodes.Call):
+        match call:
+            case nodes.Call(node=nodes.Name(name="_"), args=[template]):
+                yield template.value
+            case nodes.Call(node=nodes.Name(name="counted"), args=[singular, plural, *_]):
+                yield singular.value, plural.value
 
 
 def read(path):

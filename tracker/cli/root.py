@@ -35,6 +35,7 @@ _MODULES = (
     "report",
     "traffic",
     "run",
+    "serve",
     "backup",
     "accounts",
     "demo",
@@ -42,7 +43,7 @@ _MODULES = (
 
 
 _HEADINGS = {
-    "Everyday": "add list show report explain suggest review",
+    "Everyday": "add list show report explain suggest review serve",
     "Getting started": "demo init login import doctor",
     "Before a change": "check queries plan split snapshot calibrate",
     "During and after a test": "start note extend cancel measure resolve verify follow-up revert keep",

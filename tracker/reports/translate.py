@@ -1,7 +1,7 @@
 """Phrases in the reader's language, with that language's dates and numbers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
 from functools import cache
 from gettext import GNUTranslations, NullTranslations
@@ -80,12 +80,15 @@ class Language:
             template = _abridged(template)
         for place, part in enumerate(template.split("`")):
             if place % 2:
-                yield Code(printable(part.format_map(text.values)))
+                yield from self._code(part, text.values)
                 continue
             for literal, name, spec, _ in Formatter().parse(part):
                 yield literal
                 if name:
                     yield from self._value(_named(name, text.values[name]), spec or "")
+
+    def _code(self, template: str, values: Mapping[str, Any]) -> Iterator[str]:
+        yield Code(printable(template.format_map(values)))
 
     def _value(self, value: object, spec: str = "") -> Iterator[str]:
         match value:

@@ -4,18 +4,19 @@ Every line differs in pattern or weight as well as in colour. Text stays text, s
 sheet can enlarge it on a phone; the margins leave room for that.
 """
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from math import log1p, sqrt
 
 from tracker.days import YEAR_DAYS, Span
-from tracker.hypotheses.wording import amount, percent
+from tracker.hypotheses.wording import amount, percent, some
 from tracker.metrics import CTR, LOWER_IS_BETTER
-from tracker.phrases import phrase
+from tracker.phrases import Phrase, phrase
 from tracker.reports.document import ForestPlot
 from tracker.reports.models import Timeline
 from tracker.reports.render.svg import WIDTH, Anchor, Drawing, Line, Scale, round_levels
-from tracker.reports.traffic.models import Explanation
+from tracker.reports.traffic.models import Event, Explanation
 from tracker.reports.translate import Language
 
 _EDGE, _FOOT, _DIGIT_WIDTH = 2, 34, 13
@@ -28,8 +29,8 @@ _LOSSES = (-0.02, -0.05, -0.1, -0.2, -0.3, -0.5, -0.75, -0.9, -0.99)
 _GAINS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1, 2, 5, 10, 100)
 
 
-def timeline(plot: Timeline, say: Language, name: str) -> str:
-    """Actual against expected. ``name`` must be unique on the page."""
+def timeline(plot: Timeline, say: Language, name: str, *, in_detail: bool = False) -> str:
+    """Actual against expected. ``name`` must be unique on the page. ``in_detail``, each day has a tip."""
     curve, frame = plot.curve, plot.frame
     drawn = Span.starting(curve.start, len(curve.actual))
     compared = max(0, (frame.baseline.first - curve.start).days)
@@ -46,20 +47,39 @@ def timeline(plot: Timeline, say: Language, name: str) -> str:
     chart.rule("change", change, chart.top, change, chart.bottom)
     chart.text("note", change, chart.top - 14, say(phrase("change")), side)
     chart.label_dates([(plot.changed_on, side), (drawn.first, "start"), (drawn.last, "end")])
+    if in_detail:
+        chart.tell_days(curve.actual, {})
     return chart.svg()
 
 
-def traffic(told: Explanation, say: Language, name: str) -> str:
-    """The latest weeks and the same weeks a year earlier, with the days that are explained shaded."""
+def traffic(told: Explanation, say: Language, name: str, *, in_detail: bool = False) -> str:
+    """The latest weeks and the same weeks a year earlier, with the days that are explained shaded.
+
+    ``in_detail``, it also has the site's own events and changes, and a tip for each day.
+    """
     daily = told.daily
     levels = _levels([daily.values], daily.year_ago, 0, told.metric)
     chart = _DayChart(name, daily.days, levels, told.metric, say, height=224, top=14)
     chart.shade(told.days)
     chart.draw_levels()
-    chart.draw_days(daily.values, daily.year_ago, (update.days for update in daily.search_updates))
+    chart.draw_days(daily.values, daily.year_ago, (update.days for update in updates_on(told, in_detail)))
     ends: list[tuple[date, Anchor]] = [(daily.days.first, "start"), (daily.days.last, "end")]
     chart.label_dates([*ends, (told.earlier_days.first, "middle"), (told.days.first, "middle")])
+    if in_detail:
+        chart.tell_days(daily.values, changes_on(told))
     return chart.svg()
+
+
+def updates_on(told: Explanation, in_detail: bool) -> list[Event]:
+    return [*told.daily.search_updates, *(each for each in told.events if in_detail and each.kind == "event")]
+
+
+def changes_on(told: Explanation) -> dict[date, list[Phrase]]:
+    changes = defaultdict(list)
+    for event in told.events:
+        if event.hypothesis:
+            changes[event.first].append(event.name)
+    return changes
 
 
 def forest(plot: ForestPlot, say: Language, name: str) -> str:
@@ -131,6 +151,17 @@ class _DayChart(Drawing):
         self.line("year-ago", year_ago)
         self.line("actual", actual)
         self._mark_peak([value or 0 for value in actual])
+
+    def tell_days(self, actual: Line, changes: Mapping[date, Sequence[str]]) -> None:
+        for day, value in zip(self.days, actual, strict=True):
+            known = phrase("unknown") if value is None else amount(value, self.metric)
+            tip = [phrase("{label}: {text}", label=day, text=known)]
+            if day in changes:
+                x, y = self.place(day), self.bottom
+                self.polygon("mark", (x - 6, y), (x, y - 11), (x + 6, y))
+                tip.append(some(changes[day]))
+            left, right = self.place(day, -0.5), self.place(day, 0.5)
+            self.box("day", left, self.top, right, self.bottom, "\n".join(map(self.say, tip)))
 
     def label_dates(self, wanted: Iterable[tuple[date, Anchor]]) -> None:
         """Each that has room beside those before it."""

@@ -12,7 +12,7 @@ from tracker.phrases import Phrase, phrase
 from tracker.reports.document import Card, Document, ForestPlot, Section
 from tracker.reports.models import Timeline
 from tracker.reports.outline import CAVEATS, HOW_TO_READ, RECOMMENDATION
-from tracker.reports.render.charts import forest, timeline, traffic
+from tracker.reports.render.charts import changes_on, forest, timeline, traffic, updates_on
 from tracker.reports.traffic.models import Explanation
 from tracker.reports.translate import Code, Language, Link
 
@@ -45,7 +45,7 @@ def to_html(document: Document, language: Language) -> str:
     return environment.get_template("report.html").render(
         document=document,
         language=language.code,
-        draw=partial(_picture, language),
+        draw=partial(picture, language),
         words={
             "glossary": HOW_TO_READ,
             "caveats": CAVEATS,
@@ -75,15 +75,19 @@ def _headed(say: Callable[[str], Markup], sentence: str) -> Markup:
     return Markup("<b>{}:</b> {}").format(say(sentence.values["lead_in"]), say(sentence.values["text"]))
 
 
-def _picture(language: Language, plot: Timeline | ForestPlot | Explanation, name: str) -> Picture:
+def picture(
+    language: Language, plot: Timeline | ForestPlot | Explanation, name: str, *, in_detail: bool = False
+) -> Picture:
     if isinstance(plot, Explanation):
         title = phrase("Day by day: {metric}", metric=metric_name(plot.metric))
-        return Picture(Markup(traffic(plot, language, name)), title, list(_traffic_keys(plot)))
+        drawn = traffic(plot, language, name, in_detail=in_detail)
+        return Picture(Markup(drawn), title, list(_traffic_keys(plot, in_detail)))
     if isinstance(plot, Timeline):
         title = phrase("Day by day: {metric}", metric=metric_name(plot.frame.metric))
         if plot.frame.metric in LOWER_IS_BETTER:
             title = phrase("{title} (higher up is better)", title=title)
-        return Picture(Markup(timeline(plot, language, name)), title, list(_timeline_keys(plot)))
+        drawn = timeline(plot, language, name, in_detail=in_detail)
+        return Picture(Markup(drawn), title, list(_timeline_keys(plot)))
     keys = [
         ("test", phrase("a test and its likely range")),
         ("pooled", phrase("all together, allowing for differences between pages")),
@@ -105,10 +109,15 @@ def _timeline_keys(plot: Timeline) -> Iterator[tuple[str, Phrase]]:
         yield "update", phrase("Google: {name} ({days})", name=update.name, days=update.days)
 
 
-def _traffic_keys(told: Explanation) -> Iterator[tuple[str, Phrase]]:
+def _traffic_keys(told: Explanation, in_detail: bool) -> Iterator[tuple[str, Phrase]]:
     yield "actual", phrase("actual")
     if any(value is not None for value in told.daily.year_ago):
         yield "year-ago", phrase("a year earlier")
     yield "window", phrase("these days")
-    for update in told.daily.search_updates:
-        yield "update", phrase("Google: {name} ({days})", name=update.name, days=update.days)
+    if in_detail and changes_on(told):
+        yield "mark", phrase("a recorded change")
+    for update in updates_on(told, in_detail):
+        if update.kind == "event":
+            yield "update", phrase("{name} ({days})", name=update.name, days=update.days)
+        else:
+            yield "update", phrase("Google: {name} ({days})", name=update.name, days=update.days)

@@ -1,4 +1,4 @@
-"""A picture's shapes as SVG, in the data's own units. Colours and strokes are in templates/report.css."""
+"""A picture's shapes as SVG, in the data's own units. Colours and strokes are in templates/chart.css."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -39,12 +39,14 @@ class Drawing:
     def rule(self, style: str, x1: float, y1: float, x2: float, y2: float) -> None:
         self._shapes.append(f'<path class="{style}" d="M{x1:.1f} {y1:.1f}L{x2:.1f} {y2:.1f}"/>')
 
-    def box(self, style: str, left: float, top: float, right: float, bottom: float) -> None:
-        self.polygon(style, (left, top), (right, top), (right, bottom), (left, bottom))
+    def box(self, style: str, left: float, top: float, right: float, bottom: float, tip: str = "") -> None:
+        self.polygon(style, (left, top), (right, top), (right, bottom), (left, bottom), tip=tip)
 
-    def polygon(self, style: str, *corners: tuple[float, float]) -> None:
+    def polygon(self, style: str, *corners: tuple[float, float], tip: str = "") -> None:
+        """A browser shows the ``tip`` while the pointer is on it."""
         points = " ".join(f"{x:.1f} {y:.1f}" for x, y in corners)
-        self._shapes.append(f'<path class="{style}" d="M{points}Z"/>')
+        end = f"><title>{escape(tip)}</title></path>" if tip else "/>"
+        self._shapes.append(f'<path class="{style}" d="M{points}Z"{end}')
 
     def text(self, style: str, x: float, y: float, text: str, anchor: Anchor = "start") -> None:
         self._shapes.append(

@@ -1,0 +1,96 @@
+"""The templates. Whatever they print is escaped, and a phrase, an error or a day is first translated."""
+
+import re
+import secrets
+from collections.abc import Callable
+from datetime import date
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
+
+from tracker.app.project import Role
+from tracker.days import Span
+from tracker.errors import TrackerError
+from tracker.next_steps import Step
+from tracker.phrases import Phrase, counted, phrase
+from tracker.reports.render.html import picture
+from tracker.reports.translate import Code, Link
+from tracker.web.tables import Badge, Interval
+from tracker.web.wording import LABELS, LANGUAGES, action_of
+
+_CARD = re.compile(r"#(test|rule)-(\d+)")
+_ASSETS = {
+    "app.css": (("tracker.web", "static/app.css"), ("tracker.reports", "templates/chart.css")),
+    "app.js": (("tracker.web", "static/app.js"),),
+    "icon.svg": (("tracker.web", "static/icon.svg"),),
+}
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def assets() -> dict[str, bytes]:
+    return {
+        name: b"".join(files(package).joinpath(path).read_bytes() for package, path in parts)
+        for name, parts in _ASSETS.items()
+    }
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("tracker.web"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_said,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals |= {
+        "_": phrase,
+        "counted": counted,
+        "labels": LABELS,
+        "languages": LANGUAGES,
+        "Role": Role,
+        "Step": Step,
+        "action_of": action_of,
+        "picture": picture,
+        "random_key": lambda: secrets.token_urlsafe(9),
+        "assets_version": sha256(b"".join(assets().values())).hexdigest()[:10],
+    }
+    environment.tests |= {
+        "badge": lambda value: isinstance(value, Badge),
+        "interval": lambda value: isinstance(value, Interval),
+    }
+    environment.filters["plain"] = pass_context(lambda context, text: context["visit"].language(text))
+    return environment
+
+
+@pass_context
+def _said(context: Context, value: object) -> object:
+    if isinstance(value, TrackerError):
+        value = value.args[0]
+    if isinstance(value, date | Span):
+        value = phrase("{value}", value=value)
+    if isinstance(value, Phrase):
+        visit = context["visit"]
+        return Markup().join(_marked(piece, visit.link) for piece in visit.language.pieces(value))
+    return "" if value is None else value
+
+
+def _marked(piece: str, link: Callable[[str], str]) -> str:
+    if isinstance(piece, Code):
+        return Markup("<code>{}</code>").format(piece)
+    if not isinstance(piece, Link):
+        return piece
+    if piece.target.startswith(("https://", "http://")):
+        return Markup('<a href="{}" rel="noreferrer">{}</a>').format(piece.target, piece)
+    return Markup('<a href="{}">{}</a>').format(link(_CARD.sub(r"\1s/\2", piece.target)), piece)

@@ -1,0 +1,146 @@
+"""How the web app words what the use cases name: an input as its label, and a next step as a link."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+from urllib.parse import urlencode
+
+from tracker.app.project import Role
+from tracker.next_steps import BLANK, Field, Step
+from tracker.phrases import Phrase, phrase
+from tracker.reports.translate import Language
+
+LANGUAGES = {"en": "English", "ru": "Русский"}
+
+LABELS = {
+    "page": phrase("Pages"),
+    "site": phrase("The whole site"),
+    "change": phrase("Kind of change"),
+    "on": phrase("Day of the change"),
+    "window": phrase("Window"),
+    "settle": phrase("Wait for a recrawl"),
+    "tag": phrase("Variant"),
+    "before": phrase("Before"),
+    "after": phrase("After"),
+    "why": phrase("Why"),
+    "reason": phrase("What was wrong"),
+    "expected": phrase("Expected lift"),
+    "override": phrase("Reason to go ahead"),
+    "control": phrase("Control pages"),
+    "moved_from": phrase("Old address"),
+    "source": phrase("Source"),
+    "metric": phrase("Metric"),
+    "queries": phrase("Only these queries"),
+    "non_brand": phrase("Leave out brand queries"),
+    "device": phrase("Device"),
+    "country": phrase("Country"),
+    "reverted_on": phrase("Day of the revert"),
+    "not_reverted": phrase("It was never reverted"),
+    "restore": phrase("Restore"),
+    "since": phrase("From"),
+    "until": phrase("Through"),
+    "month": phrase("Month"),
+    "date_order": phrase("Order of dates"),
+    "decimal": phrase("Decimal mark"),
+    "column": phrase("Columns"),
+    "encoding": phrase("Encoding"),
+    "skip_non_pages": phrase("Pass over rows that name no page or day"),
+    "dry_run": phrase("Preview"),
+    "rule": phrase("What to do from now on"),
+    "event": phrase("What happened"),
+    "cause": phrase("Why it happened"),
+    "boundary": phrase("Where it does not apply"),
+    "check": phrase("How to check"),
+    "months": phrase("Months"),
+    "warn": phrase("Warn"),
+    "block": phrase("Block"),
+    "must_stop": phrase("A change that it must stop"),
+    "must_pass": phrase("A change that it must let pass"),
+}
+
+
+@dataclass(frozen=True)
+class Action:
+    """A next step as a link. ``path`` is inside the site."""
+
+    label: Phrase
+    path: str
+    role: Role = Role.EDITOR
+
+
+# By a step's action, or that and the input which decides what it does. {} is its subject.
+_ACTIONS = {
+    "add": Action(phrase("Record a change"), "tests/new"),
+    "add noticed": Action(phrase("Record it"), "tests/new"),
+    "add planned": Action(phrase("Plan a change"), "tests/new"),
+    "start": Action(phrase("Start"), "tests/{}/start"),
+    "extend": Action(phrase("Extend"), "tests/{}/extend"),
+    "cancel": Action(phrase("Stop measuring"), "tests/{}/cancel"),
+    "keep": Action(phrase("Keep the change"), "tests/{}/keep"),
+    "revert": Action(phrase("Record a revert"), "tests/{}/revert"),
+    "follow-up": Action(phrase("Look again later"), "tests/{}/follow-up"),
+    "amend": Action(phrase("Amend"), "tests/{}/amend"),
+    "amend restore": Action(phrase("Restore"), "tests/{}/restore"),
+    "void": Action(phrase("Void"), "tests/{}/void"),
+    "resolve": Action(phrase("Resolve"), "tests/{}/resolve", Role.APPROVER),
+    "resolve accept": Action(phrase("Accept the numbers"), "tests/{}/resolve", Role.APPROVER),
+    "resolve discard": Action(phrase("Discard the numbers"), "tests/{}/resolve", Role.APPROVER),
+    "review dismiss": Action(phrase("Dismiss"), "decisions/dismiss", Role.APPROVER),
+    "rules accept": Action(phrase("Widen the rule"), "rules/{}/accept", Role.APPROVER),
+    "rules reject": Action(phrase("Do not widen it"), "rules/{}/reject", Role.APPROVER),
+    "rules retire": Action(phrase("Retire"), "rules/{}/retire", Role.APPROVER),
+    "rules restore": Action(phrase("Restore"), "rules/{}/restore", Role.APPROVER),
+    "lessons accept": Action(phrase("Accept the lesson"), "lessons/{}/accept", Role.APPROVER),
+    "lessons reject": Action(phrase("Reject"), "lessons/{}/reject", Role.APPROVER),
+    "lessons retire": Action(phrase("Retire"), "lessons/{}/retire", Role.APPROVER),
+    "lessons merge": Action(phrase("Merge"), "lessons/{}/merge", Role.APPROVER),
+    "list": Action(phrase("Tests"), "tests", Role.VIEWER),
+    "review": Action(phrase("Decisions"), "decisions", Role.VIEWER),
+    "suggest": Action(phrase("What to try"), "suggestions", Role.VIEWER),
+    "rules": Action(phrase("Rules"), "rules", Role.VIEWER),
+    "lessons": Action(phrase("Lessons"), "lessons", Role.VIEWER),
+    "explain": Action(phrase("Traffic"), "traffic", Role.VIEWER),
+    "report": Action(phrase("Reports"), "reports", Role.VIEWER),
+    "sources": Action(phrase("Data"), "data", Role.VIEWER),
+    "import": Action(phrase("Upload"), "data", Role.VIEWER),
+    "drop": Action(phrase("Remove data"), "data/drop", Role.APPROVER),
+    **dict.fromkeys(("run", "collect", "measure"), Action(phrase("Update now"), "data", Role.VIEWER)),
+}
+
+
+def action_of(step: Step) -> Action | None:
+    """None for what only a terminal can do. The step's inputs fill in the form."""
+    names = [*(f"{step.action} {name}" for name in step.inputs), step.action]
+    if (action := next((_ACTIONS[name] for name in names if name in _ACTIONS), None)) is None:
+        return None
+    subject = next(filter(str.isdecimal, step.subjects), None)
+    if "{}" in action.path and subject is None:
+        return Action(action.label, action.path.partition("/")[0], Role.VIEWER)
+    inputs = {"expected" if name == "expect" else name: value for name, value in step.inputs.items()}
+    query = urlencode({name: value for name, value in inputs.items() if value != BLANK}, doseq=True)
+    return Action(action.label, action.path.format(subject) + f"?{query}" * bool(query), action.role)
+
+
+def linked(text: object, path: str) -> Phrase:
+    return phrase("{value}", value=text, link=path)
+
+
+class WebLanguage(Language):
+    def _code(self, template: str, values: Mapping[str, Any]) -> Iterator[str]:
+        step = values.get(template.strip("{}"))
+        if isinstance(step, Step) and (action := action_of(step)):
+            return self._value(phrase("“{text}”", text=action.label, link=action.path))
+        return super()._code(template, values)
+
+    def _value(self, value: object, spec: str = "") -> Iterator[str]:
+        if isinstance(value, Field) and (label := LABELS.get(value.name)):
+            has_value = value.value and not value.value.isupper()  # As REASON only stands for one.
+            named = phrase("{label}: {text}", label=label, text=value.value) if has_value else label
+            value = phrase("“{text}”", text=named)
+        return super()._value(value, spec)
+
+
+@cache
+def language_named(code: str) -> WebLanguage:
+    return WebLanguage(code)
