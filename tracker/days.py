@@ -1,12 +1,13 @@
-"""Spans of days, and the ways people type dates and lengths of time."""
+"""Runs of days, and the ways people type dates and lengths of time."""
 
 import re
 from calendar import monthrange
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from datetime import date, timedelta
+from collections.abc import Iterable
+from datetime import date
 
 from tracker.errors import UsageError
+from tracker.phrases import phrase
+from tracker.span import Span as Span
 
 BASELINE_DAYS = 28
 YEAR_DAYS = 364  # Whole weeks, so that weekdays line up.
@@ -14,40 +15,6 @@ MAX_WINDOW_DAYS = 730
 PLAUSIBLE_YEARS = range(1990, 2200)
 
 _LENGTH = re.compile(r"(\d{1,9})(?:[.,]0{1,2})?\s*(d|days?|w|weeks?)?", re.ASCII | re.IGNORECASE)
-
-
-@dataclass(frozen=True, order=True)
-class Span:
-    """Consecutive days, both ends included."""
-
-    first: date
-    last: date
-
-    @classmethod
-    def ending(cls, last: date, days: int) -> "Span":
-        return cls(last - timedelta(days - 1), last)
-
-    @classmethod
-    def starting(cls, first: date, days: int) -> "Span":
-        return cls(first, first + timedelta(days - 1))
-
-    def __len__(self) -> int:
-        return max(0, (self.last - self.first).days + 1)
-
-    def __iter__(self) -> Iterator[date]:
-        return (self.first + timedelta(offset) for offset in range(len(self)))
-
-    def __contains__(self, day: date) -> bool:
-        return self.first <= day <= self.last
-
-    def __str__(self) -> str:
-        return str(self.first) if self.first == self.last else f"{self.first} – {self.last}"
-
-    def overlaps(self, other: "Span") -> bool:
-        return self.first <= other.last and other.first <= self.last
-
-    def shifted(self, days: int) -> "Span":
-        return Span(self.first + timedelta(days), self.last + timedelta(days))
 
 
 ALL_DAYS = Span(date.min, date.max)
@@ -69,12 +36,24 @@ def parse_days(text: str | int, what: str = "window", least: int = 1, *, field: 
     match = _LENGTH.fullmatch(str(text).strip())
     if not match:
         raise UsageError(
-            f"Cannot read the {what} {text!r}. Give days or weeks, such as 21d, 3w or 21.", field=field
+            phrase(
+                "Cannot read the {length} {text!r}. Give days or weeks, such as 21d, 3w or 21.",
+                length=what,
+                text=text,
+            ),
+            field=field,
         )
     days = int(match[1]) * (7 if (match[2] or "d").lower().startswith("w") else 1)
     if not least <= days <= MAX_WINDOW_DAYS:
         raise UsageError(
-            f"The {what} must be {least} to {MAX_WINDOW_DAYS} days long, not {days}.", field=field
+            phrase(
+                "The {length} must be {least} to {most} days long, not {days}.",
+                length=what,
+                least=least,
+                most=MAX_WINDOW_DAYS,
+                days=days,
+            ),
+            field=field,
         )
     return days
 
@@ -87,7 +66,9 @@ def parse_month(text: str) -> date:
     """The first day of a month that is typed as ``2027-03``."""
     match = re.fullmatch(r"(\d{4})-(0?[1-9]|1[0-2])", text.strip(), re.ASCII)
     if not match or int(match[1]) not in PLAUSIBLE_YEARS:
-        raise UsageError(f"Cannot read the month {text!r}. Give it as YYYY-MM.", field="month")
+        raise UsageError(
+            phrase("Cannot read the month {text!r}. Give it as YYYY-MM.", text=text), field="month"
+        )
     return date(int(match[1]), int(match[2]), 1)
 
 
@@ -97,8 +78,10 @@ def parse_date(text: str, field: str | None = None) -> date:
         day = date.fromisoformat(text.strip())
     except ValueError:
         raise UsageError(
-            f"Cannot read the date {text!r}. Give a real day as YYYY-MM-DD.", field=field
+            phrase("Cannot read the date {text!r}. Give a real day as YYYY-MM-DD.", text=text), field=field
         ) from None
     if day.year not in PLAUSIBLE_YEARS:
-        raise UsageError(f"The date {text!r} is too far from today. Check its year.", field=field)
+        raise UsageError(
+            phrase("The date {text!r} is too far from today. Check its year.", text=text), field=field
+        )
     return day

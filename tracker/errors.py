@@ -1,7 +1,10 @@
 """Failures that a user can act on. Each message is one line that names the cause and the fix."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+
+from tracker.phrases import Phrase, phrase
 
 
 class TrackerError(Exception):
@@ -16,6 +19,12 @@ class TrackerError(Exception):
     def __init__(self, *args: object, field: str | None = None) -> None:
         super().__init__(*args)
         self.field = field
+
+    @property
+    def message(self) -> Phrase:
+        """What ``str`` gives, in a form that can be translated."""
+        said = self.args[0] if self.args else ""
+        return said if isinstance(said, Phrase) else phrase("{text}", text=str(self))
 
 
 class UsageError(TrackerError):
@@ -94,7 +103,18 @@ class BlockedError(TrackerError):
     exit_status = 3
 
 
-def did_you_mean(typed: str, known: Iterable[str]) -> str:
-    """A sentence to append to an error, or nothing if no known name is close."""
+@contextmanager
+def blaming(field: str) -> Iterator[None]:
+    """Whatever is refused inside is the fault of this input, though it was read as a page, a day or an id."""
+    try:
+        yield
+    except TrackerError as error:
+        error.field = field
+        raise
+
+
+def did_you_mean(typed: str, known: Iterable[str], otherwise: str = "") -> str:
+    """A sentence to append to an error, with the space before it: a close name, or else ``otherwise``."""
     close = get_close_matches(typed, list(known), n=1)
-    return f" Did you mean {close[0]!r}?" if close else ""
+    hint = phrase("Did you mean {meant!r}?", meant=close[0]) if close else otherwise
+    return hint and phrase(" {hint}", hint=hint)

@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from tracker.errors import UsageError
+from tracker.phrases import phrase
 
 SITE = "(site)"  # The key of whole-site totals. Every page's key starts with a slash.
 MAX_ADDRESS_LENGTH = 8192
@@ -126,10 +127,15 @@ def matches(key: str, pattern: str) -> bool:
 def _split(address: str) -> SplitResult:
     text = address.strip().strip("\u200b\ufeff")
     if not text:
-        raise UsageError("A page is empty. Give a path such as /blog/x, or a full URL.", field="page")
+        raise UsageError(phrase("A page is empty. Give a path such as /blog/x, or a full URL."), field="page")
     if len(text) > MAX_ADDRESS_LENGTH:
         raise UsageError(
-            f"The page {text[:60]!r}… is longer than {MAX_ADDRESS_LENGTH} characters.", field="page"
+            phrase(
+                "The page {text!r}… is longer than {most} characters.",
+                text=text[:60],
+                most=MAX_ADDRESS_LENGTH,
+            ),
+            field="page",
         )
     bare = _BARE_HOST.match(text)
     if bare and bare["ending"].lower() not in _FILE_ENDINGS:
@@ -144,7 +150,8 @@ def _split(address: str) -> SplitResult:
     except ValueError:
         pass
     raise UsageError(
-        f"{address!r} is not a web page. Give a path such as /blog/x, or a full URL.", field="page"
+        phrase("{address!r} is not a web page. Give a path such as /blog/x, or a full URL.", address=address),
+        field="page",
     )
 
 

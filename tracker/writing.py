@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from tracker.errors import FileError
+from tracker.phrases import phrase
 
 
 @contextmanager
@@ -35,7 +36,11 @@ def draft_of(path: Path, *, private: bool = False) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise FileError(
-            f"Cannot write {path}: {error.strerror}. Check its folder and the free space there."
+            phrase(
+                "Cannot write {path}: {cause}. Check its folder and the free space there.",
+                path=path,
+                cause=error.strerror,
+            )
         ) from None
 
 

@@ -15,8 +15,6 @@ from jinja2 import Environment, nodes
 PACKAGE = Path(__file__).parents[2] / "tracker"
 CATALOGUES = sorted((PACKAGE / "reports" / "locales").glob("*.po"))
 
-# Their phrases are printed by a command, in English, and never reach a report.
-ENGLISH_ONLY = ("app/add.py", "hypotheses/power.py", "learning/checks/")
 
 # Templates that a released version stored in databases. They keep their translations when the source
 # has dropped them. One with a plural is a list of its two forms.
@@ -27,10 +25,9 @@ def phrases():
     found = Catalog()
     for path in sorted([*PACKAGE.rglob("*.py"), *PACKAGE.glob("web/templates/*.html")]):
         name = path.relative_to(PACKAGE).as_posix()
-        if not name.startswith(ENGLISH_ONLY):
-            for template in templates(path) if path.suffix == ".py" else templates_of_page(path):
-                if re.search(r"[A-Za-z]", re.sub(r"{.*?}", "", forms(template)[0])):  # Else it has no words.
-                    found.add(template, locations=[(name, None)])
+        for template in templates(path) if path.suffix == ".py" else templates_of_page(path):
+            if re.search(r"[A-Za-z]", re.sub(r"{.*?}", "", forms(template)[0])):  # Else it has no words.
+                found.add(template, locations=[(name, None)])
     for template in RELEASED:
         found.add(template if isinstance(template, str) else tuple(template))
     return found

@@ -93,7 +93,7 @@ def add(
         else:
             admitted = _Admitted(*admit(tx, proposal, request.author, override), is_new=True)
         if notice and set(proposal.pages).issuperset(notice.pages):
-            settle(tx, notice, f"This records the noticed change {notice.id}.", admitted.id)
+            settle(tx, notice, phrase("This records the noticed change {id}.", id=notice.id), admitted.id)
         if sent:
             sent.remember(tx, admitted.id)
         return admitted

@@ -18,6 +18,7 @@ from tracker.hypotheses.overlaps import UNSETTLED_DAYS
 from tracker.hypotheses.request import HypothesisInput
 from tracker.next_steps import Field
 from tracker.pages import SITE
+from tracker.phrases import phrase
 from tracker.stats.aa_test import placebos
 from tracker.stats.margins import margin_of
 
@@ -54,8 +55,12 @@ def calibrate(
     tests = list(placebos(panel, proposal.window_days, trials, seed, disturbed, margin_of(frame.metric)))
     if not tests:
         raise StateError(
-            f"No page has {BASELINE_DAYS + proposal.window_days + 1} days of traffic away from recorded "
-            f"changes. Import earlier days, or give a shorter {Field('window')}."
+            phrase(
+                "No page has {days} days of traffic away from recorded changes. Import earlier days, or "
+                "give a shorter {field}.",
+                days=BASELINE_DAYS + proposal.window_days + 1,
+                field=Field("window"),
+            )
         )
     days = sorted(test.changed_on for test in tests)
     # Tests of one page in the same weeks tell much the same story, so they count once.

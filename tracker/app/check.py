@@ -13,6 +13,7 @@ from tracker.learning.checks.findings import CheckFinding, examine
 from tracker.learning.checks.journal import Ruling, log_decision
 from tracker.learning.lessons.models import ProposedChange
 from tracker.next_steps import Field
+from tracker.phrases import as_sentence, join, phrase
 from tracker.store.transaction import Transaction
 
 
@@ -47,8 +48,15 @@ def admit(
     ruling = _ruling(found, override, can_stop=proposal.changed_on is None)
     if ruling == Ruling.BLOCKED:
         log_decision(tx, ruling, case, found, None, None)
-        reasons = " ".join(f"{known.message.rstrip('.')}." for known in found if known.blocks)
-        raise BlockedError(f"{reasons} To plan it all the same, add {Field('override', 'REASON')}.")
+        reasons = join(as_sentence(known.message) for known in found if known.blocks)
+        raise BlockedError(
+            phrase(
+                "{reasons} To plan it all the same, add {field}.",
+                reasons=reasons,
+                field=Field("override", "REASON"),
+            ),
+            field="override",
+        )
     hypothesis_id = lifecycle.record(tx, proposal, author)
     log_decision(tx, ruling, case, found, hypothesis_id, override)
     return hypothesis_id, found
@@ -64,7 +72,9 @@ def recheck(tx: Transaction, hypothesis_id: int) -> list[CheckFinding]:
 
 def _ruling(found: Sequence[CheckFinding], override: str | None, *, can_stop: bool) -> Ruling:
     if override is not None and not override.strip():
-        raise UsageError(f"Give {Field('override')} a reason. The journal keeps it.", field="override")
+        raise UsageError(
+            phrase("Give {field} a reason. The journal keeps it.", field=Field("override")), field="override"
+        )
     if not any(known.blocks for known in found):
         return Ruling.CHECKED
     return Ruling.OVERRIDDEN if override else Ruling.BLOCKED if can_stop else Ruling.CHECKED

@@ -14,6 +14,7 @@ from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Hypothesis
 from tracker.next_steps import Field, Step
 from tracker.pages import SITE, matches
+from tracker.phrases import phrase
 from tracker.reports.export import Table, hypotheses_table, results_table
 from tracker.sources.query_table import QUERY_METRICS
 from tracker.stats.panel import Panel, cut, days_of, known
@@ -41,7 +42,9 @@ def export(tx: Transaction, what: str, chosen: ExportFilter) -> Table:
     """``what`` is hypotheses, results, queries, or else the daily metrics."""
     if chosen.days.first > chosen.days.last:
         since, until = Field("since", chosen.days.first), Field("until", chosen.days.last)
-        raise UsageError(f"{since} is after {until}. Swap them.", field="since")
+        raise UsageError(
+            phrase("{since} is after {until}. Swap them.", since=since, until=until), field="since"
+        )
     if what == "hypotheses":
         return hypotheses_table(
             each
@@ -64,7 +67,9 @@ def _query_table(tx: Transaction, chosen: ExportFilter) -> Table:
     _require_known("source", chosen.source, sources)
     _require_known("metric", chosen.metric, QUERY_METRICS)
     if chosen.site_totals:
-        raise UsageError(f"Queries are kept by page. Leave out {Field('site')}.", field="site")
+        raise UsageError(
+            phrase("Queries are kept by page. Leave out {field}.", field=Field("site")), field="site"
+        )
     pattern = chosen.page and site_for(tx).key(chosen.page)
     key_of = {each: key for key, each in page_ids(tx).items() if not pattern or matches(key, pattern)}
     pages, metrics = np.fromiter(key_of, np.int64), [chosen.metric] if chosen.metric else QUERY_METRICS
@@ -124,8 +129,13 @@ def _counts(chosen: ExportFilter, source: str | None, metric: str) -> bool:
 
 def _require_known(what: str, name: str | None, known: Sequence[str]) -> None:
     if name and name not in known:
-        hint = did_you_mean(name, known) or f" `{Step('sources')}` shows what is stored."
-        raise UsageError(f"There is no stored {what} {name!r}.{hint}", field=what)
+        hint = did_you_mean(name, known, phrase("`{step}` shows what is stored.", step=Step("sources")))
+        message = (
+            phrase("There is no stored source {source!r}.{hint}", source=name, hint=hint)
+            if what == "source"
+            else phrase("There is no stored metric {metric!r}.{hint}", metric=name, hint=hint)
+        )
+        raise UsageError(message, field=what)
 
 
 def _daily_rows(

@@ -5,6 +5,7 @@ from tracker.errors import UsageError
 from tracker.hypotheses.load import hypothesis_row, list_hypotheses
 from tracker.hypotheses.models import Hypothesis, Status
 from tracker.pages import matches
+from tracker.phrases import phrase
 from tracker.store.journal import Entry, entries
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction
@@ -14,7 +15,10 @@ from tracker.store.transaction import Transaction
 def find_hypotheses(tx: Transaction, status: str | None = None, page: str | None = None) -> list[Hypothesis]:
     """``page`` may be a ``*`` pattern."""
     if status and status not in list(Status):
-        raise UsageError(f"{status!r} is not a status. Use one of {', '.join(Status)}.", field="status")
+        raise UsageError(
+            phrase("{status!r} is not a status. Use one of {choices}.", status=status, choices=Status),
+            field="status",
+        )
     pattern = page and site_for(tx).key(page)
     return [
         hypothesis

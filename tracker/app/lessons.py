@@ -14,11 +14,12 @@ from tracker.app.transactions import P, decides, reads, write
 from tracker.errors import FileError, UsageError, did_you_mean
 from tracker.hypotheses.load import list_hypotheses
 from tracker.learning.lessons import lifecycle
-from tracker.learning.lessons.drafts import Draft, card_from
+from tracker.learning.lessons.drafts import PARTS, Draft, card_from
 from tracker.learning.lessons.lifecycle import get_lesson, list_lessons
 from tracker.learning.lessons.models import Lesson
 from tracker.learning.lessons.replay import Caught as Caught, Replay as Replay, replay
 from tracker.learning.review import lessons_awaiting
+from tracker.phrases import phrase
 from tracker.store.site import adopt_site
 from tracker.store.transaction import Transaction
 
@@ -49,9 +50,9 @@ def propose_lesson(project: Project, draft: Draft, *, warn_of_blanks: bool = Tru
         lesson = get_lesson(tx, repeat or lifecycle.propose(tx, card))
         clashes = (item for item in lessons_awaiting(tx) if item.kind != "proposed_lesson")
         warnings: list[str] = [clash.message for clash in clashes if lesson.id in clash.ids]
-        if warn_of_blanks and (blanks := [part for part in draft.blanks if not getattr(lesson, part)]):
+        if warn_of_blanks and (blanks := [PARTS[part] for part in draft.blanks if not getattr(lesson, part)]):
             warnings.append(
-                f"The card gives no {', '.join(blanks)}, which will make it harder to judge later."
+                phrase("The card gives no {blanks}, which will make it harder to judge later.", blanks=blanks)
             )
         return Proposed(lesson, not repeat, replay(tx, lesson, list_hypotheses(tx)), tuple(warnings))
 
@@ -64,16 +65,22 @@ def read_draft(file: Path | None, given: Mapping[str, object]) -> Draft:
     try:
         written = tomllib.loads(file.read_text(encoding="utf-8-sig")) if file else {}
     except ValueError as error:
-        raise FileError(f"{file} is not valid TOML in UTF-8: {error}. Mend that line.") from None
+        raise FileError(
+            phrase("{file} is not valid TOML in UTF-8: {error}. Mend that line.", file=file, error=error)
+        ) from None
     try:
         return Draft.model_validate(written | {key: value for key, value in given.items() if value})
     except ValidationError as error:
         fault = error.errors()[0]
         key = str(fault["loc"][0])
         if key in Draft.model_fields:
-            raise UsageError(f"The lesson's `{key}`: {fault['msg']}.", field=key) from None
-        hint = did_you_mean(key, Draft.model_fields) or f" Use {', '.join(Draft.model_fields)}."
-        raise FileError(f"{file}: `{key}` is no part of a lesson.{hint}") from None
+            raise UsageError(
+                phrase("The lesson's `{key}`: {msg}.", key=key, msg=fault["msg"]), field=key
+            ) from None
+        hint = did_you_mean(key, Draft.model_fields, phrase("Use {choices}.", choices=Draft.model_fields))
+        raise FileError(
+            phrase("{file}: `{key}` is no part of a lesson.{hint}", file=file, key=key, hint=hint)
+        ) from None
 
 
 @reads

@@ -17,6 +17,7 @@ from tracker.hypotheses.load import get_hypothesis, hypothesis_row
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.resolve import resolve as decide
 from tracker.hypotheses.models import LEAST_INTERIM_DAYS, Hypothesis, StartedHypothesis, Status
+from tracker.phrases import phrase
 from tracker.stats.panel import days_of
 from tracker.store.transaction import Transaction
 
@@ -95,7 +96,12 @@ def follow_up(project: Project, hypothesis_id: int, at_days: int, window_days: i
         days = window_days or min(at_days, hypothesis_row(tx, hypothesis_id).window_days)
         if days > at_days:
             raise UsageError(
-                f"A window of {days} days cannot end {at_days} days after the change.", field="window"
+                phrase(
+                    "A window of {days} days cannot end {at_days} days after the change.",
+                    days=days,
+                    at_days=at_days,
+                ),
+                field="window",
             )
         return lifecycle.follow_up(tx, hypothesis_id, days, at_days - days)
 

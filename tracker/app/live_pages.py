@@ -28,7 +28,7 @@ from tracker.hypotheses.load import get_hypothesis, list_hypotheses
 from tracker.hypotheses.models import Hypothesis, StartedHypothesis
 from tracker.hypotheses.request import expand_pages
 from tracker.hypotheses.results import Finding
-from tracker.phrases import phrase
+from tracker.phrases import join, phrase
 from tracker.reports.traffic.history import histories
 from tracker.sources.page_state import PageState
 from tracker.store.daily import StoredSeries
@@ -86,7 +86,7 @@ def take_snapshots(project: Project, typed: Sequence[str]) -> Watched:
     site = _live_site(project.config)
     if not site:
         raise ConfigError(
-            'Name the site in the config, as in site = "https://example.com", with `live` enabled.'
+            phrase('Name the site in the config, as in site = "https://example.com", with `live` enabled.')
         )
     with reading(project) as tx:
         pages = expand_pages(tx, site_for(tx), typed)
@@ -171,18 +171,21 @@ def _fetch(site: "LiveSite", pages: Iterable[str]) -> tuple[dict[str, PageState]
             state, unreachable = site.fetch(page), 0
         except SourceError as error:
             state = PageState(NO_ANSWER, site.address(page))
-            failures.append(f"Could not fetch {page}. {error}")
+            failures.append(phrase("Could not fetch {page}. {error}", page=page, error=error))
             unreachable += isinstance(error, TryAgainError)
         if state.status == HTTPStatus.TOO_MANY_REQUESTS:  # It says nothing of the page.
             failures.append(
-                f"Could not fetch {page}. The site asks for fewer requests: lower `live.max_pages`."
+                phrase(
+                    "Could not fetch {page}. The site asks for fewer requests: lower `live.max_pages`.",
+                    page=page,
+                )
             )
             break
         states[page] = state
         if unreachable == _GIVE_UP_AFTER:
             break
-    more = f" {len(failures) - 1} more failed." if len(failures) > 1 else ""
-    return states, [failure + more for failure in failures[:1]]
+    more = phrase("{count} more failed.", count=len(failures) - 1) if failures[1:] else None
+    return states, [join([failure, more]) for failure in failures[:1]]
 
 
 def _ask_about_recrawls(project: Project, site: str, hypotheses: Sequence[Hypothesis]) -> list[str]:
@@ -196,7 +199,7 @@ def _ask_about_recrawls(project: Project, site: str, hypotheses: Sequence[Hypoth
         seen = latest_snapshots(tx, pages[:_INSPECTIONS])
     if not (consoles and pages):
         return []
-    crawled, warnings = {}, []
+    crawled, warnings = {}, list[str]()
     try:
         live = LiveSite(site, config.live.hosts, config.live.timeout_seconds)
         with closing(live), closing(consoles[0].open()) as google:
@@ -205,7 +208,7 @@ def _ask_about_recrawls(project: Project, site: str, hypotheses: Sequence[Hypoth
                 at = google.last_crawl(seen[page].state.url if page in seen else live.address(page))
                 crawled[page] = at.astimezone(config.zone).date() if at else None
     except SourceError as error:
-        warnings.append(f"Could not ask Google about recrawls. {error}")
+        warnings.append(phrase("Could not ask Google about recrawls. {error}", error=error))
     with writing(project) as tx:
         store_crawls(tx, crawled)
         for each in hypotheses:

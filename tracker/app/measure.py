@@ -16,6 +16,7 @@ from tracker.hypotheses.measure.verify import Reproduction as Reproduction, Veri
 from tracker.hypotheses.models import Hypothesis, StartedHypothesis, Status
 from tracker.hypotheses.wording import subject
 from tracker.next_steps import Step
+from tracker.phrases import Private, phrase
 from tracker.store.tables.hypotheses import FrameRow
 from tracker.store.transaction import Transaction
 
@@ -63,10 +64,14 @@ def revised_tests(tx: Transaction, source: str) -> tuple[list[int], list[str]]:
     """The results that this source's data no longer bears out, and a warning that names them."""
     marked = select(FrameRow.hypothesis_id).filter_by(source=source, data_revised=True)
     tests = [test for test in list_hypotheses(tx, tx.session.exec(marked).all()) if not test.dropped]
-    names = ", ".join(f"#{test.id} ({subject(test.pages, test.change)})" for test in tests)
-    warning = (
-        f"The data has changed under the result of {names}. `{Step('measure')}` or the next run measures "
-        "again, and keeps the old result in the history."
+    names = [
+        phrase("#{id} ({subject})", id=test.id, subject=subject(test.pages, test.change)) for test in tests
+    ]
+    warning = phrase(
+        "The data has changed under the result of {names}. `{step}` or the next run measures again, and "
+        "keeps the old result in the history.",
+        names=names,
+        step=Step("measure"),
     )
     return [test.id for test in tests], [warning] if tests else []
 
@@ -88,7 +93,11 @@ def _only(project: Project, hypothesis_id: int) -> list[int]:
     hypothesis = reads(get_hypothesis)(project, hypothesis_id)
     if hypothesis.status == Status.PLANNED or hypothesis.dropped:
         raise StateError(
-            f"Hypothesis {hypothesis_id} is {hypothesis.status}, so there is nothing to measure."
+            phrase(
+                "Hypothesis {id} is {status}, so there is nothing to measure.",
+                id=hypothesis_id,
+                status=hypothesis.status,
+            )
         )
     catch_up(project, [hypothesis_id])
     return [hypothesis_id]
@@ -120,6 +129,9 @@ def _in_batches(
                 except DBAPIError:
                     raise
                 except Exception as error:  # One odd hypothesis must not keep the others from their verdicts.
-                    measured.failures.append(f"Hypothesis {test.id} could not be measured: {error!r}.")
+                    cause = Private(repr(error), type(error).__name__)
+                    measured.failures.append(
+                        phrase("Hypothesis {id} could not be measured: {cause}.", id=test.id, cause=cause)
+                    )
     measured.changed += changed
     return changed

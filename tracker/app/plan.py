@@ -11,6 +11,7 @@ from tracker.hypotheses.power import Outlook, outlook
 from tracker.hypotheses.request import HypothesisInput as HypothesisInput, NewHypothesis, validate
 from tracker.metrics import CLICKS
 from tracker.pages import SITE
+from tracker.phrases import phrase
 from tracker.stats.panel import Panel
 from tracker.store.series import page_ids
 from tracker.store.transaction import Transaction
@@ -24,8 +25,8 @@ def plan(tx: Transaction, request: HypothesisInput) -> Outlook:
         raise StateError(no_data_advice(frame, context.info(frame)))
     known, page = page_ids(tx), proposal.pages[0]
     if SITE not in proposal.pages and known.keys().isdisjoint(proposal.pages):
-        hint = did_you_mean(page, known) or " Check its address."
-        raise NotFoundError(f"There is no data for {page}.{hint}", field="page")
+        hint = did_you_mean(page, known, phrase("Check its address."))
+        raise NotFoundError(phrase("There is no data for {page}.{hint}", page=page, hint=hint), field="page")
     return outlook(context.traffic, proposal, frame, proposal.changed_on or tx.today, context.hypotheses)
 
 

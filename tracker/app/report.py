@@ -14,6 +14,7 @@ from tracker.errors import UsageError
 from tracker.learning.review import ALARM, awaiting
 from tracker.learning.suggest.next_tests import suggest
 from tracker.next_steps import Field
+from tracker.phrases import phrase
 from tracker.reports.build import WEEK_DAYS, build_report, week_of
 from tracker.reports.client import for_client
 from tracker.reports.document import Document
@@ -57,7 +58,12 @@ def make_report(
     }
     if len(asked := [name for name, value in given.items() if value]) > 1:
         raise UsageError(
-            f"A report covers one period. Give either {Field(asked[0])} or {Field(asked[1])}.", field=asked[1]
+            phrase(
+                "A report covers one period. Give either {one} or {other}.",
+                one=Field(asked[0]),
+                other=Field(asked[1]),
+            ),
+            field=asked[1],
         )
     if week_of:
         report = weekly_report(project, week_of)
@@ -83,17 +89,30 @@ def _period(
         first = month.replace(day=1)
         if first > tx.today:
             raise UsageError(
-                f"{first:%Y-%m} has not begun. Give a month up to {tx.today:%Y-%m}.", field="month"
+                phrase(
+                    "{month} has not begun. Give a month up to {latest}.",
+                    month=f"{first:%Y-%m}",
+                    latest=f"{tx.today:%Y-%m}",
+                ),
+                field="month",
             )
         return Period.MONTH, Span(first, min(month_of(first).last, tx.today))
     if not (since or until or everything):
         return Period.WEEK, Span.ending(tx.today, WEEK_DAYS)
     last = min(until or tx.today, tx.today)
     if since and since > tx.today:
-        raise UsageError(f"{since} has not come yet. Give a day up to {tx.today}.", field="since")
+        raise UsageError(
+            phrase("{since} has not come yet. Give a day up to {today}.", since=since, today=tx.today),
+            field="since",
+        )
     if since and since > last:
         raise UsageError(
-            f"{Field('since', since)} is after {Field('until', until)}. Swap them.", field="since"
+            phrase(
+                "{since} is after {until}. Swap them.",
+                since=Field("since", since),
+                until=Field("until", until),
+            ),
+            field="since",
         )
     began = min(filter(None, (_first_day(tx), _first_change(tx), last)))
     return Period.HISTORY if everything else Period.DAYS, Span(since or began, last)
@@ -105,7 +124,8 @@ def weekly_report(project: Project, day: date) -> Report:
     with reading(project) as tx:
         if week.first > tx.today:
             raise UsageError(
-                f"The week of {day} has not begun. Give a day up to {tx.today}.", field="week_of"
+                phrase("The week of {day} has not begun. Give a day up to {today}.", day=day, today=tx.today),
+                field="week_of",
             )
         if week.last < tx.today and (written := tx.session.get(WeeklyReportRow, week.first)):
             return build_report(tx, week, decode(Standing, written.standing))
@@ -164,7 +184,7 @@ def _write(project: Project, report: Report) -> list[Path]:
     standing = Standing(**{field.name: getattr(report, field.name) for field in fields(Standing)})
     with writing(project) as tx:
         tx.session.merge(WeeklyReportRow(monday=report.first_day, standing=encode(standing)))
-        tx.log("reported", f"Wrote the report of {report.days}.", monday=report.first_day)
+        tx.log("reported", phrase("Wrote the report of {days}.", days=report.days), monday=report.first_day)
         for destination in tx.session.exec(select(DestinationRow)):  # Whatever was sent, this is news.
             destination.reported_through = min(destination.reported_through, report.first_day - timedelta(1))
     return paths

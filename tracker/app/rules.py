@@ -11,6 +11,7 @@ from tracker.learning.rules.history import RuleEvent as RuleEvent, get_rule, lis
 from tracker.learning.rules.models import Rule, RuleStatus, without_twins
 from tracker.learning.suggest.explain import Suggestion as Suggestion
 from tracker.learning.suggest.next_tests import DEFAULT_LIMIT as DEFAULT_LIMIT, freezes_ahead, suggest
+from tracker.phrases import phrase
 from tracker.store.transaction import Transaction
 
 accept = decides(decisions.accept)
@@ -32,7 +33,10 @@ class FoundRules(NamedTuple):
 def find_rules(tx: Transaction, status: str | None = None) -> FoundRules:
     if status and status not in list(RuleStatus):
         raise UsageError(
-            f"{status!r} is not a rule's status. Use one of {', '.join(RuleStatus)}.", field="status"
+            phrase(
+                "{status!r} is not a rule's status. Use one of {choices}.", status=status, choices=RuleStatus
+            ),
+            field="status",
         )
     rules = without_twins(list_rules(tx))
     chosen = [rule for rule in rules if status in (None, rule.status)]

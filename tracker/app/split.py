@@ -20,6 +20,7 @@ from tracker.learning.checks.off_limits import OffLimits
 from tracker.metrics import IMPRESSIONS, RANK
 from tracker.next_steps import Field
 from tracker.pages import section_of
+from tracker.phrases import phrase
 from tracker.stats.arrays import filled, mean
 from tracker.stats.model.controls import mean_weeks
 from tracker.stats.panel import Panel, cut, days_of
@@ -54,7 +55,10 @@ def split(
 ) -> Split:
     if not sections and not request.pages:
         raise UsageError(
-            f"Name the pages to split: a section such as /blog, a * pattern, or {Field('pages_file')}.",
+            phrase(
+                "Name the pages to split: a section such as /blog, a * pattern, or {field}.",
+                field=Field("pages_file"),
+            ),
             field="section",
         )
     with reading(project) as tx:
@@ -77,8 +81,12 @@ def _halves(context: MeasureContext, proposal: NewHypothesis, frame: Frame, pane
     is_free = ~is_taken & ~is_excluded & (per_day > 0)
     if is_free.sum() < _LEAST_PAGES:
         raise UsageError(
-            f"A split needs {_LEAST_PAGES} pages with recent traffic and no open test, and these have "
-            f"{is_free.sum()}. Choose a larger section.",
+            phrase(
+                "A split needs {least} pages with recent traffic and no open test, and these have {count}. "
+                "Choose a larger section.",
+                least=_LEAST_PAGES,
+                count=is_free.sum(),
+            ),
             field="section",
         )
     is_tested = balanced_halves(weeks[:, is_free], seed)
@@ -110,8 +118,10 @@ def _pages_in(tx: Transaction, typed: str) -> list[str]:
     pages = [page for page, section in sections.items() if section in (typed, key)]
     pages = pages or pages_matching(tx, f"{key}/*")
     if not pages:
-        hint = did_you_mean(key, set(sections.values())) or " Check its name, or bring in data first."
-        raise UsageError(f"No known page is in the section {typed!r}.{hint}", field="section")
+        hint = did_you_mean(key, set(sections.values()), phrase("Check its name, or bring in data first."))
+        raise UsageError(
+            phrase("No known page is in the section {text!r}.{hint}", text=typed, hint=hint), field="section"
+        )
     return pages
 
 
@@ -127,7 +137,11 @@ def _written(groups: Split, folder: Path) -> Split:
     for file, text in texts.items():
         if file.exists() and file.read_bytes() != text:
             raise FileError(
-                f"{file} holds another split. Give {Field('out')} a new folder, or remove the file.",
+                phrase(
+                    "{file} holds another split. Give {field} a new folder, or remove the file.",
+                    file=file,
+                    field=Field("out"),
+                ),
                 field="out",
             )
     folder.mkdir(parents=True, exist_ok=True)

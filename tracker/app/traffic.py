@@ -7,6 +7,7 @@ from tracker.app.transactions import reading, reads, writing
 from tracker.days import BASELINE_DAYS, MAX_WINDOW_DAYS, Span
 from tracker.errors import NotFoundError, UsageError, did_you_mean
 from tracker.next_steps import Field, Step
+from tracker.phrases import phrase
 from tracker.reports.traffic.explain import explain_traffic
 from tracker.reports.traffic.falls import record_new, standing_falls
 from tracker.reports.traffic.history import History, choose_pages, histories
@@ -37,18 +38,35 @@ def explain(
     held = (history.held(whole_site=not page) or history.held()) if history else None
     if history is None or held is None:
         raise NotFoundError(
-            f"There is no traffic to explain yet. Run `{Step('import')}` or `{Step('collect')}`."
+            phrase(
+                "There is no traffic to explain yet. Run `{import_step}` or `{collect}`.",
+                import_step=Step("import"),
+                collect=Step("collect"),
+            )
         )
     half = len(Span(held.first, until or held.last)) // 2
     days = _period(since, until, held.last, min(BASELINE_DAYS, half - half % 7 or half) or BASELINE_DAYS)
     if len(days) > MAX_WINDOW_DAYS:
         raise UsageError(
-            f"{days} is over {MAX_WINDOW_DAYS} days. Give a later {Field('since')}.", field="since"
+            phrase(
+                "{days} is over {most} days. Give a later {field}.",
+                days=days,
+                most=MAX_WINDOW_DAYS,
+                field=Field("since"),
+            ),
+            field="since",
         )
     if told := explain_traffic(history, days, None if page is None else site_for(tx).key(page), limit):
         return told
+    what = page or phrase("the site")
     raise NotFoundError(
-        f"{history.source.name} has no data for {page or 'the site'} in {days}. Its days are {held}.",
+        phrase(
+            "{source} has no data for {what} in {days}. Its days are {held}.",
+            source=history.source.name,
+            what=what,
+            days=days,
+            held=held,
+        ),
         field="since",
     )
 
@@ -91,20 +109,39 @@ def _sources(tx: Transaction, name: str | None) -> list[History]:
     if name is None:
         return list(known.values())
     if name not in known:
-        hint = did_you_mean(name, known) or f" `{Step('sources')}` shows what is stored."
-        raise UsageError(f"There is no source {name!r} with traffic.{hint}", field="source")
+        hint = did_you_mean(name, known, phrase("`{step}` shows what is stored.", step=Step("sources")))
+        raise UsageError(
+            phrase("There is no source {source!r} with traffic.{hint}", source=name, hint=hint),
+            field="source",
+        )
     return [known[name]]
 
 
 def _period(since: date | None, until: date | None, last_held: date, usual_days: int) -> Span:
     if since is None:
         return Span.ending(until or last_held, usual_days)
-    if since > (until or last_held):
-        end = f"{Field('until', until)}. Swap them." if until else f"the last day with data, {last_held}."
-        raise UsageError(f"{Field('since', since)} is after {end}", field="since")
+    if until and since > until:
+        raise UsageError(
+            phrase(
+                "{since} is after {until}. Swap them.",
+                since=Field("since", since),
+                until=Field("until", until),
+            ),
+            field="since",
+        )
+    if not until and since > last_held:
+        raise UsageError(
+            phrase(
+                "{field} is after the last day with data, {day}.", field=Field("since", since), day=last_held
+            ),
+            field="since",
+        )
     return Span(since, until or last_held)
 
 
 def _require_positive(limit: int | None) -> None:
     if limit is not None and limit < 1:
-        raise UsageError(f"{Field('limit')} must be 1 or more, not {limit}.", field="limit")
+        raise UsageError(
+            phrase("{field} must be 1 or more, not {limit}.", field=Field("limit"), limit=limit),
+            field="limit",
+        )

@@ -11,6 +11,7 @@ from tracker.hypotheses.models import Hypothesis, Status
 from tracker.hypotheses.source_info import default_sources, source_info
 from tracker.hypotheses.traffic import Traffic, count
 from tracker.metrics import TRAFFIC
+from tracker.phrases import phrase
 from tracker.store.journal import entries
 from tracker.store.json_columns import decode_optional, encode
 from tracker.store.tables.hypotheses import FrameRow, HypothesisRow, MeasurementRow
@@ -61,7 +62,7 @@ def _bind(tx: Transaction, frames: list[FrameRow]) -> None:
     for frame in frames:
         if frame.source is None and defaults:
             frame.source = defaults[0]
-            tx.log("bound", f"Counted by source {frame.source}.", frame.hypothesis_id)
+            tx.log("bound", phrase("Counted by source {source}.", source=frame.source), frame.hypothesis_id)
         if frame.metric is None and frame.source in known:
             frame.metric = known[frame.source].default_metric
 

@@ -27,6 +27,7 @@ from tracker.hypotheses.results import SeenLift
 from tracker.hypotheses.source_info import source_info
 from tracker.hypotheses.wording import pages_named
 from tracker.next_steps import Field, Step
+from tracker.phrases import Phrase, join, phrase
 from tracker.store.journal import entries
 from tracker.store.json_columns import decode, encode
 from tracker.store.site import adopt_site
@@ -36,6 +37,27 @@ _WHAT_IS_MEASURED = {"pages", "redirects", "changed_on", "window_days", "metric"
 _WHAT_IT_TEACHES = {"pages", "redirects", "changed_on", "change", "tag", "reverted_on"}
 WHICH_CHANGE = {"pages", "redirects", "changed_on", "change", "voided_on", "cancelled_on"}
 _OF_FOLLOW_UPS_TOO = {"controls", "moved_from", "before", "after", "why", "voided_on", *_WHAT_IT_TEACHES}
+_PARTS = {
+    part.replace(" ", "_"): part
+    for part in (
+        phrase("pages"),
+        phrase("controls"),
+        phrase("redirects"),
+        phrase("moved from"),
+        phrase("change"),
+        phrase("tag"),
+        phrase("why"),
+        phrase("before"),
+        phrase("after"),
+        phrase("metric"),
+        phrase("window days"),
+        phrase("changed on"),
+        phrase("reverted on"),
+        phrase("voided on"),
+        phrase("cancelled on"),
+        phrase("kept on"),
+    )
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,26 +99,40 @@ def amend(
     old = get_hypothesis(tx, hypothesis_id)
     _require(reason, "reason")
     if typed == Amendment():
-        raise UsageError(f"Say what to correct, such as {Field('page')}, {Field('change')} or {Field('on')}.")
+        raise UsageError(
+            phrase(
+                "Say what to correct, such as {page}, {change} or {on}.",
+                page=Field("page"),
+                change=Field("change"),
+                on=Field("on"),
+            )
+        )
     if old.voided_on and not typed.restore:
-        raise StateError(f"Hypothesis {old.id} is void. If it was true after all, add {Field('restore')}.")
+        raise StateError(
+            phrase(
+                "Hypothesis {id} is void. If it was true after all, add {field}.",
+                id=old.id,
+                field=Field("restore"),
+            )
+        )
     was = vars(old) | {"metric": old.frame.metric}
     new = {name: value for name, value in _checked(tx, old, typed, extra_kinds).items() if value != was[name]}
     if not new:
         return False
     if old.follows and new.keys() - {"voided_on", "cancelled_on"}:
-        raise StateError(f"Hypothesis {old.id} is a follow-up. Amend hypothesis {old.follows}.")
+        raise StateError(
+            phrase("Hypothesis {id} is a follow-up. Amend hypothesis {first}.", id=old.id, first=old.follows)
+        )
     if new.keys() & {"window_days", "metric"}:
         require_open_design(tx, old)
     seen = seen_result(tx, old) if new.keys() & WHICH_CHANGE else None
     _apply(tx, old, new)
-    told = "; ".join(
-        f"{name.replace('_', ' ')}: {_shown(was[name])} → {_shown(value)}" for name, value in new.items()
-    )
+    told = join((_difference(name, was[name], value) for name, value in new.items()), "; ")
     details: dict[str, Any] = {"was": {name: was[name] for name in new}, "now": new, "seen": encode(seen)}
     if new.keys() & _WHAT_IT_TEACHES and old.seen_lifts and not old.follows:
         details["taught"] = encode(AmendedTest(old.id, old.change, old.tag, old.pages, old.seen_lifts))
-    tx.log(AMENDED, f"{reason.strip().rstrip('.')}. Changed {told}.", old.id, **details)
+    because = reason if isinstance(reason, Phrase) else reason.strip().rstrip(".")
+    tx.log(AMENDED, phrase("{reason}. Changed {parts}.", reason=because, parts=told), old.id, **details)
     if new.keys() & WHICH_CHANGE and not old.follows:
         row = hypothesis_row(tx, old.id)
         row.repeats = None
@@ -111,7 +147,9 @@ def void(tx: Transaction, hypothesis_id: int, why: str) -> None:
     hypothesis = get_hypothesis(tx, hypothesis_id)
     _require(why, "why")
     if hypothesis.voided_on:
-        raise StateError(f"Hypothesis {hypothesis_id} was already voided on {hypothesis.voided_on}.")
+        raise StateError(
+            phrase("Hypothesis {id} was already voided on {day}.", id=hypothesis_id, day=hypothesis.voided_on)
+        )
     for row in with_follow_ups(tx, hypothesis_id):
         row.voided_on = row.voided_on or tx.today
     tx.log("voided", why.strip(), hypothesis_id)
@@ -126,7 +164,9 @@ def amended_tests(tx: Transaction) -> list[AmendedTest]:
 
 def _require(text: str, field: str) -> None:
     if not text.strip():
-        raise UsageError(f"Say what was wrong with {Field(field)}. The journal keeps it.", field=field)
+        raise UsageError(
+            phrase("Say what was wrong with {field}. The journal keeps it.", field=Field(field)), field=field
+        )
 
 
 def _checked(
@@ -154,8 +194,13 @@ def _pages(tx: Transaction, old: Hypothesis, typed: Amendment) -> dict[str, Any]
     moved_from = old.moved_from if typed.moved_from is None and not typed.redirects else typed.moved_from
     if old.redirects and moved_from is None and not typed.redirects:
         raise UsageError(
-            f"Hypothesis {old.id} has its pages from a redirect map. Give the right one with "
-            f"{Field('redirects')}, or {Field('moved_from', '')} if nothing was moved.",
+            phrase(
+                "Hypothesis {id} has its pages from a redirect map. Give the right one with {redirects}, or "
+                "{moved_from} if nothing was moved.",
+                id=old.id,
+                redirects=Field("redirects"),
+                moved_from=Field("moved_from", ""),
+            ),
             field="page",
         )
     named = typed.pages or (() if typed.redirects else old.pages)
@@ -175,14 +220,22 @@ def _days(tx: Transaction, old: Hypothesis, typed: Amendment) -> dict[str, date 
     if old.changed_on is None:
         if typed.on or typed.reverted_on:
             raise StateError(
-                f"Hypothesis {old.id} is only planned. `{Step('start', old.id)}` gives it its day."
+                phrase(
+                    "Hypothesis {id} is only planned. `{step}` gives it its day.",
+                    id=old.id,
+                    step=Step("start", old.id),
+                )
             )
         return {}
     changed_on = past_day(tx, typed.on) if typed.on else old.changed_on
-    reverted_on = past_day(tx, typed.reverted_on) if typed.reverted_on else old.reverted_on
+    reverted_on = past_day(tx, typed.reverted_on, "reverted_on") if typed.reverted_on else old.reverted_on
     if reverted_on and not typed.not_reverted and reverted_on < changed_on:
         raise UsageError(
-            f"A change that was made on {changed_on} cannot have been reverted on {reverted_on}.",
+            phrase(
+                "A change that was made on {changed_on} cannot have been reverted on {reverted_on}.",
+                changed_on=changed_on,
+                reverted_on=reverted_on,
+            ),
             field="reverted_on" if typed.reverted_on else "on",
         )
     return {"changed_on": changed_on, "reverted_on": None if typed.not_reverted else reverted_on}
@@ -208,5 +261,14 @@ def _apply(tx: Transaction, old: Hypothesis, new: dict[str, Any]) -> None:
                 start_over(tx, frame, keep_alarm=not shared & _WHAT_IS_MEASURED)
 
 
-def _shown(value: object) -> str:
-    return "none" if not value else pages_named([*value]) if isinstance(value, tuple | dict) else str(value)
+def _difference(name: str, was: object, now: object) -> Phrase:
+    part = _PARTS.get(name, name)
+    return phrase("{part}: {was} → {now}", part=part, was=_shown(name, was), now=_shown(name, now))
+
+
+def _shown(name: str, value: object) -> object:
+    if not value:
+        return phrase("none")
+    if isinstance(value, tuple | dict):
+        return pages_named([*value])
+    return phrase("{change}", change=value) if name == "change" else value

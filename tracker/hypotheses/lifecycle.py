@@ -13,6 +13,7 @@ from tracker.hypotheses.request import NewHypothesis, past_day
 from tracker.hypotheses.source_info import source_info
 from tracker.hypotheses.wording import revert_or_keep, subject
 from tracker.next_steps import BLANK, Field, Step
+from tracker.phrases import Phrase, join, phrase
 from tracker.store.tables.hypotheses import FrameRow, HypothesisRow
 from tracker.store.transaction import Transaction
 
@@ -37,18 +38,22 @@ def record(tx: Transaction, proposal: NewHypothesis, author: str | None = None) 
         for source in proposal.sources or [None]
     ]
     _insert(tx, row, frames)
-    when = f"changed on {row.changed_on}" if row.changed_on else "planned"
-    what = f"{subject(row.pages, row.change)}, {when}, window {row.window_days} days."
+    told = {"subject": subject(row.pages, row.change), "days": row.window_days}
+    what = (
+        phrase("{subject}, changed on {day}, window {days} days.", day=row.changed_on, **told)
+        if row.changed_on
+        else phrase("{subject}, planned, window {days} days.", **told)
+    )
     tx.log("added" if row.changed_on else "planned", what, row.id)
     choose_test(tx, row.change, row.changed_on, newcomer=row.id)
     return row.id
 
 
 def start(tx: Transaction, hypothesis_id: int, on: date | None = None) -> None:
-    _require(get_hypothesis(tx, hypothesis_id), "started", Status.PLANNED)
+    _require(get_hypothesis(tx, hypothesis_id), phrase("be started"), Status.PLANNED)
     row = hypothesis_row(tx, hypothesis_id)
     row.changed_on = past_day(tx, on)
-    tx.log("started", f"Changed on {row.changed_on}.", row.id)
+    tx.log("started", phrase("Changed on {changed_on}.", changed_on=row.changed_on), row.id)
     choose_test(tx, row.change, row.changed_on, newcomer=row.id)
 
 
@@ -57,18 +62,32 @@ def cancel(tx: Transaction, hypothesis_id: int, why: str | None, log_lift_so_far
     hypothesis = get_hypothesis(tx, hypothesis_id)
     if hypothesis.results and hypothesis.status == Status.WAITING:
         raise StateError(
-            f"Hypothesis {hypothesis_id} has a result in {hypothesis.results[0].frame.source}, so it cannot "
-            "be cancelled. To stop waiting for the rest, use "
-            f"`{Step('resolve', hypothesis_id, discard=True, why=BLANK)}`."
+            phrase(
+                "Hypothesis {id} has a result in {source}, so it cannot be cancelled. To stop waiting for "
+                "the rest, use `{step}`.",
+                id=hypothesis_id,
+                source=hypothesis.results[0].frame.source,
+                step=Step("resolve", hypothesis_id, discard=True, why=BLANK),
+            )
         )
-    _require(hypothesis, "cancelled", Status.PLANNED, Status.RUNNING, Status.WAITING)
+    _require(hypothesis, phrase("be cancelled"), Status.PLANNED, Status.RUNNING, Status.WAITING)
     if hypothesis.alarm:
         revert, kept = revert_or_keep(hypothesis_id)
-        way = "It ends by itself." if hypothesis.reverted_on else f"Use `{revert}`, or `{kept}`."
-        raise StateError(f"Hypothesis {hypothesis_id} has raised an alarm, so it cannot be cancelled. {way}")
+        way = (
+            phrase("It ends by itself.")
+            if hypothesis.reverted_on
+            else phrase("Use `{revert}`, or `{kept}`.", revert=revert, kept=kept)
+        )
+        raise StateError(
+            phrase(
+                "Hypothesis {id} has raised an alarm, so it cannot be cancelled. {way}",
+                id=hypothesis_id,
+                way=way,
+            )
+        )
     row = hypothesis_row(tx, hypothesis_id)
     row.cancelled_on, row.log_lift_when_stopped = tx.today, log_lift_so_far
-    tx.log("cancelled", why or "No reason given.", row.id)
+    tx.log("cancelled", why or phrase("No reason given."), row.id)
     choose_test(tx, row.change, row.changed_on)
 
 
@@ -76,13 +95,26 @@ def keep(tx: Transaction, hypothesis_id: int, why: str) -> None:
     """Record the decision to keep a change, whatever was found, so that nobody is asked again."""
     hypothesis = get_hypothesis(tx, hypothesis_id)
     if not why.strip():
-        raise UsageError(f"Say why it stays with {Field('why')}. The journal keeps it.", field="why")
-    if hypothesis.voided_on or hypothesis.reverted_on:
-        state = "is void" if hypothesis.voided_on else f"was reverted on {hypothesis.reverted_on}"
-        raise StateError(f"Hypothesis {hypothesis_id} {state}, so there is no change to keep.")
+        raise UsageError(
+            phrase("Say why it stays with {field}. The journal keeps it.", field=Field("why")), field="why"
+        )
+    if hypothesis.voided_on:
+        raise StateError(phrase("Hypothesis {id} is void, so there is no change to keep.", id=hypothesis_id))
+    if hypothesis.reverted_on:
+        raise StateError(
+            phrase(
+                "Hypothesis {id} was reverted on {day}, so there is no change to keep.",
+                id=hypothesis_id,
+                day=hypothesis.reverted_on,
+            )
+        )
     if not (hypothesis.results or hypothesis.alarm):
         raise StateError(
-            f"Hypothesis {hypothesis_id} is {hypothesis.status}, with no result or alarm to decide on."
+            phrase(
+                "Hypothesis {id} is {status}, with no result or alarm to decide on.",
+                id=hypothesis_id,
+                status=hypothesis.status,
+            )
         )
     row = hypothesis_row(tx, hypothesis.follows or hypothesis_id)
     for kept in with_follow_ups(tx, row.id):
@@ -92,7 +124,7 @@ def keep(tx: Transaction, hypothesis_id: int, why: str) -> None:
 
 def note(tx: Transaction, hypothesis_id: int, text: str) -> None:
     if not text.strip():
-        raise UsageError("The note is empty. Give its text after the id.", field="text")
+        raise UsageError(phrase("The note is empty. Give its text after the id."), field="text")
     tx.log("note", text.strip(), hypothesis_row(tx, hypothesis_id).id)
 
 
@@ -101,51 +133,81 @@ def extend(tx: Transaction, hypothesis_id: int, window_days: int) -> None:
     hypothesis = get_hypothesis(tx, hypothesis_id)
     if hypothesis.results or hypothesis.status in (Status.WAITING, Status.HELD):
         raise StateError(
-            f"The window of hypothesis {hypothesis_id} closed on {hypothesis.remeasure_on}. "
-            f"Once it is measured, look again with `{Step('follow-up', hypothesis_id)}`."
+            phrase(
+                "The window of hypothesis {id} closed on {day}. Once it is measured, look again with "
+                "`{step}`.",
+                id=hypothesis_id,
+                day=hypothesis.remeasure_on,
+                step=Step("follow-up", hypothesis_id),
+            )
         )
-    _require(hypothesis, "extended", Status.PLANNED, Status.RUNNING)
+    _require(hypothesis, phrase("be extended"), Status.PLANNED, Status.RUNNING)
     require_open_design(tx, hypothesis)
     if window_days <= hypothesis.window_days:
         raise UsageError(
-            f"The window is already {hypothesis.window_days} days. Give its new, longer length.",
+            phrase(
+                "The window is already {days} days. Give its new, longer length.", days=hypothesis.window_days
+            ),
             field="window",
         )
     hypothesis_row(tx, hypothesis_id).window_days = window_days
     for frame in frame_rows(tx, hypothesis_id):
         frame.detectable_lift = None
-    tx.log("extended", f"Window from {hypothesis.window_days} to {window_days} days.", hypothesis_id)
+    tx.log(
+        "extended",
+        phrase("Window from {days} to {longer} days.", days=hypothesis.window_days, longer=window_days),
+        hypothesis_id,
+    )
 
 
 def revert(tx: Transaction, hypothesis_id: int, on: date | None = None, why: str | None = None) -> None:
     row = hypothesis_row(tx, hypothesis_id)
     day = past_day(tx, on)
     if row.voided_on:
-        raise StateError(f"Hypothesis {row.id} is void, so there is no change to revert.")
+        raise StateError(phrase("Hypothesis {id} is void, so there is no change to revert.", id=row.id))
     if row.follows:
         raise StateError(
-            f"Hypothesis {row.id} is a follow-up. Record the revert on hypothesis {row.follows}."
+            phrase(
+                "Hypothesis {id} is a follow-up. Record the revert on hypothesis {first}.",
+                id=row.id,
+                first=row.follows,
+            )
         )
     if row.changed_on is None:
-        raise StateError(f"Hypothesis {row.id} never started. To drop the plan, use `{Step('cancel')}`.")
+        raise StateError(
+            phrase(
+                "Hypothesis {id} never started. To drop the plan, use `{step}`.",
+                id=row.id,
+                step=Step("cancel"),
+            )
+        )
     if row.reverted_on:
         raise StateError(
-            f"Hypothesis {row.id} was already reverted on {row.reverted_on}. "
-            f"To correct that, use `{Step('amend', row.id, reverted_on=day, reason=BLANK)}`."
+            phrase(
+                "Hypothesis {id} was already reverted on {day}. To correct that, use `{step}`.",
+                id=row.id,
+                day=row.reverted_on,
+                step=Step("amend", row.id, reverted_on=day, reason=BLANK),
+            )
         )
     if day < row.changed_on:
         raise UsageError(
-            f"The change was made on {row.changed_on}, so it cannot be reverted on {day}.", field="on"
+            phrase(
+                "The change was made on {changed_on}, so it cannot be reverted on {day}.",
+                changed_on=row.changed_on,
+                day=day,
+            ),
+            field="on",
         )
     for reverted in with_follow_ups(tx, row.id):
         reverted.reverted_on = day
-    tx.log("reverted", f"Reverted on {day}. {why or ''}".strip(), row.id)
+    tx.log("reverted", join([phrase("Reverted on {day}.", day=day), why and why.rstrip()]), row.id)
 
 
 def follow_up(tx: Transaction, hypothesis_id: int, window_days: int, settle_days: int) -> int:
     """Look at a measured change again, over another window."""
     first = hypothesis_row(tx, hypothesis_row(tx, hypothesis_id).follows or hypothesis_id)
-    _require(get_hypothesis(tx, first.id), "followed up", Status.MEASURED)
+    _require(get_hypothesis(tx, first.id), phrase("be followed up"), Status.MEASURED)
     again = {"follows": first.id, "window_days": window_days, "settle_days": settle_days}
     same = select(HypothesisRow.id).filter_by(**again, cancelled_on=None, voided_on=None)
     if (repeat := tx.session.exec(same).first()) is not None:
@@ -158,7 +220,11 @@ def follow_up(tx: Transaction, hypothesis_id: int, window_days: int, settle_days
         tx, row, [FrameRow(source=each.source, metric=each.metric, filters=each.filters) for each in frames]
     )
     window = get_hypothesis(tx, row.id).frame.window
-    tx.log("follow_up", f"A second look at hypothesis {first.id}, over {window}.", row.id)
+    tx.log(
+        "follow_up",
+        phrase("A second look at hypothesis {id}, over {window}.", id=first.id, window=window),
+        row.id,
+    )
     return row.id
 
 
@@ -171,9 +237,12 @@ def require_open_design(tx: Transaction, hypothesis: Hypothesis) -> None:
     """Choosing a window or a metric after a look at the result is fishing for a win."""
     if hypothesis.results or is_result_known(tx, hypothesis):
         raise StateError(
-            f"A result or an alarm of the change in hypothesis {hypothesis.id} has been seen, so its window "
-            "and metric stay fixed. Once it is measured, look again with "
-            f"`{Step('follow-up', hypothesis.id)}`."
+            phrase(
+                "A result or an alarm of the change in hypothesis {id} has been seen, so its window and "
+                "metric stay fixed. Once it is measured, look again with `{step}`.",
+                id=hypothesis.id,
+                step=Step("follow-up", hypothesis.id),
+            )
         )
 
 
@@ -199,9 +268,16 @@ def _insert(tx: Transaction, row: HypothesisRow, frames: list[FrameRow]) -> None
         tx.session.add(frame)
 
 
-def _require(hypothesis: Hypothesis, done: str, *allowed: Status) -> None:
+def _require(hypothesis: Hypothesis, step: Phrase, *allowed: Status) -> None:
     if hypothesis.status not in allowed:
-        choices = " or ".join(filter(None, [", ".join(allowed[:-1]), allowed[-1]]))
+        *others, last = (phrase("{status}", status=status) for status in allowed)
+        choices = phrase("{first} or {last}", first=others, last=last) if others else last
         raise StateError(
-            f"Hypothesis {hypothesis.id} is {hypothesis.status}; only one that is {choices} can be {done}."
+            phrase(
+                "Hypothesis {id} is {status}; only one that is {choices} can {step}.",
+                id=hypothesis.id,
+                status=hypothesis.status,
+                choices=choices,
+                step=step,
+            )
         )

@@ -23,7 +23,7 @@ from tracker.hypotheses.models import (
 from tracker.hypotheses.results import Alarm, AlarmState, Hold, Result, StoredAlarm
 from tracker.metrics import CLICKS
 from tracker.next_steps import Step
-from tracker.phrases import Phrase
+from tracker.phrases import Phrase, phrase
 from tracker.store.json_columns import decode, decode_optional
 from tracker.store.tables.hypotheses import AlarmRow, FrameRow, HypothesisRow, MeasurementRow
 from tracker.store.transaction import Transaction
@@ -43,7 +43,10 @@ def hypothesis_row(tx: Transaction, hypothesis_id: int) -> HypothesisRow:
     row = tx.session.get(HypothesisRow, hypothesis_id) if 0 < hypothesis_id <= _MAX_ID else None
     if row is None:
         raise NotFoundError(
-            f"There is no hypothesis {hypothesis_id}. `{Step('list')}` shows the ids.", field="id"
+            phrase(
+                "There is no hypothesis {id}. `{step}` shows the ids.", id=hypothesis_id, step=Step("list")
+            ),
+            field="id",
         )
     return row
 

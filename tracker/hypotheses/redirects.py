@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from tracker.errors import UsageError
 from tracker.pages import SITE, Site, matches
+from tracker.phrases import phrase
 
 Pair = tuple[str, str]
 """An old address and its new one, as typed. Both may be ``*`` patterns."""
@@ -21,11 +22,15 @@ def final_addresses(pairs: Iterable[Pair], site: Site, known: Collection[str], f
     typed = set()
     for old, new in pairs:
         if SITE in (old, new):
-            raise UsageError("The whole site has no address to move. Give pages or * patterns.", field=field)
+            raise UsageError(
+                phrase("The whole site has no address to move. Give pages or * patterns."), field=field
+            )
         if old == new:
             raise _loop([old, new], field)
         if old in typed:
-            raise UsageError(f"{old} is redirected twice. Give each old address once.", field=field)
+            raise UsageError(
+                phrase("{old} is redirected twice. Give each old address once.", old=old), field=field
+            )
         typed.add(old)
         for source, target in _expanded(site.key(old), site.key(new), known, field):
             _add_step(steps, source, target, field)
@@ -36,7 +41,12 @@ def _expanded(old: str, new: str, known: Collection[str], field: str) -> Iterato
     """Each ``*`` of the new address stands for what the same ``*`` of the old one matched."""
     if new.count("*") not in (0, old.count("*")):
         raise UsageError(
-            f"{old} cannot be paired with {new}. Give both as many *, or the new address none.", field=field
+            phrase(
+                "{old} cannot be paired with {new}. Give both as many *, or the new address none.",
+                old=old,
+                new=new,
+            ),
+            field=field,
         )
     if "*" not in old:
         yield old, new
@@ -46,7 +56,10 @@ def _expanded(old: str, new: str, known: Collection[str], field: str) -> Iterato
     olds = [page for page in olds if not (len(new) > len(old) and matches(page, new))]
     if not olds:
         raise UsageError(
-            f"No known page matches {old!r}. Check the pattern, or bring in data first.", field=field
+            phrase(
+                "No known page matches {pattern!r}. Check the pattern, or bring in data first.", pattern=old
+            ),
+            field=field,
         )
     stars = re.compile("(.*)".join(map(re.escape, old.split("*"))), re.DOTALL)
     target = re.sub(r"[{}]", r"\g<0>\g<0>", new).replace("*", "{}")
@@ -59,7 +72,13 @@ def _add_step(steps: dict[str, str], old: str, new: str, field: str) -> None:
     earlier = steps.get(old, old)
     if len({earlier, new} - {old}) > 1:
         raise UsageError(
-            f"{old} is redirected twice, to {earlier} and to {new}. Keep the one that is live.", field=field
+            phrase(
+                "{old} is redirected twice, to {earlier} and to {new}. Keep the one that is live.",
+                old=old,
+                earlier=earlier,
+                new=new,
+            ),
+            field=field,
         )
     steps[old] = earlier if new == old else new
 
@@ -79,7 +98,8 @@ def _followed(steps: dict[str, str], field: str) -> dict[str, str]:
 
 def _loop(pages: list[str], field: str) -> UsageError:
     named = pages if len(pages) <= _NAMED_STEPS else [*pages[: _NAMED_STEPS - 2], "…", pages[-1]]
+    loop = " → ".join(named)
     return UsageError(
-        f"The redirects go round in a loop: {' → '.join(named)}. Leave out the one that is not live.",
+        phrase("The redirects go round in a loop: {loop}. Leave out the one that is not live.", loop=loop),
         field=field,
     )

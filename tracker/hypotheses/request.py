@@ -10,14 +10,16 @@ from datetime import date
 from typing import Any
 
 from tracker.days import parse_days
-from tracker.errors import UsageError, did_you_mean
+from tracker.errors import UsageError, blaming, did_you_mean
 from tracker.hypotheses.query_filters import BY_QUERY, MATCHING, NON_BRAND, ON_STORED_ROWS, alternatives
 from tracker.hypotheses.redirects import Pair, final_addresses
 from tracker.hypotheses.source_info import SourceInfo, default_sources, source_info
 from tracker.hypotheses.traits.text import Brand, is_worded, read_traits
+from tracker.hypotheses.wording import metric_name
 from tracker.metrics import RANK, SEARCH
 from tracker.next_steps import Field, Step
-from tracker.pages import SITE, Site, matches
+from tracker.pages import SITE, Site, host_of, matches
+from tracker.phrases import phrase
 from tracker.store.series import page_ids
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction
@@ -57,8 +59,14 @@ class HypothesisInput:
 
     @property
     def addresses(self) -> list[str]:
+        """Each is tried here first, so that a bad one is blamed on its own field."""
         olds, news = zip(*self.redirects, strict=True) if self.redirects else ((), ())
-        return [*self.pages, *news, *self.controls, *olds, *filter(None, [self.moved_from])]
+        moved = [self.moved_from] if self.moved_from else []
+        for name, typed in (("control", self.controls), ("redirects", (*olds, *news)), ("moved_from", moved)):
+            with blaming(name):
+                for address in typed:
+                    host_of(address)
+        return [*self.pages, *news, *self.controls, *olds, *moved]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,7 +124,11 @@ def validate(
     }
     if request.planned and request.on:
         raise UsageError(
-            f"A planned change has no day yet. Leave out {Field('on')}, and give it to `{Step('start')}`.",
+            phrase(
+                "A planned change has no day yet. Leave out {field}, and give it to `{step}`.",
+                field=Field("on"),
+                step=Step("start"),
+            ),
             field="on",
         )
     # Patterns and default sources are left as typed: what they stand for grows as data arrives.
@@ -151,23 +163,32 @@ def change_of(typed: Iterable[str], known: Sequence[str]) -> str:
     kinds = kinds_in(typed)
     if not kinds:
         raise UsageError(
-            f"Say what was changed with {Field('change')}: one of {', '.join(known)}.", field="change"
+            phrase("Say what was changed with {field}: one of {kinds}.", field=Field("change"), kinds=known),
+            field="change",
         )
     for kind in kinds:
         if kind not in known:
-            hint = did_you_mean(kind, known) or f" Use one of {', '.join(known)}."
+            hint = did_you_mean(kind, known, phrase("Use one of {choices}.", choices=known))
             raise UsageError(
-                f"{kind!r} is not a kind of change.{hint} New kinds go in the config's `change_kinds`.",
+                phrase(
+                    "{kind!r} is not a kind of change.{hint} New kinds go in the config's `change_kinds`.",
+                    kind=kind,
+                    hint=hint,
+                ),
                 field="change",
             )
     return "+".join(kinds)
 
 
-def past_day(tx: Transaction, day: date | None) -> date:
+def past_day(tx: Transaction, day: date | None, field: str = "on") -> date:
     if day and day > tx.today:
         raise UsageError(
-            f"{day} is in the future. Record what has happened, or use `{Step('add', planned=True)}`.",
-            field="on",
+            phrase(
+                "{day} is in the future. Record what has happened, or use `{step}`.",
+                day=day,
+                step=Step("add", planned=True),
+            ),
+            field=field,
         )
     return day or tx.today
 
@@ -179,13 +200,21 @@ def expand_pages(tx: Transaction, site: Site, typed: Iterable[str]) -> tuple[str
         found = pages_matching(tx, key) if "*" in key else [key]
         if not found:
             raise UsageError(
-                f"No known page matches {key!r}. Check the pattern, or bring in data first.", field="page"
+                phrase(
+                    "No known page matches {pattern!r}. Check the pattern, or bring in data first.",
+                    pattern=key,
+                ),
+                field="page",
             )
         pages |= dict.fromkeys(found)
     if len(pages) > MAX_PAGES:
         raise UsageError(
-            f"That is {len(pages):,} pages; the limit is {MAX_PAGES:,}. For the whole site, "
-            f"use {Field('site')}.",
+            phrase(
+                "That is {count:,} pages; the limit is {most:,}. For the whole site, use {field}.",
+                count=len(pages),
+                most=MAX_PAGES,
+                field=Field("site"),
+            ),
             field="page",
         )
     return tuple(pages)
@@ -202,23 +231,31 @@ def pages_and_controls(
     moves = _moves(tx, site, request)
     redirects = {old: new for old, new in moves.items() if old != new}
     pages = tuple(dict.fromkeys(moves.values())) or expand_pages(tx, site, request.pages)
-    controls = expand_pages(tx, site, request.controls)
+    with blaming("control"):
+        controls = expand_pages(tx, site, request.controls)
     if not pages:
         raise UsageError(
-            f"Name the changed page with {Field('page')}, or give {Field('site')} for a change to "
-            "every page.",
+            phrase(
+                "Name the changed page with {page}, or give {site} for a change to every page.",
+                page=Field("page"),
+                site=Field("site"),
+            ),
             field="page",
         )
     if SITE in pages and (len(pages) > 1 or controls):
         raise UsageError(
-            f"A site-wide change leaves no page untouched. Give {Field('site')} without other pages.",
+            phrase(
+                "A site-wide change leaves no page untouched. Give {field} without other pages.",
+                field=Field("site"),
+            ),
             field="site",
         )
     # A pattern for controls may well cover the changed pages; naming one outright is a mistake.
     changed = {*pages, *redirects}
     if both := changed.intersection(map(site.key, request.controls)):
         raise UsageError(
-            f"{both.pop()} is both changed and a control. Leave it out of one of them.", field="control"
+            phrase("{page} is both changed and a control. Leave it out of one of them.", page=both.pop()),
+            field="control",
         )
     return pages, tuple(page for page in controls if page not in changed), redirects
 
@@ -227,7 +264,10 @@ def _moves(tx: Transaction, site: Site, request: HypothesisInput) -> dict[str, s
     if request.redirects:
         if request.pages or request.moved_from:
             raise UsageError(
-                f"{Field('redirects')} names the old and the new pages. Leave out the other pages.",
+                phrase(
+                    "{field} names the old and the new pages. Leave out the other pages.",
+                    field=Field("redirects"),
+                ),
                 field="redirects",
             )
         return final_addresses(request.redirects, site, page_ids(tx), "redirects")
@@ -235,8 +275,13 @@ def _moves(tx: Transaction, site: Site, request: HypothesisInput) -> dict[str, s
         return {}
     if len(request.pages) != 1 or site.key(request.pages[0]) == site.key(request.moved_from):
         raise UsageError(
-            f"{Field('moved_from')} needs exactly one {Field('page')} or pattern, and a different address. "
-            f"For any other move, give a map with {Field('redirects')}.",
+            phrase(
+                "{moved_from} needs exactly one {page} or pattern, and a different address. For any other "
+                "move, give a map with {redirects}.",
+                moved_from=Field("moved_from"),
+                page=Field("page"),
+                redirects=Field("redirects"),
+            ),
             field="moved_from",
         )
     return final_addresses([(request.moved_from, request.pages[0])], site, page_ids(tx), "moved_from")
@@ -245,32 +290,68 @@ def _moves(tx: Transaction, site: Site, request: HypothesisInput) -> dict[str, s
 def check_sources(
     names: Sequence[str], metric: str | None, filters: Mapping[str, str], known: Mapping[str, SourceInfo]
 ) -> None:
-    by_query = [RANK] * (metric == RANK) + [Field(name) for name in sorted(ON_STORED_ROWS & filters.keys())]
+    by_query = [metric_name(RANK)] * (metric == RANK) + [*map(Field, sorted(ON_STORED_ROWS & filters.keys()))]
     if by_query and (other := next(iter(filters.keys() - BY_QUERY), None)):
         raise UsageError(
-            f"{by_query[0]} counts rows by query, which have no {other}. Leave out {Field(other)}.",
+            phrase(
+                "{what} counts rows by query, which have no {filter}. Leave out {field}.",
+                what=by_query[0],
+                filter=other,
+                field=Field(other),
+            ),
             field=other,
         )
     if by_query and metric and metric not in SEARCH:
-        raise UsageError(f"Rows by query have no {metric}. They have {', '.join(SEARCH)}.", field="metric")
+        raise UsageError(
+            phrase("Rows by query have no {metric}. They have {metrics}.", metric=metric, metrics=SEARCH),
+            field="metric",
+        )
     for name in names:
         info = known.get(name)
         if info is None and (hint := did_you_mean(name, known)):
-            raise UsageError(f"There is no source {name!r}.{hint}", field="source")
+            raise UsageError(
+                phrase("There is no source {source!r}.{hint}", source=name, hint=hint), field="source"
+            )
         if info and info.metrics and by_query and MATCHING not in info.filters:
             other = next((each.name for each in known.values() if MATCHING in each.filters), None)
-            hint = f"Give {Field('source', other)}" if other else f"Load some with `{Step('import', 'FILE')}`"
+            hint = (
+                phrase("Give {field}.", field=Field("source", other))
+                if other
+                else phrase("Load some with `{step}`.", step=Step("import", "FILE"))
+            )
             raise UsageError(
-                f"Source {name!r} has no rows by date, page and query, which {by_query[0]} needs. {hint}.",
+                phrase(
+                    "Source {source!r} has no rows by date, page and query, which {what} needs. {hint}",
+                    source=name,
+                    what=by_query[0],
+                    hint=hint,
+                ),
                 field="source",
             )
         if info and metric and info.metrics and metric not in info.metrics:
             other = next((each.name for each in known.values() if metric in each.metrics), None)
-            hint = f"Give {Field('source', other)}" if other else f"It has {', '.join(info.metrics)}"
-            raise UsageError(f"Source {name!r} has no metric {metric!r}. {hint}.", field="metric")
+            hint = (
+                phrase("Give {field}.", field=Field("source", other))
+                if other
+                else phrase("It has {metrics}.", metrics=info.metrics)
+            )
+            raise UsageError(
+                phrase(
+                    "Source {source!r} has no metric {metric!r}. {hint}",
+                    source=name,
+                    metric=metric,
+                    hint=hint,
+                ),
+                field="metric",
+            )
         if info and (lacking := sorted(filters.keys() - info.filters)):
             raise UsageError(
-                f"Source {name!r} cannot be narrowed by {lacking[0]}. Leave out {Field(lacking[0])}.",
+                phrase(
+                    "Source {source!r} cannot be narrowed by {filter}. Leave out {field}.",
+                    source=name,
+                    filter=lacking[0],
+                    field=Field(lacking[0]),
+                ),
                 field=lacking[0],
             )
 
@@ -278,14 +359,22 @@ def check_sources(
 def _filters(typed: Mapping[str, str | None]) -> dict[str, str]:
     filters = {name: text.lower() for name, value in typed.items() if (text := _tidy(value))}
     if MATCHING in filters and not alternatives(filters[MATCHING]):
-        raise UsageError("The pattern of queries is empty. Give one such as 'how to *|tea'.", field=MATCHING)
+        raise UsageError(
+            phrase("The pattern of queries is empty. Give one such as 'how to *|tea'."), field=MATCHING
+        )
     if filters.get("device", DEVICES[0]) not in DEVICES:
         raise UsageError(
-            f"{filters['device']!r} is not a device. Use one of {', '.join(DEVICES)}.", field="device"
+            phrase(
+                "{device!r} is not a device. Use one of {devices}.", device=filters["device"], devices=DEVICES
+            ),
+            field="device",
         )
     if not re.fullmatch("[a-z]{3}", filters.get("country", "usa")):
         raise UsageError(
-            f"Cannot read the country {filters['country']!r}. Give three letters, such as usa or deu.",
+            phrase(
+                "Cannot read the country {country!r}. Give three letters, such as usa or deu.",
+                country=filters["country"],
+            ),
             field="country",
         )
     return filters
@@ -295,7 +384,9 @@ def _without_brand(tx: Transaction) -> dict[str, str]:
     """The test keeps the terms, so that editing the config cannot change what it counts."""
     if not (terms := alternatives("|".join(tx.config.brand_terms))):
         raise UsageError(
-            'The config names no brand. Add its spellings, as in brand_terms = ["acme", "acme corp"].',
+            phrase(
+                'The config names no brand. Add its spellings, as in brand_terms = ["acme", "acme corp"].'
+            ),
             field=NON_BRAND,
         )
     return {NON_BRAND: "|".join(sorted(terms))}
@@ -312,7 +403,9 @@ def _lift(typed: str | float | None) -> float | None:
         lift = math.nan
     if not -1 <= lift < (math.inf if text.endswith("%") else 1):
         raise UsageError(
-            f"Cannot read the expected lift {typed!r}. Give a percentage, such as 10% or -5%.",
+            phrase(
+                "Cannot read the expected lift {text!r}. Give a percentage, such as 10% or -5%.", text=typed
+            ),
             field="expected",
         )
     return lift

@@ -1,4 +1,4 @@
-"""The product's own names, which phrases hold as plain values: kinds of change, sources, Google's updates."""
+"""The product's own names, which phrases hold as plain values: kinds, statuses, sources, Google's updates."""
 
 import re
 from functools import reduce
@@ -26,6 +26,20 @@ _KINDS = (
     phrase("technical"),
     phrase("other"),
 )
+_STATUSES = (
+    phrase("planned"),
+    phrase("running"),
+    phrase("waiting"),
+    phrase("held"),
+    phrase("measured"),
+    phrase("cancelled"),
+    phrase("void"),
+    phrase("rejected"),
+    phrase("retired"),
+    phrase("merged"),
+)
+_FILTERS = (phrase("device"), phrase("country"), phrase("queries"))
+_LENGTHS = (phrase("window"), phrase("settling time"), phrase("time after the change"))
 _SOURCES = (phrase("import"), phrase("simulated"))
 _METRICS = (
     phrase("entrances"),
@@ -65,11 +79,17 @@ _MONTHLY = re.compile(rf"({'|'.join(_MONTHS)}) (\d{{4}})( .+)")
 def term(placeholder: str, text: str) -> str:
     """A phrase, if that placeholder holds one of the product's own names. A user's name stays as it is."""
     match placeholder:
-        case "metric":
+        case "metric" | "metrics":
             return _among(_METRICS, metric_name(text))
         case "change" | "kinds" | "field":
             kinds = (_among(_KINDS, kind) for kind in kinds_of(text))
             return reduce(lambda first, rest: phrase("{first}+{rest}", first=first, rest=rest), kinds)
+        case "status":
+            return _among(_STATUSES, text)
+        case "filter":
+            return _among(_FILTERS, text)
+        case "length":
+            return _among(_LENGTHS, text)
         case "source":
             return _among(_SOURCES, text)
         case "name" | "value":

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from datetime import date
+from enum import StrEnum
 from functools import cache
 from gettext import GNUTranslations, NullTranslations
 from importlib.resources import files
@@ -16,7 +17,7 @@ from babel.dates import format_date
 from babel.numbers import get_decimal_symbol, get_group_symbol
 
 from tracker.days import Span
-from tracker.phrases import Numeral, Phrase
+from tracker.phrases import Numeral, Phrase, Private
 from tracker.reports.terms import term
 from tracker.text import printable
 
@@ -82,9 +83,12 @@ class Language:
             if place % 2:
                 yield from self._code(part, text.values)
                 continue
-            for literal, name, spec, _ in Formatter().parse(part):
+            for literal, name, spec, conversion in Formatter().parse(part):
                 yield literal
-                if name:
+                if name and conversion:  # What someone typed, which is no name of the product's own.
+                    value = text.values[name]
+                    yield from self._value(repr(value) if conversion == "r" else value)
+                elif name:
                     yield from self._value(_named(name, text.values[name]), spec or "")
 
     def _code(self, template: str, values: Mapping[str, Any]) -> Iterator[str]:
@@ -98,6 +102,8 @@ class Language:
                 yield link
             case Phrase():
                 yield from self._phrase(value)
+            case Private():
+                yield from self._private(value)
             case list():
                 for place, item in enumerate(value):
                     yield ", " if place else ""
@@ -110,6 +116,10 @@ class Language:
                 yield self._span(first, last)
             case _:
                 yield str(value)
+
+    def _private(self, text: Private) -> Iterator[str]:
+        """A front end whose readers are not at this machine gives ``self._value(text.public)`` instead."""
+        yield str(text)
 
     def _span(self, first: date, last: date) -> str:
         if first == last:
@@ -124,7 +134,7 @@ class Language:
 def _named(placeholder: str, value: object) -> object:
     if isinstance(value, list):
         return [_named(placeholder, item) for item in value]
-    return term(placeholder, value) if type(value) is str else value
+    return term(placeholder, value) if type(value) is str or isinstance(value, StrEnum) else value
 
 
 @cache

@@ -8,7 +8,8 @@ from typing import Any
 from sqlmodel import col, select
 
 from tracker.days import Span
-from tracker.store.tables.journal import JournalRow
+from tracker.phrases import Recalled
+from tracker.store.tables.journal import PHRASE, JournalRow
 from tracker.store.transaction import Transaction
 
 
@@ -21,6 +22,7 @@ class Entry:
     action: str
     hypothesis: int | None
     message: str
+    """A phrase, unless it is someone's own words or an older version wrote it."""
     details: dict[str, Any]
 
 
@@ -42,7 +44,11 @@ def entries(
     if days is not None:
         query = query.where(col(JournalRow.day).between(days.first, days.last))
     rows = tx.session.exec(query.order_by(col(JournalRow.id).desc()).limit(latest)).all()
-    return [
-        Entry(row.id, row.at, row.day, row.who, row.action, row.hypothesis_id, row.message, row.details)
-        for row in reversed(rows)
-    ]
+    return list(map(_entry, reversed(rows)))
+
+
+def _entry(row: JournalRow) -> Entry:
+    details = dict(row.details)
+    stored = details.pop(PHRASE, None)
+    message = Recalled(row.message, stored) if stored else row.message
+    return Entry(row.id, row.at, row.day, row.who, row.action, row.hypothesis_id, message, details)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from tracker.errors import ConfigError
 from tracker.pages import Site, commonest_host, host_of
+from tracker.phrases import phrase
 from tracker.store.transaction import Transaction
 
 MAIN_HOST = "main_host"
@@ -28,7 +29,7 @@ def adopt_site(tx: Transaction, addresses: Iterable[str]) -> Site:
     site = site_for(tx, addresses)
     if site.host != tx.fact(MAIN_HOST):
         tx.remember(MAIN_HOST, site.host)
-        tx.log("main_host", f"Paths now mean pages of {site.host}.", host=site.host)
+        tx.log("main_host", phrase("Paths now mean pages of {host}.", host=site.host), host=site.host)
     return site
 
 

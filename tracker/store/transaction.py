@@ -11,8 +11,10 @@ from sqlmodel import Session, select
 
 from tracker.config.settings import Config
 from tracker.pages import lookalike_sections, section_of
+from tracker.phrases import Phrase
+from tracker.store.json_columns import encode
 from tracker.store.tables.daily import PageRow
-from tracker.store.tables.journal import FactRow, JournalRow
+from tracker.store.tables.journal import PHRASE, FactRow, JournalRow
 
 T = TypeVar("T")
 
@@ -52,6 +54,8 @@ class Transaction:
 
     def log(self, action: str, message: str, hypothesis: int | None = None, **details: object) -> None:
         """Append to the journal. The entry is kept only if the change it describes is."""
+        if isinstance(message, Phrase):
+            details[PHRASE] = encode(message)
         self.session.add(
             JournalRow(
                 at=self.now,

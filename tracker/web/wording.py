@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from tracker.app.project import Role
 from tracker.next_steps import BLANK, Field, Step
-from tracker.phrases import Phrase, phrase
+from tracker.phrases import Phrase, Private, phrase
 from tracker.reports.translate import Language
 
 LANGUAGES = {"en": "English", "ru": "Русский"}
@@ -132,6 +132,9 @@ class WebLanguage(Language):
         if isinstance(step, Step) and (action := action_of(step)):
             return self._value(phrase("“{text}”", text=action.label, link=action.path))
         return super()._code(template, values)
+
+    def _private(self, text: Private) -> Iterator[str]:
+        return self._value(text.public)
 
     def _value(self, value: object, spec: str = "") -> Iterator[str]:
         if isinstance(value, Field) and (label := LABELS.get(value.name)):

@@ -12,6 +12,7 @@ from tracker.errors import FileError
 from tracker.learning.attempts.journal import Attempt, list_attempts
 from tracker.learning.lessons.lifecycle import active_lessons
 from tracker.learning.lessons.models import Lesson
+from tracker.phrases import Private, phrase
 from tracker.reports.render.markdown import escaped
 
 _JOURNAL_HEAD = (
@@ -35,7 +36,8 @@ def refresh(project: Project) -> list[str]:
         if repository := repository_of(project.config.folder):
             bring_up_to_date(repository, project)
     except (OSError, FileError) as error:
-        return [f"The agent's notes in .claude are behind: {error}"]
+        cause = error.message if isinstance(error, FileError) else Private(str(error), error.strerror or "")
+        return [phrase("The agent's notes in .claude are behind: {cause}", cause=cause)]
     return []
 
 

@@ -15,7 +15,7 @@ from tracker.hypotheses.live.snapshots import NO_ANSWER, Snapshot
 from tracker.hypotheses.live.status import is_watched
 from tracker.hypotheses.live.text import wording
 from tracker.hypotheses.models import WORDED_KINDS, Hypothesis, started
-from tracker.phrases import Phrase
+from tracker.phrases import Phrase, phrase
 from tracker.store.journal import entries
 from tracker.store.transaction import Transaction
 
@@ -42,7 +42,9 @@ def notice_edits(
             elif not _is_shipping(tx, edit, looks, hypotheses):
                 by_page[page].append(edit)
     if withdrawn:
-        tx.log(NOTICED, "A noticed change was undone, or keeps changing.", notice=None, edits=withdrawn)
+        tx.log(
+            NOTICED, phrase("A noticed change was undone, or keeps changing."), notice=None, edits=withdrawn
+        )
 
     numbers = count(
         1 + max((each.details["notice"] or 0 for each in entries(tx, actions=[NOTICED])), default=0)

@@ -115,7 +115,12 @@ def get_notice(tx: Transaction, hypotheses: Sequence[Hypothesis], number: int, f
     for notice in open_notices(tx, hypotheses):
         if notice.id == number:
             return notice
-    raise NotFoundError(f"No noticed change {number} is open. `{Step('review')}` lists them.", field=field)
+    raise NotFoundError(
+        phrase(
+            "No noticed change {number} is open. `{step}` lists them.", number=number, step=Step("review")
+        ),
+        field=field,
+    )
 
 
 def settle(tx: Transaction, notice: Notice, message: str, hypothesis: int | None = None) -> None:

@@ -47,8 +47,13 @@ def start_if_live(tx: Transaction, plan: Hypothesis) -> str | None:
         return None
     last_look = max(each.taken_on for page in snapshots.values() for each in page[:-1])
     lifecycle.start(tx, plan.id)
-    when = "today" if last_look == tx.today else f"between {last_look} and today"
-    news = f"The planned change went live {when}, so the test has started."
+    news = (
+        phrase("The planned change went live today, so the test has started.")
+        if last_look == tx.today
+        else phrase(
+            "The planned change went live between {day} and today, so the test has started.", day=last_look
+        )
+    )
     tx.log("live", news, plan.id)
     return news
 
@@ -73,13 +78,24 @@ def first_impressions(hypothesis: Hypothesis, snapshots: Sequence[Snapshot]) -> 
     if broken := [each for each in snapshots if each.state.status != HTTPStatus.OK]:
         if not (planned and "status" in fields_of(hypothesis)):
             pages = pages_named([each.page for each in broken])
-            yield f"The live site answers HTTP {broken[0].state.status} for {pages}."
+            yield phrase(
+                "The live site answers HTTP {status} for {pages}.", status=broken[0].state.status, pages=pages
+            )
     elif len(snapshots) == 1 and kind in TEXT_FIELDS:
         text = getattr(snapshots[0].state, kind) or ""
         if planned and is_text(text, hypothesis.after):
-            yield f"The live {kind} is {text!r}. If that is the change, run `{Step('start', hypothesis.id)}`."
+            yield phrase(
+                "The live {change} is {text!r}. If that is the change, run `{step}`.",
+                change=kind,
+                text=text,
+                step=Step("start", hypothesis.id),
+            )
         elif not planned and shows_new_text(hypothesis, text) is False:
-            yield f"The live {kind} is {text!r}, so the change may not have shipped yet."
+            yield phrase(
+                "The live {change} is {text!r}, so the change may not have shipped yet.",
+                change=kind,
+                text=text,
+            )
 
 
 def live_findings(tx: Transaction, hypothesis: StartedHypothesis, through: date) -> list[Finding]:
@@ -120,7 +136,11 @@ def note_recrawls(tx: Transaction, hypothesis: Hypothesis, crawled: Mapping[str,
     fresh = {page: day for page in hypothesis.pages if (day := crawled.get(page)) and day >= since}
     if fresh:
         tx.log(
-            "live", f"Google recrawled {pages_named(list(fresh))} on {max(fresh.values())}.", hypothesis.id
+            "live",
+            phrase(
+                "Google recrawled {pages} on {day}.", pages=pages_named(list(fresh)), day=max(fresh.values())
+            ),
+            hypothesis.id,
         )
 
 

@@ -7,7 +7,7 @@ from http import HTTPStatus
 
 from tracker.hypotheses.live.snapshots import NO_ANSWER, Snapshot, latest_snapshots
 from tracker.hypotheses.wording import pages_named
-from tracker.phrases import Phrase, phrase
+from tracker.phrases import Phrase, join, phrase
 from tracker.sources.page_state import PageState
 from tracker.store.journal import Entry
 from tracker.store.transaction import Transaction
@@ -27,7 +27,7 @@ def notice_trouble(tx: Transaction, snapshots: Mapping[str, Sequence[Snapshot]])
     ]
     news = list(told_trouble(pages))
     if news:
-        tx.log(PAGE_TROUBLE, " ".join(news), pages=[each.page for each in pages])
+        tx.log(PAGE_TROUBLE, join(news), pages=[each.page for each in pages])
     return news
 
 

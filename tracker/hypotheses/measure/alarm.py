@@ -87,7 +87,7 @@ def withdraw_if_unfounded(context: MeasureContext, hypothesis: StartedHypothesis
             start_over(context.tx, row)  # Its window is whole again.
         elif latest_alarm(context.tx, row):
             append_alarm(context.tx, row, None)
-    context.tx.log("alarm_withdrawn", "The revised data shows no clear loss.", hypothesis.id)
+    context.tx.log("alarm_withdrawn", phrase("The revised data shows no clear loss."), hypothesis.id)
     return True
 
 

@@ -12,7 +12,7 @@ from tracker.hypotheses.models import USUAL_LAG_DAYS, StartedHypothesis
 from tracker.hypotheses.results import AlarmState, Finding, Result, Verdict
 from tracker.hypotheses.wording import outcome
 from tracker.next_steps import Field
-from tracker.phrases import phrase
+from tracker.phrases import Phrase, phrase
 from tracker.store.tables.hypotheses import FrameRow
 from tracker.store.transaction import Transaction
 
@@ -20,14 +20,12 @@ from tracker.store.transaction import Transaction
 def resolve(tx: Transaction, hypothesis_id: int, *, accept: bool, why: str) -> None:
     """Accepting makes the numbers a result. Discarding makes it unmeasurable, until the data is repaired."""
     if not (why := why.strip()):
-        raise UsageError(f"Say what you found with {Field('why')}. It is kept with the result.", field="why")
+        raise UsageError(
+            phrase("Say what you found with {field}. It is kept with the result.", field=Field("why")),
+            field="why",
+        )
     hypothesis = get_hypothesis(tx, hypothesis_id)
-    said = (
-        phrase("{who} accepted these numbers: {why}", who=tx.who, why=why)
-        if accept
-        else phrase("{who} discarded these numbers: {why}", who=tx.who, why=why)
-    )
-    decision, rows = Finding(RESOLVED, said), frame_rows(tx, hypothesis_id)
+    decision, rows = Finding(RESOLVED, _said(tx.who, accept, why)), frame_rows(tx, hypothesis_id)
     outcomes = []
     if isinstance(hypothesis, StartedHypothesis) and not hypothesis.dropped:
         outcomes = [now for row in rows if (now := _decide(tx, row, decision, accept))]
@@ -35,10 +33,25 @@ def resolve(tx: Transaction, hypothesis_id: int, *, accept: bool, why: str) -> N
             outcomes = _give_up_waiting(tx, hypothesis, decision)
     if not outcomes:
         raise StateError(
-            f"Hypothesis {hypothesis_id} is {hypothesis.status}, and nothing about it awaits a decision."
+            phrase(
+                "Hypothesis {id} is {status}, and nothing about it awaits a decision.",
+                id=hypothesis_id,
+                status=hypothesis.status,
+            )
         )
     for now in outcomes:
-        tx.log("resolved", f"{said.rstrip('.')}. {now}", hypothesis_id, accept=accept)
+        tx.log(
+            "resolved",
+            phrase("{said}. {now}", said=_said(tx.who, accept, why.rstrip(".")), now=now),
+            hypothesis_id,
+            accept=accept,
+        )
+
+
+def _said(who: str, accept: bool, why: str) -> Phrase:
+    if accept:
+        return phrase("{who} accepted these numbers: {why}", who=who, why=why)
+    return phrase("{who} discarded these numbers: {why}", who=who, why=why)
 
 
 def _decide(tx: Transaction, row: FrameRow, decision: Finding, accept: bool) -> str | None:
@@ -52,7 +65,7 @@ def _decide(tx: Transaction, row: FrameRow, decision: Finding, accept: bool) -> 
         return None
     result = (_accepted if accept else _discarded)(replace(doubted.result, measured_on=tx.today), decision)
     append(tx, row, result, doubted.inputs_id if accept else None)
-    return f"Now {outcome(result)}"
+    return phrase("Now {outcome}", outcome=outcome(result))
 
 
 def _decide_on_alarm(tx: Transaction, row: FrameRow, decision: Finding, accept: bool) -> str | None:
@@ -62,19 +75,19 @@ def _decide_on_alarm(tx: Transaction, row: FrameRow, decision: Finding, accept: 
         return None
     alarm = replace(stored.alarm, day=tx.today, accepted=decision if accept else None)
     append_alarm(tx, row, replace(stored, state=state, alarm=alarm))
-    return alarm.message if accept else "There is no alarm, and the test runs on."
+    return alarm.message if accept else phrase("There is no alarm, and the test runs on.")
 
 
 def _give_up_waiting(tx: Transaction, hypothesis: StartedHypothesis, decision: Finding) -> list[str]:
     """A source that never delivers must not keep a test open that another source has measured."""
     if not hypothesis.results or (tx.today - hypothesis.remeasure_on).days <= USUAL_LAG_DAYS:
         return []
-    outcomes = []
+    outcomes: list[str] = []
     for frame, row in zip(hypothesis.frames, frame_rows(tx, hypothesis.id), strict=True):
         if not any(measurements(tx, row)):
             result = _discarded(unmeasured(MeasureContext(tx), hypothesis, frame), decision)
             append(tx, row, result)
-            outcomes.append(f"Now {outcome(result)}")
+            outcomes.append(phrase("Now {outcome}", outcome=outcome(result)))
     return outcomes
 
 

@@ -23,6 +23,7 @@ from tracker.hypotheses.overlaps import disturbed_pages
 from tracker.hypotheses.results import COMPETING_PAGE, Finding, Reading, Result
 from tracker.hypotheses.traffic import before_after
 from tracker.hypotheses.what_moved import CLEAR, in_a_sentence
+from tracker.phrases import phrase
 from tracker.stats.click_causes import Causes
 from tracker.stats.panel import cut, days_of
 from tracker.store.series import query_revision, revision
@@ -54,7 +55,9 @@ def mark_revised(context: MeasureContext) -> None:
             (has_new_queries or row.data_revised) and _rank_matters(context, hypothesis, latest.result)
         )
         if matters and not row.data_revised:
-            tx.log("data_revised", "Its data was revised, so it will be measured again.", hypothesis.id)
+            tx.log(
+                "data_revised", phrase("Its data was revised, so it will be measured again."), hypothesis.id
+            )
         row.data_revised = matters
         if has_new_queries and latest.inputs_id and not matters:
             _describe_again(context, hypothesis, row, latest)
@@ -173,8 +176,13 @@ def _describe_again(
         if not has_new_rank:
             new = replace(new, metrics=replace(new.metrics, rank=old.metrics.rank))
         append(context.tx, row, new, latest.inputs_id)
-        said = in_a_sentence(new) or "the verdict stands"
-        context.tx.log("described", f"From the rows by query: {said}.", hypothesis.id, source=row.source)
+        said = in_a_sentence(new) or phrase("the verdict stands")
+        context.tx.log(
+            "described",
+            phrase("From the rows by query: {said}.", said=said),
+            hypothesis.id,
+            source=row.source,
+        )
 
 
 def _causes_differ(old: Causes | None, new: Causes | None) -> bool:

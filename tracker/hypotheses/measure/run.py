@@ -89,7 +89,7 @@ def _measure_frame(
         if lacks_confirmation(context, hypothesis, latest.result):
             return False
         append(tx, row, replace(latest.result, unconfirmed=False), latest.inputs_id)
-        tx.log("confirmed", f"A second source agrees on {frame.metric}.", hypothesis.id)
+        tx.log("confirmed", phrase("A second source agrees on {metric}.", metric=frame.metric), hypothesis.id)
         return True
     found = judge(context, hypothesis, frame)
     if latest and row.data_revised:
@@ -114,7 +114,12 @@ def _supersede(
     note = phrase(
         "{why}, so this replaces the result of that day ({outcome}).", why=why, outcome=outcome(old)
     )
-    context.tx.log("superseded", f"{why}. It was {outcome(old)}", hypothesis.id, source=row.source)
+    context.tx.log(
+        "superseded",
+        phrase("{why}. It was {outcome}", why=why, outcome=outcome(old)),
+        hypothesis.id,
+        source=row.source,
+    )
     if isinstance(found, Judgement):
         found = _as_decided(found, old)
         caveats = (*found.result.caveats, Finding(REMEASURED, note))

@@ -13,6 +13,7 @@ from tracker.hypotheses.measure.cross_check import CrossCheck, on_lift
 from tracker.hypotheses.models import StartedHypothesis, started
 from tracker.hypotheses.results import Result
 from tracker.hypotheses.traffic import before_after
+from tracker.phrases import phrase
 from tracker.stats.effect import METHOD_VERSION, Effect
 from tracker.store.tables.hypotheses import InputsRow
 
@@ -54,7 +55,13 @@ def verify(context: MeasureContext, hypothesis_id: int) -> Verification:
         if latest and latest.inputs_id and not latest.hold
     )
     if not checks:
-        raise StateError(f"Hypothesis {hypothesis_id} is {hypothesis.status}, with no estimate to verify.")
+        raise StateError(
+            phrase(
+                "Hypothesis {id} is {status}, with no estimate to verify.",
+                id=hypothesis_id,
+                status=hypothesis.status,
+            )
+        )
     return Verification(hypothesis_id, all(check.reproduced for check in checks), checks)
 
 

@@ -180,7 +180,7 @@ def _outcomes(
     redeemed: set[str] = set()
     recalled = 0
     for test in sorted(ended, key=lambda test: (test.changed_on, test.id), reverse=True):
-        state = outcome(test.result) if test.result else test.status
+        state = outcome(test.result) if test.result else phrase("{status}", status=test.status)
         told = phrase(
             "{test} of {day}: {outcome}", test=_named(proposed, test), day=test.changed_on, outcome=state
         )

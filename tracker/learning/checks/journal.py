@@ -10,6 +10,7 @@ from tracker.days import Span
 from tracker.hypotheses.wording import subject
 from tracker.learning.checks.findings import HARMFUL_RULE, CheckFinding
 from tracker.learning.lessons.models import ProposedChange
+from tracker.phrases import join, phrase
 from tracker.store.journal import Entry, entries
 from tracker.store.transaction import Transaction
 
@@ -52,17 +53,20 @@ def log_decision(
     blocks = [finding for finding in found if finding.blocks]
     rules = [finding.rule_id for finding in found if finding.code in _APPLIED_RULES]
     lessons = [finding.lesson_id for finding in found if finding.lesson_id]
-    applied = [*(f"rule {rule}" for rule in rules), *(f"lesson {lesson}" for lesson in lessons)]
+    applied = [
+        *(phrase("rule {id}", id=rule) for rule in rules),
+        *(phrase("lesson {id}", id=lesson) for lesson in lessons),
+    ]
     told = [
-        f"{subject(proposed.pages, proposed.change)}.",
-        applied and f"Applied {', '.join(applied)}.",
-        reason and f"Reason: {reason.rstrip('.')}. It overrides:",
+        phrase("{text}.", text=subject(proposed.pages, proposed.change)),
+        applied and phrase("Applied {applied}.", applied=applied),
+        reason and phrase("Reason: {why}. It overrides:", why=reason.rstrip(".")),
         *(finding.message for finding in blocks),
-        not blocks and "No gate stood against it.",
+        not blocks and phrase("No gate stood against it."),
     ]
     tx.log(
         ruling,
-        " ".join(part for part in told if isinstance(part, str)),
+        join(part for part in told if isinstance(part, str)),
         hypothesis,
         change=hashlib.sha256(repr((proposed.change, sorted(proposed.pages))).encode()).hexdigest()[:16],
         rules=rules,

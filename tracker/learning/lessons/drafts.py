@@ -11,7 +11,7 @@ from pydantic import BeforeValidator
 
 from tracker.config.base import ConfigModel
 from tracker.days import parse_date, parse_days
-from tracker.errors import UsageError
+from tracker.errors import UsageError, blaming
 from tracker.hypotheses.load import get_hypothesis
 from tracker.hypotheses.models import kinds_of
 from tracker.hypotheses.request import change_of, kind_spelled
@@ -20,11 +20,16 @@ from tracker.learning.lessons.models import LessonCard, LessonCondition, LessonS
 from tracker.learning.months import YEAR, month_after
 from tracker.metrics import CLICKS
 from tracker.next_steps import Field, Step
+from tracker.phrases import Phrase, join, phrase
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction
 
+PARTS: dict[str, Phrase] = {
+    part: part for part in (phrase("event"), phrase("cause"), phrase("boundary"), phrase("check"))
+}
+"""Those of a card that say why the lesson holds."""
 _CASE_PARTS = ("page", "change", "on", "tag", "metric", "window")
-_CASE_FORM = 'Give "PAGE CHANGE DATE", such as "/shop/shoes title 2026-11-20", or the id of a test.'
+_CASE_FORM = phrase('Give "PAGE CHANGE DATE", such as "/shop/shoes title 2026-11-20", or the id of a test.')
 _MONTHS = {
     spelling.lower(): month
     for month in YEAR
@@ -68,13 +73,16 @@ class Draft(ConfigModel):
 
     @property
     def blanks(self) -> list[str]:
-        return [part for part in ("event", "cause", "boundary", "check") if not getattr(self, part)]
+        return [part for part in PARTS if not getattr(self, part)]
 
 
 def card_from(tx: Transaction, draft: Draft) -> LessonCard:
     if not draft.rule:
         raise UsageError(
-            f'Say what to do from now on with {Field("rule")}, such as "No title changes in December".',
+            phrase(
+                'Say what to do from now on with {field}, such as "No title changes in December".',
+                field=Field("rule"),
+            ),
             field="rule",
         )
     scope = _scope(tx, draft)
@@ -84,7 +92,8 @@ def card_from(tx: Transaction, draft: Draft) -> LessonCard:
         cause=draft.cause or None,
         rule=draft.rule,
         boundary=draft.boundary or None,
-        check=draft.check or (f"`{Step('lessons test')}` replays its two cases." if condition else None),
+        check=draft.check
+        or (phrase("`{step}` replays its two cases.", step=Step("lessons test")) if condition else None),
         source=draft.source or None,
         date=draft.date or tx.today,
         scope=scope,
@@ -97,8 +106,12 @@ def card_from(tx: Transaction, draft: Draft) -> LessonCard:
 def _scope(tx: Transaction, draft: Draft) -> LessonScope:
     if draft.since and draft.until and draft.until < draft.since:
         raise UsageError(
-            f"The lesson would end on {draft.until}, before it starts. "
-            f"Check {Field('since')} and {Field('until')}.",
+            phrase(
+                "The lesson would end on {day}, before it starts. Check {since} and {until}.",
+                day=draft.until,
+                since=Field("since"),
+                until=Field("until"),
+            ),
             field="until",
         )
     site = site_for(tx, draft.pages)
@@ -112,7 +125,7 @@ def _scope(tx: Transaction, draft: Draft) -> LessonScope:
         since=draft.since,
         until=draft.until,
         metric=(draft.metric or "").lower() or None,
-        window_under=parse_days(draft.window_under) if draft.window_under else None,
+        window_under=parse_days(draft.window_under, field="window_under") if draft.window_under else None,
         task=draft.task or None,
     )
 
@@ -122,7 +135,10 @@ def _months(typed: Iterable[str]) -> Iterator[int]:
         ends = [_MONTHS.get(end.strip().lower(), 0) for end in re.split("[-–]", part, maxsplit=1)]
         if not all(ends):
             raise UsageError(
-                f"Cannot read the month {part!r}. Give numbers or names, such as 11,12 or nov-jan.",
+                phrase(
+                    "Cannot read the month {part!r}. Give numbers or names, such as 11,12 or nov-jan.",
+                    part=part,
+                ),
                 field="months",
             )
         yield from (month_after(ends[0], steps) for steps in range((ends[-1] - ends[0]) % len(YEAR) + 1))
@@ -132,41 +148,61 @@ def _condition(tx: Transaction, draft: Draft, scope: LessonScope) -> LessonCondi
     if draft.action is None:
         if draft.must_stop or draft.must_pass:
             raise UsageError(
-                f"Cases test a condition. Give {Field('warn')} or {Field('block')}, or leave the cases out.",
+                phrase(
+                    "Cases test a condition. Give {warn} or {block}, or leave the cases out.",
+                    warn=Field("warn"),
+                    block=Field("block"),
+                ),
                 field="must_stop" if draft.must_stop else "must_pass",
             )
         return None
     if not (draft.must_stop and draft.must_pass):
+        cases = {"must_stop": Field("must_stop"), "must_pass": Field("must_pass")}
+        needs = (
+            phrase("A lesson that blocks needs {must_stop} and {must_pass}.", **cases)
+            if draft.action == "block"
+            else phrase("A lesson that warns needs {must_stop} and {must_pass}.", **cases)
+        )
         raise UsageError(
-            f"A lesson that {draft.action}s needs {Field('must_stop')} and {Field('must_pass')}. "
-            f"{_CASE_FORM}",
+            join([needs, _CASE_FORM]),
             field="must_pass" if draft.must_stop else "must_stop",
         )
     if missing := [part for part in draft.blanks if part != "check"]:
         raise UsageError(
-            f"Whoever this lesson stops will ask why. Give {', '.join(map(Field, missing))}.",
+            phrase("Whoever this lesson stops will ask why. Give {fields}.", fields=map(Field, missing)),
             field=missing[0],
         )
-    must_stop, must_pass = _case(tx, draft.must_stop, "must_stop"), _case(tx, draft.must_pass, "must_pass")
+    with blaming("must_stop"):
+        must_stop = _case(tx, draft.must_stop)
+    with blaming("must_pass"):
+        must_pass = _case(tx, draft.must_pass)
     if not scope.fits(must_stop, tx.sections):
         raise UsageError(
-            f"The case that must be stopped ({must_stop}) is outside the scope ({scope.description}). "
-            "Mend one of them; the pages under a folder are written /folder/*.",
+            phrase(
+                "The case that must be stopped ({case}) is outside the scope ({scope}). Mend one of them; "
+                "the pages under a folder are written /folder/*.",
+                case=must_stop.description,
+                scope=scope.description,
+            ),
             field="must_stop",
         )
     if scope.fits(must_pass, tx.sections):
         raise UsageError(
-            f"The case that must pass ({must_pass}) would be stopped. "
-            f"Narrow the scope ({scope.description}), or give another case.",
+            phrase(
+                "The case that must pass ({case}) would be stopped. Narrow the scope ({scope}), or give "
+                "another case.",
+                case=must_pass.description,
+                scope=scope.description,
+            ),
             field="must_pass",
         )
     return LessonCondition(draft.action == "block", must_stop, must_pass)
 
 
-def _case(tx: Transaction, typed: str, field: str) -> ProposedChange:
+def _case(tx: Transaction, typed: str) -> ProposedChange:
     if test := re.fullmatch(r"#?(\d{1,9})", typed):
         return ProposedChange.of(get_hypothesis(tx, int(test[1])), tx.today)
-    parts = _case_parts(typed, field)
+    parts = _case_parts(typed)
     return ProposedChange(
         pages=(site_for(tx, [parts["page"]]).key(parts["page"]),),
         change=change_of([parts["change"]], tx.config.kinds),
@@ -177,9 +213,9 @@ def _case(tx: Transaction, typed: str, field: str) -> ProposedChange:
     )
 
 
-def _case_parts(typed: str, field: str) -> dict[str, str]:
+def _case_parts(typed: str) -> dict[str, str]:
     """Each word is ``part=value``, or else the next of page, change and day."""
-    unreadable = UsageError(f"Cannot read the case {typed!r}. {_CASE_FORM}", field=field)
+    unreadable = UsageError(phrase("Cannot read the case {text!r}. {form}", text=typed, form=_CASE_FORM))
     try:
         words = [word.partition("=") for word in shlex.split(typed)]
     except ValueError:

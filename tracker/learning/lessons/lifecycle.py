@@ -5,11 +5,12 @@ from dataclasses import fields
 
 from sqlmodel import col, select
 
-from tracker.errors import NotFoundError, StateError, UsageError
+from tracker.errors import NotFoundError, StateError, UsageError, blaming
 from tracker.learning.lessons.models import Lesson, LessonCard, LessonStatus, LessonStep, zero_gate_lesson
 from tracker.learning.rules.history import list_rules
 from tracker.learning.rules.models import RuleStatus
 from tracker.next_steps import Field, Step
+from tracker.phrases import join, phrase
 from tracker.store.journal import Entry, entries
 from tracker.store.json_columns import decode, encode
 from tracker.store.tables.learning import LessonRow
@@ -44,7 +45,10 @@ def get_lesson(tx: Transaction, lesson_id: int) -> Lesson:
     for lesson in list_lessons(tx):
         if lesson.id == lesson_id:
             return lesson
-    raise NotFoundError(f"There is no lesson {lesson_id}. `{Step('lessons')}` shows the ids.")
+    raise NotFoundError(
+        phrase("There is no lesson {id}. `{step}` shows the ids.", id=lesson_id, step=Step("lessons")),
+        field="id",
+    )
 
 
 def _lesson(row: LessonRow, history: list[Entry]) -> Lesson:
@@ -75,7 +79,12 @@ def propose(tx: Transaction, card: LessonCard) -> int:
     row = LessonRow(card=encode(card))
     tx.session.add(row)
     tx.session.flush()
-    tx.log(LessonStep.PROPOSED, f"Lesson {row.id}: {card.rule}", lesson=row.id, asks=card.needs_acceptance)
+    tx.log(
+        LessonStep.PROPOSED,
+        phrase("Lesson {id}: {rule}", id=row.id, rule=card.rule),
+        lesson=row.id,
+        asks=card.needs_acceptance,
+    )
     return row.id
 
 
@@ -84,42 +93,75 @@ def accept(tx: Transaction, lesson_id: int, why: str | None, *, signed_in: bool)
     lesson = live_lesson(tx, lesson_id)
     if lesson.needs_acceptance and not (signed_in or tx.config.people):
         raise StateError(
-            f"Only a person listed in the config can accept lesson {lesson.id}, and it lists nobody. "
-            f'Put people = ["{tx.who}"] at the top of config.toml.'
+            phrase(
+                "Only a person listed in the config can accept lesson {id}, and it lists nobody. Put people "
+                '= ["{who}"] at the top of config.toml.',
+                id=lesson.id,
+                who=tx.who,
+            )
         )
     if lesson.accepted_by is None:
-        _log(tx, LessonStep.ACCEPTED, lesson, "accepted", why)
+        _log(tx, LessonStep.ACCEPTED, lesson, phrase("Lesson {id} accepted.", id=lesson.id), why)
     if lesson.status == LessonStatus.ACTIVE:
         confirmed = [rule.id for rule in list_rules(tx) if rule.status == RuleStatus.CONFIRMED]
-        _log(tx, LessonStep.KEPT, lesson, "reviewed and kept", why, confirmed_rules=confirmed)
+        _log(
+            tx,
+            LessonStep.KEPT,
+            lesson,
+            phrase("Lesson {id} reviewed and kept.", id=lesson.id),
+            why,
+            confirmed_rules=confirmed,
+        )
 
 
 def reject(tx: Transaction, lesson_id: int, why: str | None) -> None:
     lesson = live_lesson(tx, lesson_id)
     if lesson.status == LessonStatus.ACTIVE:
         raise StateError(
-            f"Lesson {lesson.id} already acts. End it with `{Step('lessons retire', lesson.id)}`."
+            phrase(
+                "Lesson {id} already acts. End it with `{step}`.",
+                id=lesson.id,
+                step=Step("lessons retire", lesson.id),
+            )
         )
-    _log(tx, LessonStep.REJECTED, lesson, "rejected", why)
+    _log(tx, LessonStep.REJECTED, lesson, phrase("Lesson {id} rejected.", id=lesson.id), why)
 
 
 def retire(tx: Transaction, lesson_id: int, why: str | None) -> None:
-    _log(tx, LessonStep.RETIRED, live_lesson(tx, lesson_id), "retired", why)
+    _log(
+        tx, LessonStep.RETIRED, live_lesson(tx, lesson_id), phrase("Lesson {id} retired.", id=lesson_id), why
+    )
 
 
 def merge(tx: Transaction, lesson_id: int, into_id: int, why: str | None) -> None:
     """The lesson stops acting, and the other takes on its history."""
     if lesson_id == into_id:
         raise UsageError(
-            f"A lesson cannot be merged into itself. Give another id to {Field('into')}.", field="into"
+            phrase("A lesson cannot be merged into itself. Give another id to {field}.", field=Field("into")),
+            field="into",
         )
-    lesson, into = live_lesson(tx, lesson_id), live_lesson(tx, into_id)
+    lesson = live_lesson(tx, lesson_id)
+    with blaming("into"):
+        into = live_lesson(tx, into_id)
     if not can_replace(tx, into, lesson):
         raise StateError(
-            f"Lesson {into.id} does not do all that lesson {lesson.id} does. Merge both into an active "
-            f"lesson that does, or give that up with `{Step('lessons retire', lesson.id)}`."
+            phrase(
+                "Lesson {into} does not do all that lesson {id} does. Merge both into an active lesson that "
+                "does, or give that up with `{step}`.",
+                into=into.id,
+                id=lesson.id,
+                step=Step("lessons retire", lesson.id),
+            ),
+            field="into",
         )
-    _log(tx, LessonStep.MERGED, lesson, f"merged into lesson {into.id}", why, into=into.id)
+    _log(
+        tx,
+        LessonStep.MERGED,
+        lesson,
+        phrase("Lesson {id} merged into lesson {into}.", id=lesson.id, into=into.id),
+        why,
+        into=into.id,
+    )
 
 
 def can_replace(tx: Transaction, into: Lesson, lesson: Lesson) -> bool:
@@ -139,14 +181,24 @@ def live_lesson(tx: Transaction, lesson_id: int) -> Lesson:
     lesson = get_lesson(tx, lesson_id)
     if lesson.built_in:
         raise StateError(
-            f"Lesson {lesson.id} is built in and stays as it is. `{Step('resolve')}` ends a hold."
+            phrase(
+                "Lesson {id} is built in and stays as it is. `{step}` ends a hold.",
+                id=lesson.id,
+                step=Step("resolve"),
+            )
         )
     if not lesson.live:
-        raise StateError(f"Lesson {lesson.id} is already {lesson.status}. To bring it back, add it anew.")
+        raise StateError(
+            phrase(
+                "Lesson {id} is already {status}. To bring it back, add it anew.",
+                id=lesson.id,
+                status=lesson.status,
+            )
+        )
     return lesson
 
 
 def _log(
     tx: Transaction, step: LessonStep, lesson: Lesson, done: str, why: str | None, **details: object
 ) -> None:
-    tx.log(step, f"Lesson {lesson.id} {done}. {why or ''}".strip(), None, lesson=lesson.id, **details)
+    tx.log(step, join([done, why and why.rstrip()]), None, lesson=lesson.id, **details)

@@ -47,9 +47,13 @@ class ProposedChange:
     def kinds(self) -> set[str]:
         return set(kinds_of(self.change))
 
+    @property
+    def description(self) -> Phrase:
+        tagged = [phrase("tagged {tag}", tag=self.tag)] if self.tag else []
+        return phrase("{parts}", parts=[subject(self.pages, self.change), *tagged, self.on])
+
     def __str__(self) -> str:
-        tagged = f", tagged {self.tag}" if self.tag else ""
-        return f"{subject(self.pages, self.change)}{tagged}, {self.on}"
+        return str(self.description)
 
 
 @dataclass(frozen=True)
@@ -214,14 +218,17 @@ def zero_gate_lesson() -> Lesson:
         id=0,
         status=LessonStatus.ACTIVE,
         built_in=True,
-        event="A count that was steady falls to zero, and the change is blamed for it.",
-        cause="Broken tracking, a moved address and a failed export "
-        "all look like visitors who stopped coming.",
-        rule="Hold a surprising zero until a second source or a person confirms it.",
-        boundary="A zero that thin traffic or last year's season predicts is measured as usual.",
-        check="Compare with a second source. "
-        f"Repaired data releases the hold, or `{Step('resolve')}` decides it.",
-        source="built in",
+        event=phrase("A count that was steady falls to zero, and the change is blamed for it."),
+        cause=phrase(
+            "Broken tracking, a moved address and a failed export all look like visitors who stopped coming."
+        ),
+        rule=phrase("Hold a surprising zero until a second source or a person confirms it."),
+        boundary=phrase("A zero that thin traffic or last year's season predicts is measured as usual."),
+        check=phrase(
+            "Compare with a second source. Repaired data releases the hold, or `{step}` decides it.",
+            step=Step("resolve"),
+        ),
+        source=phrase("built in"),
         date=None,
         scope=LessonScope(),
         author="tracker",

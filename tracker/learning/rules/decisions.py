@@ -93,7 +93,11 @@ def reject(tx: Transaction, rule_id: int, why: str | None) -> Rule:
 def retire(tx: Transaction, rule_id: int, why: str | None) -> Rule:
     if get_rule(tx, rule_id).status == RuleStatus.RETIRED:
         raise StateError(
-            f"Rule {rule_id} is already retired. `{Step('rules restore', rule_id)}` undoes that."
+            phrase(
+                "Rule {id} is already retired. `{step}` undoes that.",
+                id=rule_id,
+                step=Step("rules restore", rule_id),
+            )
         )
     _decide(tx, _with_twins(tx, rule_id), Action.RETIRED, why)
     return get_rule(tx, rule_id)
@@ -101,7 +105,7 @@ def retire(tx: Transaction, rule_id: int, why: str | None) -> Rule:
 
 def restore(tx: Transaction, rule_id: int, why: str | None) -> Rule:
     if get_rule(tx, rule_id).status != RuleStatus.RETIRED:
-        raise StateError(f"Rule {rule_id} is not retired, so there is nothing to restore.")
+        raise StateError(phrase("Rule {id} is not retired, so there is nothing to restore.", id=rule_id))
     _decide(tx, _with_twins(tx, rule_id), Action.RESTORED, why)
     return get_rule(tx, rule_id)
 
@@ -114,8 +118,12 @@ def _waiting_proposal(tx: Transaction, rule_id: int) -> Widening:
     if proposal := proposal_about(tx, get_rule(tx, rule_id)):
         return proposal
     raise StateError(
-        f"No proposal to widen rule {rule_id} is waiting. One is made once a change is confirmed in one "
-        f"section and a second section agrees; `{Step('review')}` lists them."
+        phrase(
+            "No proposal to widen rule {id} is waiting. One is made once a change is confirmed in one "
+            "section and a second section agrees; `{step}` lists them.",
+            id=rule_id,
+            step=Step("review"),
+        )
     )
 
 
@@ -123,4 +131,8 @@ def _decide(tx: Transaction, rule_ids: Iterable[int], action: Action, why: str |
     learn(tx)  # A rule that a change to the config has only just made is not yet stored.
     for rule_id in rule_ids:
         tx.session.add(RuleDecisionRow(rule_id=rule_id, day=tx.today, who=tx.who, action=action, why=why))
-        tx.log(action.journalled_as, f"Rule {rule_id}: {action.told(why)}", rule=rule_id)
+        tx.log(
+            action.journalled_as,
+            phrase("Rule {id}: {statement}", id=rule_id, statement=action.told(why)),
+            rule=rule_id,
+        )

@@ -13,6 +13,7 @@ from tracker.learning.rules.inference import infer_rules
 from tracker.learning.rules.load_evidence import gather_evidence
 from tracker.learning.rules.models import Decisions, Rule, RuleStatus, together, without_twins
 from tracker.next_steps import Step
+from tracker.phrases import as_sentence, phrase
 from tracker.store.journal import entries
 from tracker.store.json_columns import decode, encode
 from tracker.store.tables.learning import RuleDecisionRow, RuleRow, RuleVersionRow
@@ -35,12 +36,12 @@ class Action(StrEnum):
 
     def told(self, why: str | None) -> str:
         done = {
-            Action.WIDENED: "Accepted widening it to every section",
-            Action.REJECTED: "Rejected widening it to every section",
-            Action.RETIRED: "Retired it",
-            Action.RESTORED: "Restored it",
+            Action.WIDENED: phrase("Accepted widening it to every section"),
+            Action.REJECTED: phrase("Rejected widening it to every section"),
+            Action.RETIRED: phrase("Retired it"),
+            Action.RESTORED: phrase("Restored it"),
         }[self]
-        return f"{done}: {why}" if why else f"{done}."
+        return phrase("{done}: {why}", done=done, why=why) if why else as_sentence(done)
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,9 @@ def get_rule(tx: Transaction, rule_id: int) -> Rule:
     for rule in list_rules(tx):
         if rule.id == rule_id:
             return rule
-    raise NotFoundError(f"There is no rule {rule_id}. `{Step('rules')}` shows the ids.")
+    raise NotFoundError(
+        phrase("There is no rule {id}. `{step}` shows the ids.", id=rule_id, step=Step("rules")), field="id"
+    )
 
 
 def learn(tx: Transaction) -> None:
@@ -82,7 +85,7 @@ def learn(tx: Transaction) -> None:
         tx.session.add(RuleVersionRow(rule_id=rule.id, day=tx.today, rule=encode(rule)))
         tx.log(
             RULE_CHANGED,
-            f"Rule {rule.id}: {rule.statement}",
+            phrase("Rule {id}: {statement}", id=rule.id, statement=rule.statement),
             rule=rule.id,
             status=rule.status,
             previous_status=before.status if before else None,

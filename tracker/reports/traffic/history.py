@@ -11,6 +11,7 @@ from tracker.days import Span
 from tracker.errors import NotFoundError, did_you_mean
 from tracker.hypotheses.source_info import SourceInfo, default_sources, source_info
 from tracker.pages import SITE, matches, section_of
+from tracker.phrases import phrase
 from tracker.stats.panel import Panel, cut
 from tracker.store.daily import load_panel
 from tracker.store.series import Coverage, Series, days_with_data
@@ -93,5 +94,8 @@ def choose_pages(tx: Transaction, pages: Sequence[str], wanted: str) -> list[str
     # The config's names of sections need no slash, but what is typed for a page has been given one.
     if chosen := [page for page, name in zip(pages, sections, strict=True) if wanted in (name, f"/{name}")]:
         return chosen
-    hint = did_you_mean(wanted, {*pages, *sections}) or " Give a path, a * pattern or a section."
-    raise NotFoundError(f"No page with data on those days matches {wanted!r}.{hint}", field="page")
+    hint = did_you_mean(wanted, {*pages, *sections}, phrase("Give a path, a * pattern or a section."))
+    raise NotFoundError(
+        phrase("No page with data on those days matches {wanted!r}.{hint}", wanted=wanted, hint=hint),
+        field="page",
+    )

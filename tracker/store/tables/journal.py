@@ -7,6 +7,9 @@ from sqlmodel import JSON, Field
 
 from tracker.store.tables import TableModel
 
+PHRASE = "_phrase"
+"""Among an entry's details: the template and values of its message."""
+
 
 class JournalRow(TableModel, table=True):
     """Only appended to."""
