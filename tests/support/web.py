@@ -2,7 +2,6 @@
 
 import socket
 from contextlib import contextmanager
-from pathlib import Path
 from threading import Thread
 from urllib.parse import urljoin
 
@@ -17,11 +16,13 @@ from tracker.web.visit import Server
 
 
 @contextmanager
-def serving(folder=".", public_url=None):
-    """In this process, without the scheduler. Gives its address."""
+def serving(folder=None, public_url=None, host="127.0.0.1"):
+    """In this process, without the scheduler. It listens on loopback, whatever ``host`` it is told of."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
-        app = create_app(Server(Workspace(Path(folder).absolute()), Address("127.0.0.1", port, public_url)))
+        app = create_app(
+            Server(Workspace.open(folder), Address(host, port, public_url and public_url.format(port=port)))
+        )
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off"))
         thread = Thread(target=server.run, args=([listener],))
         thread.start()

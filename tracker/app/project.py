@@ -67,8 +67,10 @@ class Project:
     def may(self, role: Role) -> bool:
         return self.role is None or self.role.includes(role)
 
-    def require_editor(self) -> None:
-        if not self.may(Role.EDITOR):
+    def require(self, role: Role) -> None:
+        if role == Role.APPROVER:
+            self.require_approver()
+        elif not self.may(role):
             raise ForbiddenError(
                 phrase("You may read this site, but not change it. Ask one of its approvers.")
             )

@@ -4,6 +4,7 @@ from dataclasses import fields
 from datetime import date, timedelta
 from pathlib import Path
 
+from dateutil.relativedelta import relativedelta
 from sqlmodel import col, func, select
 
 from tracker.app.ingest.health import SourceHealth, source_health
@@ -35,6 +36,7 @@ from tracker.store.transaction import Transaction
 from tracker.writing import remove_drafts, write_text
 
 _SUGGESTED = 3
+_RECENT_WEEKS, _RECENT_MONTHS = 8, 12
 
 hypothesis_page = reads(build_page)
 
@@ -73,6 +75,13 @@ def make_report(
             is_recent = (tx.today - days.last).days <= NEWS_DAYS
             report = build_report(tx, days, _agenda(tx, days) if is_recent else None, period)
     return for_client(report) if client else report
+
+
+def recent_periods(project: Project) -> tuple[list[Span], list[date]]:
+    """The weeks that are over and the months' first days, latest first, for a reader to pick from."""
+    today = project.today()
+    weeks = [week_of(today).shifted(-WEEK_DAYS * ago) for ago in range(1, _RECENT_WEEKS + 1)]
+    return weeks, [today + relativedelta(months=-ago, day=1) for ago in range(_RECENT_MONTHS + 1)]
 
 
 def document_of(project: Project, report: Report) -> Document:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 from sqlalchemy import event
 from sqlmodel import Session
 
-from tracker.app.project import Project
+from tracker.app.project import Project, Role
 from tracker.errors import BlockedError
 from tracker.store.database import empty_database
 from tracker.store.series import revision
@@ -172,7 +172,7 @@ def _rehearse(project: Project, change: Callable[[Transaction], object]) -> None
 @contextmanager
 def _transaction(project: Project, *, writing: bool) -> Iterator[Transaction]:
     if writing:
-        project.require_editor()
+        project.require(Role.EDITOR)
     with project.database.session(writing=writing) as session:
         tx = Transaction(session, project.config, project.now(), project.who, read_only=not writing)
         require_own_site(tx)

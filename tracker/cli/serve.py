@@ -22,11 +22,13 @@ def serve(
 
     It also does what is due, on each site's schedule. Ctrl-C or SIGTERM stops it, and loses nothing.
     """
+    from tracker.app.accounts.users import prepare_to_serve
     from tracker.app.workspace import Workspace
     from tracker.web.address import Address
     from tracker.web.server import serve
     from tracker.web.visit import Server
 
     server = Server(Workspace.open(call.config), Address(host, port, url), call.by)
+    prepare_to_serve(server.workspace, server.address.public, is_local=server.address.is_local)
     output.tell(f"Open {server.address.url}/ in a browser. Ctrl-C stops it.")
     serve(server)

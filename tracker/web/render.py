@@ -21,7 +21,7 @@ from tracker.phrases import Phrase, counted, phrase
 from tracker.reports.render.html import picture
 from tracker.reports.translate import Code, Link
 from tracker.web.tables import Badge, Interval
-from tracker.web.wording import LABELS, LANGUAGES, action_of
+from tracker.web.wording import LABELS, LANGUAGES, ROLES, action_of
 
 _CARD = re.compile(r"#(test|rule)-(\d+)")
 _ASSETS = {
@@ -59,6 +59,7 @@ def _environment() -> Environment:
         "counted": counted,
         "labels": LABELS,
         "languages": LANGUAGES,
+        "roles": ROLES,
         "Role": Role,
         "Step": Step,
         "action_of": action_of,

@@ -1,18 +1,18 @@
 """Put the app together, and serve it."""
 
-from collections.abc import Awaitable, Callable
-
 import uvicorn
-from fastapi import FastAPI, Request
-from fastapi.responses import Response
+from fastapi import FastAPI
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tracker.app.wording import COMMAND_LINE
 from tracker.next_steps import worded_by
-from tracker.web import failures
-from tracker.web.pages import service, sites
+from tracker.web import api, failures
+from tracker.web.access import is_open
+from tracker.web.guard import Guard
+from tracker.web.pages import service, sharing, sign_in, sites
 from tracker.web.visit import Server
 
-_ROUTES = (service, sites)
+_ROUTES = (api, service, sharing, sign_in, sites)
 
 
 def create_app(server: Server) -> FastAPI:
@@ -21,16 +21,24 @@ def create_app(server: Server) -> FastAPI:
     for module in _ROUTES:
         app.include_router(module.router, include_in_schema=False)
     failures.handle_in(app)
+    is_open(server)  # Accounts that are removed before the first request count too.
+    # Around FastAPI's own layers, so that the page for a crash gets the headers as well.
+    app.middleware_stack = _worded(Guard(app.build_middleware_stack(), server.address))
+    return app
 
-    @app.middleware("http")
-    async def worded(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
+
+def _worded(app: ASGIApp) -> ASGIApp:
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
         # What is stored and what the API replies must read as the command's. Pages reword it.
         with worded_by(COMMAND_LINE):
-            return await answer(request)
+            await app(scope, receive, send)
 
-    return app
+    return answer
 
 
 def serve(server: Server) -> None:
     address = server.address
-    uvicorn.run(create_app(server), host=address.host, port=address.port, log_level="warning")
+    # No log of requests, since the address of an invitation or a client link is a secret.
+    uvicorn.run(
+        create_app(server), host=address.host, port=address.port, log_level="warning", access_log=False
+    )

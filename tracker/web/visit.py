@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from threading import Event
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -13,7 +14,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from tracker.app.project import Project
 from tracker.app.review import review
 from tracker.app.workspace import Workspace
-from tracker.errors import ForbiddenError, TrackerError
+from tracker.errors import ForbiddenError, TooManyAttemptsError, TrackerError, UnauthorizedError
 from tracker.web.address import Address
 from tracker.web.forms import Done, Form, Submissions
 from tracker.web.render import render
@@ -34,6 +35,8 @@ class Server:
     """Who the journal names while there are no accounts."""
     submissions: Submissions = field(default_factory=Submissions)
     tasks: Tasks = field(default_factory=Tasks)
+    closed: Event = field(default_factory=Event)
+    """Set once it has asked for an account."""
 
 
 def server_of(request: Request) -> Server:
@@ -135,4 +138,4 @@ class SiteVisit(Visit):
 
 
 def status_of(error: TrackerError) -> int:
-    return 403 if isinstance(error, ForbiddenError) else 422
+    return {UnauthorizedError: 401, ForbiddenError: 403, TooManyAttemptsError: 429}.get(type(error), 422)

@@ -12,6 +12,7 @@ from tracker.phrases import Phrase, Private, phrase
 from tracker.reports.translate import Language
 
 LANGUAGES = {"en": "English", "ru": "Русский"}
+ROLES = {Role.VIEWER: phrase("Viewer"), Role.EDITOR: phrase("Editor"), Role.APPROVER: phrase("Approver")}
 
 LABELS = {
     "page": phrase("Pages"),

@@ -30,7 +30,6 @@ class Kind(StrEnum):
 LIFETIMES = {Kind.SIGN_IN: timedelta(days=30), Kind.INVITATION: timedelta(days=7)}
 # So that a person, a scanner of repositories or a log's filter can tell a secret when it sees one.
 _PREFIXES = {Kind.SIGN_IN: "trks_", Kind.INVITATION: "trki_", Kind.TOKEN: "trkt_", Kind.CLIENT_LINK: "trkc_"}
-SECRET = re.compile(rf"(?:{'|'.join(_PREFIXES.values())})\w+")
 
 
 @dataclass(frozen=True)

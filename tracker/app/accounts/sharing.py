@@ -59,6 +59,13 @@ def key_for(workspace: Workspace, kind: Kind, secret: str) -> Key | None:
     return key
 
 
+def project_of(workspace: Workspace, key: Key) -> Project | None:
+    """The key's site, if it is still there, with the key as the one who acts."""
+    if key.site is None or key.site not in workspace.sites():
+        return None
+    return workspace.project(key.site).acting_as(f"token:{key.name}", key.role or Role.VIEWER)
+
+
 def _delete(workspace: Workspace, key: Key) -> None:
     with accounts(workspace.folder, writing=True) as session:
         session.execute(delete(KeyRow).filter_by(id=key.id))

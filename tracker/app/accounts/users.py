@@ -9,8 +9,8 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from tracker.app.accounts import keys, passwords
-from tracker.app.accounts.address import DEFAULT_URL, INVITATIONS, PublicUrl
 from tracker.app.accounts.keys import Key, Kind
+from tracker.app.accounts.public_url import DEFAULT_URL, INVITATIONS, PublicUrl
 from tracker.app.project import SCHEDULER, Role
 from tracker.app.workspace import Workspace
 from tracker.config.load import is_project
@@ -129,9 +129,15 @@ def invitation_base(workspace: Workspace, url: str | None) -> str:
     return f"{PublicUrl.parse(url or _last_url(workspace) or DEFAULT_URL)}{INVITATIONS}"
 
 
-def remember_url(workspace: Workspace, url: str) -> None:
+def prepare_to_serve(workspace: Workspace, url: PublicUrl, *, is_local: bool) -> None:
+    """Refuse to let other machines in without accounts, and keep the address for invitations."""
+    if not (is_local or has_users(workspace)):
+        raise StateError(
+            "With no accounts, anyone who reached it could change anything, so it serves loopback only. "
+            f"Add one first, with `{Step('users add', 'NAME')}`."
+        )
     with accounts(workspace.folder, writing=True) as session:
-        session.merge(SettingRow(name=_URL, value=url))
+        session.merge(SettingRow(name=_URL, value=str(url)))
 
 
 def workspace_above(workspace: Workspace) -> Path | None:

@@ -1,6 +1,6 @@
 """A document as one HTML file that needs no network and no script."""
 
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import dataclass
 from functools import partial
 
@@ -25,7 +25,10 @@ class Picture:
     """Each key's class in the style sheet, and its meaning."""
 
 
-def to_html(document: Document, language: Language) -> str:
+def to_html(
+    document: Document, language: Language, periods: Mapping[Phrase, Mapping[str, str]] | None = None
+) -> str:
+    """``periods`` are groups of links to other reports, each link by its address."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     environment = Environment(
@@ -45,12 +48,14 @@ def to_html(document: Document, language: Language) -> str:
     return environment.get_template("report.html").render(
         document=document,
         language=language.code,
+        periods=periods,
         draw=partial(picture, language),
         words={
             "glossary": HOW_TO_READ,
             "caveats": CAVEATS,
             "recommendation": RECOMMENDATION,
             "contents": phrase("Contents"),
+            "periods": phrase("Other periods"),
         },
     )
 
