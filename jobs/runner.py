@@ -12,6 +12,7 @@ from tracker.app.report import write_due_reports
 from tracker.app.run import Job, Summary, run_jobs
 from tracker.app.traffic import watch_traffic
 from tracker.config.settings import ScheduleSettings
+from tracker.phrases import phrase
 
 _HEARTBEAT_SECONDS = 10
 
@@ -21,7 +22,7 @@ def collect_sources(project: Project, summary: Summary, on_progress: OnProgress 
     for each in summary.collected:
         summary.warnings += each.notices
         if each.failure:
-            summary.failures.append(f"{each.source}: {each.failure}")
+            summary.failures.append(each.named(each.failure))
 
 
 def watch_pages(project: Project, summary: Summary) -> None:
@@ -33,7 +34,9 @@ def remeasure(project: Project, summary: Summary) -> None:
     summary.measured = [each for each in measured.looked_at if each.id in measured.changed]
     summary.failures += measured.failures
     summary.warnings += [
-        f"#{each.id} is overdue. {each.waiting_for}" for each in measured.looked_at if each.overdue
+        phrase("#{id} is overdue. {reason}", id=each.id, reason=each.waiting_for)
+        for each in measured.looked_at
+        if each.overdue
     ]
 
 
@@ -54,12 +57,12 @@ def deliver(project: Project, summary: Summary) -> None:
 
 def run_once(project: Project, on_progress: OnProgress | None = None) -> Summary:
     jobs: dict[str, Job] = {
-        "Collecting": partial(collect_sources, on_progress=on_progress),
-        "Watching live pages": watch_pages,
-        "Measuring": remeasure,
-        "Watching the traffic": watch_for_falls,
-        "Reporting": write_reports,
-        "Delivering": deliver,
+        phrase("Collecting"): partial(collect_sources, on_progress=on_progress),
+        phrase("Watching live pages"): watch_pages,
+        phrase("Measuring"): remeasure,
+        phrase("Watching the traffic"): watch_for_falls,
+        phrase("Reporting"): write_reports,
+        phrase("Delivering"): deliver,
     }
     summary = run_jobs(project, jobs)
     if not (summary.failures or summary.skipped):
@@ -70,18 +73,30 @@ def run_once(project: Project, on_progress: OnProgress | None = None) -> Summary
 def send_heartbeat(schedule: ScheduleSettings) -> list[str]:
     """Returns a warning if it failed."""
     problem = _call_monitor(schedule)
-    return [f"The heartbeat failed: {problem}. Check the monitor's address."] if problem else []
+    return (
+        [phrase("The heartbeat failed: {problem}. Check the monitor's address.", problem=problem)]
+        if problem
+        else []
+    )
 
 
 def _call_monitor(schedule: ScheduleSettings) -> str | None:
     """Returns what went wrong. That never holds the address: whoever knows it can silence the monitor."""
     variable = schedule.heartbeat_url_env
     if not (address := os.environ.get(variable) or schedule.heartbeat_url):
-        return f"{variable} is not set" if "heartbeat_url_env" in schedule.model_fields_set else None
+        return (
+            phrase("{variable} is not set", variable=variable)
+            if "heartbeat_url_env" in schedule.model_fields_set
+            else None
+        )
     import requests
 
     try:
         with requests.get(address, timeout=_HEARTBEAT_SECONDS, stream=True) as answer:
-            return None if answer.ok else f"the monitor answered {answer.status_code}"
+            return (
+                None
+                if answer.ok
+                else phrase("the monitor answered {status_code}", status_code=answer.status_code)
+            )
     except (requests.RequestException, ValueError) as error:
-        return f"the monitor was not reached ({type(error).__name__})"
+        return phrase("the monitor was not reached ({cause})", cause=type(error).__name__)

@@ -7,7 +7,7 @@ from datetime import date
 from functools import cached_property
 from numbers import Integral
 from pathlib import PurePath
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from tracker.next_steps import Field, Step
 from tracker.span import Span
@@ -68,6 +68,10 @@ class Phrase(str):
         return core_schema.no_info_plain_validator_function(
             _from_json, serialization=core_schema.plain_serializer_function_ser_schema(_to_json)
         )
+
+
+Worded = Annotated[str, Phrase]
+"""For a stored field of text: if it is a phrase, it is stored as one."""
 
 
 class Recalled(Phrase):

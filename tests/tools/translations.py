@@ -23,8 +23,9 @@ RELEASED = json.loads(Path(__file__).with_name("released_phrases.json").read_tex
 
 def phrases():
     found = Catalog()
-    for path in sorted([*PACKAGE.rglob("*.py"), *PACKAGE.glob("web/templates/*.html")]):
-        name = path.relative_to(PACKAGE).as_posix()
+    sources = [*PACKAGE.rglob("*.py"), *PACKAGE.parent.glob("jobs/*.py")]
+    for path in sorted([*sources, *PACKAGE.glob("web/templates/*.html")]):
+        name = path.relative_to(PACKAGE.parent).as_posix().removeprefix("tracker/")
         for template in templates(path) if path.suffix == ".py" else templates_of_page(path):
             if re.search(r"[A-Za-z]", re.sub(r"{.*?}", "", forms(template)[0])):  # Else it has no words.
                 found.add(template, locations=[(name, None)])

@@ -11,6 +11,7 @@ from tracker.app.project import Project
 from tracker.app.report import document_of, file_name, weekly_report, written_weeks
 from tracker.app.transactions import reading, writing
 from tracker.errors import ConfigError, DeliveryError
+from tracker.phrases import phrase
 from tracker.reports.client import for_client
 from tracker.reports.models import Report
 from tracker.reports.notify import ALERTING, Notification, alert, digest, send
@@ -34,7 +35,13 @@ class Delivered:
 
     def note(self, name: str, file_refused: DeliveryError | None) -> None:
         if file_refused:
-            self.warnings.append(f"{name} got the report's digest but not its file: {file_refused}")
+            self.warnings.append(
+                phrase(
+                    "{destination} got the report's digest but not its file: {error}",
+                    destination=name,
+                    error=file_refused,
+                )
+            )
 
 
 def deliver_due(project: Project) -> Delivered:
@@ -55,10 +62,20 @@ def deliver_due(project: Project) -> Delivered:
                     delivered.note(name, send(destination, message))
                     with writing(project) as tx:
                         tx.session.get_one(DestinationRow, name).sqlmodel_update(cursor)
-                        tx.log("delivered", line := f"Sent {what} to {name}.", destination=name)
+                        tx.log(
+                            "delivered",
+                            line := phrase("Sent {what} to {destination}.", what=what, destination=name),
+                            destination=name,
+                        )
                     delivered.sent.append(line)
             except (DeliveryError, ConfigError) as error:
-                delivered.failures.append(f"Could not send to {name}: {error} The next run tries again.")
+                delivered.failures.append(
+                    phrase(
+                        "Could not send to {destination}: {error} The next run tries again.",
+                        destination=name,
+                        error=error,
+                    )
+                )
     return replace(delivered, failures=list(dict.fromkeys(delivered.failures)))
 
 
@@ -67,15 +84,17 @@ def send_now(project: Project, report: Report) -> Delivered:
     wanting = {name: each for name, each in project.config.reports.destinations.items() if each.weekly}
     if not wanting:
         raise ConfigError(
-            "There is nowhere to send it. Add a [reports.destinations.NAME] table to the config."
+            phrase("There is nowhere to send it. Add a [reports.destinations.NAME] table to the config.")
         )
     delivered, message = Delivered(), cache(partial(_message, project, report))
     for name, destination in wanting.items():
         try:
             delivered.note(name, send(destination, message(destination.client)))
-            delivered.sent.append(f"Sent the report to {name}.")
+            delivered.sent.append(phrase("Sent the report to {destination}.", destination=name))
         except DeliveryError as error:
-            delivered.failures.append(f"Could not send to {name}: {error}")
+            delivered.failures.append(
+                phrase("Could not send to {destination}: {error}", destination=name, error=error)
+            )
     return delivered
 
 
@@ -97,14 +116,18 @@ def _unsent_alert(project: Project, after: int, client: bool) -> _Unsent:
         news = entries(tx, actions=ALERTING, after_id=after)
         message = alert(tx, news, Language(tx.config.language), client=client) if news else None
     if message:
-        yield "an alert", message, {"alerted_through": news[-1].id}
+        yield phrase("an alert"), message, {"alerted_through": news[-1].id}
 
 
 def _unsent_reports(project: Project, after: date, message_of: Callable[[date], Notification]) -> _Unsent:
     with reading(project) as tx:
         unsent = [monday for monday in _written_weeks(tx) if monday > after]
     for monday in unsent[-_MOST_WEEKS:]:
-        yield f"the report of the week of {monday}", message_of(monday), {"reported_through": monday}
+        yield (
+            phrase("the report of the week of {monday}", monday=monday),
+            message_of(monday),
+            {"reported_through": monday},
+        )
 
 
 def _written_weeks(tx: Transaction) -> list[date]:

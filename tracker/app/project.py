@@ -58,7 +58,9 @@ class Project:
         if self.config.simulated_today:
             now = datetime.combine(self.config.simulated_today, now.timetz())
         if now.year not in PLAUSIBLE_YEARS:
-            raise StateError(f"This machine's clock says {now.date()}. Set it right, and try again.")
+            raise StateError(
+                phrase("This machine's clock says {day}. Set it right, and try again.", day=now.date())
+            )
         return now.astimezone(UTC)
 
     def today(self) -> date:
@@ -84,14 +86,25 @@ class Project:
         self.require_approver()
         people = self.config.people
         if self.role is None and people and self.who not in people:
-            hint = did_you_mean(self.who, people) or f" Give {Field('by')} with one of: {', '.join(people)}."
-            raise UsageError(f"{self.who!r} is not among the config's `people`.{hint}", field="by")
+            hint = did_you_mean(
+                self.who,
+                people,
+                phrase("Give {field} with one of: {people}.", field=Field("by"), people=people),
+            )
+            raise UsageError(
+                phrase("{who!r} is not among the config's `people`.{hint}", who=self.who, hint=hint),
+                field="by",
+            )
 
     def output_file(self, out: Path) -> AbstractContextManager[TextIO]:
         """A file to write in, at a path that the user chose."""
         if out.resolve() in (own.resolve() for own in (self.database.file, self.config.file) if own):
             raise UsageError(
-                f"{Field('out')} {out} would replace the project's own file. Choose another name.",
+                phrase(
+                    "{field} {out} would replace the project's own file. Choose another name.",
+                    field=Field("out"),
+                    out=out,
+                ),
                 field="out",
             )
         return replacing(out)

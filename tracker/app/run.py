@@ -12,6 +12,7 @@ from tracker.app.project import SCHEDULER, Project
 from tracker.app.transactions import reading, writing
 from tracker.errors import TrackerError
 from tracker.hypotheses.models import Hypothesis
+from tracker.phrases import Private, phrase
 from tracker.store.locks import run_lock
 from tracker.store.transaction import Transaction
 
@@ -36,7 +37,7 @@ Job = Callable[[Project, Summary], None]
 
 
 def run_jobs(project: Project, jobs: Mapping[str, Job]) -> Summary:
-    jobs = {**jobs, "Recording the run": partial(_record, started=monotonic())}
+    jobs = {**jobs, phrase("Recording the run"): partial(_record, started=monotonic())}
     project, summary = project.acting_as(SCHEDULER), Summary()
     project.database.bring_up_to_date()  # One that cannot be opened is one failure, not one for each job.
     with run_lock(project.database) as alone:
@@ -46,10 +47,17 @@ def run_jobs(project: Project, jobs: Mapping[str, Job]) -> Summary:
             try:
                 job(project, summary)
             except (TrackerError, OSError) as error:
-                summary.failures.append(f"{name} failed: {error}")
+                cause = Private(str(error), error.strerror or "") if isinstance(error, OSError) else error
+                summary.failures.append(phrase("{job} failed: {cause}", job=name, cause=cause))
             except Exception as error:
                 # A bug. Its text is left out, because nothing vouches that it holds no secret.
-                summary.failures.append(f"{name} failed: an unexpected {type(error).__name__}. Report this.")
+                summary.failures.append(
+                    phrase(
+                        "{job} failed: an unexpected {cause}. Report this.",
+                        job=name,
+                        cause=type(error).__name__,
+                    )
+                )
     return summary
 
 
@@ -63,7 +71,11 @@ def _record(project: Project, summary: Summary, started: float) -> None:
         tx.remember(_LAST_RUN, tx.now.isoformat())
         tx.log(
             "run",
-            f"Measured: {len(summary.measured)}. Failures: {len(summary.failures)}.",
+            phrase(
+                "Measured: {measured}. Failures: {failures}.",
+                measured=len(summary.measured),
+                failures=len(summary.failures),
+            ),
             seconds=round(monotonic() - started, 3),
             api_calls=sum(source.calls for source in summary.collected),
             failures=summary.failures,
@@ -76,6 +88,9 @@ def _skipped(project: Project) -> Summary:
         last = last_run(tx)
     if last and project.now() - last > _STUCK_AFTER:
         summary.warnings.append(
-            f"Another run is at work, and none has finished since {last.date()}. If it is stuck, stop it."
+            phrase(
+                "Another run is at work, and none has finished since {day}. If it is stuck, stop it.",
+                day=last.date(),
+            )
         )
     return summary

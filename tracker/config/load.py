@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 from tracker.config.settings import Config, Settings
 from tracker.errors import ConfigError, did_you_mean
 from tracker.next_steps import Field, Step
+from tracker.phrases import phrase
 from tracker.sources.registry import KINDS, settings_class
 
 FILE_NAME = "config.toml"
@@ -36,7 +37,12 @@ def find_config(given: str | Path | None) -> Path:
         path = _enclosing_project(path.parent) / FILE_NAME
     if is_named and not path.exists():
         raise ConfigError(
-            f"There is no config at {path}. Check {Field('config')} and TRACKER_CONFIG.", field="config"
+            phrase(
+                "There is no config at {path}. Check {field} and TRACKER_CONFIG.",
+                path=path,
+                field=Field("config"),
+            ),
+            field="config",
         )
     return path
 
@@ -47,7 +53,9 @@ def read_config(path: Path) -> Config:
     try:
         settings = Settings.model_validate(_read(path) if found else {}, context={"folder": path.parent})
     except ValidationError as error:
-        raise ConfigError(f"{path}: {' '.join(map(_fault, error.errors()))}") from None
+        raise ConfigError(
+            phrase("{path}: {faults}", path=path, faults=" ".join(map(_fault, error.errors())))
+        ) from None
     return Config.model_construct(**dict(settings), file=path if found else None, folder=path.parent)
 
 
@@ -60,8 +68,12 @@ def _enclosing_project(folder: Path) -> Path:
     found = folder if is_project(folder) else project_above(folder) or folder
     if found.stat().st_uid != folder.stat().st_uid:
         raise ConfigError(
-            f"This folder is inside the project {found}, which another user owns. Run the command there, "
-            f"or start a project here with `{Step('init')}`."
+            phrase(
+                "This folder is inside the project {folder}, which another user owns. Run the command "
+                "there, or start a project here with `{step}`.",
+                folder=found,
+                step=Step("init"),
+            )
         )
     return found
 
@@ -107,13 +119,17 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from None
+        raise ConfigError(phrase("Cannot read {path}: {cause}.", path=path, cause=error.strerror)) from None
     except UnicodeDecodeError:
-        raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise ConfigError(phrase("{path} is not UTF-8 text. Save it as UTF-8.", path=path)) from None
     except tomllib.TOMLDecodeError as error:
-        raise ConfigError(f"{path} is not valid TOML: {error}. Mend that line.") from None
+        raise ConfigError(
+            phrase("{path} is not valid TOML: {cause}. Mend that line.", path=path, cause=error)
+        ) from None
     except RecursionError:
-        raise ConfigError(f"{path} nests its values too deeply. No setting needs that.") from None
+        raise ConfigError(
+            phrase("{path} nests its values too deeply. No setting needs that.", path=path)
+        ) from None
 
 
 def _fault(error: ErrorDetails) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tracker.config.settings import ReportSettings
 from tracker.errors import ConfigError
+from tracker.phrases import phrase
 
 _MOST_BYTES = 2**20  # Every report carries it, by mail too.
 _SIGNATURES = {
@@ -35,11 +36,19 @@ def _embedded(path: Path) -> str:
             image = file.read(_MOST_BYTES + 1)
     except OSError as error:
         raise ConfigError(
-            f"Cannot read the logo {path}: {error.strerror}. Check `reports.logo` in the config."
+            phrase(
+                "Cannot read the logo {path}: {cause}. Check `reports.logo` in the config.",
+                path=path,
+                cause=error.strerror,
+            )
         ) from None
     if len(image) > _MOST_BYTES:
-        raise ConfigError(f"The logo {path} is over 1 MB. Give `reports.logo` a smaller image.")
+        raise ConfigError(
+            phrase("The logo {path} is over 1 MB. Give `reports.logo` a smaller image.", path=path)
+        )
     for kind, signature in _SIGNATURES.items():
         if re.match(signature, image, re.DOTALL):
             return f"data:{kind};base64,{b64encode(image).decode()}"
-    raise ConfigError(f"The logo {path} is no PNG, JPEG, GIF, WebP or SVG image. Check `reports.logo`.")
+    raise ConfigError(
+        phrase("The logo {path} is no PNG, JPEG, GIF, WebP or SVG image. Check `reports.logo`.", path=path)
+    )

@@ -195,15 +195,19 @@ def _notify(service: "NotifyBase", title: str, body: str, file: "AttachBase | No
         if sent:
             return None
         status = _HTTP_STATUS.search(" ".join(entry.message for entry in sent.logs()))
-    why = f"answered {status[1]}" if status else "was not reached, or refused the message"
-    return DeliveryError(f"the service {why}. Check its address and sign-in.")
+    why = (
+        phrase("the service answered {status}", status=status[1])
+        if status
+        else phrase("the service was not reached, or refused the message")
+    )
+    return DeliveryError(phrase("{why}. Check its address and sign-in.", why=why))
 
 
 def _address(destination: Destination) -> str:
     try:
         address = read_secret(destination.url_file, destination.url_env, "url").strip()
     except SourceError as error:
-        raise DeliveryError(str(error)) from None
+        raise DeliveryError(error.message) from None
     if len(re.findall(r"(?:^|[\s,])\w+://", address)) > 1:
-        raise DeliveryError("it has several addresses. Give each a destination of its own.")
+        raise DeliveryError(phrase("it has several addresses. Give each a destination of its own."))
     return address

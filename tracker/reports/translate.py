@@ -24,6 +24,7 @@ from tracker.text import printable
 SOURCE_LANGUAGE = "en"
 
 _SENTENCE_BREAK = re.compile(r"(?<=[.?…]) (?=[A-ZА-Я{`])|(?<=}) (?=[A-ZА-Я])")
+_QUOTES = {"ru": str.maketrans("“”", "«»")}
 _INTERNAL = re.compile(r"`|\{ids?\}")
 
 
@@ -53,6 +54,7 @@ class Language:
         self.code = code
         self._locale = Locale.parse(code)
         self._catalogue = _catalogue(code)
+        self._quotes = _QUOTES.get(code, {})
         self._separators = str.maketrans(
             {",": get_group_symbol(self._locale), ".": get_decimal_symbol(self._locale)}
         )
@@ -84,12 +86,15 @@ class Language:
                 yield from self._code(part, text.values)
                 continue
             for literal, name, spec, conversion in Formatter().parse(part):
-                yield literal
-                if name and conversion:  # What someone typed, which is no name of the product's own.
-                    value = text.values[name]
-                    yield from self._value(repr(value) if conversion == "r" else value)
+                yield literal.translate(self._quotes)
+                if name and conversion:
+                    yield from self._quoted(text.values[name])
                 elif name:
                     yield from self._value(_named(name, text.values[name]), spec or "")
+
+    def _quoted(self, typed: str) -> Iterator[str]:
+        """What someone typed, for ``{name!r}``. It is never taken for one of the product's own names."""
+        yield "“{}”".translate(self._quotes).format(typed) if self._quotes else repr(typed)
 
     def _code(self, template: str, values: Mapping[str, Any]) -> Iterator[str]:
         yield Code(printable(template.format_map(values)))

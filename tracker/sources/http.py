@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from tracker.config.base import Address, Seconds
 from tracker.days import Span
 from tracker.errors import QuotaError, SourceError
+from tracker.phrases import join, phrase
 from tracker.sources.base import FetchedSettings, Source
 from tracker.sources.secrets import quotable
 
@@ -153,7 +154,13 @@ class ApiClient(Source):
         except TryAgainError as again:
             if again.wait <= limits.longest_wait_seconds:
                 raise
-            raise type(again)(f"{again} It asks for a pause of {ceil(again.wait / 60)} min.") from None
+            raise type(again)(
+                phrase(
+                    "{error} It asks for a pause of {minutes} min.",
+                    error=again,
+                    minutes=ceil(again.wait / 60),
+                )
+            ) from None
 
     def paged(self, shape: type[Page], path: str, query_at: Callable[[int], Any]) -> Iterator[Page]:
         """Each reply, given the query for an offset. Replies may overlap."""
@@ -163,7 +170,12 @@ class ApiClient(Source):
             received += len(page.rows)
             distinct.update(row.key for row in page.rows)
             if received > 2 * len(distinct):  # Paging would never end if the offset were ignored.
-                raise SourceError(f"{self.title} keeps sending the same rows. Check `api_url` and any proxy.")
+                raise SourceError(
+                    phrase(
+                        "{service} keeps sending the same rows. Check `api_url` and any proxy.",
+                        service=self.title,
+                    )
+                )
             yield page
             if not page.rows or page.is_last(received):
                 return
@@ -175,23 +187,31 @@ class ApiClient(Source):
     def refusal(self, reply: Reply, said: str, fix: str) -> SourceError:
         """The meaning that a status has everywhere. ``said`` is the service's own text."""
         said = quotable(said, self.login.secrets)
-        answer = f"{self.title} answered {reply.status}{f' ({said})' if said else ''}."
+        status = f"{reply.status} ({said})" if said else reply.status
+        answer = phrase("{service} answered {status}.", service=self.title, status=status)
         if reply.status == 429:
             return self.throttled(reply)
         if reply.status in _TRANSIENT:
-            return TryAgainError(f"{answer} The next run tries again.", reply.retry_after)
-        return SourceError(f"{answer} {'Check `api_url`.' if reply.status < 400 else fix}")
+            return TryAgainError(
+                phrase("{answer} The next run tries again.", answer=answer), reply.retry_after
+            )
+        return SourceError(join([answer, phrase("Check `api_url`.") if reply.status < 400 else fix]))
 
     def throttled(self, reply: Reply, wait: float = 0, attempts: float = inf) -> ThrottledError:
-        return ThrottledError(str(self.quota_spent()), reply.retry_after or wait, attempts)
+        return ThrottledError(self.quota_spent().message, reply.retry_after or wait, attempts)
 
     def quota_spent(self) -> QuotaError:
-        return QuotaError(f"{self.title}'s quota is spent for now, and the next run carries on.")
+        return QuotaError(
+            phrase("{service}'s quota is spent for now, and the next run carries on.", service=self.title)
+        )
 
     def malformed(self) -> TryAgainError:
         return TryAgainError(
-            f"{self.title} sent a reply that is cut short or malformed, so none of it was stored. "
-            "The next run tries again."
+            phrase(
+                "{service} sent a reply that is cut short or malformed, so none of it was stored. The next "
+                "run tries again.",
+                service=self.title,
+            )
         )
 
     def require_within(self, days: Span, sent: Iterable[date]) -> None:
@@ -237,16 +257,29 @@ def send(
             while chunk := response.raw.read1(_CHUNK_BYTES, decode_content=True):
                 body += chunk
                 if len(body) > most_bytes:
-                    raise SourceError(f"The reply is larger than {most_bytes:,.0f} bytes.")
+                    raise SourceError(
+                        phrase("The reply is larger than {most_bytes:,.0f} bytes.", most_bytes=most_bytes)
+                    )
                 if time.monotonic() > deadline:
                     raise requests.Timeout
             return Reply(response.status_code, response.headers, bytes(body))
     except (requests.Timeout, urllib3.exceptions.TimeoutError):
-        trouble = f"did not answer within {seconds:g} seconds. If that lasts, raise `timeout_seconds`"
+        trouble = phrase(
+            "{host} did not answer within {seconds:g} seconds. If that lasts, raise `timeout_seconds`.",
+            host=urlsplit(url).hostname,
+            seconds=seconds,
+        )
     except requests.exceptions.SSLError:
-        trouble = "has a certificate that cannot be verified. Check the address and any proxy"
+        trouble = phrase(
+            "{host} has a certificate that cannot be verified. Check the address and any proxy.",
+            host=urlsplit(url).hostname,
+        )
     except requests.RequestException:
-        trouble = "cannot be reached. Check the network and the address"
+        trouble = phrase(
+            "{host} cannot be reached. Check the network and the address.", host=urlsplit(url).hostname
+        )
     except urllib3.exceptions.HTTPError:
-        trouble = "sent a reply that is cut short. The next run tries again"
-    raise TryAgainError(f"{urlsplit(url).hostname} {trouble}.")
+        trouble = phrase(
+            "{host} sent a reply that is cut short. The next run tries again.", host=urlsplit(url).hostname
+        )
+    raise TryAgainError(trouble)

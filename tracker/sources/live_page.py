@@ -11,6 +11,7 @@ from urllib3.exceptions import LocationParseError
 from urllib3.util import Url, parse_url
 
 from tracker.errors import SourceError
+from tracker.phrases import phrase
 from tracker.sources.http import Reply, TryAgainError, send
 from tracker.sources.page_state import PageState, read_page
 
@@ -48,7 +49,7 @@ class LiveSite:
         """As RFC 9309 has it: a missing file allows everything, and a failing one says nothing."""
         _, reply = self._follow(f"{origin}/robots.txt")
         if reply.status >= HTTPStatus.INTERNAL_SERVER_ERROR or reply.status == HTTPStatus.TOO_MANY_REQUESTS:
-            raise TryAgainError(f"It answers HTTP {reply.status}.")
+            raise TryAgainError(phrase("It answers HTTP {status}.", status=reply.status))
         return reply.body.decode("utf-8-sig", "replace") if reply.status == HTTPStatus.OK else ""
 
     def _read(self, address: str) -> PageState:
@@ -65,18 +66,21 @@ class LiveSite:
                 # HTTP headers arrive as Latin-1, but servers write addresses in UTF-8.
                 url = urljoin(url, reply.headers["Location"].encode("latin-1").decode())
             except ValueError:
-                raise SourceError("It redirects to a malformed address.") from None
-        raise SourceError(f"It redirects more than {_MAX_REDIRECTS} times.")
+                raise SourceError(phrase("It redirects to a malformed address.")) from None
+        raise SourceError(phrase("It redirects more than {most} times.", most=_MAX_REDIRECTS))
 
     def _own(self, address: str) -> str:
         """Read by the parser that makes the connection, so that the two cannot disagree on the host."""
         try:
             url = parse_url(address)
         except LocationParseError:
-            raise SourceError("Its address is malformed.") from None
+            raise SourceError(phrase("Its address is malformed.")) from None
         if not self._is_own(url):
             raise SourceError(
-                f"{url.netloc} is not the configured site. If it is yours, add it to `live.hosts`."
+                phrase(
+                    "{host} is not the configured site. If it is yours, add it to `live.hosts`.",
+                    host=url.netloc,
+                )
             )
         return url._replace(auth=None, fragment=None).url
 
@@ -107,7 +111,9 @@ class Robots:
             try:
                 self.copies[origin] = self._site.robots_txt(origin)
             except SourceError as error:
-                self.failures.append(f"Could not fetch {origin}/robots.txt. {error}")
+                self.failures.append(
+                    phrase("Could not fetch {origin}/robots.txt. {error}", origin=origin, error=error)
+                )
             self._rules[origin] = Protego.parse(self.copies.get(origin, _NOTHING_ALLOWED))
         return self._rules[origin]
 

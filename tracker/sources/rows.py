@@ -13,6 +13,7 @@ from tracker.days import Span
 from tracker.errors import UsageError
 from tracker.metrics import IMPRESSIONS, POSITION
 from tracker.pages import host_of
+from tracker.phrases import phrase
 from tracker.sources.base import Fetched
 
 
@@ -65,7 +66,9 @@ class Rows:
         return dict(zip(self.addresses, counts.tolist(), strict=True))
 
     def place(self, row: int) -> str:
-        return f"{self.addresses[self.address[row]]} on {date.fromordinal(self.day[row])}"
+        return phrase(
+            "{page} on {day}", page=self.addresses[self.address[row]], day=date.fromordinal(self.day[row])
+        )
 
     def only(self, kept: NDArray[np.bool_]) -> "Rows":
         values = {metric: column[kept] for metric, column in self.values.items()}

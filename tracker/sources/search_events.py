@@ -16,6 +16,7 @@ from pydantic import AwareDatetime, RootModel
 
 from tracker.days import Span
 from tracker.errors import SourceError
+from tracker.phrases import phrase
 from tracker.sources.http import ReplyModel, send
 
 BREAKS = ("data_anomaly", "reporting_change", "reporting_change_unconfirmed")
@@ -83,7 +84,11 @@ def read_updates(url: str) -> list[SearchEvent]:
         reply = send(session, url, _TIMEOUT_SECONDS)
     incidents = reply.read(RootModel[list[_Incident]]) if reply.status == 200 else None
     if incidents is None:
-        raise SourceError(f"It answered {reply.status}, with no list of incidents. Check `updates_feed`.")
+        raise SourceError(
+            phrase(
+                "It answered {status}, with no list of incidents. Check `updates_feed`.", status=reply.status
+            )
+        )
     return [
         SearchEvent(
             engine="google",

@@ -10,6 +10,7 @@ from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
 from tracker.errors import SourceError
+from tracker.phrases import phrase
 
 _LONGEST_QUOTE = 240
 _USUAL_ENDINGS = (".json", ".txt", ".token", ".sql")
@@ -18,10 +19,16 @@ _USUAL_ENDINGS = (".json", ".txt", ".token", ".sql")
 def read_secret(file: Path | None, variable: str | None, key: str) -> str:
     """``key`` is the settings' common stem: ``token`` for ``token_file`` and ``token_env``."""
     if file:
-        return read_file(file, f"Check `{key}_file`.")
+        return read_file(file, phrase("Check `{key}_file`.", key=key))
     if secret := os.environ.get(variable or "", "").strip():
         return secret
-    raise SourceError(f"The variable {variable} is not set. Set it, or name a file in `{key}_file`.")
+    raise SourceError(
+        phrase(
+            "The variable {variable} is not set. Set it, or name a file in `{key}_file`.",
+            variable=variable,
+            key=key,
+        )
+    )
 
 
 def read_file(file: Path, fix: str) -> str:
@@ -29,8 +36,10 @@ def read_file(file: Path, fix: str) -> str:
         return file.read_text(encoding="utf-8-sig", errors="replace").strip()
     except OSError as error:
         # A name that does not look like a file's may be the secret itself, pasted in the wrong place.
-        name = file if file.suffix in _USUAL_ENDINGS else "the file"
-        raise SourceError(f"Cannot read {name}: {error.strerror}. {fix}") from None
+        name = file if file.suffix in _USUAL_ENDINGS else phrase("the file")
+        raise SourceError(
+            phrase("Cannot read {file}: {cause}. {fix}", file=name, cause=error.strerror, fix=fix)
+        ) from None
 
 
 def database_url(address: str) -> URL | None:

@@ -11,6 +11,7 @@ from sqlalchemy.exc import DBAPIError
 
 from tracker.errors import ConfigError, StorageError
 from tracker.next_steps import Step
+from tracker.phrases import Private, join, phrase, private_path
 from tracker.sources.secrets import database_url
 
 _PATIENCE_SECONDS = 600  # A large import may hold the write lock for minutes.
@@ -18,12 +19,16 @@ _WRITE_LOCK = 0x5E0_0001  # Any number will do, as long as every writer uses it.
 _DAMAGE = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
 # By the start of SQLite's name for the error, or of PostgreSQL's code.
 _FIXES = {
-    ("SQLITE_FULL", "SQLITE_IOERR", "53100"): "Check that the disk has free space, then try again.",
-    ("SQLITE_READONLY", "SQLITE_CANTOPEN"): "Check that its folder exists and that you may write there.",
-    ("SQLITE_BUSY", "55P03"): "Another command has kept it busy for minutes. Let that finish, or stop it.",
-    ("25006", "42501"): "Connect as a user who may create and change its tables.",
-    ("22",): "Check what you typed: PostgreSQL cannot hold such a value.",
-    ("08", "57P"): "Check TRACKER_DATABASE_URL, and that the server is running.",
+    ("SQLITE_FULL", "SQLITE_IOERR", "53100"): phrase("Check that the disk has free space, then try again."),
+    ("SQLITE_READONLY", "SQLITE_CANTOPEN"): phrase(
+        "Check that its folder exists and that you may write there."
+    ),
+    ("SQLITE_BUSY", "55P03"): phrase(
+        "Another command has kept it busy for minutes. Let that finish, or stop it."
+    ),
+    ("25006", "42501"): phrase("Connect as a user who may create and change its tables."),
+    ("22",): phrase("Check what you typed: PostgreSQL cannot hold such a value."),
+    ("08", "57P"): phrase("Check TRACKER_DATABASE_URL, and that the server is running."),
 }
 
 
@@ -104,11 +109,12 @@ def _postgres_opening(writing: bool) -> str:
     return "; ".join(statements)
 
 
-def name_of(url: URL) -> str:
+def name_of(url: URL) -> Private:
     """Without the user, the password or the options."""
     if url.get_backend_name() == "sqlite":
-        return str(url.database)
-    return str(URL.create("postgresql", host=url.host, port=url.port, database=url.database))
+        return private_path(Path(str(url.database)))
+    address = URL.create("postgresql", host=url.host, port=url.port, database=url.database)
+    return Private(str(address), "PostgreSQL")
 
 
 def _explained(error: DBAPIError, url: URL) -> StorageError:
@@ -117,8 +123,16 @@ def _explained(error: DBAPIError, url: URL) -> StorageError:
     if not code and (error.statement is None or error.connection_invalidated):
         code = "08"
     cause = str(error.orig).strip().partition("\n")[0].rstrip(".")
-    failed = f"The database {name_of(url)} failed: {cause}."
+    if code.startswith("08"):  # The driver names the host, the port and the user.
+        cause = Private(cause, phrase("no connection"))
+    failed = phrase("The database {database} failed: {cause}.", database=name_of(url), cause=cause)
     if code.startswith(_DAMAGE):
-        return DamagedError(f"{failed} Bring back a backup with `{Step('restore', 'FILE', force=True)}`.")
-    fix = next((fix for starts, fix in _FIXES.items() if code.startswith(starts)), "Report this.")
-    return StorageError(f"{failed} {fix}")
+        return DamagedError(
+            phrase(
+                "{failed} Bring back a backup with `{step}`.",
+                failed=failed,
+                step=Step("restore", "FILE", force=True),
+            )
+        )
+    fix = next((fix for starts, fix in _FIXES.items() if code.startswith(starts)), phrase("Report this."))
+    return StorageError(join([failed, fix]))

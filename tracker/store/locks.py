@@ -7,6 +7,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy import func, select
 
 from tracker.errors import StorageError
+from tracker.phrases import phrase
 from tracker.store.connections import transaction
 from tracker.store.database import Database
 
@@ -28,7 +29,11 @@ def run_lock(database: Database) -> Iterator[bool]:
         held = None
     except OSError as error:
         raise StorageError(
-            f"Cannot write in {file.parent}: {error.strerror}. Check its permissions and free space."
+            phrase(
+                "Cannot write in {folder}: {cause}. Check its permissions and free space.",
+                folder=file.parent,
+                cause=error.strerror,
+            )
         ) from None
     with held or nullcontext():
         yield held is not None

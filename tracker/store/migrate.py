@@ -11,6 +11,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import URL, Connection
 
 from tracker.errors import StorageError
+from tracker.phrases import phrase
 from tracker.store.connections import connect, name_of, stored_revision, transaction
 
 SCRIPTS = Path(__file__).with_name("migrations")
@@ -25,7 +26,9 @@ def reshaping(url: URL) -> Iterator[Connection]:
     with transaction(engine, writing=True) as connection:
         yield connection
         if engine.name == "sqlite" and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
-            raise StorageError("Links between rows would be broken, so nothing was changed. Report this.")
+            raise StorageError(
+                phrase("Links between rows would be broken, so nothing was changed. Report this.")
+            )
 
 
 def known_revision(connection: Connection) -> str | None:
@@ -34,7 +37,11 @@ def known_revision(connection: Connection) -> str | None:
     revision = stored_revision(connection)
     if revision not in {None, *(script.revision for script in scripts)}:
         name = name_of(connection.engine.url)
-        raise StorageError(f"{name} was written by a newer version of the tracker. Upgrade to open it.")
+        raise StorageError(
+            phrase(
+                "{database} was written by a newer version of the tracker. Upgrade to open it.", database=name
+            )
+        )
     return revision
 
 

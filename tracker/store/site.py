@@ -38,8 +38,12 @@ def require_own_site(tx: Transaction) -> None:
     site, former = tx.config.site, tx.config.former_site
     if site and (stored := tx.fact(MAIN_HOST)) not in (None, host_of(site), former and host_of(former)):
         raise ConfigError(
-            f"This database holds {stored}, but the config's `site` is {host_of(site)}. Give each site a "
-            f'database of its own. If the site has moved, add `former_site = "{stored}"` to the config.'
+            phrase(
+                "This database holds {stored}, but the config's `site` is {site}. Give each site a database "
+                'of its own. If the site has moved, add `former_site = "{stored}"` to the config.',
+                stored=stored,
+                site=host_of(site),
+            )
         )
 
 

@@ -19,6 +19,7 @@ from tracker.hypotheses.request import (
 )
 from tracker.next_steps import Field
 from tracker.pages import Site
+from tracker.phrases import phrase
 from tracker.sources.files.change_log.columns import PROBLEM
 from tracker.sources.files.change_log.rows import ChangeLog, LoggedRow, read_log
 from tracker.sources.files.models import ReadOptions as ReadOptions, parse_columns as parse_columns
@@ -40,7 +41,10 @@ class LogInput:
     def read(self, project: Project) -> ChangeLog:
         own, kinds = self.defaults, project.config.kinds
         if own.pages or own.on or own.planned or own.is_move:
-            problem = f"With {Field('from')}, the file gives the pages and dates. Leave out those options."
+            problem = phrase(
+                "With {field}, the file gives the pages and dates. Leave out those options.",
+                field=Field("from"),
+            )
             raise UsageError(problem, field="from")
         given = change_of(own.changes, kinds).split("+") if own.changes else []
         return read_log(self.given, self.options, kinds, given)
@@ -96,9 +100,9 @@ def _checked(tx: Transaction, site: Site, row: LoggedRow, typed: LogInput) -> Ch
     if row.skipped:
         return CheckedRow(row)
     if row.changed_on and row.changed_on > tx.today:
-        return CheckedRow(replace(row, faults=[f"{row.changed_on} is in the future."]))
+        return CheckedRow(replace(row, faults=[phrase("{day} is in the future.", day=row.changed_on)]))
     empty = [page for page in row.pages if "*" in page and not pages_matching(tx, site.key(page))]
-    faults = [*row.faults, *(f"no known page matches {page!r}." for page in empty)]
+    faults = [*row.faults, *(phrase("no known page matches {pattern!r}.", pattern=page) for page in empty)]
     row = replace(row, pages=tuple(page for page in row.pages if page not in empty), faults=faults)
     if not (row.pages and row.changed_on):
         return CheckedRow(row)
@@ -109,7 +113,7 @@ def _checked(tx: Transaction, site: Site, row: LoggedRow, typed: LogInput) -> Ch
         may_be_a_slip = cell.replace(".", "").isalnum() and not typed.skip_non_pages
         if error.field in _OFTEN_PROSE and cell and not may_be_a_slip:
             return _checked(tx, site, row.with_noted(error.field), typed)
-        return CheckedRow(row, error=str(error))
+        return CheckedRow(row, error=error.message)
 
 
 def _request(row: LoggedRow, defaults: HypothesisInput) -> HypothesisInput:

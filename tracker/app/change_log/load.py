@@ -17,6 +17,7 @@ from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.overlaps import OTHER_KIND
 from tracker.next_steps import BLANK, Field, Step
+from tracker.phrases import join, phrase
 from tracker.sources.files.change_log.rows import LoggedRow
 from tracker.store.site import adopt_site
 from tracker.store.transaction import Transaction
@@ -54,15 +55,26 @@ def add_from(project: Project, typed: LogInput) -> Loaded:
 
 
 def _refuse(checked: Sequence[CheckedRow], typed: LogInput) -> None:
-    dry_run = f"{Field('dry_run')} shows how each row is read."
+    dry_run = phrase("{field} shows how each row is read.", field=Field("dry_run"))
     for each in (each for each in checked if each.stops(typed)):
-        way = "" if each.error else f"Mend it, or pass over it with {Field('skip_non_pages')}. "
+        way = (
+            None
+            if each.error
+            else phrase("Mend it, or pass over it with {field}.", field=Field("skip_non_pages"))
+        )
+        problem = join([each.problems[0], way, dry_run])
         raise FileError(
-            f"{each.row.file}, row {each.row.number}: {each.problems[0]} {way}{dry_run}", field="from"
+            phrase("{file}, row {row}: {problem}", file=each.row.file, row=each.row.number, problem=problem),
+            field="from",
         )
     if not any(each.proposal for each in checked):
         raise FileError(
-            f"{checked[0].row.file} lists no live, dated change to a page. {dry_run}", field="from"
+            phrase(
+                "{file} lists no live, dated change to a page. {dry_run}",
+                file=checked[0].row.file,
+                dry_run=dry_run,
+            ),
+            field="from",
         )
 
 
@@ -89,13 +101,20 @@ def _store(
         rows[test] = row
     if gone := [test for test in sheet.remember(said) if not sheet.tests[test].dropped]:
         loaded.warnings.append(
-            f"No longer in this log, and left as recorded: {_listed(gone)}. "
-            f"If one was never true, use `{Step('void', gone[0], why=BLANK)}`."
+            phrase(
+                "No longer in this log, and left as recorded: {tests}. If one was never true, use `{step}`.",
+                tests=_listed(gone),
+                step=Step("void", gone[0], why=BLANK),
+            )
         )
     if twins := sheet.twins():
         loaded.warnings.append(
-            f"Also recorded under another kind, which overlaps this log's tests: {_listed(twins)}. "
-            f"If each is the same change, use `{Step('void', twins[0], why=BLANK)}`."
+            phrase(
+                "Also recorded under another kind, which overlaps this log's tests: {tests}. If each is the "
+                "same change, use `{step}`.",
+                tests=_listed(twins),
+                step=Step("void", twins[0], why=BLANK),
+            )
         )
     return rows
 
@@ -113,10 +132,15 @@ def _amend(
             if sheet.tests[known.test].result_seen and part.keys() - {"why", "before", "after"}:
                 project.require_person()
             changed |= amend(
-                tx, known.test, Amendment(**part), f"Edited in {Path(row.file).name}, row {row.number}"
+                tx,
+                known.test,
+                Amendment(**part),
+                phrase("Edited in {file}, row {row}", file=Path(row.file).name, row=row.number),
             )
         except (ForbiddenError, StateError, UsageError) as error:
-            loaded.warnings.append(f"The edit in row {row.number} is not applied. {error}")
+            loaded.warnings.append(
+                phrase("The edit in row {row} is not applied. {error}", row=row.number, error=error)
+            )
             said = said.without(part, known.said)
     loaded.amended += changed
     return said
@@ -125,23 +149,37 @@ def _amend(
 def _about_rows(checked: Sequence[CheckedRow]) -> Iterator[str]:
     for each in checked:
         if each.proposal:
-            yield from (f"In row {each.row.number}, {problem}" for problem in each.problems)
+            yield from (
+                phrase("In row {row}, {problem}", row=each.row.number, problem=problem)
+                for problem in each.problems
+            )
         else:
-            yield f"Skipped row {each.row.number}: {' '.join(each.problems)}"
+            yield phrase("Skipped row {row}: {problems}", row=each.row.number, problems=join(each.problems))
 
 
 def _next_steps(tests: Sequence[Hypothesis], rows: dict[int, LoggedRow]) -> Iterator[str]:
     if unnamed := [test.id for test in tests if test.change == OTHER_KIND]:
         step = Step("amend", unnamed[0], change="KIND", reason=BLANK)
         yield (
-            f"Of the kind {OTHER_KIND!r}, which teaches nothing: {_listed(unnamed)}. Name the kind in the "
-            f"log and load it again, or use `{step}`. Kinds of your own go in the config's `change_kinds`."
+            phrase(
+                "Of the kind {kind!r}, which teaches nothing: {tests}. Name the kind in the log and load it "
+                "again, or use `{step}`. Kinds of your own go in the config's `change_kinds`.",
+                kind=OTHER_KIND,
+                tests=_listed(unnamed),
+                step=step,
+            )
         )
     if undone := [test.id for test in tests if rows[test.id].is_reverted and not test.reverted_on]:
         step = Step("revert", undone[0], on="DATE")
-        yield f"The log calls these reverted: {_listed(undone)}. Give each its day, with `{step}`."
+        yield phrase(
+            "The log calls these reverted: {tests}. Give each its day, with `{step}`.",
+            tests=_listed(undone),
+            step=step,
+        )
 
 
 def _listed(ids: Sequence[int]) -> str:
-    more = f" and {len(ids) - _NAMED_TESTS:,} more" if ids[_NAMED_TESTS:] else ""
-    return ", ".join(f"#{each}" for each in ids[:_NAMED_TESTS]) + more
+    named = [f"#{each}" for each in ids[:_NAMED_TESTS]]
+    if ids[_NAMED_TESTS:]:
+        return phrase("{items} and {count:,} more", items=named, count=len(ids) - _NAMED_TESTS)
+    return ", ".join(named)

@@ -14,6 +14,7 @@ from tracker.hypotheses.logged import Sheet
 from tracker.hypotheses.overlaps import OTHER_KIND
 from tracker.hypotheses.request import kinds_in
 from tracker.next_steps import Field
+from tracker.phrases import phrase
 from tracker.reports.export import Table, write_csv
 from tracker.sources.files.change_log.columns import CHANGE, DETAILS, OTHER_COLUMNS, PROBLEM, STATUS
 from tracker.sources.files.headers import DATE, PAGE
@@ -44,7 +45,10 @@ class ReadRow:
 def preview(project: Project, typed: LogInput, out: Path | None = None) -> tuple[list[ReadRow], list[str]]:
     """With the warnings about the file. Nothing is stored."""
     if out and isinstance(typed.given, Path) and out.resolve() == typed.given.resolve():
-        raise UsageError(f"{Field('out')} would replace the log itself. Choose another name.", field="out")
+        raise UsageError(
+            phrase("{field} would replace the log itself. Choose another name.", field=Field("out")),
+            field="out",
+        )
     log = typed.read(project)
     with reading(project) as tx:
         checked, sheet = check_rows(tx, typed, log)

@@ -10,13 +10,14 @@ from tracker.app.ingest.fetch import Collected as Collected, Fetcher, OnProgress
 from tracker.app.ingest.fetch_queries import fetch_queries
 from tracker.app.ingest.health import source_health
 from tracker.app.ingest.search_updates import refresh_updates
-from tracker.app.ingest.sync_state import read_query_state, write_query_state
+from tracker.app.ingest.sync_state import read_query_state, write_failure, write_query_state
 from tracker.app.measure import revised_tests
 from tracker.app.project import Project
 from tracker.app.transactions import Writing, in_parts, reading, writing
 from tracker.config.settings import Config
 from tracker.errors import QuotaError, SourceError, TrackerError, UsageError, did_you_mean
 from tracker.next_steps import Field, Step
+from tracker.phrases import phrase
 from tracker.sources.base import QuerySource, Source
 from tracker.store.series import ensure_source
 from tracker.store.transaction import Transaction
@@ -32,7 +33,8 @@ def collect(
     """Fetch what is owed, and with ``since`` every day from then on. One failure never stops the rest."""
     if since and since > project.today():
         raise UsageError(
-            f"{Field('since', since)} is in the future. Give a day that has passed.", field="since"
+            phrase("{field} is in the future. Give a day that has passed.", field=Field("since", since)),
+            field="since",
         )
     collected = list(map(Collected, fetched_sources(project.config, sources)))
     with in_parts(project) as writing_part, ExitStack() as connections:
@@ -54,11 +56,19 @@ def fetched_sources(config: Config, chosen: Sequence[str] = ()) -> list[str]:
     names = list(config.fetched_sources)
     for name in chosen:
         if name not in names:
-            hint = (
-                did_you_mean(name, names)
-                or f" `{Step('sources')}` lists them, and `{Step('init')}` adds one."
+            hint = did_you_mean(
+                name,
+                names,
+                phrase(
+                    "`{sources}` lists them, and `{init}` adds one.",
+                    sources=Step("sources"),
+                    init=Step("init"),
+                ),
             )
-            raise UsageError(f"The config has no source {name!r} to fetch from.{hint}", field="source")
+            raise UsageError(
+                phrase("The config has no source {source!r} to fetch from.{hint}", source=name, hint=hint),
+                field="source",
+            )
     return list(dict.fromkeys(chosen)) or names
 
 
@@ -99,7 +109,13 @@ def _collect_queries(
     with writing_part() as tx:
         state, name = read_query_state(tx, collected.source), collected.source
         if trouble := stop.failure or stop.paused:
-            collected.warnings.append(f"{name}: Its totals are stored, but not all its queries. {trouble}")
+            collected.warnings.append(
+                phrase(
+                    "{source}: Its totals are stored, but not all its queries. {trouble}",
+                    source=name,
+                    trouble=trouble,
+                )
+            )
         if stop.failure and not state.failure:
             tx.log("queries_failing", collected.warnings[-1], source=name)
         write_query_state(tx, name, replace(state, failure=stop.failure, owed_days=collected.query_days_left))
@@ -117,14 +133,15 @@ class _Stop:
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> bool:
         if isinstance(error, QuotaError):
-            self.paused = str(error)
+            self.paused = error.message
         elif isinstance(error, SourceError):
-            self.failure = str(error)
+            self.failure = error.message
         elif isinstance(error, TrackerError):
             return False  # The project's own database failed, which is no fault of the source.
         elif isinstance(error, Exception):  # Its text is left out: nothing vouches that it holds no secret.
-            self.failure = (
-                f"It sent something that the tracker cannot handle ({type(error).__name__}). Report this."
+            self.failure = phrase(
+                "It sent something that the tracker cannot handle ({cause}). Report this.",
+                cause=type(error).__name__,
             )
         return isinstance(error, Exception)
 
@@ -133,12 +150,18 @@ def _record_state(tx: Transaction, collected: Collected) -> None:
     row = ensure_source(tx, collected.source)
     if collected.failure:
         if row.failing_since is None:
-            tx.log("source_failing", f"{collected.source}: {collected.failure}", source=collected.source)
-        row.failure, row.failing_since = collected.failure, row.failing_since or tx.now
+            tx.log("source_failing", collected.named(collected.failure), source=collected.source)
+        write_failure(tx, row, collected.failure)
+        row.failing_since = row.failing_since or tx.now
     elif collected.days or not collected.paused:
         if row.failing_since:
-            tx.log("source_recovered", f"{collected.source} works again.", source=collected.source)
-        row.failure, row.failing_since, row.collected_at = None, None, tx.now
+            tx.log(
+                "source_recovered",
+                phrase("{source} works again.", source=collected.source),
+                source=collected.source,
+            )
+        write_failure(tx, row, None)
+        row.failing_since, row.collected_at = None, tx.now
 
 
 def _warn(tx: Transaction, collected: Collected, last_held: date | None) -> None:
@@ -146,8 +169,12 @@ def _warn(tx: Transaction, collected: Collected, last_held: date | None) -> None
     if not (collected.failure or collected.paused):
         collected.warnings += filter(None, [health.problem])
     elif health.days_at_risk:
-        collected.warnings.append(f"{collected.source}: {health.days_at_risk}")
+        collected.warnings.append(collected.named(health.days_at_risk))
     kept = tx.config.sources[collected.source].traits().kept_days
     for gap in health.gaps:
         if kept and last_held and gap.first > last_held and gap.last < tx.today - timedelta(kept):
-            collected.tell(tx, "days_lost", f"It keeps only {kept} days, and {gap} had gone before this run.")
+            collected.tell(
+                tx,
+                "days_lost",
+                phrase("It keeps only {kept} days, and {gap} had gone before this run.", kept=kept, gap=gap),
+            )

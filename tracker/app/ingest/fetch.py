@@ -12,6 +12,7 @@ from tracker.days import Span, spans_of
 from tracker.errors import SourceError
 from tracker.hypotheses.load import list_hypotheses
 from tracker.metrics import is_outcome
+from tracker.phrases import Phrase, phrase
 from tracker.sources.base import Filters, Source
 from tracker.sources.rows import Rows
 from tracker.store.daily import forget_days, store_rows
@@ -42,25 +43,38 @@ class Collected:
     @property
     def notices(self) -> list[str]:
         """Everything short of a failure that a person should hear of."""
-        return [f"{self.source}: {self.paused}", *self.warnings] if self.paused else self.warnings
+        return [self.named(self.paused), *self.warnings] if self.paused else self.warnings
+
+    def named(self, message: str) -> Phrase:
+        return phrase("{source}: {message}", source=self.source, message=message)
 
     def tell(self, tx: Transaction, action: str, message: str) -> None:
         """Warn now, and keep it in the journal."""
-        self.warnings.append(f"{self.source}: {message}")
+        self.warnings.append(self.named(message))
         tx.log(action, self.warnings[-1], source=self.source)
 
 
 def refuse_negative(rows: Rows, span: Span) -> None:
     for metric, values in rows.values.items():
         if not is_outcome(metric) and (values < 0).any():  # Refunds can make orders or revenue negative.
-            raise SourceError(f"It sent negative {metric} for {span}, so none of that reply was stored.")
+            raise SourceError(
+                phrase(
+                    "It sent negative {metric} for {days}, so none of that reply was stored.",
+                    metric=metric,
+                    days=span,
+                )
+            )
 
 
 def refuse_other_site(tx: Transaction, rows: Rows) -> None:
     if other := other_site(tx, rows.rows_by_address(), site := site_for(tx, rows.addresses)):
         raise SourceError(
-            f"Its pages are on {other}, but this project's site is {site.host}, so they were not stored. "
-            "Check the source's settings. If that host is this site's, add it to `live.hosts`."
+            phrase(
+                "Its pages are on {other}, but this project's site is {host}, so they were not stored. "
+                "Check the source's settings. If that host is this site's, add it to `live.hosts`.",
+                other=other,
+                host=site.host,
+            )
         )
 
 
@@ -103,7 +117,13 @@ class Fetcher:
         except SourceError as error:
             if not filters:
                 raise
-            raise type(error)(f"For the tests that count only {segment_of(filters)}: {error}") from None
+            raise type(error)(
+                phrase(
+                    "For the tests that count only {segment}: {error}",
+                    segment=segment_of(filters),
+                    error=error,
+                )
+            ) from None
         refuse_negative(rows, span)
         return rows
 
@@ -131,7 +151,7 @@ class Fetcher:
         state = self._without_wrong_days(tx, segment, self._stored_state(tx, segment), last)
         if state.definition != self._definition:
             if not segment:
-                message = "What it counts was changed, so its days are fetched again."
+                message = phrase("What it counts was changed, so its days are fetched again.")
                 self._collected.tell(tx, "source_redefined", message)
             outdated = [*state.outdated, *state.asked] if self._traits.keeps_all_days else []
             state = SyncState(self._definition, state.first, dropped=state.dropped, outdated=outdated)
@@ -179,7 +199,9 @@ class Fetcher:
         for flag in rows.warnings:
             if flag not in state.flags:
                 self._collected.tell(
-                    tx, "source_flagged", f"{flag} A page without a row on such a day is unknown."
+                    tx,
+                    "source_flagged",
+                    phrase("{flag} A page without a row on such a day is unknown.", flag=flag),
                 )
         if not segment:
             self._trailing = {day for day in days if day > last_row}

@@ -12,6 +12,7 @@ from tracker.app.ingest.sync_state import QueryState, days_in, read_query_state,
 from tracker.app.project import Project
 from tracker.app.transactions import Writing, reading
 from tracker.days import Span, spans_of
+from tracker.phrases import phrase
 from tracker.sources.base import FetchedQueries, QuerySource, QueryTraits
 from tracker.sources.query_table import QueryTable
 from tracker.sources.rows import is_page
@@ -58,7 +59,11 @@ class _QueryFetcher:
         def count() -> None:
             self._collected.query_days, self._collected.query_days_left = len(self._delivered), len(+left)
             if on_progress and work:
-                on_progress(f"{self._name}, queries", days * (work - (+left).total()) // work, days)
+                on_progress(
+                    phrase("{source}, queries", source=self._name),
+                    days * (work - (+left).total()) // work,
+                    days,
+                )
 
         count()
         for ask, part in self._parts(asks):
@@ -92,9 +97,11 @@ class _QueryFetcher:
         is_too_large = rows > self._traits.most_rows
         with self._writing() as tx:
             if is_too_large and not state.only_for_tests:
-                message = (
-                    f"{self._name}: Its rows by query come to about {rows:,}, over `most_query_rows`. "
-                    "They stay in the warehouse, and only those that tests need are fetched."
+                message = phrase(
+                    "{source}: Its rows by query come to about {rows:,}, over `most_query_rows`. They stay "
+                    "in the warehouse, and only those that tests need are fetched.",
+                    source=self._name,
+                    rows=rows,
                 )
                 tx.log("queries_in_warehouse", message, source=self._name)
             write_query_state(tx, self._name, state := replace(state, only_for_tests=is_too_large))

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
-from tracker.app.ingest.sync_state import QueryState, read_query_state, read_sync_state
+from tracker.app.ingest.sync_state import QueryState, read_failure, read_query_state, read_sync_state
 from tracker.app.transactions import reads
 from tracker.days import Span, spans_of
 from tracker.hypotheses.source_info import SourceInfo, source_info
 from tracker.next_steps import Step
 from tracker.pages import SITE
-from tracker.phrases import Phrase, phrase
+from tracker.phrases import Phrase, join, phrase
 from tracker.stats.query_rows import QueryCoverage
 from tracker.store.months import pages_in
 from tracker.store.query_rows import query_days
@@ -65,17 +65,31 @@ class SourceHealth:
         """How far its rows by query reach, and why no further. Empty if it has none to give."""
         notes = []
         if held := self.queries:
-            days = f"{held.days:,} days from {held.first_day} to {held.last_day}"
-            notes.append(f"It has {held.rows:,} rows by query, on {days}.")
+            notes.append(
+                phrase(
+                    "It has {rows:,} rows by query, on {days:,} days from {first_day} to {last_day}.",
+                    rows=held.rows,
+                    days=held.days,
+                    first_day=held.first_day,
+                    last_day=held.last_day,
+                )
+            )
             if held.partial_days:
-                notes.append(f"On {held.partial_days:,}, only some pages or the top rows.")
+                notes.append(
+                    phrase("On {count:,}, only some pages or the top rows.", count=held.partial_days)
+                )
         if self.queries_only_for_tests:
-            notes.append("Its queries stay in the warehouse, and only what tests need is fetched.")
+            notes.append(phrase("Its queries stay in the warehouse, and only what tests need is fetched."))
         if self.query_days_left:
-            notes.append(f"The queries of {self.query_days_left:,} of its days are still to be fetched.")
+            notes.append(
+                phrase(
+                    "The queries of {count:,} of its days are still to be fetched.",
+                    count=self.query_days_left,
+                )
+            )
         if self.queries_failure:
-            notes.append(f"Its queries fail: {self.queries_failure}")
-        return " ".join(notes)
+            notes.append(phrase("Its queries fail: {failure}", failure=self.queries_failure))
+        return join(notes)
 
 
 def source_health(tx: Transaction, only: str | None = None) -> list[SourceHealth]:
@@ -111,7 +125,7 @@ def _health(tx: Transaction, info: SourceInfo, row: SourceRow) -> SourceHealth:
         queries=_held_queries(tx, info.name),
         collected_at=row.collected_at,
         failing_since=row.failing_since if info.fetched else None,
-        failure=row.failure if info.fetched else None,
+        failure=read_failure(tx, row) if info.fetched else None,
     )
     trouble = _trouble(tx, health) if info.fetched else None
     risk = _days_at_risk(tx, health) if info.fetched else None

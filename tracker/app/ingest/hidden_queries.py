@@ -7,6 +7,7 @@ import numpy as np
 
 from tracker.hypotheses.source_info import source_info
 from tracker.metrics import CLICKS, IMPRESSIONS
+from tracker.phrases import phrase
 from tracker.sources.files.completeness import daily_traffic
 from tracker.sources.rows import Rows, fold
 from tracker.stats.arrays import Ints
@@ -43,17 +44,32 @@ def usable_as_totals(tx: Transaction, source: str, sums: Rows) -> tuple[Rows | N
     if not (theirs or is_most):
         if new_days == sums.days_with_rows and stored_days - query_days(tx, source).keys():
             return sums, [
-                f"Sums of named queries now stand as the totals of {len(new_days):,} days. If the days that "
-                f"{source!r} held before include the hidden queries, import page totals for these too."
+                phrase(
+                    "Sums of named queries now stand as the totals of {count:,} days. If the days that "
+                    "{source!r} held before include the hidden queries, import page totals for these too.",
+                    count=len(new_days),
+                    source=source,
+                )
             ]
         return sums, []
-    warnings = []
+    warnings: list[str] = []
     if new_days:
-        whose = "The pages'" if is_most else f"{len(theirs):,} of the pages'"
+        whose = (
+            phrase("The pages' totals")
+            if is_most
+            else phrase("{count:,} of the pages' totals", count=len(theirs))
+        )
         warnings.append(
-            f"{whose} totals stay unknown on {len(new_days):,} days from {min(new_days)} to {max(new_days)}: "
-            f"this table lacks the hidden queries, which {source!r} counts. Its queries are kept. Import "
-            "totals by page for those days."
+            phrase(
+                "{totals} stay unknown on {count:,} days from {first} to {last}: this table lacks the "
+                "hidden queries, which {source!r} counts. Its queries are kept. Import totals by page for "
+                "those days.",
+                totals=whose,
+                count=len(new_days),
+                first=min(new_days),
+                last=max(new_days),
+                source=source,
+            )
         )
     if is_most:
         return None, warnings

@@ -18,6 +18,7 @@ from tracker.hypotheses.source_info import IMPORT, source_info
 from tracker.metrics import CLICKS, POSITION
 from tracker.next_steps import Field
 from tracker.pages import SITE, host_of
+from tracker.phrases import counted, phrase
 from tracker.sources.files.completeness import days_lacking_impressions
 from tracker.sources.files.joined import DailyTable, joined
 from tracker.sources.files.models import (
@@ -69,7 +70,8 @@ def import_files(
 ) -> Imported:
     if not source.strip():
         raise UsageError(
-            f"{Field('source')} is empty. Give a name such as bing, or leave it out.", field="source"
+            phrase("{field} is empty. Give a name such as bing, or leave it out.", field=Field("source")),
+            field="source",
         )
     files = read_metrics(paths, options)
     reports, tables = [file.report for file in files], joined(files)
@@ -87,13 +89,24 @@ def import_files(
         adopt_site(tx, (address for table in tables for address in table.rows.addresses))
         changes = [_store(tx, source, table, imported.warnings, overwritten) for table in tables]
         if any(changes):
-            what = imported.page or (f"{imported.pages} pages" if imported.pages else "Site totals")
-            message = f"{what} into {source}, {imported.first_day} to {imported.last_day}."
+            message = phrase(
+                "{what} into {source}, {first_day} to {last_day}.",
+                what=_what(imported),
+                source=source,
+                first_day=imported.first_day,
+                last_day=imported.last_day,
+            )
             names = [path.name for path in paths]
             tx.log("imported", message, files=names, totals=imported.totals, source=source, before=before)
             keep_for_undo(tx, entries(tx, latest=1)[0].id, overwritten)
     revised, warnings = revised_tests(project, source)
     return replace(imported, changed=any(changes), revised=revised, warnings=[*imported.warnings, *warnings])
+
+
+def _what(imported: Imported) -> str:
+    if imported.pages > 1:
+        return counted("{n} page", "{n} pages", imported.pages)
+    return imported.page or phrase("Site totals")
 
 
 def _fit(tx: Transaction, source: str, table: DailyTable) -> Reconciled:
@@ -105,8 +118,11 @@ def _fit(tx: Transaction, source: str, table: DailyTable) -> Reconciled:
     reconciled = reconcile(tx, source, totals)
     if lacking := days_lacking_impressions(totals):
         warnings.append(
-            f"On {len(lacking):,} days the table has no row without clicks, so it may be cut short. Where a "
-            "page has no row, its clicks count as zero and its impressions as unknown."
+            phrase(
+                "On {count:,} days the table has no row without clicks, so it may be cut short. Where a "
+                "page has no row, its clicks count as zero and its impressions as unknown.",
+                count=len(lacking),
+            )
         )
     return replace(reconciled, warnings=(*warnings, *reconciled.warnings))
 
@@ -150,15 +166,20 @@ def _without_future_zeros(rows: Rows, today: date) -> Rows:
 
 def _summary(tx: Transaction, source: str, reports: list[FileReport], read: list[DailyTable]) -> Imported:
     tables = [table.rows for table in read]
-    counted = _counted(read)
+    once = _counted(read)
     addresses = [address for rows in tables for address in rows.addresses if address != SITE]
     site = site_for(tx, addresses)
     downloaded = [{f"//{report.host}": 1} for report in reports if report.host]
     for rows_by_address in (*(rows.rows_by_address() for rows in tables), *downloaded):
         if other := other_site(tx, rows_by_address, site):
             raise FileError(
-                f"These pages are on {other}, but this project's site is {site.host}, so nothing was stored. "
-                "Keep each site in a folder of its own. If that host is this site's, add it to `live.hosts`."
+                phrase(
+                    "These pages are on {other}, but this project's site is {host}, so nothing was stored. "
+                    "Keep each site in a folder of its own. If that host is this site's, add it to "
+                    "`live.hosts`.",
+                    other=other,
+                    host=site.host,
+                )
             )
     pages = set(map(site.key, addresses))
     engine = _engine(tx, source, reports)
@@ -168,13 +189,20 @@ def _summary(tx: Transaction, source: str, reports: list[FileReport], read: list
     warnings += _about_the_source(tx, source, engine, reports)
     if last_day > tx.today:
         warnings.append(
-            f"The data runs to {last_day}, which is in the future. Days after today are not used until they "
-            "come. Check its dates."
+            phrase(
+                "The data runs to {last_day}, which is in the future. Days after today are not used until "
+                "they come. Check its dates.",
+                last_day=last_day,
+            )
         )
     if pages and all(page.startswith("//") for page in pages):
         warnings.append(
-            f"These pages are on {host_of(addresses[0])}, but this project's site is {site.host}. "
-            "Keep each site in a folder of its own."
+            phrase(
+                "These pages are on {other}, but this project's site is {host}. Keep each site in a folder "
+                "of its own.",
+                other=host_of(addresses[0]),
+                host=site.host,
+            )
         )
     return Imported(
         source=source,
@@ -183,8 +211,8 @@ def _summary(tx: Transaction, source: str, reports: list[FileReport], read: list
         page=next(iter(pages)) if len(pages) == 1 else None,
         first_day=date.fromordinal(min(int(rows.day.min()) for rows in tables)),
         last_day=last_day,
-        totals=_totals(counted),
-        position=_mean_position(counted),
+        totals=_totals(once),
+        position=_mean_position(once),
         files=reports,
         warnings=warnings,
         queries=any(table.queries for table in read),
@@ -209,8 +237,16 @@ def _engine(tx: Transaction, source: str, reports: Sequence[FileReport]) -> str 
     own = (info and info.engine) or next(iter(told), None)
     for engine in told.keys() - {own}:
         raise FileError(
-            f"{told[engine]} holds {engine.title()}'s numbers, and the source {source!r} is for "
-            f"{str(own).title()}'s. Import it on its own with {Field('source', engine)}."
+            phrase(
+                "{file} holds {engine}'s numbers, and the source {source!r} is for {own}'s. Import it on "
+                "its own with {field}.",
+                file=told[engine],
+                engine=engine.title(),
+                source=source,
+                own=str(own).title(),
+                field=Field("source", engine),
+            ),
+            field="source",
         )
     return own if told else None
 
@@ -221,19 +257,35 @@ def _about_the_source(
     known = source_info(tx)
     info = known.get(source)
     if info is None and (hint := did_you_mean(source, known)):
-        yield f"{source!r} is a new source.{hint}"
+        yield phrase("{source!r} is a new source.{hint}", source=source, hint=hint)
     if engine and info and info.has_data and not info.engine:
         yield (
-            f"The source {source!r} already holds numbers from an unnamed engine, and now counts as "
-            f"{engine.title()}'s. Give each engine a {Field('source')} of its own."
+            phrase(
+                "The source {source!r} already holds numbers from an unnamed engine, and now counts as "
+                "{engine}'s. Give each engine a {field} of its own.",
+                source=source,
+                engine=engine.title(),
+                field=Field("source"),
+            )
         )
     for report in (each for each in reports if each.narrowed_by):
-        part = f"{report.file} is filtered ({report.narrowed_by}), so it holds only part of the traffic."
+        part = phrase(
+            "{file} is filtered ({filters}), so it holds only part of the traffic.",
+            file=report.file,
+            filters=report.narrowed_by,
+        )
         if source == IMPORT or (info and info.fetched):
             raise FileError(
-                f"{part} Export it without that filter, or give it a {Field('source')} of its own."
+                phrase(
+                    "{part} Export it without that filter, or give it a {field} of its own.",
+                    part=part,
+                    field=Field("source"),
+                ),
+                field="source",
             )
-        yield f"{part} Import only files with the same filter into {source!r}."
+        yield phrase(
+            "{part} Import only files with the same filter into {source!r}.", part=part, source=source
+        )
 
 
 def _totals(tables: Sequence[Rows]) -> dict[str, float]:

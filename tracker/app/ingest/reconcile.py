@@ -11,6 +11,7 @@ from tracker.days import Span, month_of
 from tracker.hypotheses.source_info import source_info
 from tracker.next_steps import Field
 from tracker.pages import SITE
+from tracker.phrases import phrase
 from tracker.sources.files.completeness import daily_traffic, lacks_most, main_metric
 from tracker.sources.rows import Rows, fold
 from tracker.store.daily import StoredSeries
@@ -68,8 +69,10 @@ def reconcile(tx: Transaction, source: str, rows: Rows) -> Reconciled:
 
     if is_part:
         warnings.append(
-            "This table lacks pages that carry over half of the stored traffic, so it is taken for a part of "
-            "the site. Where it adds days, those pages are unknown, not zero."
+            phrase(
+                "This table lacks pages that carry over half of the stored traffic, so it is taken for a "
+                "part of the site. Where it adds days, those pages are unknown, not zero."
+            )
         )
     stored_is_a_part = (
         (len(days) >= _LONGER_THAN_A_SPIKE_DAYS or days.overlaps(stored.days))
@@ -79,8 +82,10 @@ def reconcile(tx: Transaction, source: str, rows: Rows) -> Reconciled:
     )
     if stored_is_a_part:
         warnings.append(
-            "Pages that are new here carry over half of this table's traffic, so earlier imports are taken "
-            "for a part of the site. On their days, the new pages are unknown, not zero."
+            phrase(
+                "Pages that are new here carry over half of this table's traffic, so earlier imports are "
+                "taken for a part of the site. On their days, the new pages are unknown, not zero."
+            )
         )
     return Reconciled(own_pages_only if is_part else rows, stored_is_a_part, tuple(warnings), is_part)
 
@@ -93,17 +98,33 @@ def is_a_part(tx: Transaction, source: str, rows: Rows) -> bool:
 
 
 def _about_changes(changes: _Changes, series: Series) -> Iterator[str]:
-    values = f"stored daily values of {series.metric} in {series.source!r}"
+
     if changes.replaced:
         yield (
-            f"This replaces {changes.replaced:,} {values} with other numbers. "
-            f"If the files come from different services, give each a {Field('source')} of its own."
+            phrase(
+                "This replaces {count:,} stored daily values of {metric} in {source!r} with other numbers. "
+                "If the files come from different services, give each a {field} of its own.",
+                count=changes.replaced,
+                metric=series.metric,
+                source=series.source,
+                field=Field("source"),
+            )
         )
     if changes.dropped:
-        yield f"Its pages and days have {changes.dropped:,} {values} that it has no row for. " + (
-            "They are kept, since so many gaps make it a list of corrections. A row with 0 clears one."
+        fate = (
+            phrase(
+                "They are kept, since so many gaps make it a list of corrections. A row with 0 clears one."
+            )
             if changes.are_corrections
-            else "They become zero."
+            else phrase("They become zero.")
+        )
+        yield phrase(
+            "Its pages and days have {count:,} stored daily values of {metric} in {source!r} that it has no "
+            "row for. {fate}",
+            count=changes.dropped,
+            metric=series.metric,
+            source=series.source,
+            fate=fate,
         )
 
 

@@ -18,6 +18,7 @@ from tracker.errors import NotFoundError, StateError, UsageError, did_you_mean
 from tracker.hypotheses.baselines import release_frames
 from tracker.next_steps import BLANK, Field, Step
 from tracker.pages import SITE, matches
+from tracker.phrases import join, phrase
 from tracker.store.daily import forget_days, forget_pages
 from tracker.store.journal import Entry, entries
 from tracker.store.months import pages_in
@@ -59,9 +60,15 @@ def undo_import(project: Project, why: str | None = None) -> Removed:
             tx.remember(MAIN_HOST, None)
         if state := read_sync_state(tx, source):  # A fetch that found the file's numbers wrote nothing.
             write_sync_state(tx, source, "", state.reopened(restored))
-        message = f"Took back the import of {', '.join(entry.details['files'])}: {entry.message}"
+        message = phrase(
+            "Took back the import of {files}: {message}", files=entry.details["files"], message=entry.message
+        )
         _record(tx, "import_undone", message, source, why, entry=entry.id)
-        stay = f"{_named(left)} had been fetched or dropped since, and stay as they are." if left else None
+        stay = (
+            phrase("{days} had been fetched or dropped since, and stay as they are.", days=spans_of(left))
+            if left
+            else None
+        )
         return Removed(source, message, len(restored), backup, [stay] if stay else [])
 
     return _with_revised_tests(project, write(project, undo))
@@ -71,13 +78,19 @@ def _last_import(tx: Transaction) -> Entry:
     undone = {entry.details["entry"] for entry in entries(tx, actions=["import_undone"])}
     standing = [entry for entry in entries(tx, actions=["imported"]) if entry.id not in undone]
     if not standing:
-        raise StateError("There is no import to take back.")
+        raise StateError(phrase("There is no import to take back."))
     if standing[-1].id not in undoable(tx):
         drop = Step("drop", source=BLANK, since=BLANK, until=BLANK)
         raise StateError(
-            f"What the import of {standing[-1].day} replaced is not kept: it is not among the last "
-            f"{KEPT_IMPORTS}, or an older version made it. It was: {standing[-1].message} Remove those days "
-            f"with `{drop}`, and import the right file."
+            phrase(
+                "What the import of {day} replaced is not kept: it is not among the last {kept}, or an "
+                "older version made it. It was: {message} Remove those days with `{step}`, and import the "
+                "right file.",
+                day=standing[-1].day,
+                kept=KEPT_IMPORTS,
+                message=standing[-1].message,
+                step=drop,
+            )
         )
     return standing[-1]
 
@@ -94,8 +107,14 @@ def drop(
     project.require_person()
     days = Span(since or date.min, until or date.max)
     if not len(days):
-        first, last = Field("since", since), Field("until", until)
-        raise UsageError(f"{first} is after {last}. Swap them.", field="since")
+        raise UsageError(
+            phrase(
+                "{since} is after {until}. Swap them.",
+                since=Field("since", since),
+                until=Field("until", until),
+            ),
+            field="since",
+        )
 
     def remove(tx: Transaction) -> Removed:
         chosen = _chosen(tx, source, pages, days)
@@ -112,8 +131,23 @@ def drop(
             ensure_source(tx, source).engine = None
         if not (left or tx.config.site):  # The host was only read from the data.
             tx.remember(MAIN_HOST, None)
-        what = f"{len(named):,} pages" if named[1:] else named[0] if named else "every page"
-        message = f"Dropped {what} from {source}{f', {Span(min(gone), max(gone))}' if gone else ''}."
+        what = (
+            phrase("{count:,} pages", count=len(named))
+            if named[1:]
+            else named[0]
+            if named
+            else phrase("every page")
+        )
+        message = (
+            phrase(
+                "Dropped {what} from {source}, {days}.",
+                what=what,
+                source=source,
+                days=Span(min(gone), max(gone)),
+            )
+            if gone
+            else phrase("Dropped {what} from {source}.", what=what, source=source)
+        )
         _record(tx, "data_dropped", message, source, why, pages=list(pages), since=since, until=until)
         return Removed(
             source, message, len(gone), backup, list(_about_fetching(tx, source, pages, days, gone))
@@ -126,12 +160,21 @@ def _chosen(tx: Transaction, source: str, pages: Sequence[str], days: Span) -> d
     """The source's series, each with the pages that are meant. It refuses what would change nothing."""
     known = stored_metrics(tx)
     if source not in known:
-        hint = did_you_mean(source, known) or f" `{Step('sources')}` shows what is stored."
-        raise NotFoundError(f"There is no stored source {source!r}.{hint}", field="source")
+        hint = did_you_mean(source, known, phrase("`{step}` shows what is stored.", step=Step("sources")))
+        raise NotFoundError(
+            phrase("There is no stored source {source!r}.{hint}", source=source, hint=hint), field="source"
+        )
     own = [series for series in all_series(tx) if series.source == source]
     held_days = (day for each in own for day in days_with_data(tx, each, date.max))
     if days != ALL_DAYS and not (query_days(tx, source, days) or any(day in days for day in held_days)):
-        raise NotFoundError(f"{source} holds none of those days. `{Step('sources')}` shows its days.")
+        raise NotFoundError(
+            phrase(
+                "{source} holds none of those days. `{step}` shows its days.",
+                source=source,
+                step=Step("sources"),
+            ),
+            field="since",
+        )
     if not pages:
         return {series: [] for series in own}
     held = {series: pages_in(tx, series) for series in own}
@@ -139,7 +182,13 @@ def _chosen(tx: Transaction, source: str, pages: Sequence[str], days: Span) -> d
     for pattern in map(site_for(tx).key, pages):
         if not (found := {key for key in keys if matches(key, pattern)}):
             raise NotFoundError(
-                f"{source} holds no page {pattern}.{did_you_mean(pattern, keys)}", field="page"
+                phrase(
+                    "{source} holds no page {pattern}.{hint}",
+                    source=source,
+                    pattern=pattern,
+                    hint=did_you_mean(pattern, keys),
+                ),
+                field="page",
             )
         meant |= found
     # A page without rows in a series still has its zeros there, but the site's totals have no pages.
@@ -164,23 +213,26 @@ def _about_fetching(
     if source not in tx.config.fetched_sources:
         return
     if pages:
-        yield f"{source} will send those pages again with any day that is fetched from now on."
+        yield phrase(
+            "{source} will send those pages again with any day that is fetched from now on.", source=source
+        )
     elif days == ALL_DAYS:
-        yield f"{source} is still in the config, so the next run fetches its history again."
+        yield phrase(
+            "{source} is still in the config, so the next run fetches its history again.", source=source
+        )
     elif gone and min(gone) < tx.today:
-        yield f"Those days stay out until you run `{Step('collect', source=source, since=min(gone))}`."
+        yield phrase(
+            "Those days stay out until you run `{step}`.",
+            step=Step("collect", source=source, since=min(gone)),
+        )
 
 
 def _record(tx: Transaction, action: str, message: str, source: str, why: str | None, **details: Any) -> None:
     why = (why or "").strip() or None
-    tx.log(action, f"{message} {why}" if why else message, source=source, why=why, **details)
+    tx.log(action, join([message, why]), source=source, why=why, **details)
     release_frames(tx, source)
 
 
 def _with_revised_tests(project: Project, removed: Removed) -> Removed:
     revised, warnings = revised_tests(project, removed.source)
     return replace(removed, revised=revised, warnings=[*removed.warnings, *warnings])
-
-
-def _named(days: Iterable[date]) -> str:
-    return ", ".join(map(str, spans_of(days)))

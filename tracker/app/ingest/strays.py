@@ -10,6 +10,7 @@ import numpy as np
 from tracker.days import Span
 from tracker.errors import FileError
 from tracker.next_steps import Field
+from tracker.phrases import phrase
 from tracker.sources.rows import Rows
 from tracker.store.series import all_series, days_with_data
 from tracker.store.transaction import Transaction
@@ -52,14 +53,20 @@ def _without(rows: Rows, strays: frozenset[date]) -> Rows:
     example = rows.place(int(is_stray.argmax()))
     if is_stray.all():
         raise FileError(
-            f"The rows given, such as {example}, lie far from all other days. Check their year. If it is "
-            f"right, import the days between as well, or give them a {Field('source')} of their own."
+            phrase(
+                "The rows given, such as {example}, lie far from all other days. Check their year. If it is "
+                "right, import the days between as well, or give them a {field} of their own.",
+                example=example,
+                field=Field("source"),
+            )
         )
     kept = rows.only(~is_stray)
     span = Span(min(kept.days_with_rows), max(kept.days_with_rows))
-    warning = (
-        f"Left out {int(is_stray.sum()):,} of the rows, such as {example}, for lying far from all other "
-        "days. If their year is mistyped, mend it and import the file again."
+    warning = phrase(
+        "Left out {count:,} of the rows, such as {example}, for lying far from all other days. If their "
+        "year is mistyped, mend it and import the file again.",
+        count=int(is_stray.sum()),
+        example=example,
     )
     whole = frozenset(day for day in rows.complete_days if day in span)
     return replace(kept, complete_days=whole, warnings=(*rows.warnings, warning))

@@ -8,9 +8,11 @@ from tracker.days import Span, spans_of
 from tracker.hypotheses.frames import Frame
 from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.results import Verdict
+from tracker.phrases import Phrase, Worded
 from tracker.sources.base import Filters, Traits
 from tracker.store.json_columns import decode_optional, encode
 from tracker.store.series import segment_of
+from tracker.store.tables.daily import SourceRow
 from tracker.store.transaction import Transaction
 
 LATE_DAYS = 14  # How long a day that came empty may still arrive.
@@ -30,7 +32,7 @@ class SyncState:
     empty: Sequence[Span] = ()
     """The days whose latest answer had no data."""
     rechecked_on: date = date.min
-    flags: tuple[str, ...] = ()
+    flags: tuple[Worded, ...] = ()
     """What the source has said against its own data, such as that it is sampled."""
     last_row: date | None = None
     """The latest day that has had rows. No later one counts as asked: the clock may have been ahead."""
@@ -89,7 +91,7 @@ class QueryState:
     """The rest stays in the warehouse."""
     owed_days: int = 0
     """What the last pass left for later ones."""
-    failure: str | None = None
+    failure: Worded | None = None
 
     def reopened(self, days: Set[date]) -> "QueryState":
         return replace(self, asked=_without(self.asked, days), empty=_without(self.empty, days))
@@ -97,6 +99,17 @@ class QueryState:
     def after(self, asked: Set[date], delivered: Set[date]) -> "QueryState":
         empty = (days_in(self.empty) | asked) - delivered
         return replace(self, asked=spans_of(days_in(self.asked) | asked), empty=spans_of(empty))
+
+
+def read_failure(tx: Transaction, row: SourceRow) -> str | None:
+    """Version 0.1 kept only its English text."""
+    return row.failure and (decode_optional(Phrase, tx.fact(f"failure:{row.name}")) or row.failure)
+
+
+def write_failure(tx: Transaction, row: SourceRow, failure: str | None) -> None:
+    if failure or row.failure:
+        tx.remember(f"failure:{row.name}", encode(failure))
+    row.failure = failure and str(failure)
 
 
 def read_query_state(tx: Transaction, source: str) -> QueryState:

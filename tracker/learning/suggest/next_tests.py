@@ -128,7 +128,10 @@ def _finest(candidates: Sequence[Candidate], situation: Situation) -> float:
 def _source(tx: Transaction, source: str | None) -> SourceInfo | None:
     known = source_info(tx)
     if source and source not in known:
-        raise UsageError(f"There is no source {source!r}.{did_you_mean(source, known)}", field="source")
+        raise UsageError(
+            phrase("There is no source {source!r}.{hint}", source=source, hint=did_you_mean(source, known)),
+            field="source",
+        )
     return known.get(source or next(iter(default_sources(tx)), ""))
 
 

@@ -15,6 +15,7 @@ from numpy.typing import DTypeLike, NDArray
 from pyarrow.parquet import ParquetFile
 
 from tracker.errors import FileError
+from tracker.phrases import phrase
 from tracker.sources.files.tables import ExportTable, NumberedRows, Opener, Shards, TextTable
 
 Integers = NDArray[np.integer[Any]]
@@ -200,7 +201,9 @@ def _parquet_file(name: str, opener: Opener) -> Iterator[ParquetFile]:
             yield ParquetFile(stream, pre_buffer=False, page_checksum_verification=True)
     except (pa.ArrowException, OSError, UnicodeError) as error:
         cause = " ".join(str(error).split())
-        raise FileError(f"{name} is damaged or cut short ({cause}). Download it again.") from None
+        raise FileError(
+            phrase("{file} is damaged or cut short ({cause}). Download it again.", file=name, cause=cause)
+        ) from None
 
 
 def _texts(column: pa.Array) -> pa.Array:

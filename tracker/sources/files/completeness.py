@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tracker.days import spans_of
 from tracker.metrics import CLICKS, IMPRESSIONS, POSITION, TRAFFIC
+from tracker.phrases import phrase
 from tracker.sources.files.models import Cut, FileRows
 from tracker.sources.rows import Rows
 from tracker.stats.arrays import Floats
@@ -47,19 +48,28 @@ def find_cut(rows: Rows, part: NDArray[np.integer[Any]] | None) -> Cut | None:
 def mark_cut(file: FileRows, cut: Cut) -> None:
     """Absent rows become unknown, and so do the sums that they were a part of."""
     rows = file.rows
-    advice = "Rows that it may have lost count as unknown, not zero. Export it in smaller parts."
+    advice = phrase("Rows that it may have lost count as unknown, not zero. Export it in smaller parts.")
     if not len(cut.days):
-        advice = "Check that it has all the pages and days that you asked for."
+        advice = phrase("Check that it has all the pages and days that you asked for.")
     elif file.part is not None or file.by_query:
         short = blank_short_sums(rows, cut)
-        advice = (
-            f"Its rows are parts of a page's day, so on {len(cut.days):,} of its days the sums of "
-            f"{', '.join(short)} would run low, and are not stored. Export it by date and page alone, or "
-            "join it with the files that hold the rest."
+        advice = phrase(
+            "Its rows are parts of a page's day, so on {count:,} of its days the sums of {metrics} would "
+            "run low, and are not stored. Export it by date and page alone, or join it with the files that "
+            "hold the rest.",
+            count=len(cut.days),
+            metrics=short,
         )
     lost = map(date.fromordinal, cut.days.tolist())
     file.rows = replace(rows, complete_days=rows.complete_days.difference(lost))
-    file.report.warnings.append(f"{file.report.file} {cut.sign}, so it may be cut short. {advice}")
+    file.report.warnings.append(
+        phrase(
+            "{file} {sign}, so it may be cut short. {advice}",
+            file=file.report.file,
+            sign=cut.sign,
+            advice=advice,
+        )
+    )
 
 
 def blank_short_sums(rows: Rows, cut: Cut) -> list[str]:
@@ -91,8 +101,10 @@ def _top_of_all(
         is_piled |= above >= pile and above > higher > next_higher > 0
     if not (is_sorted or is_piled) or lowest == len(rows) or len(rows) >= _series(rows, part) * len(days):
         return None
-    order = f"is sorted by {metric} and " if is_sorted else ""
-    return Cut(f"{order}has no row with {metric} under {least:g}", days)
+    told = {"metric": metric, "least": float(least)}
+    if is_sorted:
+        return Cut(phrase("is sorted by {metric} and has no row with {metric} under {least:g}", **told), days)
+    return Cut(phrase("has no row with {metric} under {least:g}", **told), days)
 
 
 def _top_of_each_day(
@@ -111,7 +123,7 @@ def _top_of_each_day(
     rises, falls = ((order(values[1:], values[:-1]) & is_same_day).any() for order in (np.greater, np.less))
     if rises or not falls or _series(rows, part) <= most:
         return None
-    sign = f"has just {most:,} rows a day, sorted by {metric}"
+    sign = phrase("has just {most:,} rows a day, sorted by {metric}", most=most, metric=metric)
     return Cut(sign, full, has_all_clicks=metric == CLICKS and _all_reach_zero(rows, full))
 
 
@@ -126,7 +138,9 @@ def _among_the_zeros(
     is_short = shown_less >= _LEAST_ROWS or days_without_clickless_rows(rows.day, clicks, shown)
     if not is_short or len(rows) >= _series(rows, part) * len(days):
         return None
-    return Cut("is sorted by clicks and stops among the rows that have none", days, has_all_clicks=True)
+    return Cut(
+        phrase("is sorted by clicks and stops among the rows that have none"), days, has_all_clicks=True
+    )
 
 
 def days_without_clickless_rows(day: NDArray[np.int32], clicks: Floats, shown: Floats) -> set[date]:
@@ -153,14 +167,18 @@ def days_lacking_impressions(rows: Rows) -> set[date]:
 
 def _at_a_row_limit(rows: Rows, days: NDArray[np.int32], counts: NDArray[np.intp]) -> Cut | None:
     if len(rows) in _PER_FILE:
-        sign = f"has exactly {len(rows):,} rows, a usual row limit"
+        sign = phrase("has exactly {count:,} rows, a usual row limit", count=len(rows))
         if _is_in_order(rows.day) and len(days) > 1:  # Only the last day has lost rows.
             return Cut(sign, rows.day[-1:])
         clicks = rows.values.get(CLICKS)
         return Cut(sign, days, has_all_clicks=clicks is not None and _is_in_order(clicks) and clicks[-1] == 0)
     if counts.max() in _PER_REQUEST:
         full = days[counts == counts.max()]
-        sign = f"has exactly {counts.max():,} rows on {len(full):,} of its days, a usual row limit"
+        sign = phrase(
+            "has exactly {most:,} rows on {days:,} of its days, a usual row limit",
+            most=counts.max(),
+            days=len(full),
+        )
         return Cut(sign, full, has_all_clicks=_all_reach_zero(rows, full))
     return None
 

@@ -12,6 +12,7 @@ from dateutil import parser
 
 from tracker.days import PLAUSIBLE_YEARS
 from tracker.next_steps import Field
+from tracker.phrases import phrase
 from tracker.sources.files.models import DATE_ORDERS
 from tracker.sources.files.tables import ExportTable
 
@@ -45,9 +46,13 @@ def is_period(cell: str) -> bool:
 def checked_date(table: ExportTable, row: int, cell: str, order: str | None = None) -> Mapping[str, date]:
     if by_order := read_date(cell, order):
         return {each: moment.date() for each, moment in by_order.items()}
-    in_order = f" in the order {order}" if order else ""
-    problem = f"cannot read the date {cell[:60]!r}{in_order}" if cell.strip() else "the date is empty"
-    raise table.error(row, f"{problem}. Write a real day, such as 2026-03-31.")
+    if not cell.strip():
+        problem = phrase("the date is empty")
+    elif order:
+        problem = phrase("cannot read the date {cell!r} in the order {order}", cell=cell[:60], order=order)
+    else:
+        problem = phrase("cannot read the date {cell!r}", cell=cell[:60])
+    raise table.error(row, phrase("{problem}. Write a real day, such as 2026-03-31.", problem=problem))
 
 
 def read_days(table: ExportTable, first_row: Mapping[str, int], order: str | None) -> dict[str, date]:
@@ -63,8 +68,16 @@ def read_days(table: ExportTable, first_row: Mapping[str, int], order: str | Non
             cell = next(iter(days))
             raise table.error(
                 first_row[cell],
-                f"{cell!r} is ambiguous: it may be {days[cell]} or {other[cell]} (year first). "
-                f"Give {Field('date_order', settled)} or {Field('date_order', _YMD)}.",
+                phrase(
+                    "{cell!r} is ambiguous: it may be {day} or {other_day} (year first). Give {order} or "
+                    "{other_order}.",
+                    cell=cell,
+                    day=days[cell],
+                    other_day=other[cell],
+                    order=Field("date_order", settled),
+                    other_order=Field("date_order", _YMD),
+                ),
+                "date_order",
             )
     return days
 
@@ -77,15 +90,30 @@ def _evident_order(
         one, other = sorted(proofs.values(), key=first_row.__getitem__)
         raise table.error(
             first_row[other],
-            f"{other!r} has day and month the other way round from {one!r} in row "
-            f"{table.place(first_row[one])}. Write all dates one way, or give {Field('date_order')}.",
+            phrase(
+                "{other!r} has day and month the other way round from {one!r} in row {row}. Write all dates "
+                "one way, or give {field}.",
+                other=other,
+                one=one,
+                row=table.place(first_row[one]),
+                field=Field("date_order"),
+            ),
+            "date_order",
         )
     for cell, by_order in readings.items():
         if not proofs and by_order[_DMY] != by_order[_MDY]:
             raise table.error(
                 first_row[cell],
-                f"{cell!r} is ambiguous: it may be {by_order[_DMY]} (day first) or {by_order[_MDY]} "
-                f"(month first). Give {Field('date_order', _DMY)} or {Field('date_order', _MDY)}.",
+                phrase(
+                    "{cell!r} is ambiguous: it may be {day} (day first) or {other_day} (month first). Give "
+                    "{order} or {other_order}.",
+                    cell=cell,
+                    day=by_order[_DMY],
+                    other_day=by_order[_MDY],
+                    order=Field("date_order", _DMY),
+                    other_order=Field("date_order", _MDY),
+                ),
+                "date_order",
             )
     return next(iter(proofs), _DMY)
 

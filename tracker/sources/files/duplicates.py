@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tracker.errors import FileError
 from tracker.metrics import POSITION
 from tracker.pages import Site, commonest_host
+from tracker.phrases import phrase
 from tracker.sources.files.columns import Column
 from tracker.sources.files.completeness import daily_traffic, lacks_most
 from tracker.sources.files.headers import CHANNEL, COLUMNS, HOST, QUERIES, SEARCH_TYPE, SPLITS, spelled
@@ -53,10 +54,16 @@ def repeating_labels(
         if not differ.any():
             return labels
         if np.log2(numbers[~differ]).sum() > _NEARLY_ALL * np.log2(numbers).sum():
-            row, named = later[~differ][0], ", ".join(table.header[at] for at in labels)
+            row, named = later[~differ][0], [table.header[at] for at in labels]
             raise FileError(
-                f"{table.name} repeats the same numbers under other labels ({named}) in {(~differ).sum():,} "
-                f"rows, such as {place(row)}, while other rows differ. Keep one row of each repeat."
+                phrase(
+                    "{file} repeats the same numbers under other labels ({columns}) in {count:,} rows, such "
+                    "as {example}, while other rows differ. Keep one row of each repeat.",
+                    file=table.name,
+                    columns=named,
+                    count=(~differ).sum(),
+                    example=place(row),
+                )
             )
     return []
 
@@ -87,18 +94,28 @@ def are_pasted_twice(file: FileRows, portions: Iterable[FileRows]) -> bool:
         count, differ = count + len(later), differ or bool(_differ(rows, earlier, later).any())
     summed = [header for header in report.split_by if not (file.by_query and spelled(header) in QUERIES)]
     if is_split and summed:
-        report.notes.append(f"Rows are added up over {', '.join(summed)}.")
+        report.notes.append(phrase("Rows are added up over {columns}.", columns=summed))
     if not count:
         return False
-    found = f"{report.file} repeats a page and day in {count:,} of its rows, such as {example}"
+    found = phrase(
+        "{file} repeats a page and day in {count:,} of its rows, such as {example}",
+        file=report.file,
+        count=count,
+        example=example,
+    )
     if file.lists_events:
-        report.notes.append("Rows of the same page and day are added up.")
+        report.notes.append(phrase("Rows of the same page and day are added up."))
     elif differ:
         report.warnings.append(
-            f"{found}. They are added up; if they are duplicates, delete them and import again."
+            phrase(
+                "{found}. They are added up; if they are duplicates, delete them and import again.",
+                found=found,
+            )
         )
     else:
-        report.warnings.append(f"{found}. The numbers are the same, so each is counted once.")
+        report.warnings.append(
+            phrase("{found}. The numbers are the same, so each is counted once.", found=found)
+        )
     return not (file.lists_events or differ)
 
 
@@ -168,9 +185,13 @@ def join(group: Sequence[FileRows]) -> tuple[Rows, Mask | None, list[Clashes]]:
 
 def about_clashes(clashes: Sequence[Clashes]) -> tuple[str, ...]:
     return tuple(
-        f"{' and '.join(first.files)} give other numbers for the same page and day. The later file wins, in "
-        f"{sum(each.count for each in clashes):,} rows. If they are parts to be added up, "
-        "join them into one file."
+        phrase(
+            "{earlier} and {later} give other numbers for the same page and day. The later file wins, in "
+            "{count:,} rows. If they are parts to be added up, join them into one file.",
+            earlier=first.files[0],
+            later=first.files[1],
+            count=sum(each.count for each in clashes),
+        )
         for first in clashes[:1]
     )
 

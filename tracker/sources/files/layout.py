@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
+from tracker.phrases import phrase
 from tracker.sources.files import headers
 from tracker.sources.files.dates import is_period, read_date
 from tracker.sources.files.headers import (
@@ -111,7 +112,7 @@ def layout_of(found: ExportTable, options: ReadOptions, only_day: date | None = 
     )
     if table.width and DATE not in named and not (layout.first_day and layout.has_pages):
         known = _why_no_dates(layout)
-        reason = known or f"it has no date column, only {table.listed}"
+        reason = known or phrase("it has no date column, only {columns}", columns=table.listed)
         raise NoDailyDataError(table.name, reason, service, is_list=not known)
     if fault := _why_not_daily(layout):
         raise NoDailyDataError(table.name, fault, service)
@@ -145,15 +146,17 @@ def _metric_name(header: str) -> str:
 def _why_not_daily(layout: Layout) -> str | None:
     table, columns = layout.table, layout.columns
     if not table.width:
-        return "it is empty"
+        return phrase("it is empty")
     if DATE in columns and any(is_period(row[columns[DATE]]) for row in table.sample[:3]):
-        return "its rows are weeks or months"
+        return phrase("its rows are weeks or months")
     if not layout.has_pages and sum(cell.startswith(("/", "http")) for cell in table.header) > 1:
-        return "its pages run across the columns, which do not say what they count"
+        return phrase("its pages run across the columns, which do not say what they count")
     if not layout.metrics:
-        return _comparison(table) or f"none of its columns ({table.listed}) holds a metric"
+        return _comparison(table) or phrase(
+            "none of its columns ({columns}) holds a metric", columns=table.listed
+        )
     if not layout.has_pages and is_indexing_report(table, columns):
-        return "it is a page-indexing report"
+        return phrase("it is a page-indexing report")
     return None
 
 
@@ -162,18 +165,20 @@ def _why_no_dates(layout: Layout) -> str | None:
     if comparison := _comparison(table):
         return comparison
     if "utc" in table.words[0]:
-        return "its rows are hours"
+        return phrase("its rows are hours")
     if set(table.words).intersection(headers.PERIODS):
-        return "its rows are weeks or months"
+        return phrase("its rows are weeks or months")
     if NTH_DAY in layout.columns and layout.service is GA4:
-        return "it is a snapshot of the whole site"
+        return phrase("it is a snapshot of the whole site")
     if sum(bool(read_date(cell)) for cell in table.header) > 1:
-        return "its days run across the columns, which do not say what they count"
-    return "it has no row of headers" if any(map(read_date, table.header)) else None
+        return phrase("its days run across the columns, which do not say what they count")
+    return phrase("it has no row of headers") if any(map(read_date, table.header)) else None
 
 
 def _comparison(table: ExportTable) -> str | None:
     periods = [word for word in table.words if word.endswith(headers.METRICS[CLICKS])]
     return (
-        "it compares two periods" if len(periods) == 2 and not headers.KNOWN.intersection(periods) else None
+        phrase("it compares two periods")
+        if len(periods) == 2 and not headers.KNOWN.intersection(periods)
+        else None
     )

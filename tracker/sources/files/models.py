@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from tracker.errors import UsageError
 from tracker.next_steps import Field
 from tracker.pages import Site
+from tracker.phrases import phrase
 
 if TYPE_CHECKING:
     import numpy as np
@@ -33,23 +34,41 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         if self.page is not None and self.site:
-            raise UsageError(f"Give {Field('page')} or {Field('site')}, not both.", field="page")
+            raise UsageError(
+                phrase("Give {page} or {site}, not both.", page=Field("page"), site=Field("site")),
+                field="page",
+            )
         if self.page is not None and "*" in Site().key(self.page):
             raise UsageError(
-                f"{Field('page')} names one page here, not a pattern such as {self.page!r}.", field="page"
+                phrase(
+                    "{field} names one page here, not a pattern such as {page!r}.",
+                    field=Field("page"),
+                    page=self.page,
+                ),
+                field="page",
             )
         if self.date_order not in (None, *DATE_ORDERS):
-            orders = "dmy (day first), mdy (month first) or ymd"
             raise UsageError(
-                f"{Field('date_order')} is {orders}, not {self.date_order!r}.", field="date_order"
+                phrase(
+                    "{field} is dmy (day first), mdy (month first) or ymd, not {text!r}.",
+                    field=Field("date_order"),
+                    text=self.date_order,
+                ),
+                field="date_order",
             )
         if self.decimal not in (None, *DECIMAL_MARKS):
-            raise UsageError(f"{Field('decimal')} is point or comma, not {self.decimal!r}.", field="decimal")
+            raise UsageError(
+                phrase("{field} is point or comma, not {text!r}.", field=Field("decimal"), text=self.decimal),
+                field="decimal",
+            )
         try:
             "".encode(self.encoding or "utf-8")
         except (LookupError, UnicodeError):
             raise UsageError(
-                f"There is no encoding {self.encoding!r}. Give a name such as utf-8, utf-16 or cp1251.",
+                phrase(
+                    "There is no encoding {encoding!r}. Give a name such as utf-8, utf-16 or cp1251.",
+                    encoding=self.encoding,
+                ),
                 field="encoding",
             ) from None
 
@@ -61,11 +80,20 @@ def parse_columns(pairs: Iterable[str]) -> dict[str, str]:
         name, _, header = (part.strip() for part in pair.partition("="))
         if not name.isidentifier() or not header:
             raise UsageError(
-                f"Cannot read {Field('column')} {pair!r}. Give NAME=HEADER, such as clicks=Visits.",
+                phrase(
+                    "Cannot read {field} {pair!r}. Give NAME=HEADER, such as clicks=Visits.",
+                    field=Field("column"),
+                    pair=pair,
+                ),
                 field="column",
             )
         if columns.setdefault(header, name.lower()) != name.lower():
-            raise UsageError(f"{Field('column')} names {header!r} twice. Give it one name.", field="column")
+            raise UsageError(
+                phrase(
+                    "{field} names {header!r} twice. Give it one name.", field=Field("column"), header=header
+                ),
+                field="column",
+            )
     return columns
 
 
@@ -74,6 +102,7 @@ class FileReport:
     """How one table was understood."""
 
     file: str
+    """With its folders, which only a terminal may show."""
     kind: str
     engine: str | None
     rows: int

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tracker.metrics import POSITION, is_outcome
 from tracker.next_steps import Field
+from tracker.phrases import phrase
 from tracker.sources.files.columns import DataRows
 from tracker.sources.files.models import DECIMAL_MARKS
 from tracker.sources.files.tables import ExportTable
@@ -53,7 +54,7 @@ class _NumberColumn:
         self._header, self._metric = table.header[index], metric
         self.notes: list[str] = []
         self._under, is_text = read_numbers(self._column.distinct)
-        self._refuse(is_text, "is not a number")
+        self._refuse(is_text, phrase("is not a number"))
         point, comma = np.abs(self._under["point"]), np.abs(self._under["comma"])
         self._open = {"point": point < comma, "comma": comma < point}
         """The cells that read both ways, by the mark that they hold."""
@@ -70,9 +71,9 @@ class _NumberColumn:
             if cells.any():
                 values[cells] = self._under[given_mark or self._decimal_mark(mark, marks_in_file)][cells]
         if not is_outcome(self._metric):  # An outcome may be a refund.
-            self._refuse(values < 0, "is negative")
+            self._refuse(values < 0, phrase("is negative"))
         limit = _LAST_POSITION if self._metric == POSITION else _LARGEST
-        self._refuse(np.abs(values) >= limit, "is too large")
+        self._refuse(np.abs(values) >= limit, phrase("is too large"))
         return values[self._column.codes]
 
     def _decimal_mark(self, mark: str, marks_in_file: set[str]) -> str:
@@ -88,14 +89,27 @@ class _NumberColumn:
         is_padded = self._open[mark].all() and not (self._under[mark] % 1).any()
         if is_count and mark not in marks_in_file and not is_padded:
             self.notes.append(
-                f"{cell!r} in row {self._table.place(number)} is read as {whole}. "
-                f"If it is {fractional}, give {Field('decimal', mark)}."
+                phrase(
+                    "{cell!r} in row {row} is read as {whole}. If it is {fractional}, give {mark}.",
+                    cell=cell,
+                    row=self._table.place(number),
+                    whole=whole,
+                    fractional=fractional,
+                    mark=Field("decimal", mark),
+                )
             )
             return other
         raise self._table.error(
             number,
-            f"{cell!r} is ambiguous: it may be {whole} (give {Field('decimal', other)}) "
-            f"or {fractional} (give {Field('decimal', mark)}).",
+            phrase(
+                "{cell!r} is ambiguous: it may be {whole} (give {other_mark}) or {fractional} (give {mark}).",
+                cell=cell,
+                whole=whole,
+                other_mark=Field("decimal", other),
+                fractional=fractional,
+                mark=Field("decimal", mark),
+            ),
+            "decimal",
         )
 
     def _first(self, code: int) -> tuple[int, str]:
@@ -104,5 +118,10 @@ class _NumberColumn:
     def _refuse(self, cells: NDArray[np.bool_], fault: str) -> None:
         if cells.any():
             number, cell = self._first(int(cells.argmax()))
-            problem = f"{cell[:60]!r} under {self._header!r} {fault}. Mend it, or leave it empty if unknown."
+            problem = phrase(
+                "{cell!r} under {header!r} {fault}. Mend it, or leave it empty if unknown.",
+                cell=cell[:60],
+                header=self._header,
+                fault=fault,
+            )
             raise self._table.error(number, problem)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tracker.errors import FileError, UsageError
 from tracker.pages import SITE, Site
+from tracker.phrases import phrase
 from tracker.sources.files import headers
 from tracker.sources.files.tables import ExportTable
 from tracker.sources.files.unpack import tables_in
@@ -48,9 +49,14 @@ def listed_pages(path: Path) -> list[str]:
             if is_page(target, slugs=True):
                 pages.append(target)
             elif pages or column is not None:  # Words above the first page are a title.
-                raise table.error(number, f"{target[:60]!r} is not a page. Give a path or URL on each line.")
+                raise table.error(
+                    number,
+                    phrase("{target!r} is not a page. Give a path or URL on each line.", target=target[:60]),
+                )
     if not pages:
-        raise FileError(f"{path} names no page. Give a text file with a path or URL on each line.")
+        raise FileError(
+            phrase("{file} names no page. Give a text file with a path or URL on each line.", file=path)
+        )
     return pages
 
 

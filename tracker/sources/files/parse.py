@@ -14,6 +14,7 @@ from tracker.days import Span
 from tracker.errors import FileError
 from tracker.metrics import CLICKS, IMPRESSIONS, POSITION, is_outcome
 from tracker.next_steps import Field
+from tracker.phrases import phrase
 from tracker.sources.files import headers
 from tracker.sources.files.columns import Column, DataRows
 from tracker.sources.files.completeness import find_cut
@@ -28,7 +29,10 @@ from tracker.sources.files.services import TABLE, NoDailyDataError
 from tracker.sources.files.spool import Spool, SpooledRows
 from tracker.sources.rows import Rows
 
-_COUNTED = {CHANNEL: ("organic search", headers.ORGANIC), SEARCH_TYPE: ("web search", headers.WEB)}
+_COUNTED = {
+    CHANNEL: (phrase("organic search"), headers.ORGANIC),
+    SEARCH_TYPE: (phrase("web search"), headers.WEB),
+}
 # Engines report queries in lower case, and people do search for "null".
 _NO_QUERY = (
     r"^(NULL|\\N|NaN|None|NA|N/A"
@@ -64,8 +68,12 @@ def parse(layout: Layout, options: ReadOptions, spool: Spool) -> FileRows:
         raw, values = {metric: np.frombuffer(outline.pop(metric), np.float16) for metric in counted}, {}
     days = read_days(table, seen.first_rows, options.date_order)
     if not seen.metrics:
-        has = "only rows of totals" if LeftOut.TOTALS in seen.left_out else "no rows with numbers"
-        raise NoDailyDataError(table.name, f"it has {has}", layout.service)
+        reason = (
+            phrase("it has only rows of totals")
+            if LeftOut.TOTALS in seen.left_out
+            else phrase("it has no rows with numbers")
+        )
+        raise NoDailyDataError(table.name, reason, layout.service)
     ordinals = np.array([days[cell].toordinal() for cell in seen.dates], np.int32)
     if by_query:
         by_query.finish(ordinals.tolist(), seen.metrics)
@@ -84,10 +92,20 @@ def parse(layout: Layout, options: ReadOptions, spool: Spool) -> FileRows:
     doubts = [*_about_dates(set(days.values()), moments, has_times), *seen.doubts()]
     if other := seen.left_out.get(LeftOut.OTHER_PAGES):
         where = _rows_named(layout, other)
-        doubts.insert(0, f"'(other)' in {where} hides some pages, so an absent row is unknown, not zero.")
+        doubts.insert(
+            0,
+            phrase(
+                "'(other)' in {rows} hides some pages, so an absent row is unknown, not zero.", rows=where
+            ),
+        )
     if labels := [index for index in layout.splits if index not in seen.splits]:
-        named = ", ".join(table.header[index] for index in labels)
-        doubts.append(f"the same numbers stand under several labels, so rows are not added up over {named}.")
+        named = [table.header[index] for index in labels]
+        doubts.append(
+            phrase(
+                "the same numbers stand under several labels, so rows are not added up over {columns}.",
+                columns=named,
+            )
+        )
     columns = layout.columns | ({} if layout.query is None else {QUERY: layout.query})
     report = FileReport(
         file=table.name,
@@ -98,7 +116,10 @@ def parse(layout: Layout, options: ReadOptions, spool: Spool) -> FileRows:
         split_by=tuple(table.header[index] for index in seen.splits if index not in layout.columns.values()),
         unread=layout.unread,
         notes=[*seen.about_search(), *_notes(layout, seen.left_out, by_query), *seen.assumed[:1]],
-        warnings=[*table.warnings, *(f"{table.name}: {each}" for each in doubts)],
+        warnings=[
+            *table.warnings,
+            *(phrase("{file}: {doubt}", file=table.name, doubt=each) for each in doubts),
+        ],
     )
     # Zeroing other channels would hide the table's order.
     cut = find_cut(replace(rows, values=raw), query if by_query else part)
@@ -166,7 +187,9 @@ class _Seen:
                 self._layout.table,
                 rows,
                 {index: data.columns[index] for index in self.splits},
-                lambda row: f"{rows.addresses[address[row]]} on {data.dates.cells[rows.day[row]]}",
+                lambda row: phrase(
+                    "{page} on {day}", page=rows.addresses[address[row]], day=data.dates.cells[rows.day[row]]
+                ),
             )
             self.splits = [index for index in self.splits if index not in labels]
         self._rows += len(data.numbers)
@@ -198,18 +221,44 @@ class _Seen:
         table, metric = self._layout.table, next((each for each in self._known if each != POSITION), POSITION)
         for name, others in (+self._other_rows).items():
             label, header = _COUNTED[name][0], table.header[self._layout.columns[name]]
-            to_count_all = f"To count every row, give {Field('column')} {f'ignore={header}'!r}."
+            ignoring = f"ignore={header}"
+            to_count_all = phrase(
+                "To count every row, give {field} {ignoring!r}.", field=Field("column"), ignoring=ignoring
+            )
             if others == self._rows:
-                raise FileError(f"{table.name} has no row of {label} under {header!r}. {to_count_all}")
+                raise FileError(
+                    phrase(
+                        "{file} has no row of {label} under {header!r}. {to_count_all}",
+                        file=table.name,
+                        label=label,
+                        header=header,
+                        to_count_all=to_count_all,
+                    ),
+                    field="column",
+                )
             kept, total = self._kept[name, metric], self._all[name, metric]
-            yield f"Only {label} is counted: {kept:,.0f} of {total:,.0f} {metric}. {to_count_all}"
+            yield phrase(
+                "Only {label} is counted: {kept:,.0f} of {total:,.0f} {metric}. {to_count_all}",
+                label=label,
+                kept=kept,
+                total=total,
+                metric=metric,
+                to_count_all=to_count_all,
+            )
 
     def doubts(self) -> Iterator[str]:
         if self._has_fractions:
-            yield "some clicks are not whole numbers. Check that a spreadsheet has not taken 1.200 for 1.2."
+            yield phrase(
+                "some clicks are not whole numbers. Check that a spreadsheet has not taken 1.200 for 1.2."
+            )
         for metric, known in self._known.items():
             if metric != POSITION and not is_outcome(metric) and (blank := self._rows - known):
-                yield f"{metric} are empty in {blank:,} of {self._rows:,} rows, and count as unknown there."
+                yield phrase(
+                    "{metric} are empty in {blank:,} of {total:,} rows, and count as unknown there.",
+                    metric=metric,
+                    blank=blank,
+                    total=self._rows,
+                )
 
 
 def _numbered(column: Column, numbers: dict[str, int]) -> NDArray[np.int32]:
@@ -230,32 +279,51 @@ def _queries(layout: Layout, data: DataRows) -> pa.Array:
 def _notes(layout: Layout, left_out: dict[str, list[int]], by_query: SpooledRows | None) -> Iterator[str]:
     unread = ", ".join(cell for cell in layout.unread if spelled(cell) not in headers.KNOWN)
     if layout.service is TABLE and unread:
-        yield f"Not read, as they may not add up: {unread}. {Field('column', 'NAME=HEADER')} reads one."
+        yield phrase(
+            "Not read, as they may not add up: {columns}. {field} reads one.",
+            columns=unread,
+            field=Field("column", "NAME=HEADER"),
+        )
     if by_query and not by_query.has_hidden:
         yield (
-            "Rows by query leave out the queries that the engine hides, so their sums run low. "
-            "They never replace totals by page."
+            phrase(
+                "Rows by query leave out the queries that the engine hides, so their sums run low. They "
+                "never replace totals by page."
+            )
         )
-    for reason in (LeftOut.TOTALS, LeftOut.REMARKS, LeftOut.NO_PAGE):
-        if reason in left_out:
-            yield f"Left out as {reason}: {_rows_named(layout, left_out[reason])}."
+    rows = {reason: _rows_named(layout, numbers) for reason, numbers in left_out.items()}
+    if LeftOut.TOTALS in rows:
+        yield phrase("Left out as totals: {rows}.", rows=rows[LeftOut.TOTALS])
+    if LeftOut.REMARKS in rows:
+        yield phrase("Left out as not data: {rows}.", rows=rows[LeftOut.REMARKS])
+    if LeftOut.NO_PAGE in rows:
+        yield phrase("Left out as naming no page: {rows}.", rows=rows[LeftOut.NO_PAGE])
 
 
 def _about_dates(days: set[date], moments: list[datetime], has_times: bool) -> Iterator[str]:
     if has_times:
-        yield "its rows have times and are added up by day. Check that the first and last day are whole."
+        yield phrase(
+            "its rows have times and are added up by day. Check that the first and last day are whole."
+        )
     if len(days) > 3 and 1 in (len({day.weekday() for day in days}), len({day.day for day in days})):
         yield (
-            "its dates are whole weeks or months apart, and each row is read as one day. Export by day, or "
-            f"give {Field('date_order')} if day and month were mixed up."
+            phrase(
+                "its dates are whole weeks or months apart, and each row is read as one day. Export by day, "
+                "or give {field} if day and month were mixed up.",
+                field=Field("date_order"),
+            )
         )
     # Scripts write a date as its midnight in UTC, which east of Greenwich falls on the day before.
     if not has_times and all(
         f"{each:%z}" == "+0000" and "12:00" < f"{each:%H:%M}" < "23:59" for each in moments
     ):
-        yield "all its dates are at one late hour of UTC. If that is your midnight, each is a day too early."
+        yield phrase(
+            "all its dates are at one late hour of UTC. If that is your midnight, each is a day too early."
+        )
 
 
 def _rows_named(layout: Layout, numbers: Sequence[int]) -> str:
-    more = f" and {len(numbers) - 3:,} more" if numbers[3:] else ""
-    return f"row{'s' * (len(numbers) > 1)} {', '.join(map(layout.table.place, numbers[:3]))}{more}"
+    places = list(map(layout.table.place, numbers[:3]))
+    if numbers[3:]:
+        return phrase("rows {places} and {count:,} more", places=places, count=len(numbers) - 3)
+    return phrase("rows {places}", places=places) if numbers[1:] else phrase("row {places}", places=places)

@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 from tracker.errors import FileError
 from tracker.next_steps import Field
 from tracker.pages import SITE, Site, commonest_host
+from tracker.phrases import phrase, private_path
 from tracker.sources.files import headers
 from tracker.sources.files.by_query import add_up
 from tracker.sources.files.columns import ParquetTable
@@ -22,7 +23,7 @@ from tracker.sources.files.search_console import Download, by_shape, download_of
 from tracker.sources.files.services import PLAUSIBLE, SEARCH_CONSOLE, TABLE, NoDailyDataError
 from tracker.sources.files.spool import Spool
 from tracker.sources.files.tables import ExportTable, Shards, check_given
-from tracker.sources.files.unpack import SHARD_NAME, Exports, unpack
+from tracker.sources.files.unpack import SHARD_NAME, Exports, folder_of, unpack
 
 
 def read_metrics(paths: Sequence[Path], options: ReadOptions) -> list[FileRows]:
@@ -37,7 +38,7 @@ def read_metrics(paths: Sequence[Path], options: ReadOptions) -> list[FileRows]:
 def _regrouped(found: Exports, options: ReadOptions) -> Exports:
     """``folder/*.csv`` names the files of one download, or the shards of one table, one by one."""
     folders: Exports = defaultdict(list)
-    loose = {name: str(Path(name).parent) for name, tables in found.items() if tables[0].name == name}
+    loose = {name: folder_of(name) for name, tables in found.items() if tables[0].name == name}
     for name, folder in loose.items():
         folders[folder] += found[name]
     downloads = {folder for folder, tables in folders.items() if any(map(lists_filters, by_shape(tables)))}
@@ -58,7 +59,7 @@ def _with_shards_joined(tables: Sequence[ExportTable]) -> Iterator[ExportTable]:
         groups.setdefault((numbered and numbered[1], *table.header) if is_shard else index, []).append(table)
     for first, *others in groups.values():
         if others:
-            name = str(PurePath(first.name).with_name("*"))
+            name = private_path(PurePath(first.name).with_name("*"))
             warnings = tuple(line for table in (first, *others) for line in table.warnings)
             yield Shards(
                 name, [], first.header, [first, *others], separator=first.separator, warnings=warnings
@@ -72,8 +73,11 @@ def _read(name: str, tables: list[ExportTable], options: ReadOptions, spool: Spo
     layouts, passed_over = _daily_tables(tables, options)
     if download and (layouts[1:] or sum(map(lists_filters, tables)) > 1):
         raise FileError(
-            f"{name} mixes a Search Console download with other data, so its filters cannot be "
-            "matched to a table. Keep each download in its own zip or folder."
+            phrase(
+                "{file} mixes a Search Console download with other data, so its filters cannot be matched "
+                "to a table. Keep each download in its own zip or folder.",
+                file=name,
+            )
         )
     for layout in layouts:
         file = parse(layout, options, spool)
@@ -106,11 +110,15 @@ def _daily_tables(tables: list[ExportTable], options: ReadOptions) -> tuple[list
     if not layouts:
         raise min(refusals, key=lambda pair: _distance_from_daily(*pair))[1]
     best = max(_preference(layout, options) for layout in layouts)
-    passed_over = [
-        f"Passed over {table.name}: {refusal.reason}." for table, refusal in refusals if table.width
+    passed_over: list[str] = [
+        phrase("Passed over {file}: {reason}.", file=table.name, reason=refusal.reason)
+        for table, refusal in refusals
+        if table.width
     ]
     passed_over += [
-        f"Passed over {layout.table.name}, which is not laid out like the table that was read."
+        phrase(
+            "Passed over {file}, which is not laid out like the table that was read.", file=layout.table.name
+        )
         for layout in layouts
         if _preference(layout, options) < best
     ]
@@ -147,19 +155,33 @@ def _given_page(file: FileRows, options: ReadOptions) -> str:
         return SITE
     if options.page is None:
         if report.is_download:
-            other_way = "This download has no page filter, so it is site-wide."
+            other_way = phrase("This download has no page filter, so it is site-wide.")
         elif report.kind == SEARCH_CONSOLE.name:
-            other_way = "The whole download, as a zip or folder, names the page itself."
+            other_way = phrase("The whole download, as a zip or folder, names the page itself.")
         else:
-            other_way = f"If a column holds the pages, name it with {Field('column', 'page=HEADER')}."
+            other_way = phrase(
+                "If a column holds the pages, name it with {field}.", field=Field("column", "page=HEADER")
+            )
         raise FileError(
-            f"{report.file} names no page. Give {Field('site')} if it holds the whole site's totals, or "
-            f"{Field('page', 'PAGE')} if it is about one page. {other_way}"
+            phrase(
+                "{file} names no page. Give {site} if it holds the whole site's totals, or {page} if it is "
+                "about one page. {other_way}",
+                file=report.file,
+                site=Field("site"),
+                page=Field("page", "PAGE"),
+                other_way=other_way,
+            ),
+            field="page",
         )
     if report.is_download:
         report.warnings.append(
-            f"{report.file} was downloaded without a page filter, so it holds the whole site's totals. "
-            f"They are read as those of {options.page} only because of {Field('page')}."
+            phrase(
+                "{file} was downloaded without a page filter, so it holds the whole site's totals. They are "
+                "read as those of {page} only because of {field}.",
+                file=report.file,
+                page=options.page,
+                field=Field("page"),
+            )
         )
     return options.page
 
@@ -173,15 +195,29 @@ def _filtered_page(file: FileRows, options: ReadOptions, download: Download) -> 
         return pages[0]
     if options.page and not pages:
         return options.page
-    matched = f"the {len(pages):,} pages" if pages else "all pages"
-    what = f"{name} adds up {matched} that match the filter {download.page_filter!r}"
+    told = {"file": name, "text": download.page_filter}
+    what = (
+        phrase("{file} adds up the {count:,} pages that match the filter {text!r}", count=len(pages), **told)
+        if pages
+        else phrase("{file} adds up all pages that match the filter {text!r}", **told)
+    )
     if not options.site:
         raise FileError(
-            f"{what}: a section, not one page. Export it again filtered by the exact URL, or give "
-            f"{Field('site')} with a {Field('source')} of its own to track the section as a whole."
+            phrase(
+                "{what}: a section, not one page. Export it again filtered by the exact URL, or give {site} "
+                "with a {source} of its own to track the section as a whole.",
+                what=what,
+                site=Field("site"),
+                source=Field("source"),
+            ),
+            field="site",
         )
     file.report.warnings.append(
-        f"{what}. That section is read as the whole site, so keep it under a {Field('source')} of its own."
+        phrase(
+            "{what}. That section is read as the whole site, so keep it under a {field} of its own.",
+            what=what,
+            field=Field("source"),
+        )
     )
     return SITE
 
@@ -191,5 +227,17 @@ def _check_agrees(name: str, pages: Sequence[str], options: ReadOptions) -> None
         return
     site = Site(commonest_host(pages))
     if options.page is None or {site.key(page) for page in pages} != {site.key(options.page)}:
-        about = pages[0] if len(pages) == 1 else f"{len(pages):,} pages that it names itself"
-        raise FileError(f"{name} is about {about}. Leave out {Field('site' if options.site else 'page')}.")
+        needless = "site" if options.site else "page"
+        message = (
+            phrase(
+                "{file} is about {page}. Leave out {field}.", file=name, page=pages[0], field=Field(needless)
+            )
+            if len(pages) == 1
+            else phrase(
+                "{file} is about {count:,} pages that it names itself. Leave out {field}.",
+                file=name,
+                count=len(pages),
+                field=Field(needless),
+            )
+        )
+        raise FileError(message, field=needless)

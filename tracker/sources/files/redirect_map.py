@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from tracker.errors import FileError
+from tracker.phrases import phrase
 from tracker.sources.files.headers import words
 from tracker.sources.files.page_lists import is_page
 from tracker.sources.files.tables import ExportTable, name_columns
@@ -25,9 +26,21 @@ def read_redirects(path: Path, encoding: str | None = None) -> list[tuple[str, s
     tables = tables_in(path, frozenset().union(*_COLUMNS.values()), encoding)
     maps = [(table, columns) for table in tables if (columns := _columns(table))]
     if not maps:
-        raise FileError(f"{tables[0].name} needs the columns from and to, and has only {tables[0].listed}.")
+        raise FileError(
+            phrase(
+                "{file} needs the columns from and to, and has only {columns}.",
+                file=tables[0].name,
+                columns=tables[0].listed,
+            )
+        )
     if maps[1:]:
-        raise FileError(f"Both {maps[0][0].name} and {maps[1][0].name} list redirects. Save one on its own.")
+        raise FileError(
+            phrase(
+                "Both {one} and {other} list redirects. Save one on its own.",
+                one=maps[0][0].name,
+                other=maps[1][0].name,
+            )
+        )
     [(table, columns)] = maps
     rows = [*enumerate([*table.above, table.header], 1)] if _is_headless(table) else []
     pairs = []
@@ -39,13 +52,24 @@ def read_redirects(path: Path, encoding: str | None = None) -> list[tuple[str, s
         if table.size_of(row) > table.width:
             table.check_size(number, len(row))
         if not (old and new):
-            raise table.error(number, f"{old or new} lacks its other address. Give both, or delete the row.")
+            raise table.error(
+                number,
+                phrase(
+                    "{address} lacks its other address. Give both, or delete the row.", address=old or new
+                ),
+            )
         for cell in (old, new):
             if not is_page(cell, slugs=True):
-                raise table.error(number, f"{cell[:60]!r} is not a page. Give a path or URL.")
+                raise table.error(
+                    number, phrase("{cell!r} is not a page. Give a path or URL.", cell=cell[:60])
+                )
         pairs.append((old, new))
     if not pairs:
-        raise FileError(f"{table.name} lists no redirect. Add a row with an old address and its new one.")
+        raise FileError(
+            phrase(
+                "{file} lists no redirect. Add a row with an old address and its new one.", file=table.name
+            )
+        )
     return pairs
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from tracker.errors import UsageError
 from tracker.next_steps import Field
 from tracker.pages import SITE, Site
+from tracker.phrases import phrase
 from tracker.sources.files import headers
 from tracker.sources.files.columns import Column, DataRows, Slice, derived, read_columns
 from tracker.sources.files.dates import checked_date, read_date
@@ -60,17 +61,17 @@ def _data_in(layout: Layout, part: Slice, follows_data: bool) -> DataRows:
             reason = _why_left_out(layout, row, day, address, is_at_edge=not first < number < last)
             if reason in (None, LeftOut.REMARKS) and number > first and _is_another_header(layout, row, day):
                 raise table.error(
-                    number, "a table with other columns starts here. Save each table on its own."
+                    number, phrase("a table with other columns starts here. Save each table on its own.")
                 )
             if reason:
                 left_out[reason].append(number)
                 continue
             table.check_size(number, size)
             checked_date(table, number, day)
-            raise table.error(number, str(_page_fault(layout, address)))
+            raise table.error(number, _page_fault(layout, address) or "")
     if SITE in addresses.cells and addresses.cells != [SITE]:
         number = int(numbers[addresses.first_rows[addresses.cells.index(SITE) or 1]])
-        raise table.error(number, "the site's totals are mixed with pages. Save them apart.")
+        raise table.error(number, phrase("the site's totals are mixed with pages. Save them apart."))
     return DataRows(numbers, columns, dates, addresses, left_out)
 
 
@@ -151,10 +152,11 @@ def _page_fault(layout: Layout, address: str) -> str | None:
     try:
         Site().key(address)
     except UsageError as error:
-        return str(error)
+        return error.message
     if " " in address.strip().partition("/")[0]:
-        return (
-            f"{address[:60]!r} is not a path or URL. "
-            f"Name the right column with {Field('column', 'page=HEADER')}."
+        return phrase(
+            "{address!r} is not a path or URL. Name the right column with {field}.",
+            address=address[:60],
+            field=Field("column", "page=HEADER"),
         )
     return None

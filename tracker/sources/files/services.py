@@ -1,13 +1,14 @@
 """The services whose exports are recognised, and how to get daily numbers per page out of each."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 
 from tracker.errors import FileError
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS, POSITION
 from tracker.next_steps import Field
+from tracker.phrases import Phrase, phrase
 from tracker.sources.files import headers
 from tracker.sources.files.dates import read_date
 from tracker.sources.files.headers import DATE, PAGE, SUM_POSITION, spelled, words
@@ -19,38 +20,53 @@ from tracker.sources.files.tables import ExportTable, ListedTable
 class ExportService:
     name: str
     engine: str | None
-    advice: str
-    """A template, with a place for each input that it names."""
+    advice: Callable[[], Phrase]
+    """Made when it is needed, since it may name an input."""
 
 
 SEARCH_CONSOLE = ExportService(
     "Search Console",
     "google",
-    "In Search Console, open Performance, filter by the page's exact URL, choose daily dates without "
-    "a comparison, export, and import the whole download.",
+    lambda: phrase(
+        "In Search Console, open Performance, filter by the page's exact URL, choose daily dates without a "
+        "comparison, export, and import the whole download."
+    ),
 )
 BING = ExportService(
-    "Bing Webmaster Tools", "bing", "Export Search Performance by date, one file for each page."
+    "Bing Webmaster Tools",
+    "bing",
+    lambda: phrase("Export Search Performance by date, one file for each page."),
 )
 WEBMASTER = ExportService(
     "Yandex Webmaster",
     "yandex",
-    "In Query monitoring, switch to the view by URL and by day, and download that.",
+    lambda: phrase("In Query monitoring, switch to the view by URL and by day, and download that."),
 )
 GA4 = ExportService(
-    "GA4", None, "In GA4, export an exploration with the rows Date and Landing page, and Sessions."
+    "GA4",
+    None,
+    lambda: phrase("In GA4, export an exploration with the rows Date and Landing page, and Sessions."),
 )
 METRICA = ExportService(
-    "Yandex Metrica", None, "In Metrica, export a table of visits grouped by visit date and landing page."
+    "Yandex Metrica",
+    None,
+    lambda: phrase("In Metrica, export a table of visits grouped by visit date and landing page."),
 )
 PLAUSIBLE = ExportService(
-    "Plausible", None, "In Plausible, filter by the page, export by day, and import that with {page}."
+    "Plausible",
+    None,
+    lambda: phrase(
+        "In Plausible, filter by the page, export by day, and import that with {field}.", field=Field("page")
+    ),
 )
 TABLE = ExportService(
     "table",
     None,
-    "Export a row for each day and page, with columns such as date, page and clicks, or name its "
-    "columns, as in {date}.",
+    lambda: phrase(
+        "Export a row for each day and page, with columns such as date, page and clicks, or name its "
+        "columns, as in {field}.",
+        field=Field("column", "date=HEADER"),
+    ),
 )
 
 _GA4_WORDS = words(
@@ -69,8 +85,14 @@ class NoDailyDataError(FileError):
 
     def __init__(self, name: str, reason: str, service: ExportService, *, is_list: bool = False) -> None:
         """``is_list`` means that nothing in it speaks of time at all."""
-        advice = service.advice.format(page=Field("page"), date=Field("column", "date=HEADER"))
-        super().__init__(f"{name} holds no daily per-page data: {reason}. {advice}")
+        super().__init__(
+            phrase(
+                "{file} holds no daily per-page data: {reason}. {advice}",
+                file=name,
+                reason=reason,
+                advice=service.advice(),
+            )
+        )
         self.reason, self.service, self.is_list = reason, service, is_list
 
 
@@ -117,14 +139,18 @@ def with_days_as_rows(table: ExportTable, given: Mapping[str, str]) -> ExportTab
         return table
     days = list(dict.fromkeys(day for day, _ in dated))
     if table.words[0] in headers.QUERIES or (days[0], _DEMAND) in dated:
-        reason = "it is the view by query, which shows only the most frequent page of each"
+        reason = phrase("it is the view by query, which shows only the most frequent page of each")
         raise NoDailyDataError(table.name, reason, WEBMASTER)
     names = [name for name in (CLICKS, IMPRESSIONS, POSITION) if all((day, name) in dated for day in days)]
     known = {*headers.PAGES, *headers.QUERIES, *map(spelled, given)}
     labels = [index for index, word in enumerate(table.words) if word in known]
     if all(table.words[index] in headers.QUERIES for index in labels):
-        unnamed = replace(WEBMASTER, advice=f"Name it with {Field('column', 'page=HEADER')}.")
-        raise NoDailyDataError(table.name, f"it has no page column, only {table.listed}", unnamed)
+        unnamed = replace(
+            WEBMASTER, advice=lambda: phrase("Name it with {field}.", field=Field("column", "page=HEADER"))
+        )
+        raise NoDailyDataError(
+            table.name, phrase("it has no page column, only {columns}", columns=table.listed), unnamed
+        )
     places = {day: [*labels, *(dated[day, name] for name in names)] for day in days}
     header = [DATE, *(table.header[index] for index in labels), *names]
     rows = []

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from io import SEEK_END
+from pathlib import Path
 from tempfile import SpooledTemporaryFile, gettempdir
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tracker.errors import FileError
+from tracker.phrases import phrase
 from tracker.sources.files.numbers import Values
 from tracker.sources.rows import Rows
 
@@ -39,8 +41,12 @@ class Spool:
             self._file.flush()
         except OSError as error:
             raise FileError(
-                f"Cannot keep the rows in {gettempdir()} while they are read: {error.strerror}. "
-                "Free some space there, or name another folder in TMPDIR."
+                phrase(
+                    "Cannot keep the rows in {folder} while they are read: {cause}. Free some space there, "
+                    "or name another folder in TMPDIR.",
+                    folder=Path(gettempdir()),
+                    cause=error.strerror,
+                )
             ) from None
         return place
 

@@ -14,6 +14,7 @@ from typing import IO
 
 from tracker.errors import FileError, did_you_mean
 from tracker.next_steps import Field
+from tracker.phrases import join, phrase
 from tracker.sources.files.headers import IGNORE, PAGE, QUERIES, spelled
 
 Cells = list[str]
@@ -63,14 +64,17 @@ class ExportTable(ABC):
 
     @property
     def listed(self) -> str:
-        shown = [repr(cell[:40]) for cell in self.header if cell]
-        return ", ".join(shown[:8]) + (" and more" if shown[8:] else "")
+        shown = [phrase("{header!r}", header=cell[:40]) for cell in self.header if cell]
+        return phrase("{items} and more", items=shown[:8]) if shown[8:] else join(shown, ", ")
 
     def place(self, number: int) -> str:
         return str(number)
 
-    def error(self, number: int, problem: str) -> FileError:
-        return FileError(f"{self.name}, row {self.place(number)}: {problem}")
+    def error(self, number: int, problem: str, field: str | None = None) -> FileError:
+        return FileError(
+            phrase("{file}, row {row}: {problem}", file=self.name, row=self.place(number), problem=problem),
+            field=field,
+        )
 
     def size_of(self, row: Cells) -> int:
         """Its number of cells, not counting empty ones past the header's last."""
@@ -80,14 +84,22 @@ class ExportTable(ABC):
         if size > self.width:
             raise self.error(
                 number,
-                f"it has more cells than the header's {self.width}. "
-                f"Put quotes around any value that holds {self.separator!r}.",
+                phrase(
+                    "it has more cells than the header's {width}. Put quotes around any value that holds "
+                    "{separator!r}.",
+                    width=self.width,
+                    separator=self.separator,
+                ),
             )
         if size < self.width:
             raise self.error(
                 number,
-                f"it has {size} of the header's {self.width} cells. "
-                "Mend the row, or download the file again if it was cut short.",
+                phrase(
+                    "it has {size} of the header's {width} cells. Mend the row, or download the file again "
+                    "if it was cut short.",
+                    size=size,
+                    width=self.width,
+                ),
             )
 
 
@@ -117,7 +129,9 @@ class TextTable(ExportTable):
                     number += 1
                     yield number, row
             except csv.Error as error:
-                problem = f"a quote is out of place, or a cell is too long ({error}). Mend that row."
+                problem = phrase(
+                    "a quote is out of place, or a cell is too long ({cause}). Mend that row.", cause=error
+                )
                 raise self.error(number + 1, problem) from None
 
 
@@ -142,7 +156,7 @@ class Shards(ExportTable):
 
     def place(self, number: int) -> str:
         index, number = divmod(number, self.STRIDE)
-        return f"{number} of {PurePath(self.parts[index].name).name}"
+        return phrase("{number} of {file}", number=number, file=PurePath(self.parts[index].name).name)
 
 
 def text_table(
@@ -153,10 +167,16 @@ def text_table(
     with _lines(name, opener, found) as lines:
         head = list(islice(lines, _HEADER_WITHIN_ROWS))
         if any("\0" in line for line in head):
-            raise _not_text(name, "text in a known encoding")
+            raise _not_text(name)
         is_guess = not encoding and found.startswith("cp")
         shown = next(filterfalse(str.isascii, chain(head, lines)), "").rstrip()[:80] if is_guess else ""
-    doubt = f"{name} was read as {found}, as in {shown!r}. If that looks wrong, give {Field('encoding')}."
+    doubt = phrase(
+        "{file} was read as {encoding}, as in {shown!r}. If that looks wrong, give {field}.",
+        file=name,
+        encoding=found,
+        shown=shown,
+        field=Field("encoding"),
+    )
     splits = {separator: _split_at_header(_split(head, separator), known) for separator in _SEPARATORS}
     best = max(splits, key=lambda each: _likeness(splits[each][1], known))
     above, header = splits[best]
@@ -178,8 +198,15 @@ def workbook_tables(name: str, content: bytes, known: Container[str]) -> list[Ex
                 title: book.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in titles
             }
     except CalamineError as error:
-        raise FileError(f"Cannot open the workbook {name} ({error}). Save it again, or as CSV.") from None
-    tables = [_sheet(f"{name}, sheet {title}", cells, known) for title, cells in sheets.items()]
+        raise FileError(
+            phrase(
+                "Cannot open the workbook {file} ({cause}). Save it again, or as CSV.", file=name, cause=error
+            )
+        ) from None
+    tables = [
+        _sheet(phrase("{file}, sheet {title}", file=name, title=title), cells, known)
+        for title, cells in sheets.items()
+    ]
     return tables or [_sheet(name, [], known)]
 
 
@@ -198,7 +225,13 @@ def name_columns(
         if name != IGNORE and spelled(header) in table.words:
             if name in named:
                 raise FileError(
-                    f"{Field('column')} names two columns of {table.name} as {name!r}. Give it one."
+                    phrase(
+                        "{field} names two columns of {file} as {column!r}. Give it one.",
+                        field=Field("column"),
+                        file=table.name,
+                        column=name,
+                    ),
+                    field="column",
                 )
             named[name] = spelled(header)
     free = set(table.words).difference(map(spelled, given))
@@ -211,7 +244,13 @@ def name_columns(
     for word in named.values():
         if table.words.count(word) > 1:
             header = table.header[table.words.index(word)]
-            raise FileError(f"{table.name} has two columns headed {header!r}. Rename or delete one.")
+            raise FileError(
+                phrase(
+                    "{file} has two columns headed {header!r}. Rename or delete one.",
+                    file=table.name,
+                    header=header,
+                )
+            )
     return {name: index for index, word in enumerate(table.words) for name in named if named[name] == word}
 
 
@@ -220,8 +259,15 @@ def check_given(tables: Sequence[ExportTable], given: Mapping[str, str]) -> None
     headers = [cell for table in tables for cell in table.header]
     for header in given:
         if spelled(header) not in map(spelled, headers):
-            hint = did_you_mean(header, headers) or f" Its columns are {tables[0].listed}."
-            raise FileError(f"{tables[0].name} has no column {header!r}.{hint}")
+            hint = did_you_mean(
+                header, headers, phrase("Its columns are {columns}.", columns=tables[0].listed)
+            )
+            raise FileError(
+                phrase(
+                    "{file} has no column {header!r}.{hint}", file=tables[0].name, header=header, hint=hint
+                ),
+                field="column",
+            )
 
 
 def _holds_addresses(table: ExportTable, index: int) -> bool:
@@ -234,7 +280,7 @@ def _encoding(name: str, content: bytes) -> str:
 
     found = detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False)
     if found["encoding"] is None:
-        raise _not_text(name, "text in a known encoding")
+        raise _not_text(name)
     return found["encoding"]
 
 
@@ -244,11 +290,19 @@ def _lines(name: str, opener: Opener, encoding: str) -> Iterator[Iterator[str]]:
         with opener() as stream, TextIOWrapper(stream, encoding, newline="") as text:
             yield chain([text.readline().removeprefix("\ufeff")], text)
     except UnicodeError:
-        raise _not_text(name, f"valid {encoding}") from None
+        raise _not_text(name, encoding) from None
 
 
-def _not_text(name: str, what: str) -> FileError:
-    return FileError(f"{name} is not {what}. Save it as CSV in UTF-8, or give its {Field('encoding')}.")
+def _not_text(name: str, encoding: str | None = None) -> FileError:
+    fault = (
+        phrase("{file} is not valid {encoding}.", file=name, encoding=encoding)
+        if encoding
+        else phrase("{file} is not text in a known encoding.", file=name)
+    )
+    return FileError(
+        phrase("{fault} Save it as CSV in UTF-8, or give its {field}.", fault=fault, field=Field("encoding")),
+        field="encoding",
+    )
 
 
 def _split(lines: list[str], separator: str) -> list[Cells]:

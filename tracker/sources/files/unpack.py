@@ -1,6 +1,7 @@
 """Find the tables in whatever was given: text, Parquet, workbooks, zip archives and folders."""
 
 import gzip
+import os
 import re
 import zlib
 from collections import defaultdict
@@ -14,6 +15,7 @@ from typing import IO, cast
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from tracker.errors import FileError
+from tracker.phrases import Private, join, phrase, private_path
 from tracker.sources.files.headers import QUERIES, spelled
 from tracker.sources.files.tables import ExportTable, Opener, text_table, workbook_tables
 
@@ -31,7 +33,7 @@ _ENDINGS = {".csv", ".tsv", ".txt", ".gz", ".zip", ".xlsx", ".xlsm", ".xls", ".o
 _GZIP, _ZIP, _OLD_EXCEL, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
-STANDARD_INPUT = "Standard input"
+STANDARD_INPUT = phrase("Standard input")
 Given = Path | bytes
 """A file or a folder, or what was piped in."""
 _Files = dict[str, Callable[[], IO[bytes]]]
@@ -41,15 +43,17 @@ Exports = dict[str, list[ExportTable]]
 
 def unpack(path: Path, known: Container[str], encoding: str | None) -> Exports:
     """``known`` holds the headers by which a table's row of headers is told from its titles."""
-    with _readable(str(path)):
+    name = private_path(path)
+    with _readable(name):
         found = (each.relative_to(path) for each in path.rglob("*") if each.is_file())
-        inside = [path / each for each in _tables_among(str(path), found)] if path.is_dir() else [path]
-    return _exports(str(path), {str(each): partial(_from_disk, each) for each in inside}, known, encoding)
+        inside = [path / each for each in _tables_among(name, found)] if path.is_dir() else [path]
+    files: _Files = {private_path(each): partial(_from_disk, each) for each in inside}
+    return _exports(name, files, known, encoding)
 
 
 def tables_in(given: Given, known: Container[str], encoding: str | None) -> list[ExportTable]:
     """Those that hold anything."""
-    name = str(given) if isinstance(given, Path) else STANDARD_INPUT
+    name = private_path(given) if isinstance(given, Path) else STANDARD_INPUT
     found = (
         unpack(given, known, encoding)
         if isinstance(given, Path)
@@ -57,7 +61,7 @@ def tables_in(given: Given, known: Container[str], encoding: str | None) -> list
     )
     if tables := [table for each in found.values() for table in each if table.width]:
         return tables
-    raise FileError(f"{name} is empty. Check that it is the right file.")
+    raise FileError(phrase("{file} is empty. Check that it is the right file.", file=name))
 
 
 def _exports(
@@ -79,12 +83,24 @@ def _exports(
             from tracker.sources.files.columns import parquet_table
 
             table = parquet_table(file, partial(_seekable, file, opener))
-            _check_size(f"Unpacked, {file}", table.unpacked_bytes, _limit(" ".join(table.header)))
-            folders[str(PurePath(file).parent)].append(table)
+            _check_size(_unpacked(file), table.unpacked_bytes, _limit(" ".join(table.header)))
+            folders[folder_of(file)].append(table)
         else:
             text = text_table(file, _sample(file, opener), opener, known, encoding)
-            folders[str(PurePath(file).parent)].append(text)
+            folders[folder_of(file)].append(text)
     return exports | {name if len(folders) == 1 else folder: tables for folder, tables in folders.items()}
+
+
+def folder_of(file: str) -> str:
+    return private_path(PurePath(file).parent)
+
+
+def _inside(archive: str, member: PurePath) -> str:
+    return join([archive, str(PurePath(member.as_posix().lstrip("/")))], os.sep)
+
+
+def _unpacked(name: str) -> str:
+    return phrase("Unpacked, {file}", file=name)
 
 
 def _is_table(path: PurePath) -> bool:
@@ -95,10 +111,18 @@ def _is_table(path: PurePath) -> bool:
 def _tables_among(name: str, paths: Iterable[Path]) -> list[Path]:
     listed = list(islice(paths, MAX_FILES + 1))
     if len(listed) > MAX_FILES:
-        raise FileError(f"{name} holds more than the limit of {MAX_FILES:,} files. Import them in parts.")
+        raise FileError(
+            phrase(
+                "{file} holds more than the limit of {most:,} files. Import them in parts.",
+                file=name,
+                most=MAX_FILES,
+            )
+        )
     if found := sorted(filter(_is_table, listed)):
         return found
-    raise FileError(f"{name} holds no CSV file or workbook. Check that it is the right download.")
+    raise FileError(
+        phrase("{file} holds no CSV file or workbook. Check that it is the right download.", file=name)
+    )
 
 
 def _members(name: str, content: bytes, depth: int) -> _Files | None:
@@ -108,13 +132,13 @@ def _members(name: str, content: bytes, depth: int) -> _Files | None:
     members = {Path(member.filename): member for member in archive.infolist()}
     unpacked = sum(member.file_size for member in members.values())
     if _WORKBOOK_PARTS.intersection(archive.namelist()):
-        _check_size(f"Unpacked, {name}", unpacked, MAX_WORKBOOK_BYTES)
+        _check_size(_unpacked(name), unpacked, MAX_WORKBOOK_BYTES)
         return None
-    _check_size(f"Unpacked, {name}", unpacked, MAX_FILE_BYTES)
+    _check_size(_unpacked(name), unpacked, MAX_FILE_BYTES)
     if depth == _DEEPEST_ARCHIVE:
-        raise FileError(f"{name} lies deep inside other archives. Unpack them first.")
+        raise FileError(phrase("{file} lies deep inside other archives. Unpack them first.", file=name))
     return {
-        str(PurePath(name, path.as_posix().lstrip("/"))): partial(_from_archive, name, archive, members[path])
+        _inside(name, path): partial(_from_archive, name, archive, members[path])
         for path in _tables_among(name, members)
     }
 
@@ -123,13 +147,15 @@ def _from_archive(name: str, archive: ZipFile, member: ZipInfo) -> IO[bytes]:
     try:
         return archive.open(member)
     except RuntimeError:
-        raise FileError(f"{name} is locked or packed in a rare way. Unpack it first.") from None
+        raise FileError(
+            phrase("{file} is locked or packed in a rare way. Unpack it first.", file=name)
+        ) from None
 
 
 def _from_disk(path: Path) -> IO[bytes]:
-    _check_size(str(path), path.stat().st_size, MAX_QUERY_FILE_BYTES)
+    _check_size(private_path(path), path.stat().st_size, MAX_QUERY_FILE_BYTES)
     if not path.is_file():
-        raise FileError(f"{path} is a pipe or a device. Save it to a file first.")
+        raise FileError(phrase("{file} is a pipe or a device. Save it to a file first.", file=path))
     return path.open("rb")
 
 
@@ -168,7 +194,9 @@ def _sample(name: str, opener: Opener) -> bytes:
             if len(block) < MEGABYTE:
                 end = len(block)
             elif not end:
-                raise FileError(f"{name} has a line longer than the limit of 1 MB. Give a CSV table.")
+                raise FileError(
+                    phrase("{file} has a line longer than the limit of 1 MB. Give a CSV table.", file=name)
+                )
             lines, rest = rest + block[:end], block[end:]
             if not sample or (len(sample) < _SAMPLE_MEGABYTES and (not lines.isascii() or b"\\" in lines)):
                 sample.append(lines)
@@ -184,13 +212,22 @@ def _readable(name: str) -> Iterator[None]:
     try:
         yield
     except (EOFError, ValueError, zlib.error, gzip.BadGzipFile, BadZipFile, NotImplementedError) as error:
-        raise FileError(f"{name} is damaged or cut short ({error}). Download it again.") from None
+        raise FileError(
+            phrase("{file} is damaged or cut short ({cause}). Download it again.", file=name, cause=error)
+        ) from None
     except OSError as error:
-        raise FileError(f"Cannot read {name}: {error.strerror or error}. Check the path.") from None
+        cause = error.strerror or Private(str(error), type(error).__name__)
+        raise FileError(
+            phrase("Cannot read {file}: {cause}. Check the path.", file=name, cause=cause)
+        ) from None
 
 
 def _check_size(name: str, size: int, limit: int) -> None:
     if size > limit:
         raise FileError(
-            f"{name} holds more than the limit of {limit // MEGABYTE:,} MB. Split it into smaller CSV files."
+            phrase(
+                "{file} holds more than the limit of {most:,} MB. Split it into smaller CSV files.",
+                file=name,
+                most=limit // MEGABYTE,
+            )
         )

@@ -7,6 +7,7 @@ from pydantic.alias_generators import to_camel
 
 from tracker.config.base import Address, ConfigPath, Variable
 from tracker.errors import SourceError
+from tracker.phrases import phrase
 from tracker.sources.base import Question
 from tracker.sources.http import ApiClient, ApiSettings, Reply, ReplyModel
 
@@ -61,9 +62,9 @@ class GoogleClient(ApiClient):
 
     def google_refusal(self, reply: Reply, fault: Fault, no_access: str) -> SourceError:
         if fault.reasons & {"SERVICE_DISABLED", "accessNotConfigured"}:
-            fix = "Enable that API in the Google Cloud project that owns the credentials."
+            fix: str = phrase("Enable that API in the Google Cloud project that owns the credentials.")
         elif reply.status == 401 or "insufficient authentication scopes" in fault.message:
             fix = self.login.remedy
         else:
-            fix = no_access if reply.status == 403 else "Check the source's settings."
+            fix = no_access if reply.status == 403 else phrase("Check the source's settings.")
         return self.refusal(reply, fault.message, fix)

@@ -18,6 +18,7 @@ from pydantic import TypeAdapter
 
 from tracker.errors import SourceError
 from tracker.next_steps import Step
+from tracker.phrases import phrase
 from tracker.sources.google.api import GoogleSettings
 from tracker.sources.http import TryAgainError
 from tracker.sources.secrets import quotable, read_file
@@ -35,8 +36,12 @@ class GoogleLogin:
         self._info = _read_credentials(settings)
         token_url = settings.token_url or self._info.get("token_uri") or _TOKEN_URL
         is_key = "private_key" in self._info
-        self.account: str = self._info.get("client_email", "the signed-in account")
-        self.remedy = "Make a new key for the service account." if is_key else f"Run `{Step('login')}` again."
+        self.account: str = self._info.get("client_email", phrase("the signed-in account"))
+        self.remedy: str = (
+            phrase("Make a new key for the service account.")
+            if is_key
+            else phrase("Run `{step}` again.", step=Step("login"))
+        )
         load: Any = (
             partial(service_account.Credentials.from_service_account_info, scopes=[settings.scope])
             if is_key
@@ -66,10 +71,12 @@ class GoogleLogin:
                 self._credentials.refresh(partial(Request(session), timeout=self._timeout))
         except (TransportError, RefreshError) as error:
             if isinstance(error, TransportError) or error.retryable:
-                message = "Google's sign-in service cannot be reached. Check the network."
+                message = phrase("Google's sign-in service cannot be reached. Check the network.")
                 raise TryAgainError(message) from None
             said = quotable(str(error.args[0]), self.secrets)
-            raise SourceError(f"Google refused the credentials ({said}). {self.remedy}") from None
+            raise SourceError(
+                phrase("Google refused the credentials ({said}). {remedy}", said=said, remedy=self.remedy)
+            ) from None
         return True
 
 
@@ -115,15 +122,25 @@ def sign_in(client: dict[str, Any], scopes: list[str], browser: bool, port: int)
 def _read_credentials(settings: GoogleSettings) -> dict[str, Any]:
     if file := settings.credentials_file:
         text = read_file(
-            file, f"Save a service account's key as `credentials_file`, or run `{Step('login')}`."
+            file,
+            phrase(
+                "Save a service account's key as `credentials_file`, or run `{step}`.", step=Step("login")
+            ),
         )
     elif not (text := os.environ.get(settings.credentials_env, "").strip()):
         raise SourceError(
-            "It has no credentials. Name a service account's key in `credentials_file` or "
-            f"{settings.credentials_env}, or sign in with `{Step('login')}`."
+            phrase(
+                "It has no credentials. Name a service account's key in `credentials_file` or {variable}, "
+                "or sign in with `{step}`.",
+                variable=settings.credentials_env,
+                step=Step("login"),
+            )
         )
     elif not text.startswith("{"):
-        text = read_file(Path(text), f"Set {settings.credentials_env} to the path of the JSON key.")
+        text = read_file(
+            Path(text),
+            phrase("Set {variable} to the path of the JSON key.", variable=settings.credentials_env),
+        )
     try:
         return TypeAdapter(dict[str, Any]).validate_json(text)
     except ValueError:
@@ -132,6 +149,9 @@ def _read_credentials(settings: GoogleSettings) -> dict[str, Any]:
 
 def _not_credentials() -> SourceError:
     return SourceError(
-        "The credentials are neither a service account's JSON key nor a sign-in. "
-        f"Download the key again, or give an OAuth client's file to `{Step('login', client='FILE')}`."
+        phrase(
+            "The credentials are neither a service account's JSON key nor a sign-in. Download the key "
+            "again, or give an OAuth client's file to `{step}`.",
+            step=Step("login", client="FILE"),
+        )
     )

@@ -8,6 +8,7 @@ from pydantic import Field
 from tracker.config.base import Address, NumericId
 from tracker.days import Span
 from tracker.errors import SourceError
+from tracker.phrases import phrase
 from tracker.sources.base import (
     Days,
     Engine,
@@ -26,13 +27,15 @@ PAGE_ROWS = 100_000
 _CONCURRENCY_SECONDS = 30
 # Unlike Google, these send visitors under many names, such as yandex.ru, ya.ru and cn.bing.com.
 _SOURCE_PATTERNS = {"yandex": r"(.+\.)?(yandex(\..+)?|ya\.ru)", "bing": r"(.+\.)?bing(\..+)?"}
-_THRESHOLDING = "GA4 applied thresholding, which may have withheld small rows."
+_THRESHOLDING = phrase("GA4 applied thresholding, which may have withheld small rows.")
 _DOUBTS = {
     "subjectToThresholding": _THRESHOLDING,
-    "samplingMetadatas": "GA4 sampled its data, so the numbers are estimates.",
-    "dataLossFromOtherRow": "GA4 merged some pages into its (other) row.",
-    "dataTruncationReasons": "GA4 left out part of the days asked for, such as those past its retention.",
-    "emptyReason": "GA4 withheld a whole report.",
+    "samplingMetadatas": phrase("GA4 sampled its data, so the numbers are estimates."),
+    "dataLossFromOtherRow": phrase("GA4 merged some pages into its (other) row."),
+    "dataTruncationReasons": phrase(
+        "GA4 left out part of the days asked for, such as those past its retention."
+    ),
+    "emptyReason": phrase("GA4 withheld a whole report."),
 }
 
 
@@ -115,7 +118,7 @@ class _Report(GoogleModel, PageOfRows):
         flags = self.metadata or {}
         if flags.get("schemaRestrictionResponse", {}).get("activeMetricRestrictions"):  # They come as zeros.
             raise SourceError(
-                "GA4 hides revenue from this account. Lift that restriction, or drop `revenue`."
+                phrase("GA4 hides revenue from this account. Lift that restriction, or drop `revenue`.")
             )
         return [doubt for flag, doubt in _DOUBTS.items() if flags.get(flag)]
 
@@ -134,7 +137,7 @@ class Ga4(GoogleClient):
         rows = {row.key: row for report in reports for row in report.rows}
         doubts = {doubt for report in reports for doubt in report.doubts()}
         if len(rows) < max(report.row_count for report in reports):
-            doubts.add("GA4 sent fewer rows than it counted.")
+            doubts.add(phrase("GA4 sent fewer rows than it counted."))
         records = [record for row in rows.values() if (record := self._record(row))]
         self.require_within(days, (day for day, _, _ in records))
         if has_small_rows((day, page, values["sessions"]) for day, page, values in records):
@@ -151,9 +154,11 @@ class Ga4(GoogleClient):
             return self.throttled(reply, _CONCURRENCY_SECONDS)
         if reply.status == 429 and "Exhausted" in fault.message:  # The hour's or the day's tokens.
             return self.quota_spent()
-        no_access = (
-            f"Add {self.account} as a viewer of property {self._settings.property} "
-            "(Admin, Property access management), or correct `property`."
+        no_access = phrase(
+            "Add {account} as a viewer of property {property} (Admin, Property access management), or "
+            "correct `property`.",
+            account=self.account,
+            property=self._settings.property,
         )
         return self.google_refusal(reply, fault, no_access)
 

@@ -14,6 +14,7 @@ from tracker.days import Span, spans_of
 from tracker.errors import SourceError
 from tracker.metrics import CLICKS, IMPRESSIONS, POSITION
 from tracker.pages import host_of
+from tracker.phrases import phrase
 from tracker.sources.base import (
     SEARCH_METRICS,
     Days,
@@ -144,7 +145,9 @@ class SearchConsole(GoogleClient, QuerySource):
         counts = Counter(row.key[0] for row in rows)
         capped = {day for day, count in counts.items() if count >= DAILY_CAP}
         capped.update(self._capped_before_filtering(days, filters) if filters else ())
-        warning = f"Search Console gives at most {DAILY_CAP:,} rows a day. Its bulk export has the rest."
+        warning = phrase(
+            "Search Console gives at most {most:,} rows a day. Its bulk export has the rest.", most=DAILY_CAP
+        )
         complete = set(days) - capped
         return Fetched((row.record for row in rows), SEARCH_METRICS, complete, [warning] if capped else [])
 
@@ -192,9 +195,11 @@ class SearchConsole(GoogleClient, QuerySource):
 
     @property
     def _no_access(self) -> str:
-        return (
-            f"Add {self.account} as a user of {self._settings.property} in Search Console "
-            "(Settings, Users and permissions), or correct `property`."
+        return phrase(
+            "Add {account} as a user of {property} in Search Console (Settings, Users and permissions), or "
+            "correct `property`.",
+            account=self.account,
+            property=self._settings.property,
         )
 
     def _rows(self, days: Span, filters: Filters) -> list[_Row]:

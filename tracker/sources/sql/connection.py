@@ -13,6 +13,7 @@ from sqlalchemy import URL, Connection, NullPool, create_engine, event
 from sqlalchemy.exc import NoSuchModuleError
 
 from tracker.errors import SourceError
+from tracker.phrases import Private, phrase
 from tracker.sources.secrets import quotable
 
 _SECRET_PARAMETER = re.compile("pass|pwd|token|secret|key|credential|odbc", re.IGNORECASE)
@@ -22,7 +23,7 @@ _SECRET_PARAMETER = re.compile("pass|pwd|token|secret|key|credential|odbc", re.I
 def connect(url: URL, seconds: float) -> Iterator[Connection]:
     """A transaction that is never committed, and that refuses to write where the database can."""
     backend = url.get_backend_name()
-    fix = "Check the database's address, user and password."
+    is_connected = False
     try:
         with _engine(url, seconds).connect() as connection:
             if backend == "postgresql":
@@ -30,18 +31,28 @@ def connect(url: URL, seconds: float) -> Iterator[Connection]:
                 connection.exec_driver_sql(f"SET LOCAL statement_timeout = {ceil(seconds * 1000)}")
             elif backend == "sqlite":
                 connection.exec_driver_sql("PRAGMA query_only = ON")
-            fix = "Check the query."
+            is_connected = True
             yield connection
     except SourceError:
         raise
     except (ImportError, NoSuchModuleError):
         raise SourceError(
-            f"There is no driver for {url.drivername}. Install it beside the tracker, "
-            "as docs/sources.md shows."
+            phrase(
+                "There is no driver for {driver}. Install it beside the tracker, as docs/sources.md shows.",
+                driver=url.drivername,
+            )
         ) from None
     except Exception as error:  # Drivers raise what they like, and may quote the address.
         said = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
-        raise SourceError(f"The database failed ({quotable(said, _secrets(url))}). {fix}") from None
+        cause = quotable(said, _secrets(url))
+        if is_connected:
+            fix = phrase("Check the query.")
+        else:
+            cause, fix = (
+                Private(cause, phrase("no connection")),
+                phrase("Check the database's address, user and password."),
+            )
+        raise SourceError(phrase("The database failed ({cause}). {fix}", cause=cause, fix=fix)) from None
 
 
 def _engine(url: URL, seconds: float) -> sqlalchemy.Engine:

@@ -30,6 +30,7 @@ from sqlalchemy import (
 from tracker.config.base import ConfigPath, Seconds, Variable
 from tracker.days import Span
 from tracker.errors import SourceError
+from tracker.phrases import phrase
 from tracker.sources.base import (
     SEARCH_METRICS,
     Days,
@@ -131,13 +132,17 @@ class SqlSettings(QuerySettings):
         url = database_url(self.url or read_secret(self.url_file, self.url_env, "url"))
         if url is None:
             raise SourceError(
-                "Cannot read the database's URL. Write it as postgresql://user:password@host/name, "
-                "with an @ in the password as %40."
+                phrase(
+                    "Cannot read the database's URL. Write it as postgresql://user:password@host/name, with "
+                    "an @ in the password as %40."
+                )
             )
         if url.get_backend_name() == "sqlite" and url.database and "uri" not in url.query:
             file = self._folder / url.database
             if not file.is_file():
-                raise SourceError(f"There is no database at {file}. Check the source's URL.")
+                raise SourceError(
+                    phrase("There is no database at {file}. Check the source's URL.", file=file)
+                )
             return url.set(database=str(file))
         return url
 
@@ -183,8 +188,11 @@ class Sql(QuerySource):
         header = self._header(self._by_query)
         if self._by_query is not self._totals and not header.is_by_query:
             raise SourceError(
-                f"`query_rows` returns the columns {', '.join(header.columns)}. It must return day, page, "
-                "query, clicks, impressions and position."
+                phrase(
+                    "`query_rows` returns the columns {columns}. It must return day, page, query, clicks, "
+                    "impressions and position.",
+                    columns=header.columns,
+                )
             )
         return header.is_by_query
 
@@ -251,10 +259,13 @@ def _statement(sql: str) -> TextClause:
     """It ends so that it can also stand in brackets."""
     statement = text(_LAST_SEMICOLON.sub("", sql) + "\n")
     if (taken := set(statement.compile().params)) != set(_DATES):
+        parameters = [f":{name}" for name in sorted(taken)] or phrase("none")
         raise SourceError(
-            "The query must take the parameters :start and :end (WHERE day >= :start AND day < :end), "
-            f"but takes {', '.join(f':{name}' for name in sorted(taken)) or 'none'}. "
-            "Write a colon in text as \\: and a cast as CAST(:start AS date)."
+            phrase(
+                "The query must take the parameters :start and :end (WHERE day >= :start AND day < :end), "
+                "but takes {parameters}. Write a colon in text as \\: and a cast as CAST(:start AS date).",
+                parameters=parameters,
+            )
         )
     return statement.bindparams(*(bindparam(name, type_=Date) for name in _DATES))
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from tracker.errors import SourceError
 from tracker.metrics import CLICKS, CTR, IMPRESSIONS
+from tracker.phrases import phrase
 from tracker.sources.base import QueryRecord
 
 _COLUMN_NAMES = {"date": "day", "url": "page"}
@@ -45,8 +46,11 @@ class Table:
         is_named = len(set(columns)) == len(columns) and all(re.fullmatch(r"\w+", name) for name in metrics)
         if not (keys.issubset(columns) and metrics and is_named):
             raise SourceError(
-                f"The query returns the columns {', '.join(columns)}. It must return day, page and at least "
-                "one metric, each under a name of its own: use AS."
+                phrase(
+                    "The query returns the columns {columns}. It must return day, page and at least one "
+                    "metric, each under a name of its own: use AS.",
+                    columns=columns,
+                )
             )
         return metrics
 
@@ -63,7 +67,9 @@ def as_day(cell: object) -> date:
     try:
         return date.fromisoformat(str(cell)[:10])
     except ValueError:
-        raise SourceError("The query's column `day` holds something that is not a date. Cast it.") from None
+        raise SourceError(
+            phrase("The query's column `day` holds something that is not a date. Cast it.")
+        ) from None
 
 
 def _number(name: str, cell: Any) -> float | None:
@@ -73,4 +79,9 @@ def _number(name: str, cell: Any) -> float | None:
     with suppress(TypeError, ValueError):
         if not isinf(number := float(cell)):
             return number
-    raise SourceError(f"The query's column `{name}` holds something that is not a number. Cast or drop it.")
+    raise SourceError(
+        phrase(
+            "The query's column `{column}` holds something that is not a number. Cast or drop it.",
+            column=name,
+        )
+    )

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from tracker.config.base import ConfigPath, Variable
 from tracker.errors import SourceError
+from tracker.phrases import phrase
 from tracker.sources.base import Question
 from tracker.sources.http import ApiSettings
 from tracker.sources.secrets import read_secret
@@ -28,11 +29,24 @@ class YandexLogin:
     def __init__(self, settings: YandexSettings) -> None:
         token = read_secret(settings.token_file, settings.token_env, "token")
         place = "`token_file`" if settings.token_file else settings.token_env
-        scopes = f"the {'scopes' if settings.scopes[1:] else 'scope'} {' and '.join(settings.scopes)}"
+        first, *others = settings.scopes
+        scopes = (
+            phrase("the scopes {first} and {others}", first=first, others=others)
+            if others
+            else phrase("the scope {first}", first=first)
+        )
         self.secrets = (token,)
-        self.remedy = f"Get a new token with {scopes} at oauth.yandex.com, and put it in {place}."
+        self.remedy: str = phrase(
+            "Get a new token with {scopes} at oauth.yandex.com, and put it in {place}.",
+            scopes=scopes,
+            place=place,
+        )
         if not re.fullmatch(r"[!-~]+", token):
-            raise SourceError(f"{place} does not hold a token. It must hold the token alone, on one line.")
+            raise SourceError(
+                phrase(
+                    "{place} does not hold a token. It must hold the token alone, on one line.", place=place
+                )
+            )
 
     def headers(self) -> dict[str, str]:
         return {"Authorization": f"OAuth {self.secrets[0]}"}

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, AliasPath, Field
 from tracker.config.base import Address, NumericId
 from tracker.days import Span, spans_of
 from tracker.errors import SourceError
+from tracker.phrases import phrase
 from tracker.sources.base import Days, Engine, Fetched, Filters, Question, Setup, Traits, has_small_rows
 from tracker.sources.http import ApiClient, Count, PageOfRows, Reply, ReplyModel, TryAgainError
 from tracker.sources.yandex.api import YandexLogin, YandexSettings, token_question
@@ -115,10 +116,10 @@ class Metrica(ApiClient):
         self.require_within(days, (day for day, _ in rows))
         doubts = []
         if any(report.sampled for report in reports):
-            doubts.append("Yandex Metrica sampled its data, so the numbers are estimates.")
+            doubts.append(phrase("Yandex Metrica sampled its data, so the numbers are estimates."))
         visits = ((day, address, numbers[0]) for (day, address), numbers in rows.items() if address)
         if any(report.contains_sensitive_data for report in reports) and not has_small_rows(visits):
-            doubts.append("Yandex Metrica may have withheld rows below its privacy threshold.")
+            doubts.append(phrase("Yandex Metrica may have withheld rows below its privacy threshold."))
         records = ((*key, dict(zip(names, numbers, strict=True))) for key, numbers in rows.items())
         return Fetched(records, names, () if doubts else days, doubts)
 
@@ -134,12 +135,17 @@ class Metrica(ApiClient):
         if reply.status == 420:
             return self.throttled(reply)
         if causes & {"query_error", "too_much_rows"}:
-            return _TooComplexError("Yandex Metrica finds even one day too complex. List fewer `goals`.")
+            return _TooComplexError(
+                phrase("Yandex Metrica finds even one day too complex. List fewer `goals`.")
+            )
         if "timeout" in causes:
-            slow = "Yandex Metrica times out even on one day. The next run tries again."
+            slow = phrase("Yandex Metrica times out even on one day. The next run tries again.")
             return _TooSlowError(slow, attempts=2)
         if "access_denied" in causes:
-            fix = f"Give the token's account access to counter {self._settings.counter}, with metrika:read."
+            fix: str = phrase(
+                "Give the token's account access to counter {counter}, with metrika:read.",
+                counter=self._settings.counter,
+            )
         else:
             fix = self.login.remedy if reply.status in (401, 403) else "Check `counter` and `goals`."
         return self.refusal(reply, fault.message, fix)

@@ -14,6 +14,7 @@ from tracker.config.base import Address
 from tracker.days import Span
 from tracker.errors import SourceError
 from tracker.metrics import CLICKS, IMPRESSIONS
+from tracker.phrases import phrase
 from tracker.sources.base import (
     SEARCH_METRICS,
     Fetched,
@@ -148,7 +149,9 @@ class Webmaster(ApiClient, QuerySource):
         records = [record for record in records if record[0] in held]
         if is_whole:
             return Fetched(records, SEARCH_METRICS, held)
-        return Fetched(records, SEARCH_METRICS, (), ["Yandex Webmaster sent fewer pages than it counted."])
+        return Fetched(
+            records, SEARCH_METRICS, (), [phrase("Yandex Webmaster sent fewer pages than it counted.")]
+        )
 
     def fetch_queries(self, days: Span, addresses: Sequence[str] | None) -> Iterator[FetchedQueries]:
         """A call groups by page or by query, never by both, so each page takes a call of its own."""
@@ -178,8 +181,14 @@ class Webmaster(ApiClient, QuerySource):
         if fault.error_code == "QUOTA_EXCEEDED":
             return self.quota_spent()
         if fault.error_code in ("HOST_NOT_INDEXED", "HOST_NOT_LOADED"):
-            return _NoDataYetError(f"Yandex has no data for {self._host} yet. Try again in a few days.")
-        fix = self.login.remedy if reply.status in (401, 403) else "Check `host`, and verify it in Webmaster."
+            return _NoDataYetError(
+                phrase("Yandex has no data for {host} yet. Try again in a few days.", host=self._host)
+            )
+        fix = (
+            self.login.remedy
+            if reply.status in (401, 403)
+            else phrase("Check `host`, and verify it in Webmaster.")
+        )
         return self.refusal(reply, f"{fault.error_code} {fault.error_message}", fix)
 
     @cached_property
@@ -200,11 +209,23 @@ class Webmaster(ApiClient, QuerySource):
             if f"{self._host.lower()}/" not in (host.ascii_host_url, host.unicode_host_url):
                 continue
             if host.main_mirror:
-                main = host.main_mirror.unicode_host_url or "the main one"
-                raise SourceError(f"Yandex counts {self._host} as a secondary mirror. Set `host` to {main}.")
+                main = host.main_mirror.unicode_host_url or phrase("the main one")
+                raise SourceError(
+                    phrase(
+                        "Yandex counts {host} as a secondary mirror. Set `host` to {main}.",
+                        host=self._host,
+                        main=main,
+                    )
+                )
             return f"{path}/{quote(host.host_id, safe=':')}/query-analytics/list"
         known = ", ".join(host.unicode_host_url or host.host_id for host in hosts) or "none"
-        raise SourceError(f"{self._host} is not among the token's sites ({known}). Correct `host`.")
+        raise SourceError(
+            phrase(
+                "{host} is not among the token's sites ({known}). Correct `host`.",
+                host=self._host,
+                known=known,
+            )
+        )
 
     def _report(self, filters: Filters) -> tuple[list[Record], bool]:
         """Every day that exists, and whether every page arrived. It is asked for once."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tracker.errors import FileError, UsageError, did_you_mean
 from tracker.next_steps import Field
+from tracker.phrases import phrase
 from tracker.sources.files import headers
 from tracker.sources.files.change_log.cells import day_in, is_blank, pages_in, without_notes
 from tracker.sources.files.change_log.documents import tables_within
@@ -53,8 +54,12 @@ _PATTERNS = {
         "type|(seo)?(fields?|elements?)(changed)?|тип|tipo",
     ),
     CHANGE: (
+        ""
         "(main|key|seo|exact)?changes?(made|description|summary|details|applied)?|what(was|we)?(changed|done|did)"
-        "|изменени[ея]|что(сделано|сделали|изменили|изменено|поменяли|меняли|меняем)|правк[аи]|änderung|cambios?",
+        ""
+        ""
+        "|изменени[ея]|что(сделано|сделали|изменили|изменено|поменяли|меняли|меняем)|правк[аи]|änderung|cambios?"
+        "",
         "what|(actions?|edits?|modifications?|fix|work)(taken|made|done)?|intervention|treatment|действие",
         "summary|description|details|experiment|test|описание|эксперимент",
     ),
@@ -120,8 +125,12 @@ class _Known:
 def logs_in(given: Given, options: ReadOptions, *, has_change: bool) -> tuple[list[Log], list[str]]:
     """With warnings about the file. ``has_change`` means that the user has said what was changed."""
     for name in set(options.columns.values()) - {*_PATTERNS, IGNORE}:
-        hint = did_you_mean(name, _PATTERNS) or f" Use one of {', '.join((DATE, PAGE, CHANGE, *DETAILS))}."
-        raise UsageError(f"A change log has no column {name!r}.{hint}", field="column")
+        hint = did_you_mean(
+            name, _PATTERNS, phrase("Use one of {choices}.", choices=(DATE, PAGE, CHANGE, *DETAILS))
+        )
+        raise UsageError(
+            phrase("A change log has no column {column!r}.{hint}", column=name, hint=hint), field="column"
+        )
     files = tables_in(given, _Known(options.columns), options.encoding)
     tables = [
         table for file in files for table in tables_within(file, lambda each: _log(each, options).is_whole)
@@ -134,21 +143,36 @@ def logs_in(given: Given, options: ReadOptions, *, has_change: bool) -> tuple[li
         raise _lacks(log.table, PAGE if DATE in log.columns else DATE)
     best = max(log.plainness for log in whole)
     if not (best or has_change):
-        raise _lacks(whole[0].table, CHANGE, f", or give {Field('change')}")
+        raise _lacks(whole[0].table, CHANGE)
     logs = [log for log in whole if log.plainness == best]
     others = [
         log.table
         for log in found
         if log not in logs and _holding(log.table, PAGE, log.columns.get(PAGE, []), [])
     ]
-    warnings = [f"Passed over a table that is no log of dated changes: {each.listed}." for each in others]
+    warnings = [
+        phrase("Passed over a table that is no log of dated changes: {columns}.", columns=each.listed)
+        for each in others
+    ]
     return logs, [*(line for file in files for line in file.warnings), *warnings]
 
 
-def _lacks(table: ExportTable, name: str, other_way: str = "") -> FileError:
+def _lacks(table: ExportTable, name: str) -> FileError:
+    columns, column = table.listed or phrase("nothing"), Field("column", f"{name}=HEADER")
+    fix = (
+        phrase("Name it with {column}, or give {field}.", column=column, field=Field("change"))
+        if name == CHANGE
+        else phrase("Name it with {field}.", field=column)
+    )
     return FileError(
-        f"{table.name} has no {name} column, only {table.listed or 'nothing'}. "
-        f"Name it with {Field('column', f'{name}=HEADER')}{other_way}."
+        phrase(
+            "{file} has no {column} column, only {columns}. {fix}",
+            file=table.name,
+            column=name,
+            columns=columns,
+            fix=fix,
+        ),
+        field="column",
     )
 
 

@@ -8,6 +8,7 @@ from pathlib import PurePath
 from typing import Any
 
 from tracker.errors import FileError
+from tracker.phrases import phrase
 from tracker.sources.files.change_log.cells import day_in
 from tracker.sources.files.tables import ExportTable, ListedTable, TextTable
 
@@ -42,7 +43,9 @@ def tables_within(table: ExportTable, is_log: IsLog) -> list[ExportTable]:
         documents = parse(text)
     except (ValueError, RecursionError) as error:
         cause = " ".join(str(error).split())
-        raise FileError(f"Cannot read {table.name}: {cause}. Mend that place.") from None
+        raise FileError(
+            phrase("Cannot read {file}: {cause}. Mend that place.", file=table.name, cause=cause)
+        ) from None
     lists = [] if documents[1:] else [each for document in documents for each in _lists(document)]
     return [
         each

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from tracker.errors import FileError
+from tracker.phrases import phrase
 from tracker.sources.files.change_log import kinds
 from tracker.sources.files.change_log.cells import (
     day_in,
@@ -66,7 +67,10 @@ class LoggedRow:
         """With that detail moved to the note."""
         details = dict(self.details)
         cell = details.pop(name)
-        remarks = (*self.remarks, f"the {name} {cell[:60]!r} is kept only as a note.")
+        remarks = (
+            *self.remarks,
+            phrase("the {part} {cell!r} is kept only as a note.", part=name, cell=cell[:60]),
+        )
         return replace(self, details=details, note=_joined(self.note, f"{name}: {cell}"), remarks=remarks)
 
     def joined_with(self, other: "LoggedRow") -> "LoggedRow":
@@ -77,7 +81,10 @@ class LoggedRow:
             details=details,
             note=_joined(self.note, other.note),
             faults=self.faults + other.faults,
-            remarks=(*self.remarks, f"the same change in row {other.number} is joined to it."),
+            remarks=(
+                *self.remarks,
+                phrase("the same change in row {row} is joined to it.", row=other.number),
+            ),
         )
 
 
@@ -98,9 +105,13 @@ def read_log(
     logs, warnings = logs_in(given, options, has_change=bool(kinds_given))
     rows = [row for log in logs for row in _rows(log, options, known, kinds_given)]
     if not rows:
-        raise FileError(f"{logs[0].table.name} lists no change. Add a row with a date, a page and a change.")
+        raise FileError(
+            phrase(
+                "{file} lists no change. Add a row with a date, a page and a change.", file=logs[0].table.name
+            )
+        )
     if unused := dict.fromkeys(log.table.header[index] for log in logs for index in _unused(log, options)):
-        warnings.append(f"Kept as a note, and otherwise not used: {', '.join(unused)}.")
+        warnings.append(phrase("Kept as a note, and otherwise not used: {columns}.", columns=unused))
     return ChangeLog(rows, warnings)
 
 
@@ -117,7 +128,10 @@ def _rows(log: Log, options: ReadOptions, known: Sequence[str], given: Sequence[
         if any(as_split[table.width :]):
             row.pages = () if cells is as_split else row.pages
             row.faults = [
-                f"it has more cells than the header. Put quotes around any value with {table.separator!r}."
+                phrase(
+                    "it has more cells than the header. Put quotes around any value with {separator!r}.",
+                    separator=table.separator,
+                )
             ]
         elif not day_in(typed[DATE]):
             row.faults.insert(0, _date_fault(typed[DATE]))
@@ -169,9 +183,12 @@ def _unused(log: Log, options: ReadOptions) -> list[int]:
 def _read_pages(row: LoggedRow, *, slugs: bool) -> None:
     targets = pages_in(row.typed[PAGE], slugs=slugs)
     row.pages = targets.pages
-    row.faults += [f"{other!r} is not a page." for other in targets.others]
+    row.faults += [phrase("{cell!r} is not a page.", cell=other) for other in targets.others]
     if not (row.pages or targets.others):
-        row.faults.append(f"{repr(row.typed[PAGE]) if row.typed[PAGE] else 'an empty cell'} is not a page.")
+        cell = row.typed[PAGE]
+        row.faults.append(
+            phrase("{cell!r} is not a page.", cell=cell) if cell else phrase("an empty cell is not a page.")
+        )
     former = pages_in(row.details.pop("moved_from", "")).pages or (targets.moved_from,)
     if len(former) == len(row.pages) == 1 and former[0] not in (None, *row.pages):
         row.details["moved_from"] = str(former[0])
@@ -203,9 +220,11 @@ def _read_change(row: LoggedRow, log: Log, cells: Cells, known: Sequence[str], g
         row.details["why"] = why
 
     if not row.kinds and row.label and (meant := kinds.kind_mistyped(row.label, known)):
-        row.faults.append(f"{row.label!r} is not a kind of change. Did you mean {meant!r}?")
+        row.faults.append(
+            phrase("{label!r} is not a kind of change. Did you mean {meant!r}?", label=row.label, meant=meant)
+        )
     if not (row.kinds or said) and log.columns.keys() & {KIND, CHANGE}:
-        row.faults.append("it does not say what was changed.")
+        row.faults.append(phrase("it does not say what was changed."))
 
 
 def _is_rewritten(text: dict[str, str]) -> bool:
@@ -218,24 +237,24 @@ def _joined(*texts: str | None) -> str:
 
 
 def _date_fault(cell: str) -> str:
-    problem = f"cannot read the date {cell[:60]!r}" if cell else "the date is empty"
-    return f"{problem}. Write one real day, such as 2026-03-31."
+    problem = phrase("cannot read the date {cell!r}", cell=cell[:60]) if cell else phrase("the date is empty")
+    return phrase("{problem}. Write one real day, such as 2026-03-31.", problem=problem)
 
 
 def _why_skipped(row: LoggedRow, statuses: Sequence[str], known: Sequence[str]) -> str | None:
     day = row.typed[DATE]
     if not row.pages and not day_in(day):
-        return "it records no change."
+        return phrase("it records no change.")
     for status in filter(is_not_live, (*statuses, *notes_in(day))):
-        return f"it is not live: {status[:60]!r}."
+        return phrase("it is not live: {cell!r}.", cell=status[:60])
     if re.fullmatch("(?i)no|n|false|0|нет|❌|✗", row.typed.get(IS_LIVE, "")):
-        return "it is not live."
+        return phrase("it is not live.")
     if day and not any(map(str.isdigit, day)):
-        return f"it has no day yet: {day[:60]!r}."
+        return phrase("it has no day yet: {cell!r}.", cell=day[:60])
     if row.label and kinds.marks_no_change(row.label) and not kinds.kinds_labelled(row.label, known):
-        return f"{row.label!r} is no change to a page."
+        return phrase("{label!r} is no change to a page.", label=row.label)
     if tells_of_no_change(sentence := row.typed.get(CHANGE, "")):
-        return f"it tells of no live change: {sentence[:60]!r}."
+        return phrase("it tells of no live change: {cell!r}.", cell=sentence[:60])
     if CHANGE not in row.typed and is_put_off(why := row.typed.get("why", "")):
-        return f"it is not live: {why[:60]!r}."
+        return phrase("it is not live: {cell!r}.", cell=why[:60])
     return None
