@@ -2,15 +2,17 @@
 
 import os
 import shlex
-import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from jobs.sites import TRACKER
 from tracker.app.project import Project
+from tracker.app.workspace import Workspace
+from tracker.config.load import read_config
+from tracker.config.settings import DATABASE_VARIABLE as _DATABASE, Config, Settings
 from tracker.errors import ConfigError
-
-_DATABASE = "TRACKER_DATABASE_URL"
 
 
 @dataclass(frozen=True)
@@ -20,40 +22,57 @@ class Crontab:
     """Those that hold secrets, which the line leaves for the user to set."""
 
 
-def crontab(project: Project) -> Crontab:
-    config = project.config
-    settings = _environment(project)
-    words = [sys.executable, "-P", "-m", "tracker", "run"]
-    words += ["--config", str(config.file)] if config.file else []
-    parts = ["cd", _quoted(str(config.folder)), "&&"]
+def crontab(workspace: Workspace) -> Crontab:
+    """A workspace has one line for all its sites, at the times of the one that runs most often."""
+    if workspace.own:
+        configs = [read_config(workspace.own)]
+        words = ["run", *(["--config", str(workspace.own)] if configs[0].file else [])]
+    else:
+        configs, words = list(_readable(workspace)), ["sites", "run"]
+    settings = {name: value for config in configs for name, value in _environment(config).items()}
+    parts = ["cd", _quoted(str(workspace.folder)), "&&"]
     parts += [f"{name}={_quoted(value)}" for name, value in settings.items() if value]
     if settings.get(_DATABASE, "") is None:
         # Without it the run would quietly start a new project in tracker.db. This way the shell refuses.
         parts.append(f'{_DATABASE}="${{{_DATABASE}:?}}"')
-    line = " ".join([_times(project), *parts, *map(_quoted, words)])
+    oftenest = min(configs, key=lambda config: config.schedule.every_hours, default=Settings())
+    line = " ".join([_times(oftenest), *parts, *map(_quoted, (*TRACKER, *words))])
     if "\n" in line:
         raise ConfigError("Cron cannot run a path with a line break in it. Rename the folder.")
     return Crontab(line, sorted(name for name, value in settings.items() if value is None))
 
 
-def _times(project: Project) -> str:
-    schedule = project.config.schedule
+def _readable(workspace: Workspace) -> Iterator[Config]:
+    for site, path in workspace.configs().items():
+        try:
+            config = read_config(path)
+        except ConfigError:
+            continue  # Each run will say so.
+        # A site is refused the variable's database if it would have to share it.
+        yield config if config.database else workspace.project(site).config
+
+
+def _times(config: Settings) -> str:
+    schedule = config.schedule
     # Cron keeps the machine's time, not the config's.
-    start = datetime.combine(project.today(), schedule.at, project.config.zone).astimezone()
+    start = datetime.combine(datetime.now(config.zone).date(), schedule.at, config.zone).astimezone()
     hours = schedule.model_copy(update={"at": start.time()}).hours
     return f"{start.minute} {','.join(map(str, hours))} * * *"
 
 
-def _environment(project: Project) -> dict[str, str | None]:
+def _environment(config: Config) -> dict[str, str | None]:
     """The variables that this project reads and that are set here. A secret's value is None."""
-    config = project.config
     tables = (config.schedule, *config.sources.values(), *config.reports.destinations.values())
     names = [name for table in tables for key, name in table if key.endswith("_env") and name]
     settings = {name: _as_file(value) for name in names if (value := os.environ.get(name))}
-    if address := config.database_url:
-        url, file = project.database.url, project.database.file
-        has_secret = url.password or any("password" in option for option in url.query)
-        settings[_DATABASE] = None if has_secret else f"sqlite:///{file}" if file else address
+    if config.database:
+        settings |= {name: None for name in [config.database.url_env] if name}
+    elif address := config.database_url:
+        database = Project.of(config).database
+        has_secret = database.url.password or any("password" in option for option in database.url.query)
+        settings[_DATABASE] = (
+            None if has_secret else f"sqlite:///{database.file}" if database.file else address
+        )
     return settings
 
 

@@ -12,7 +12,7 @@ from threading import Event, Lock, Thread
 from apscheduler.triggers.cron import CronTrigger
 
 from jobs.runner import run_once
-from jobs.sites import RUNS_AT_ONCE, run_site, send_shared_heartbeat
+from jobs.sites import RUNS_AT_ONCE, or_failure, run_site, send_shared_heartbeat
 from tracker.app.run import Summary
 from tracker.app.workspace import Workspace
 from tracker.config.load import read_config
@@ -119,10 +119,7 @@ def _is_started(workspace: Workspace, site: str) -> bool:
 
 
 def _run_here(workspace: Workspace, site: str) -> Summary:
-    try:
-        return run_once(workspace.project(site))
-    except (TrackerError, OSError) as error:
-        return Summary(failures=[str(error)])
+    return or_failure(lambda: run_once(workspace.project(site)))
 
 
 @contextmanager

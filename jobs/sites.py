@@ -4,11 +4,13 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
+from dataclasses import replace
 from threading import Event
 from time import monotonic
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -19,11 +21,12 @@ from tracker.app.workspace import Workspace
 from tracker.config.settings import DATABASE_VARIABLE, HEARTBEAT_VARIABLE, ScheduleSettings
 from tracker.errors import TrackerError
 from tracker.next_steps import Step
-from tracker.phrases import phrase
+from tracker.phrases import Phrase, Private, phrase
 
 RUNS_AT_ONCE = 3  # So that a site that hangs holds up no other. More would compete for memory.
 TRACKER = (sys.executable, "-P", "-m", "tracker")
 _LOOK_SECONDS = 0.2
+_Packed = tuple[Summary, list[Phrase], list[Phrase]]
 
 
 def run_site(workspace: Workspace, site: str, stopped: Event | None = None) -> Summary:
@@ -31,18 +34,30 @@ def run_site(workspace: Workspace, site: str, stopped: Event | None = None) -> S
 
     It is ``skipped`` if another run is at work, or if ``stopped`` is set before it ends.
     """
-    stopped = stopped or Event()
+    alone = len(workspace.sites()) == 1
+    return or_failure(lambda: _run_apart(workspace.project(site), alone, stopped or Event()))
+
+
+def or_failure(run: Callable[[], Summary]) -> Summary:
     try:
-        project = workspace.project(site)
-        return _run_apart(project, _environment(project, alone=len(workspace.sites()) == 1), stopped)
-    except (TrackerError, OSError) as error:
-        return Summary(failures=[str(error)])
+        return run()
+    except TrackerError as error:
+        return Summary(failures=[error.message])
+    except OSError as error:
+        cause = Private(str(error), error.strerror or "")
+        return Summary(failures=[phrase("The run could not start: {cause}.", cause=cause)])
 
 
-def run_sites(workspace: Workspace, sites: Iterable[str], stopped: Event) -> Iterator[tuple[str, Summary]]:
+def packed(summary: Summary) -> str:
+    """For the process that started this one. Unlike in a command's JSON, sentences stay translatable."""
+    parts = summary, summary.warnings, summary.failures
+    return json.dumps(TypeAdapter[Any](_Packed).dump_python(parts, mode="json"))
+
+
+def run_sites(workspace: Workspace, stopped: Event) -> Iterator[tuple[str, Summary]]:
     """Each as it ends."""
     with ThreadPoolExecutor(RUNS_AT_ONCE) as pool:
-        runs = {pool.submit(run_site, workspace, site, stopped): site for site in sites}
+        runs = {pool.submit(run_site, workspace, site, stopped): site for site in workspace.sites()}
         for run in as_completed(runs):
             yield runs[run], run.result()
 
@@ -54,9 +69,9 @@ def send_shared_heartbeat(workspace: Workspace, latest: dict[str, Summary]) -> l
     return send_heartbeat(ScheduleSettings()) if is_well and len(sites) > 1 else []
 
 
-def _run_apart(project: Project, environment: dict[str, str], stopped: Event) -> Summary:
-    config, pipe = project.config, subprocess.PIPE
-    words = [*TRACKER, "run", "--json", *(["--config", str(config.file)] if config.file else [])]
+def _run_apart(project: Project, alone: bool, stopped: Event) -> Summary:
+    config, environment, pipe = project.config, _environment(project, alone=alone), subprocess.PIPE
+    words = [*TRACKER, "run", "--json", "--packed", *(["--config", str(config.file)] if config.file else [])]
     deadline = monotonic() + 60 * config.schedule.timeout_minutes
     if stopped.is_set():
         return Summary(skipped=True)
@@ -90,9 +105,8 @@ def _environment(project: Project, *, alone: bool) -> dict[str, str]:
 
 def _summary(said: bytes, status: int) -> Summary:
     with suppress(ValueError):
-        if error := json.loads(said).get("error"):
-            return Summary(failures=[error["message"]])
-        return TypeAdapter(Summary).validate_json(said)
+        summary, warnings, failures = TypeAdapter(_Packed).validate_json(said)
+        return replace(summary, warnings=list(warnings), failures=list(failures))
     # What it printed is left out, because nothing vouches that a traceback holds no secret.
     if status < 0:
         failure = phrase(

@@ -59,6 +59,13 @@ def pytest_configure(config):
         raise pytest.UsageError(f"--postgres needs a server. Set {SERVER_VARIABLE}.")
 
 
+@pytest.fixture
+def tmp_path(tmp_path):
+    """One level down, or the projects of all the tests would be sites of one workspace."""
+    (tmp_path / "project").mkdir()
+    return tmp_path / "project"
+
+
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

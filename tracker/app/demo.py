@@ -11,6 +11,7 @@ import tomlkit
 from tracker.app.demo_traffic import UPDATE, DemoTraffic
 from tracker.app.hypotheses import find_hypotheses
 from tracker.app.project import Project
+from tracker.config.load import load_config
 from tracker.days import Span
 from tracker.errors import StateError
 from tracker.next_steps import Field, Step
@@ -46,7 +47,7 @@ class DemoSite:
                 "TRACKER_DATABASE_URL is set, and simulated numbers must not go there. Unset it first."
             )
         if folder is None:
-            here = Project.open(config).config
+            here = load_config(config)
             folder = here.folder if here.simulated_today else Path("tracker-demo")
         return cls(folder)
 

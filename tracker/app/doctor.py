@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
@@ -18,6 +18,7 @@ from tracker.app.project import Project
 from tracker.app.report import reports_dated_ahead
 from tracker.app.run import last_run
 from tracker.app.transactions import reading
+from tracker.app.workspace import Workspace
 from tracker.config.load import DATABASE_NAME, FILE_NAME, project_above
 from tracker.errors import QuotaError, SourceError, TrackerError
 from tracker.hypotheses.load import list_hypotheses
@@ -37,6 +38,8 @@ class Check:
     message: str
     """What was found and, unless that is fine, the fix."""
     source: str | None = None
+    site: str | None = None
+    """In a workspace."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,17 @@ def check_credentials(project: Project, source: str) -> Check:
 
 def _checks(config: Path | None) -> Iterator[Check]:
     try:
-        project = Project.open(config)
+        workspace = Workspace.open(config).as_scheduled()
+    except TrackerError as error:
+        yield Check("config", "problem", str(error))
+        return
+    for site in workspace.sites():
+        yield from (replace(each, site=None if workspace.own else site) for each in _of_site(workspace, site))
+
+
+def _of_site(workspace: Workspace, site: str) -> Iterator[Check]:
+    try:
+        project = workspace.project(site)
     except TrackerError as error:
         yield Check("config", "problem", str(error))
         return

@@ -50,6 +50,7 @@ def make_report(
     until: date | None = None,
     everything: bool = False,
     client: bool = False,
+    suggested: int = _SUGGESTED,
 ) -> Report:
     """By default, of the last seven days, today included. ``month`` is any of its days."""
     given = {
@@ -68,12 +69,12 @@ def make_report(
             field=asked[1],
         )
     if week_of:
-        report = weekly_report(project, week_of)
+        report = weekly_report(project, week_of, suggested)
     else:
         with reading(project) as tx:
             period, days = _period(tx, month, since, until, everything)
             is_recent = (tx.today - days.last).days <= NEWS_DAYS
-            report = build_report(tx, days, _agenda(tx, days) if is_recent else None, period)
+            report = build_report(tx, days, _agenda(tx, days, suggested) if is_recent else None, period)
     return for_client(report) if client else report
 
 
@@ -127,7 +128,7 @@ def _period(
     return Period.HISTORY if everything else Period.DAYS, Span(since or began, last)
 
 
-def weekly_report(project: Project, day: date) -> Report:
+def weekly_report(project: Project, day: date, suggested: int = _SUGGESTED) -> Report:
     """The week from Monday to Sunday that holds the day, as it stood."""
     week = week_of(day)
     with reading(project) as tx:
@@ -138,7 +139,7 @@ def weekly_report(project: Project, day: date) -> Report:
             )
         if week.last < tx.today and (written := tx.session.get(WeeklyReportRow, week.first)):
             return build_report(tx, week, decode(Standing, written.standing))
-        return build_report(tx, week, _agenda(tx, week) if tx.today in week else None)
+        return build_report(tx, week, _agenda(tx, week, suggested) if tx.today in week else None)
 
 
 def file_name(report: Report, suffix: str) -> str:
@@ -213,12 +214,12 @@ def _first_change(tx: Transaction) -> date | None:
     return tx.session.exec(select(func.min(HypothesisRow.changed_on))).one()
 
 
-def _agenda(tx: Transaction, days: Span) -> Agenda:
+def _agenda(tx: Transaction, days: Span, suggested: int = _SUGGESTED) -> Agenda:
     return Agenda(
         decisions=tuple(
             Decision(**vars(matter)) for matter in awaiting(tx) if matter.kind not in ("held", ALARM)
         ),  # Listed apart.
-        suggestions=tuple(suggest(tx, _SUGGESTED)),
+        suggestions=tuple(suggest(tx, suggested)) if suggested else (),
         health=tuple(_data_health(source, days.last) for source in source_health(tx)),
     )
 

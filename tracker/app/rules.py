@@ -1,8 +1,11 @@
 """Read rules, decide about them, and choose the next tests."""
 
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from tracker.app.transactions import decides, reads
+from tracker.app.other_sites import other_rules
+from tracker.app.project import Project
+from tracker.app.transactions import decides, reading, reads
 from tracker.errors import UsageError
 from tracker.learning.rules import decisions
 from tracker.learning.rules.decisions import Widening as Widening, pending_proposals, proposal_about
@@ -11,6 +14,7 @@ from tracker.learning.rules.history import RuleEvent as RuleEvent, get_rule, lis
 from tracker.learning.rules.models import Rule, RuleStatus, without_twins
 from tracker.learning.suggest.explain import Suggestion as Suggestion
 from tracker.learning.suggest.next_tests import DEFAULT_LIMIT as DEFAULT_LIMIT, freezes_ahead, suggest
+from tracker.learning.suggest.other_sites import helpful_changes, with_other_sites
 from tracker.phrases import phrase
 from tracker.store.transaction import Transaction
 
@@ -18,8 +22,22 @@ accept = decides(decisions.accept)
 reject = decides(decisions.reject)
 retire = decides(decisions.retire)
 restore = decides(decisions.restore)
-next_tests = reads(suggest)
 freezes = reads(freezes_ahead)
+
+
+def next_tests(
+    project: Project,
+    limit: int = DEFAULT_LIMIT,
+    *,
+    source: str | None = None,
+    changes: Sequence[str] = (),
+    visible: Collection[str] | None = None,
+) -> list[Suggestion]:
+    """For one reader, never to be stored or sent: it names other sites that are ``visible`` to them."""
+    others = other_rules(project, visible)
+    with reading(project) as tx:
+        found = suggest(tx, limit, source=source, changes=changes, worked_elsewhere=helpful_changes(others))
+    return with_other_sites(found, others)
 
 
 class FoundRules(NamedTuple):

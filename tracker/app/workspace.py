@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TextIO
 
 from tracker.app.project import Project
 from tracker.config.load import (
@@ -17,9 +18,11 @@ from tracker.config.load import (
     read_config,
 )
 from tracker.config.settings import DATABASE_VARIABLE, Config
-from tracker.errors import ConfigError, NotFoundError, TrackerError, did_you_mean
-from tracker.phrases import phrase
+from tracker.errors import ConfigError, NotFoundError, TrackerError, UsageError, did_you_mean
+from tracker.next_steps import Field
+from tracker.phrases import Private, phrase
 from tracker.store.connections import file_url, parse_url
+from tracker.writing import replacing
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
@@ -60,6 +63,16 @@ class Workspace:
         if config.database_url:
             self._require_own_database(config, [path for name, path in configs.items() if name != site])
         return Project.of(config, who)
+
+    def output_file(self, out: Path) -> AbstractContextManager[TextIO]:
+        """A file to write in, at a path that the user chose."""
+        own = (file for path in self.configs().values() for file in (path, path.with_name(DATABASE_NAME)))
+        named = (address[0] for _, address in readable(self.configs().values()))
+        if out.resolve() in (*map(Path.resolve, own), *named):
+            raise UsageError(
+                f"{Field('out')} {out} would replace a site's own file. Choose another name.", field="out"
+            )
+        return replacing(out)
 
     def configs(self) -> dict[str, Path]:
         """Where each site's config is, or would be."""
@@ -120,8 +133,10 @@ def readable(paths: Iterable[Path]) -> Iterator[tuple[Config, tuple[object, ...]
 
 def _named(site: str, configs: dict[str, Path]) -> Path:
     if site not in configs:
-        hint = did_you_mean(site, configs) or f" The sites are {', '.join(configs)}."
-        raise NotFoundError(f"There is no site {site!r}.{hint}", field="site")
+        hint = did_you_mean(site, configs, phrase("The sites are {sites}.", sites=list(configs)))
+        # Which sites there are is not for everyone who can open a page.
+        said = phrase("There is no site {site!r}.{hint}", site=site, hint=Private(hint, ""))
+        raise NotFoundError(said, field="site")
     return configs[site]
 
 

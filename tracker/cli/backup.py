@@ -44,7 +44,7 @@ def restore(
 ) -> None:
     """Load a backup, into SQLite or PostgreSQL.
 
-    To move a project to PostgreSQL: back it up, set TRACKER_DATABASE_URL, and restore.
+    To move a project to PostgreSQL: back it up, name the new one under [database] in the config, and restore.
 
     Example: tracker restore site.db
     """

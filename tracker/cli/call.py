@@ -1,6 +1,7 @@
 """What every command shares: ``--json``, ``--config``, who is acting, and the project."""
 
 import inspect
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, wraps
@@ -15,6 +16,8 @@ from tracker.errors import UsageError
 if TYPE_CHECKING:
     from tracker.app.project import Project
     from tracker.app.workspace import Workspace
+
+_SITES_NAMED = 3
 
 ConfigOption = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="The config to use. Also TRACKER_CONFIG.")
@@ -35,7 +38,15 @@ class Call:
     def project(self) -> "Project":
         from tracker.app.project import Project
 
-        return Project.open(self.config, self.by)
+        project = Project.open(self.config, self.by)
+        if not (project.config.file or project.database.exists) and self.is_above_sites:
+            names = ", ".join(list(self.workspace.sites())[:_SITES_NAMED])
+            output.warn([f"This folder is no project, but has sites in it, such as {names}. Go into one."])
+        return project
+
+    @property
+    def is_above_sites(self) -> bool:
+        return not (self.workspace.own or os.environ.get("TRACKER_DATABASE_URL"))
 
     @cached_property
     def workspace(self) -> "Workspace":

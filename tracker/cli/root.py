@@ -35,6 +35,7 @@ _MODULES = (
     "report",
     "traffic",
     "run",
+    "sites",
     "serve",
     "backup",
     "accounts",
@@ -51,6 +52,7 @@ _HEADINGS = {
     "What has been learned": "rules lessons learning journal",
     "Data": "sources collect drop export backup restore",
     "On a schedule": "run daemon cron",
+    "Many sites": "sites",
     "For a team": "users tokens",
     "For coding agents": "brief attempt agent mcp",
 }

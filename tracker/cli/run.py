@@ -2,13 +2,14 @@
 
 import sys
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit, Typer
+from typer import Exit, Option, Typer
 
 from tracker.cli import output
 from tracker.cli.call import Call, command
 from tracker.cli.sources import collection_bar
+from tracker.errors import UsageError
 
 if TYPE_CHECKING:
     from tracker.app.run import Summary
@@ -17,7 +18,9 @@ app = Typer()
 
 
 @command(app)
-def run(call: Call) -> None:
+def run(
+    call: Call, packed: Annotated[bool, Option("--packed", hidden=True, help="For `sites run`.")] = False
+) -> None:
     """Do everything that is due, once. This is for cron.
 
     It collects new days, measures closed windows and writes last week's report. It is quiet when there is
@@ -25,6 +28,13 @@ def run(call: Call) -> None:
     """
     from jobs.runner import run_once
 
+    if packed:
+        from jobs import sites
+
+        print(sites.packed(sites.or_failure(lambda: run_once(call.project))))
+        return
+    if call.is_above_sites:
+        raise UsageError("This folder is a workspace. Use `tracker sites run`, or go into a site's folder.")
     with collection_bar() as on_progress:
         summary = run_once(call.project, on_progress)
     call.show(summary, run_lines(summary))
@@ -65,7 +75,7 @@ def daemon(call: Call) -> None:
 
 @command(app)
 def cron(call: Call) -> None:
-    """Print the crontab line that keeps this project running.
+    """Print the crontab line that keeps this project or workspace running.
 
     The times come from [schedule] in the config. The line holds no secret.
 
@@ -73,9 +83,11 @@ def cron(call: Call) -> None:
     """
     from jobs.cron import crontab
 
-    entry = crontab(call.project)
+    entry = crontab(call.workspace.as_scheduled())
     call.show(entry, [entry.line])
     output.tell("Add this line with `crontab -e`.")
+    if call.workspace.own and len(call.workspace.sites()) > 1:
+        output.warn(["It leaves out the projects inside this one. For all, put `sites run` for its `run`."])
     if names := ", ".join(entry.variables):
         output.warn([f"Cron does not have your environment. Above that line, set {names}."])
 

@@ -66,7 +66,14 @@ def doctor(call: Call) -> None:
     from tracker.app.doctor import diagnose
 
     found = diagnose(call.config)
-    rows = [(each.status, f"{each.name} {each.source or ''}".strip(), each.message) for each in found.checks]
+    rows = [
+        (
+            each.status,
+            " ".join(filter(None, (each.site and f"{each.site}:", each.name, each.source))),
+            each.message,
+        )
+        for each in found.checks
+    ]
     call.show(found, output.table(("Status", "Check", "Finding"), rows))
     if not found.ok:
         raise Exit(1)

@@ -251,8 +251,8 @@ class Settings(ConfigModel):
     ignored_parameters: tuple[str, ...] = ()
     updates_feed: str | None = None
     simulated_today: _Day | None = None
-    learn_from_sites: bool = True
-    """Whether rules of the other sites in its workspace are a reason to suggest a test here."""
+    share_rules: bool = True
+    """Whether it hears of what the other sites of its workspace have confirmed, and they of its rules."""
     database: DatabaseSettings | None = None
     sections: dict[str, str] = Field(default_factory=dict)
     events: tuple[Event, ...] = ()

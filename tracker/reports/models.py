@@ -1,7 +1,7 @@
 """The report as data. The terminal, Markdown, HTML, JSON and chat messages all render this one record."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from enum import StrEnum
 
 from tracker.days import Span
@@ -181,3 +181,39 @@ class Report(Standing):
         begun = any(test.added_on in self.days or self.period != Period.WEEK for test in self.running)
         trouble = self.alarms or self.held or self.overdue or self.decisions or self.ailing
         return not (self.outcomes or self.older_outcomes or self.rules or begun or self.planned or trouble)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SiteStatus:
+    """One site of a workspace, today. With a ``problem`` it could not be read, and its counts are None."""
+
+    name: str
+    running: int | None = None
+    awaiting: int | None = None
+    """Matters that need a person."""
+    last_day: date | None = None
+    """Of the source that reaches furthest."""
+    problem: Phrase | None = None
+    waiting: int | None = None
+    """Tests whose window has closed, and whose data or run is still to come."""
+    planned: int | None = None
+    host: str | None = None
+    today: date | None = None
+    simulated: bool = False
+    last_run: datetime | None = None
+    last_run_failed: bool = False
+    data_problems: tuple[Phrase, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class SiteReport(SiteStatus):
+    matters: tuple[Awaiting, ...] = ()
+    """What awaits a person today, whatever the report's days."""
+    report: Report | None = None
+
+
+@dataclass(frozen=True)
+class SitesReport:
+    first_day: date | None
+    last_day: date | None
+    sites: tuple[SiteReport, ...]

@@ -65,6 +65,14 @@ GLOSSARY = (
         ),
     ),
 )
+OUTCOME_COLUMNS = (
+    phrase("Test"),
+    phrase("Verdict"),
+    phrase("Changed"),
+    phrase("Lift"),
+    phrase("95% interval"),
+    phrase("Gained or lost"),
+)
 
 _CLOSING_SHOWN, _FALLS_SHOWN = 10, 3
 _UNKNOWN = "–"
@@ -185,20 +193,13 @@ def _indexed(title: Phrase, anchor: str, told: Sequence[tuple[Outcome, Card]]) -
     return Section(
         title,
         anchor,
-        header=(
-            phrase("Test"),
-            phrase("Verdict"),
-            phrase("Changed"),
-            phrase("Lift"),
-            phrase("95% interval"),
-            phrase("Gained or lost"),
-        ),
-        rows=[_index_row(*pair, several_sources) for pair in told] if len(told) > 1 else (),
+        header=OUTCOME_COLUMNS,
+        rows=[outcome_row(*pair, several_sources) for pair in told] if len(told) > 1 else (),
         cards=[card for _, card in told],
     )
 
 
-def _index_row(outcome: Outcome, card: Card, name_source: bool) -> TableRow:
+def outcome_row(outcome: Outcome, card: Card, name_source: bool) -> TableRow:
     result = outcome.result
     figures: list[str] = [_UNKNOWN] * 3
     if result.lift is not None and result.low is not None and result.high is not None:

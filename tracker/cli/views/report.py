@@ -24,6 +24,13 @@ def render(document: Document, form: str, language: str) -> str:
     return {"text": _to_text, "md": to_markdown, "html": to_html}[form](document, Language(language))
 
 
+def form_of(call: Call, form: str | None, out: Path | None, usual: str | None = None) -> str:
+    """The format that is asked for, or that the file's name ends in, or else the ``usual`` one."""
+    if out:
+        return form or _BY_SUFFIX.get(out.suffix.lower()) or usual or "md"
+    return "json" if call.as_json else form or usual or "text"
+
+
 def emit_as(
     call: Call,
     record: object,
@@ -33,9 +40,8 @@ def emit_as(
     page: str,
     usual: str | None = None,
 ) -> None:
-    """In the format that is asked for, or that the file's name ends in, or else the ``usual`` one."""
-    form = form or (_BY_SUFFIX.get(out.suffix.lower()) if out else None) or usual or ("md" if out else "text")
-    if form == "json" or (call.as_json and not out):
+    form = form_of(call, form, out, usual)
+    if form == "json":
         emit(call, record, output.json_text(record) + "\n", out, None)
     else:
         emit(
@@ -55,7 +61,11 @@ def emit(call: Call, record: object, text: str, out: Path | None, page: str | No
         with call.project.output_file(out) as file:
             file.write(text)
         call.show(record, [f"Wrote {out}"])
-        return
+    else:
+        print_document(text)
+
+
+def print_document(text: str) -> None:
     if not sys.stdout.isatty():
         output.use_utf8()
     print(text, end="")

@@ -65,6 +65,7 @@ class Situation:
     tests: Sequence[KnownTest] = ()
     forbidden: Callable[[str, str, str | None], bool] = lambda page, change, tag: False
     frozen: Callable[[str, int], bool] = lambda page, days: False
+    worked_elsewhere: frozenset[str] = frozenset()
 
     def allows(self, page: str, change: str, tag: str | None) -> bool:
         """The same kind of change again would replace a winner, or one that was made only lately."""

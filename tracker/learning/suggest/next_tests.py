@@ -49,9 +49,17 @@ _NO_BEARING_ON_RANK = ("description", "schema")
 
 
 def suggest(
-    tx: Transaction, limit: int = DEFAULT_LIMIT, *, source: str | None = None, changes: Sequence[str] = ()
+    tx: Transaction,
+    limit: int = DEFAULT_LIMIT,
+    *,
+    source: str | None = None,
+    changes: Sequence[str] = (),
+    worked_elsewhere: frozenset[str] = frozenset(),
 ) -> list[Suggestion]:
-    """The best first, and all can run at once. Empty while no page has traffic."""
+    """The best first, and all can run at once. Empty while no page has traffic.
+
+    ``worked_elsewhere`` has the kinds of change that helped other sites. It bears only on the order.
+    """
     if limit < 1:
         raise UsageError(f"The limit must be at least 1, not {limit}.", field="limit")
     kinds = [change_of([kind], tx.config.kinds) for kind in kinds_in(changes)]
@@ -66,7 +74,8 @@ def suggest(
     situation = Situation(
         today=tx.today,
         data_ends=days_of(traffic).last,
-        kinds=kinds or _kinds(tx, rules),
+        kinds=kinds or _kinds(tx, rules, worked_elsewhere),
+        worked_elsewhere=worked_elsewhere,
         source=series.source,
         traffic_metric=series.metric,
         metric=series.metric,
@@ -146,11 +155,11 @@ def _position(tx: Transaction, source: str, clicks: Panel) -> Panel | None:
     return replace(cut(position, clicks.pages, days), weights=cut(shown, clicks.pages, days).values)
 
 
-def _kinds(tx: Transaction, rules: Sequence[Rule]) -> list[str]:
+def _kinds(tx: Transaction, rules: Sequence[Rule], worked_elsewhere: frozenset[str]) -> list[str]:
     """A bundle is worth repeating only once it has worked."""
-    wanted = {rule.change for rule in rules}.union(EXPLORED_KINDS, tx.config.change_kinds)
+    wanted = {rule.change for rule in rules}.union(EXPLORED_KINDS, tx.config.change_kinds, worked_elsewhere)
     usable = [kind for kind in tx.config.kinds if kind not in NEVER_SUGGESTED]
-    worked = (rule.change for rule in rules if rule.strong and not rule.harmful)
+    worked = [*(rule.change for rule in rules if rule.strong and not rule.harmful), *sorted(worked_elsewhere)]
     bundles = (change for change in worked if set(kinds_of(change)) <= set(usable))
     return list(dict.fromkeys([*(kind for kind in usable if kind in wanted), *bundles]))
 

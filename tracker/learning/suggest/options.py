@@ -6,6 +6,7 @@ from math import sqrt
 
 from tracker.learning.rules.models import Rule
 from tracker.learning.suggest.constraints import Design
+from tracker.learning.suggest.opportunities import NEAR_TOP_LIFT
 from tracker.learning.suggest.posterior import Posterior
 from tracker.learning.suggest.sizing import Target
 from tracker.stats.pooling import MIN_TAU, PRIOR_SD
@@ -13,6 +14,8 @@ from tracker.stats.pooling import MIN_TAU, PRIOR_SD
 EXPLORATION = 1.0  # What moving the posterior is worth, against the same amount of expected lift.
 # Traffic counts by a root: in full, the few largest pages would get every kind of change, good or not.
 TRAFFIC_POWER = 1 / 3
+# In the order alone, a kind that helped another site counts as much as the slightest of the opportunities.
+ELSEWHERE_LIFT = NEAR_TOP_LIFT
 
 
 class Action(StrEnum):
@@ -44,3 +47,8 @@ def worth(change: str, target: Target, posterior: Posterior, section_size: float
     guess = sum(each.prior_lift(change) * each.size / size for each in promising) * variance / PRIOR_SD**2
     parts = (posterior.mean, target.size), (guess, size), (EXPLORATION * knowledge, section_size)
     return float(sum(lift * traffic**TRAFFIC_POWER for lift, traffic in parts))
+
+
+def head_start(target: Target, posterior: Posterior) -> float:
+    """The worth that success on another site adds. Like an opportunity, it gives way to evidence."""
+    return float(ELSEWHERE_LIFT * (posterior.sd_after_pending / PRIOR_SD) ** 2 * target.size**TRAFFIC_POWER)

@@ -11,7 +11,7 @@ from tracker.learning.rules.evidence import USUAL_ERROR
 from tracker.learning.rules.models import Rule, RuleStatus, advise
 from tracker.learning.suggest.candidates import Candidate
 from tracker.learning.suggest.constraints import Situation
-from tracker.learning.suggest.options import TRAFFIC_POWER, Action, Option, worth
+from tracker.learning.suggest.options import TRAFFIC_POWER, Action, Option, head_start, worth
 from tracker.learning.suggest.posterior import Pending, Posterior, best_rule, posterior_of
 from tracker.learning.suggest.roll_out import roll_out
 from tracker.learning.suggest.sizing import (
@@ -149,6 +149,8 @@ class _Schedule:
         for pages in filter(None, (self._leaving_controls(order, section) for order in (promising, plain))):
             if (target := roughly_enough(pages[: self._usual])).log_se <= self._coarsest:
                 value = worth(change, target, posterior, self._sections[section][0].size)
+                if value > 0 and change in self._situation.worked_elsewhere:
+                    value += head_start(target, posterior)
                 drafts.append(_Draft(value, pages, posterior))
         return max((each for each in drafts if each.worth > 0), key=lambda each: each.worth, default=None)
 
