@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from tracker.errors import UsageError
+from tracker.next_steps import Field
 from tracker.phrases import phrase
 from tracker.span import Span as Span
 
@@ -60,6 +61,14 @@ def parse_days(text: str | int, what: str = "window", least: int = 1, *, field: 
 
 def month_of(day: date) -> Span:
     return Span.starting(day.replace(day=1), monthrange(day.year, day.month)[1])
+
+
+def span_between(since: date | None, until: date | None) -> Span:
+    """An end that is not given is open."""
+    if since and until and since > until:
+        ends = {"since": Field("since", since), "until": Field("until", until)}
+        raise UsageError(phrase("{since} is after {until}. Swap them.", **ends), field="since")
+    return Span(since or date.min, until or date.max)
 
 
 def parse_month(text: str) -> date:

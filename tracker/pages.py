@@ -77,6 +77,12 @@ def host_of(address: str) -> str | None:
     return None if address == SITE else _host(_split(address))
 
 
+def words_sought(typed: str) -> list[str]:
+    """In lower case. A pasted address counts by its path, and a pattern by what lies between its stars."""
+    paths = (re.sub("^https?://[^/]*", "", word).rstrip("/") or "/" for word in typed.lower().split())
+    return unquote(" ".join(paths)).replace("*", " ").split()
+
+
 def commonest_host(addresses: Iterable[str]) -> str | None:
     """A stray subdomain does not win by coming first, but among equals the first does."""
     hosts = Counter(filter(None, map(host_of, addresses)))

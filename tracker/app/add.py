@@ -1,6 +1,6 @@
 """Record changes. No source is called, so a source that is down never stops it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
@@ -14,7 +14,7 @@ from tracker.app.project import Project
 from tracker.app.retries import Sent
 from tracker.app.transactions import write_and_read
 from tracker.hypotheses import lifecycle
-from tracker.hypotheses.design import unfit_controls
+from tracker.hypotheses.design import Design, unfit_controls
 from tracker.hypotheses.frames import Frame
 from tracker.hypotheses.live.noticed import get_notice, settle
 from tracker.hypotheses.load import get_hypothesis, list_hypotheses
@@ -111,7 +111,7 @@ def _added(request: HypothesisInput, context: MeasureContext, admitted: _Admitte
     warnings = (
         *(finding for finding in admitted.findings if finding.warns),
         *_repeat_warnings(request, hypothesis, admitted.is_new),
-        *data_warnings(context, hypothesis),
+        *data_warnings(context, hypothesis, hypothesis.frames),
         *_choice_of_source(context, request, hypothesis),
         *_changed_controls(context, hypothesis),
         *unknown_country(context.tx.config.country),
@@ -144,8 +144,8 @@ def _repeat_warnings(request: HypothesisInput, hypothesis: Hypothesis, is_new: b
         )
 
 
-def data_warnings(context: MeasureContext, hypothesis: Hypothesis) -> Iterator[Finding]:
-    for frame in (hypothesis.frame, *hypothesis.other_frames):
+def data_warnings(context: MeasureContext, hypothesis: Design, frames: Iterable[Frame]) -> Iterator[Finding]:
+    for frame in frames:
         if frame.from_queries:
             if context.tested(hypothesis, frame) is None:
                 yield Finding("no_data", no_data_advice(frame, context.info(frame)))

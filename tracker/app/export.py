@@ -40,11 +40,6 @@ class ExportFilter:
 @reads
 def export(tx: Transaction, what: str, chosen: ExportFilter) -> Table:
     """``what`` is hypotheses, results, queries, or else the daily metrics."""
-    if chosen.days.first > chosen.days.last:
-        since, until = Field("since", chosen.days.first), Field("until", chosen.days.last)
-        raise UsageError(
-            phrase("{since} is after {until}. Swap them.", since=since, until=until), field="since"
-        )
     if what == "hypotheses":
         return hypotheses_table(
             each

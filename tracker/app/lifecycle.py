@@ -6,7 +6,7 @@ from datetime import date
 
 from tracker.app.check import recheck
 from tracker.app.measure import measure
-from tracker.app.project import Project
+from tracker.app.project import Project, Role
 from tracker.app.retries import was_started
 from tracker.app.transactions import reads, write_and_read
 from tracker.days import Span
@@ -17,9 +17,33 @@ from tracker.hypotheses.load import get_hypothesis, hypothesis_row
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.resolve import resolve as decide
 from tracker.hypotheses.models import LEAST_INTERIM_DAYS, Hypothesis, StartedHypothesis, Status
+from tracker.next_steps import Step
 from tracker.phrases import phrase
 from tracker.stats.panel import days_of
 from tracker.store.transaction import Transaction
+
+
+def open_steps(project: Project, test: Hypothesis) -> list[Step]:
+    """Those that its state allows, and that the role of whoever asks does."""
+    is_live = test.changed_on is not None and not (test.voided_on or test.reverted_on)
+    is_doubted = test.holds or (not test.dropped and any(each.unconfirmed for each in test.results))
+    is_open = test.status in (Status.PLANNED, Status.RUNNING, Status.WAITING) and not test.result_seen
+    may_correct = project.may(Role.APPROVER) or not test.result_seen
+    allowed = {
+        "start": test.status == Status.PLANNED,
+        "resolve": (is_doubted or test.overdue) and project.may(Role.APPROVER),
+        "extend": is_open and test.status != Status.WAITING and not test.follows,
+        "revert": is_live and not test.follows,
+        "keep": is_live and (test.results or test.alarm) and not test.kept_on,
+        "follow-up": test.status == Status.MEASURED,
+        "amend": not (test.voided_on or test.follows),
+        "cancel": is_open and not test.results,
+        "void": may_correct and not test.voided_on,
+    }
+    steps = [Step(action, test.id) for action, is_allowed in allowed.items() if is_allowed]
+    if may_correct and (test.dropped or test.kept_on):
+        steps.append(Step("amend", test.id, restore=True))
+    return steps if project.may(Role.EDITOR) else []
 
 
 def start(

@@ -77,6 +77,11 @@ def revised_tests(tx: Transaction, source: str) -> tuple[list[int], list[str]]:
 
 
 @reads
+def count_due(tx: Transaction) -> int:
+    return len(run.due(tx, list_hypotheses(tx)))
+
+
+@reads
 def verify_result(tx: Transaction, hypothesis_id: int) -> Verification:
     return verify(MeasureContext(tx), hypothesis_id)
 

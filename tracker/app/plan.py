@@ -20,7 +20,7 @@ from tracker.store.transaction import Transaction
 @reads
 def plan(tx: Transaction, request: HypothesisInput) -> Outlook:
     context, proposal = MeasureContext(tx), proposal_of(tx, request)
-    frame = _frame(context, proposal)
+    frame = frame_of(context, proposal)
     if context.traffic.of(frame, proposal.pages) is None:
         raise StateError(no_data_advice(frame, context.info(frame)))
     known, page = page_ids(tx), proposal.pages[0]
@@ -37,14 +37,14 @@ def proposal_of(tx: Transaction, request: HypothesisInput) -> NewHypothesis:
 
 def every_page(context: MeasureContext, proposal: NewHypothesis) -> tuple[Frame, Panel]:
     """The site, page by page, as the proposal counts it. With only totals, they are its one page."""
-    frame = _frame(context, proposal)
+    frame = frame_of(context, proposal)
     panel = context.traffic.pages(frame, proposal.pages) or context.traffic.site_totals(frame)
     if panel is None:
         raise StateError(no_data_advice(frame, context.info(frame)))
     return frame, panel
 
 
-def _frame(context: MeasureContext, proposal: NewHypothesis) -> Frame:
+def frame_of(context: MeasureContext, proposal: NewHypothesis) -> Frame:
     source = next(iter(proposal.sources), None)
     info = context.source_info.get(source or "")
     return Frame(source, proposal.metric or (info and info.default_metric) or CLICKS, proposal.filters)

@@ -10,7 +10,7 @@ from sqlmodel import col, func, select
 from tracker.app.ingest.health import SourceHealth, source_health
 from tracker.app.project import Project
 from tracker.app.transactions import reading, reads, writing
-from tracker.days import Span, month_of
+from tracker.days import Span, month_of, span_between
 from tracker.errors import UsageError
 from tracker.learning.review import ALARM, awaiting
 from tracker.learning.suggest.next_tests import suggest
@@ -115,17 +115,10 @@ def _period(
             phrase("{since} has not come yet. Give a day up to {today}.", since=since, today=tx.today),
             field="since",
         )
-    if since and since > last:
-        raise UsageError(
-            phrase(
-                "{since} is after {until}. Swap them.",
-                since=Field("since", since),
-                until=Field("until", until),
-            ),
-            field="since",
-        )
+    if since:
+        return Period.DAYS, span_between(since, last)
     began = min(filter(None, (_first_day(tx), _first_change(tx), last)))
-    return Period.HISTORY if everything else Period.DAYS, Span(since or began, last)
+    return Period.HISTORY if everything else Period.DAYS, Span(began, last)
 
 
 def weekly_report(project: Project, day: date, suggested: int = _SUGGESTED) -> Report:

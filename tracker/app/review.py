@@ -12,6 +12,11 @@ review = reads(awaiting)
 learning_summary = reads(summary)
 
 
+@reads
+def noticed(tx: Transaction, number: int) -> Notice:
+    return get_notice(tx, list_hypotheses(tx), number, "dismiss")
+
+
 @decides
 def dismiss(tx: Transaction, noticed: int, why: str | None = None) -> Notice:
     """A change on the live site is too slight to test, so its pages can be controls again."""

@@ -10,7 +10,13 @@ from tracker.errors import UsageError
 from tracker.learning.rules import decisions
 from tracker.learning.rules.decisions import Widening as Widening, pending_proposals, proposal_about
 from tracker.learning.rules.evidence import EVERYWHERE as EVERYWHERE
-from tracker.learning.rules.history import RuleEvent as RuleEvent, get_rule, list_rules, rule_history
+from tracker.learning.rules.history import (
+    RuleChange as RuleChange,
+    RuleEvent as RuleEvent,
+    get_rule,
+    list_rules,
+    rule_history,
+)
 from tracker.learning.rules.models import Rule, RuleStatus, without_twins
 from tracker.learning.suggest.explain import Suggestion as Suggestion
 from tracker.learning.suggest.next_tests import DEFAULT_LIMIT as DEFAULT_LIMIT, freezes_ahead, suggest

@@ -9,7 +9,7 @@ from time import monotonic
 
 from tracker.app.ingest.fetch import Collected
 from tracker.app.project import SCHEDULER, Project
-from tracker.app.transactions import reading, writing
+from tracker.app.transactions import reading, reads, writing
 from tracker.errors import TrackerError
 from tracker.hypotheses.models import Hypothesis
 from tracker.phrases import Private, phrase
@@ -64,6 +64,11 @@ def run_jobs(project: Project, jobs: Mapping[str, Job]) -> Summary:
 def last_run(tx: Transaction) -> datetime | None:
     at = tx.fact(_LAST_RUN)
     return datetime.fromisoformat(at) if at else None
+
+
+@reads
+def time_of_last_run(tx: Transaction) -> datetime | None:
+    return (last := last_run(tx)) and last.astimezone(tx.config.zone)
 
 
 def _record(project: Project, summary: Summary, started: float) -> None:

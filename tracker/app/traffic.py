@@ -4,7 +4,7 @@ from datetime import date
 
 from tracker.app.project import Project
 from tracker.app.transactions import reading, reads, writing
-from tracker.days import BASELINE_DAYS, MAX_WINDOW_DAYS, Span
+from tracker.days import BASELINE_DAYS, MAX_WINDOW_DAYS, Span, span_between
 from tracker.errors import NotFoundError, UsageError, did_you_mean
 from tracker.next_steps import Field, Step
 from tracker.phrases import phrase
@@ -92,6 +92,11 @@ def queries(
     return QueryList(source=source, days=None)
 
 
+@reads
+def traffic_sources(tx: Transaction) -> list[str]:
+    return [history.source.name for history in histories(tx)]
+
+
 def watch_traffic(project: Project) -> list[Fall]:
     """Record the unusual falls that are news, which alerts then tell of."""
     with reading(project) as tx:
@@ -120,23 +125,16 @@ def _sources(tx: Transaction, name: str | None) -> list[History]:
 def _period(since: date | None, until: date | None, last_held: date, usual_days: int) -> Span:
     if since is None:
         return Span.ending(until or last_held, usual_days)
-    if until and since > until:
-        raise UsageError(
-            phrase(
-                "{since} is after {until}. Swap them.",
-                since=Field("since", since),
-                until=Field("until", until),
-            ),
-            field="since",
-        )
-    if not until and since > last_held:
+    if until:
+        return span_between(since, until)
+    if since > last_held:
         raise UsageError(
             phrase(
                 "{field} is after the last day with data, {day}.", field=Field("since", since), day=last_held
             ),
             field="since",
         )
-    return Span(since, until or last_held)
+    return Span(since, last_held)
 
 
 def _require_positive(limit: int | None) -> None:

@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
 from tracker.cli.options import day_option, option
-from tracker.days import Span, parse_month
+from tracker.days import parse_month, span_between
 from tracker.errors import DeliveryError, UsageError
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def export(
 
     if call.as_json and form == "csv" and not out:
         raise UsageError("--json and --format csv both ask for standard output. Give one, or add --out.")
-    chosen = ExportFilter(source, metric, page, site, Span(since or date.min, until or date.max))
+    chosen = ExportFilter(source, metric, page, site, span_between(since, until))
     table = export(call.project, what, chosen)
     as_json = form == "json" if form else out.suffix.lower() == ".json" if out else call.as_json
     write = write_json if as_json else write_csv

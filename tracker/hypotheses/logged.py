@@ -62,6 +62,16 @@ class Known:
     is_remembered: bool = True
     is_gone: bool = False
     """Its row has since been deleted, so no later row is an edit of it."""
+    is_undone: bool = False
+    """Its loading was taken back, so its row is new again."""
+
+
+def forget(tx: Transaction, tests: Container[int]) -> None:
+    remembered = (decode(Known, each) for each in tx.fact(_FACT) or ())
+    kept = (
+        replace(each, is_gone=True, is_undone=True) if each.test in tests else each for each in remembered
+    )
+    tx.remember(_FACT, list(map(encode, kept)))
 
 
 class Sheet:
@@ -71,7 +81,9 @@ class Sheet:
         self._tx, self.rows = tx, rows
         self.tests = {test.id: test for test in started(list_hypotheses(tx)) if not test.follows}
         self._remembered = [decode(Known, each) for each in tx.fact(_FACT) or ()]
-        everything = [*reversed(self._remembered), *self._unremembered()]
+        everything = [
+            each for each in (*reversed(self._remembered), *self._unremembered()) if not each.is_undone
+        ]
         by_day = defaultdict(list)
         for known in everything:
             by_day[known.said.on].append(known)

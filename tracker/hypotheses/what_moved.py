@@ -31,7 +31,7 @@ def in_a_sentence(result: Result) -> Phrase | None:
     metric, ctr = result.frame.metric, result.metrics.ctr
     said = joined(_verdict(metric_name(metric), result.verdict, result.lift or 0), rank_verdict(rank))
     if metric != CTR and ctr and ctr.same_queries and ctr.verdict in CLEAR:
-        return joined(said, _verdict(_name(CTR, ctr), ctr.verdict, ctr.lift))
+        return joined(said, _verdict(reading_name(CTR, ctr), ctr.verdict, ctr.lift))
     return said
 
 
@@ -84,14 +84,14 @@ def rank_verdict(rank: Reading) -> Phrase:
     before, after = rank.before, rank.after
     # Where the controls account for the verdict, the plain positions would seem to deny it.
     if rank.verdict not in CLEAR or not (before and after and (after / before - 1) / rank.lift > 0.5):
-        return _verdict(_name(RANK, rank), rank.verdict, rank.lift)
+        return _verdict(reading_name(RANK, rank), rank.verdict, rank.lift)
     places = {"before": amount(before, RANK), "after": amount(after, RANK)}
     if rank.verdict == Verdict.IMPROVED:
         return phrase("rank on the same queries improved from {before} to {after}", **places)
     return phrase("rank on the same queries worsened from {before} to {after}", **places)
 
 
-def _name(metric: str, reading: Reading) -> str:
+def reading_name(metric: str, reading: Reading) -> str:
     if reading.same_queries:
         return phrase("CTR at the same query and rank")
     return phrase("rank on the same queries") if metric == RANK else metric_name(metric)
@@ -100,7 +100,7 @@ def _name(metric: str, reading: Reading) -> str:
 def _reading(metric: str, reading: Reading) -> Phrase:
     return phrase(
         "{metric}: {verdict}, {lift} (95% interval {low} to {high}), {plain} unadjusted",
-        metric=_name(metric, reading),
+        metric=reading_name(metric, reading),
         verdict=verdict_name(reading.verdict),
         lift=percent(reading.lift),
         low=percent(reading.low),

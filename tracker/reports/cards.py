@@ -49,6 +49,10 @@ def gain(gained: float) -> Phrase:
     return phrase("{gained:+,}", gained=round(gained))
 
 
+def tone_of(verdict: Verdict) -> str:
+    return _TONES.get(verdict, "plain")
+
+
 def outcome_card(outcome: Outcome, anchor: str, address: str | None, rules: Mapping[int, Rule]) -> Card:
     """``rules`` are those that the document has."""
     result, advice = outcome.result, outcome.recommendation.message
@@ -65,7 +69,7 @@ def outcome_card(outcome: Outcome, anchor: str, address: str | None, rules: Mapp
         title=name(outcome),
         anchor=anchor,
         badge=verdict_name(result.verdict),
-        tone=_TONES.get(result.verdict, "plain"),
+        tone=tone_of(result.verdict),
         subtitle=phrase(
             "Changed {changed} · window {window} · measured {measured} · source: {source}",
             changed=outcome.changed_on,
@@ -139,6 +143,14 @@ def _plain(label: Phrase, raw: BeforeAfter, frame: Frame) -> KeyFigure:
     return KeyFigure(label, value, local(notes))
 
 
+def rule_badge(rule: Rule) -> tuple[Phrase, str]:
+    """Its status, and the tone of that."""
+    status = _RULE_STATUSES[rule.status]
+    if rule.harmful:
+        return phrase("{status}, harmful", status=status), "bad"
+    return status, "good" if rule.strong else "plain"
+
+
 def rule_card(learned: RuleChange, *, as_news: bool) -> Card:
     rule = learned.rule
     if learned.was is None:
@@ -147,9 +159,7 @@ def rule_card(learned: RuleChange, *, as_news: bool) -> Card:
         news = phrase("New evidence, the same status")
     else:
         news = phrase("Its status was: {status}", status=_RULE_STATUSES[learned.was])
-    status = _RULE_STATUSES[rule.status]
-    if rule.harmful:
-        status = phrase("{status}, harmful", status=status)
+    status, tone = rule_badge(rule)
     scope = phrase(
         "{where}; {metric}; source: {source}",
         where=name_section(rule.section),
@@ -169,7 +179,7 @@ def rule_card(learned: RuleChange, *, as_news: bool) -> Card:
         title=name_rule(rule),
         anchor=f"rule-{rule.id}",
         badge=status,
-        tone=("bad" if rule.harmful else "good") if rule.strong else "plain",
+        tone=tone,
         subtitle=news if as_news else None,
         plot=_forest_plot(rule),
         paragraphs=[rule.statement],

@@ -64,7 +64,8 @@ def _so_far(context: MeasureContext, hypothesis: Hypothesis) -> Iterator[Timelin
         yield from filter(None, (timeline_so_far(context, hypothesis, frame) for frame in frames))
 
 
-def page_outline(page: HypothesisPage) -> Document:
+def outcome_cards(page: HypothesisPage) -> list[Card]:
+    """Each source's result, alarm, hold or days so far. There is at least one."""
     test, anchor, rules = page.hypothesis, Anchors(), {rule.id: rule for rule in page.rules}
     changed = what_changed(test, page.address)
     cards = [outcome_card(each, anchor(test.id), page.address, rules) for each in page.outcomes]
@@ -80,7 +81,12 @@ def page_outline(page: HypothesisPage) -> Document:
     ]
     others += [replace(pending, plot=timeline) for timeline in charts.values()]
     cards += [replace(card, anchor=anchor(test.id)) for card in others]
-    sections = [Section(phrase("Outcome"), "outcomes", cards=cards or [pending])]
+    return cards or [pending]
+
+
+def page_outline(page: HypothesisPage) -> Document:
+    test = page.hypothesis
+    sections = [Section(phrase("Outcome"), "outcomes", cards=outcome_cards(page))]
     if page.rules:
         taught = [rule_card(RuleChange(rule, None), as_news=False) for rule in page.rules]
         sections.append(Section(phrase("Rules"), "rules", cards=taught))

@@ -1,6 +1,7 @@
 """A form as it was typed, and the guard against acting on it twice."""
 
 import hashlib
+import re
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -12,7 +13,8 @@ from fastapi import Depends, Request
 from starlette.datastructures import ImmutableMultiDict, UploadFile
 
 from tracker.days import parse_date
-from tracker.errors import TrackerError
+from tracker.errors import TrackerError, UsageError
+from tracker.phrases import phrase
 
 _KEPT_SECONDS = 3600
 _MOST_KEPT = 10_000
@@ -50,6 +52,11 @@ class Form:
 
     def day(self, name: str) -> date | None:
         return parse_date(text, name) if (text := self.text(name)) else None
+
+    def number(self, name: str) -> int:
+        if not re.fullmatch("[0-9]{1,9}", text := self.text(name) or ""):
+            raise UsageError(phrase("Give a whole number."), field=name)
+        return int(text)
 
     def files(self, name: str) -> list[UploadFile]:
         return [each for each in self.values.getlist(name) if isinstance(each, UploadFile) and each.filename]

@@ -9,6 +9,7 @@ from hashlib import sha256
 from importlib.resources import files
 from typing import Any
 
+from dateutil.relativedelta import relativedelta
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
@@ -16,12 +17,15 @@ from markupsafe import Markup
 from tracker.app.project import Role
 from tracker.days import Span
 from tracker.errors import TrackerError
+from tracker.hypotheses.wording import subject, verdict_name
 from tracker.next_steps import Step
 from tracker.phrases import Phrase, counted, phrase
+from tracker.reports import wording
 from tracker.reports.render.html import picture
 from tracker.reports.translate import Code, Link
+from tracker.web import listings
 from tracker.web.tables import Badge, Interval
-from tracker.web.wording import LABELS, LANGUAGES, ROLES, action_of
+from tracker.web.wording import LABELS, LANGUAGES, ROLES, action_of, inputs_of, named
 
 _CARD = re.compile(r"#(test|rule)-(\d+)")
 _ASSETS = {
@@ -63,6 +67,17 @@ def _environment() -> Environment:
         "Role": Role,
         "Step": Step,
         "action_of": action_of,
+        "inputs_of": inputs_of,
+        "named": named,
+        "name_test": wording.name,
+        "name_rule": wording.name_rule,
+        "counted_in": wording.counted_in,
+        "subject": subject,
+        "verdict_name": verdict_name,
+        "page_link": listings.page_link,
+        "per_day": listings.per_day,
+        "state_of": listings.state_of,
+        "last_months": _last_months,
         "picture": picture,
         "random_key": lambda: secrets.token_urlsafe(9),
         "assets_version": sha256(b"".join(assets().values())).hexdigest()[:10],
@@ -70,15 +85,21 @@ def _environment() -> Environment:
     environment.tests |= {
         "badge": lambda value: isinstance(value, Badge),
         "interval": lambda value: isinstance(value, Interval),
+        "step": lambda value: isinstance(value, Step),
+        "filled_in": lambda name, form: form.has(name),
     }
     environment.filters["plain"] = pass_context(lambda context, text: context["visit"].language(text))
     return environment
 
 
+def _last_months(today: date) -> list[date]:
+    return [today + relativedelta(months=-back, day=1) for back in range(3)]
+
+
 @pass_context
 def _said(context: Context, value: object) -> object:
     if isinstance(value, TrackerError):
-        value = value.args[0]
+        value = value.message
     if isinstance(value, date | Span):
         value = phrase("{value}", value=value)
     if isinstance(value, Phrase):

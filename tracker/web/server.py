@@ -9,10 +9,41 @@ from tracker.next_steps import worded_by
 from tracker.web import api, failures
 from tracker.web.access import is_open
 from tracker.web.guard import Guard
-from tracker.web.pages import service, sharing, sign_in, sites
+from tracker.web.pages import (
+    data,
+    home,
+    lessons,
+    record,
+    reports,
+    rules,
+    service,
+    sharing,
+    sign_in,
+    sites,
+    steps,
+    tests,
+    traffic,
+    uploads,
+)
 from tracker.web.visit import Server
 
-_ROUTES = (api, service, sharing, sign_in, sites)
+_ROUTES = (
+    api,
+    service,
+    sign_in,
+    sharing,
+    sites,
+    home,
+    record,
+    tests,
+    steps,
+    traffic,
+    rules,
+    lessons,
+    reports,
+    data,
+    uploads,
+)
 
 
 def create_app(server: Server) -> FastAPI:

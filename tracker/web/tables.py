@@ -43,6 +43,11 @@ class Interval:
         shares = (sign * log1p(max(lift, -0.99)) / _DRAWN_LIFT for lift in lifts)
         return cls(text, tone, sorted(round(50 + 47 * min(max(share, -1), 1), 1) for share in shares))
 
+    @classmethod
+    def bar(cls, text: str, share: float) -> "Interval":
+        """From the middle, for a share from -1 to 1."""
+        return cls(text, "good" if share > 0 else "bad", [50, round(50 + 47 * share, 1)])
+
 
 @dataclass(frozen=True)
 class Column(Generic[Row]):

@@ -37,6 +37,7 @@ class Server:
     tasks: Tasks = field(default_factory=Tasks)
     closed: Event = field(default_factory=Event)
     """Set once it has asked for an account."""
+    stopping: Event = field(default_factory=Event)
 
 
 def server_of(request: Request) -> Server:

@@ -1,13 +1,13 @@
 """How the web app words what the use cases name: an input as its label, and a next step as a link."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 from urllib.parse import urlencode
 
 from tracker.app.project import Role
-from tracker.next_steps import BLANK, Field, Step
+from tracker.next_steps import BLANK, Field, Step, Value
 from tracker.phrases import Phrase, Private, phrase
 from tracker.reports.translate import Language
 
@@ -118,9 +118,18 @@ def action_of(step: Step) -> Action | None:
     subject = next(filter(str.isdecimal, step.subjects), None)
     if "{}" in action.path and subject is None:
         return Action(action.label, action.path.partition("/")[0], Role.VIEWER)
-    inputs = {"expected" if name == "expect" else name: value for name, value in step.inputs.items()}
-    query = urlencode({name: value for name, value in inputs.items() if value != BLANK}, doseq=True)
+    query = urlencode(inputs_of(step), doseq=True)
     return Action(action.label, action.path.format(subject) + f"?{query}" * bool(query), action.role)
+
+
+def inputs_of(step: Step) -> dict[str, Value]:
+    given = ((name, value) for name, value in step.inputs.items() if value != BLANK)
+    return {"expected" if name == "expect" else name: value for name, value in given}
+
+
+def named(names: Iterable[str], placeholder: str) -> dict[str, Phrase]:
+    """Options for a field. Only the product's own kinds, metrics and sources are translated."""
+    return {name: Phrase(f"{{{placeholder}}}", None, {placeholder: name}) for name in names}
 
 
 def linked(text: object, path: str) -> Phrase:
@@ -140,8 +149,8 @@ class WebLanguage(Language):
     def _value(self, value: object, spec: str = "") -> Iterator[str]:
         if isinstance(value, Field) and (label := LABELS.get(value.name)):
             has_value = value.value and not value.value.isupper()  # As REASON only stands for one.
-            named = phrase("{label}: {text}", label=label, text=value.value) if has_value else label
-            value = phrase("“{text}”", text=named)
+            told = phrase("{label}: {text}", label=label, text=value.value) if has_value else label
+            value = phrase("“{text}”", text=told)
         return super()._value(value, spec)
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from tracker.app.add import data_warnings
 from tracker.app.change_log.check import CheckedRow, LogInput, check_rows
 from tracker.app.project import Project
-from tracker.app.transactions import write_and_read
+from tracker.app.transactions import write, write_and_read
 from tracker.errors import FileError, ForbiddenError, StateError, UsageError
 from tracker.hypotheses import lifecycle
-from tracker.hypotheses.corrections import Amendment, amend
+from tracker.hypotheses.corrections import Amendment, amend, void
 from tracker.hypotheses.load import list_hypotheses
-from tracker.hypotheses.logged import DESIGN, Said, Sheet
+from tracker.hypotheses.logged import DESIGN, Said, Sheet, forget
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.overlaps import OTHER_KIND
@@ -28,7 +28,7 @@ _NAMED_TESTS = 10
 @dataclass
 class Loaded:
     warnings: list[str]
-    new: int = 0
+    added: list[int] = field(default_factory=list)
     amended: int = 0
     hypotheses: list[Hypothesis] = field(default_factory=list)
 
@@ -47,11 +47,26 @@ def add_from(project: Project, typed: LogInput) -> Loaded:
         rows, loaded = stored
         tests = list_hypotheses(context.tx, list(rows))
         live = [test for test in tests if not test.dropped]
-        about_data = [found.message for test in live for found in data_warnings(context, test)]
+        about_data = [found.message for test in live for found in data_warnings(context, test, test.frames)]
         warnings = dict.fromkeys([*loaded.warnings, *_next_steps(live, rows), *about_data])
         return replace(loaded, hypotheses=tests, warnings=list(warnings))
 
     return write_and_read(project, store, read, bulk=True)
+
+
+def undo_load(project: Project, loaded: Loaded) -> int:
+    """Void the tests that it added, and say how many. What it amended stays, with its history."""
+
+    def undo(tx: Transaction) -> int:
+        standing = [test for test in list_hypotheses(tx, loaded.added) if not test.voided_on]
+        if any(test.result_seen for test in standing):
+            project.require_person()
+        for test in standing:
+            void(tx, test.id, phrase("The change log that recorded it was taken back."))
+        forget(tx, set(loaded.added))
+        return len(standing)
+
+    return write(project, undo)
 
 
 def _refuse(checked: Sequence[CheckedRow], typed: LogInput) -> None:
@@ -95,7 +110,7 @@ def _store(
             repeat = lifecycle.find_repeat(tx, each.proposal, even_if_cancelled=True)
             test = repeat or lifecycle.record(tx, each.proposal, row.details.get("author"))
             said[test] = sheet.rows[index]
-            loaded.new += not repeat
+            loaded.added += [] if repeat else [test]
         if row.note and row.note != (known and known.said.note):
             lifecycle.note(tx, test, row.note)
         rows[test] = row

@@ -14,7 +14,7 @@ from tracker.app.measure import revised_tests
 from tracker.app.project import Project
 from tracker.app.transactions import reading, writing
 from tracker.errors import FileError, UsageError, did_you_mean
-from tracker.hypotheses.source_info import IMPORT, source_info
+from tracker.hypotheses.source_info import IMPORT as IMPORT, source_info
 from tracker.metrics import CLICKS, POSITION
 from tracker.next_steps import Field
 from tracker.pages import SITE, host_of

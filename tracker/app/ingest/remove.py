@@ -1,6 +1,7 @@
 """Take daily numbers out again: the last import, or a source's pages and days. A backup comes first."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -12,11 +13,11 @@ from tracker.app.backup import copy_before
 from tracker.app.ingest.sync_state import days_in, read_sync_state, write_sync_state
 from tracker.app.measure import revised_tests
 from tracker.app.project import Project
-from tracker.app.transactions import write
-from tracker.days import ALL_DAYS, Span, spans_of
-from tracker.errors import NotFoundError, StateError, UsageError, did_you_mean
+from tracker.app.transactions import reads, write
+from tracker.days import ALL_DAYS, Span, span_between, spans_of
+from tracker.errors import NotFoundError, StateError, did_you_mean
 from tracker.hypotheses.baselines import release_frames
-from tracker.next_steps import BLANK, Field, Step
+from tracker.next_steps import BLANK, Step
 from tracker.pages import SITE, matches
 from tracker.phrases import join, phrase
 from tracker.store.daily import forget_days, forget_pages
@@ -47,11 +48,18 @@ class Removed:
     """The tests that will be measured again."""
 
 
-def undo_import(project: Project, why: str | None = None) -> Removed:
-    """Each call takes back one more import. Days that were fetched or dropped since stay as they are."""
+def undo_import(project: Project, why: str | None = None, meant: int | None = None) -> Removed:
+    """Each call takes back one more import. Days that were fetched or dropped since stay as they are.
+
+    ``meant`` is the journal's entry of the import that was shown to whoever asks.
+    """
 
     def undo(tx: Transaction) -> Removed:
         entry = _last_import(tx)
+        if meant not in (None, entry.id):
+            raise StateError(
+                phrase("Someone has imported or undone a file meanwhile. This is now the last one.")
+            )
         source, before = entry.details["source"], entry.details["before"]
         backup = copy_before(project, tx.session.connection(), "undo")
         restored, left = take_back(tx, entry.id)
@@ -72,6 +80,13 @@ def undo_import(project: Project, why: str | None = None) -> Removed:
         return Removed(source, message, len(restored), backup, [stay] if stay else [])
 
     return _with_revised_tests(project, write(project, undo))
+
+
+@reads
+def undoable_import(tx: Transaction) -> Entry | None:
+    with suppress(StateError):
+        return _last_import(tx)
+    return None
 
 
 def _last_import(tx: Transaction) -> Entry:
@@ -105,16 +120,7 @@ def drop(
 ) -> Removed:
     """Without pages or days, the whole source goes. What is dropped is unknown afterwards, never zero."""
     project.require_person()
-    days = Span(since or date.min, until or date.max)
-    if not len(days):
-        raise UsageError(
-            phrase(
-                "{since} is after {until}. Swap them.",
-                since=Field("since", since),
-                until=Field("until", until),
-            ),
-            field="since",
-        )
+    days = span_between(since, until)
 
     def remove(tx: Transaction) -> Removed:
         chosen = _chosen(tx, source, pages, days)

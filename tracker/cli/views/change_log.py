@@ -17,7 +17,7 @@ _SHOWN_LETTERS = 60
 def loaded_lines(loaded: Loaded) -> Iterator[str]:
     yield from listing(loaded.hypotheses)
     amended = f", and amended {loaded.amended}" if loaded.amended else ""
-    total = f"Recorded {loaded.new} new of {len(loaded.hypotheses)} changes{amended}."
+    total = f"Recorded {len(loaded.added)} new of {len(loaded.hypotheses)} changes{amended}."
     yield f"{total} `tracker run` measures what is due."
 
 

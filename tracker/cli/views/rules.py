@@ -5,9 +5,7 @@ from collections.abc import Iterator, Sequence
 from tracker.app.rules import EVERYWHERE, RuleEvent, Widening
 from tracker.cli.output import fields, table
 from tracker.learning.months import name_months
-from tracker.learning.rules.models import Rule, name_lift, together
-
-_WEIGHTIEST_FIRST = ("confirmed", "contested", "tentative", "observation", "retired")
+from tracker.learning.rules.models import Rule, name_lift, weightiest_first
 
 
 def listing(rules: Sequence[Rule], proposals: Sequence[Widening]) -> Iterator[str]:
@@ -22,7 +20,7 @@ def listing(rules: Sequence[Rule], proposals: Sequence[Widening]) -> Iterator[st
             len(rule.evidence),
             name_months(rule.months),
         )
-        for rule in together(sorted(rules, key=lambda rule: _WEIGHTIEST_FIRST.index(rule.status)))
+        for rule in weightiest_first(rules)
     ]
     yield from table(("ID", "STATUS", "CHANGE", "SECTION", "METRIC", "LIFT (95%)", "TESTS", "SEEN IN"), rows)
     yield ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from tracker.hypotheses.design import Trial, expect_queries, set_up
+from tracker.hypotheses.design import Design, Trial, expect_queries, set_up
 from tracker.hypotheses.frames import Frame
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.measure.events import search_events
@@ -38,7 +38,7 @@ class MeasureContext:
     def info(self, frame: Frame) -> SourceInfo | None:
         return self.source_info.get(frame.source or "")
 
-    def tested(self, hypothesis: Hypothesis, frame: Frame) -> Panel | None:
+    def tested(self, hypothesis: Design, frame: Frame) -> Panel | None:
         return self.traffic.of(frame, hypothesis.pages, hypothesis.redirects)
 
     def trial(self, hypothesis: StartedHypothesis, frame: Frame) -> Trial | None:

@@ -276,6 +276,11 @@ def together(rules: Sequence[Rule]) -> list[Rule]:
     return sorted(rules, key=lambda rule: places[rule.id])
 
 
+def weightiest_first(rules: Sequence[Rule]) -> list[Rule]:
+    order = ("confirmed", "contested", "tentative", "observation", "retired")
+    return together(sorted(rules, key=lambda rule: order.index(rule.status)))
+
+
 def by_family(rules: Iterable[Rule]) -> dict[RuleScope, list[Rule]]:
     """The sections' own rules, gathered under the scope that would widen them."""
     families = defaultdict(list)

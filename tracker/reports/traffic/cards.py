@@ -13,7 +13,7 @@ from tracker.stats.causes import Causes
 from tracker.text import shortened
 
 _UNKNOWN = "–"
-_CAUSES = {
+CAUSES = {
     "demand": phrase("Demand: searches for the same queries"),
     "rank": phrase("Rank on the same queries"),
     "ctr": phrase("CTR at the same query and rank"),
@@ -80,7 +80,7 @@ def _table(subject: Phrase, rows: Sequence[tuple[str, Change, Sequence[str | Non
 def _sections(told: Explanation, most: int) -> Table:
     def row(each: SectionChange) -> tuple[str, Change, list[str | None]]:
         name = phrase("{section} (unusual)", section=each.section) if each.unusual else each.section
-        return name, each, [local(moved(each.year_ago)) if each.year_ago else None, _main_cause(each)]
+        return name, each, [local(moved(each.year_ago)) if each.year_ago else None, main_cause(each)]
 
     ordered = sorted(told.sections, key=lambda each: not each.unusual) if len(told.sections) > 1 else []
     rows = list(map(row, ordered[:most]))
@@ -92,7 +92,7 @@ def _sections(told: Explanation, most: int) -> Table:
 
 def _pages(pages: Sequence[PageChange]) -> Table:
     return _table(
-        phrase("Page"), [(each.page, each, [_main_cause(each)]) for each in pages], phrase("Largest cause")
+        phrase("Page"), [(each.page, each, [main_cause(each)]) for each in pages], phrase("Largest cause")
     )
 
 
@@ -113,7 +113,7 @@ def _queries(queries: Sequence[QueryChange]) -> Table:
 
 def _causes(causes: Causes | None) -> Table:
     parts = vars(causes) if causes else {}
-    rows = [TableRow([_CAUSES[name], local(gained(part))]) for name, part in parts.items()]
+    rows = [TableRow([CAUSES[name], local(gained(part))]) for name, part in parts.items()]
     return Table([phrase("Cause"), phrase("Gained or lost")], rows)
 
 
@@ -122,5 +122,5 @@ def _events(told: Explanation) -> Table:
     return Table([phrase("On record"), phrase("When")], rows)
 
 
-def _main_cause(change: SectionChange | PageChange) -> Phrase | None:
+def main_cause(change: SectionChange | PageChange) -> Phrase | None:
     return next(iter(main_causes(change.causes)), None) if change.causes else None

@@ -6,7 +6,7 @@ from typing import Literal
 
 from tracker.days import Span
 from tracker.phrases import Phrase
-from tracker.stats.causes import Causes
+from tracker.stats.causes import Causes as Causes
 
 
 @dataclass(frozen=True, kw_only=True)

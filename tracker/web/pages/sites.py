@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from fastapi.responses import Response
 
-from tracker.web.access import Member, Viewer
+from tracker.web.access import Member
 
 router = APIRouter()
 
@@ -11,8 +11,3 @@ router = APIRouter()
 @router.get("/")
 def sites(visit: Member) -> Response:
     return visit.page("failure.html", code=200, told=", ".join(visit.sites))
-
-
-@router.get("/sites/{site}")
-def home(visit: Viewer) -> Response:
-    return visit.page("failure.html", code=200, told=visit.site)
