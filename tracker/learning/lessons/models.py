@@ -15,7 +15,7 @@ from tracker.learning.months import name_months
 from tracker.metrics import CLICKS
 from tracker.next_steps import Step
 from tracker.pages import SITE, matches, section_of
-from tracker.phrases import Phrase, phrase
+from tracker.phrases import Phrase, Worded, phrase
 from tracker.store.journal import Entry
 
 
@@ -167,7 +167,7 @@ class LessonCard:
     cause: str | None
     rule: str
     boundary: str | None
-    check: str | None
+    check: Worded | None
     source: str | None
     date: datetime.date | None
     scope: LessonScope

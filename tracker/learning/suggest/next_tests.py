@@ -61,7 +61,7 @@ def suggest(
     ``worked_elsewhere`` has the kinds of change that helped other sites. It bears only on the order.
     """
     if limit < 1:
-        raise UsageError(f"The limit must be at least 1, not {limit}.", field="limit")
+        raise UsageError(phrase("The limit must be at least 1, not {limit}.", limit=limit), field="limit")
     kinds = [change_of([kind], tx.config.kinds) for kind in kinds_in(changes)]
     info = _source(tx, source)
     series = Series(info.name, info.traffic_metric) if info and info.traffic_metric else None

@@ -38,7 +38,7 @@ BING = ExportService(
     lambda: phrase("Export Search Performance by date, one file for each page."),
 )
 WEBMASTER = ExportService(
-    "Yandex Webmaster",
+    phrase("Yandex Webmaster"),
     "yandex",
     lambda: phrase("In Query monitoring, switch to the view by URL and by day, and download that."),
 )
@@ -48,7 +48,7 @@ GA4 = ExportService(
     lambda: phrase("In GA4, export an exploration with the rows Date and Landing page, and Sessions."),
 )
 METRICA = ExportService(
-    "Yandex Metrica",
+    phrase("Yandex Metrica"),
     None,
     lambda: phrase("In Metrica, export a table of visits grouped by visit date and landing page."),
 )
@@ -60,7 +60,7 @@ PLAUSIBLE = ExportService(
     ),
 )
 TABLE = ExportService(
-    "table",
+    phrase("table"),
     None,
     lambda: phrase(
         "Export a row for each day and page, with columns such as date, page and clicks, or name its "

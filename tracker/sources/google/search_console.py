@@ -175,7 +175,13 @@ class SearchConsole(GoogleClient, QuerySource):
         entries = self.ask(_Properties, "/webmasters/v3/sites").site_entry
         readable = [each.site_url for each in entries if each.permission_level != "siteUnverifiedUser"]
         if self._settings.property not in readable:
-            raise SourceError(f"{self._no_access} It can read: {', '.join(readable) or 'no property'}.")
+            raise SourceError(
+                phrase(
+                    "{fix} It can read: {properties}.",
+                    fix=self._no_access,
+                    properties=readable or phrase("no property"),
+                )
+            )
         return f"{self._settings.property} can be read by {self.account}."
 
     def last_crawl(self, url: str) -> datetime | None:
