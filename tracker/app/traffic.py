@@ -9,17 +9,18 @@ from tracker.errors import NotFoundError, UsageError, did_you_mean
 from tracker.next_steps import Field, Step
 from tracker.phrases import phrase
 from tracker.reports.traffic.explain import explain_traffic
-from tracker.reports.traffic.falls import record_new, standing_falls
+from tracker.reports.traffic.falls import FELL, fall_in, record_new, standing_falls
 from tracker.reports.traffic.history import History, choose_pages, histories
 from tracker.reports.traffic.models import Explanation, Fall, QueryList
 from tracker.reports.traffic.queries import list_queries
+from tracker.store.journal import entries
 from tracker.store.query_rows import query_days
 from tracker.store.series import page_ids, revision
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction
 
 DEFAULT_ROWS = 10
-_QUERY_DAYS = 90
+_QUERY_DAYS, _NEWS_DAYS = 90, 10
 _WATCHED = "traffic_watched"  # The day of the last look, and the revision of the data then.
 
 
@@ -107,6 +108,12 @@ def watch_traffic(project: Project) -> list[Fall]:
     with writing(project) as tx:
         tx.remember(_WATCHED, seen)
         return record_new(tx, falls)
+
+
+@reads
+def recent_falls(tx: Transaction) -> list[Fall]:
+    """Those that a run has told of lately, the newest first."""
+    return list(map(fall_in, reversed(entries(tx, actions=[FELL], days=Span.ending(tx.today, _NEWS_DAYS)))))
 
 
 def _sources(tx: Transaction, name: str | None) -> list[History]:

@@ -127,6 +127,7 @@ def _next_steps(site: "DemoSite") -> list[str]:
         "Try next:",
         "",
         f"  cd {shlex.quote(str(site.folder))}",
+        "  tracker serve",
         "  tracker add --page /blog/x --change title --window 21d",
         "  tracker demo --advance 25d",
         "  tracker suggest",

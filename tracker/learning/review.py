@@ -19,7 +19,7 @@ from tracker.learning.rules.decisions import pending_proposals
 from tracker.learning.rules.history import list_rules
 from tracker.learning.rules.models import Rule
 from tracker.next_steps import BLANK, Step
-from tracker.phrases import Phrase, phrase
+from tracker.phrases import Phrase, join, phrase
 from tracker.store.transaction import Transaction
 
 HARMFUL_CHANGE, ALARM, NOTICED_CHANGE = "harmful_change", "alarm", "noticed_change"
@@ -37,6 +37,13 @@ class Awaiting:
     alternative: Step | None = None
     edits: tuple[Edit, ...] = field(default=(), kw_only=True)
     """Of a noticed change: each page's text before and after."""
+
+    @property
+    def gist(self) -> Phrase:
+        """The message about a test, for a place that already names the test."""
+        said = self.message.values
+        found = said.get("outcome") and phrase("Its result is {outcome}.", outcome=said["outcome"])
+        return join([found, said.get("alarm"), said.get("why"), said.get("advice")])
 
 
 def awaiting(tx: Transaction) -> list[Awaiting]:

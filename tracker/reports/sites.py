@@ -10,7 +10,7 @@ from tracker.next_steps import Step
 from tracker.phrases import Phrase, counted, headed, phrase
 from tracker.reports.cards import local, outcome_card
 from tracker.reports.document import Card, Document, Section, Table, TableRow
-from tracker.reports.models import Outcome, Report, SiteReport, SitesReport
+from tracker.reports.models import Outcome, Report, SiteReport, SitesReport, SiteStatus
 from tracker.reports.outline import GLOSSARY, OUTCOME_COLUMNS, SIMULATED, outcome_row, with_site
 from tracker.reports.traffic.models import Change
 from tracker.reports.traffic.summary import moved
@@ -66,7 +66,7 @@ def _opening(sites: Sequence[SiteReport], anchors: dict[str, str]) -> Iterator[P
     yield from listed(phrase("Worked"), lambda site: _having(Verdict.IMPROVED, site))
     yield from listed(phrase("Did harm"), lambda site: _having(Verdict.WORSENED, site))
     yield from listed(phrase("Unusual fall"), lambda site: bool(site.report and site.report.falls))
-    yield from listed(phrase("The data needs attention"), lambda site: any(_trouble(site)))
+    yield from listed(phrase("The data needs attention"), lambda site: any(trouble_of_site(site)))
 
 
 def _outcomes(site: SiteReport) -> tuple[Outcome, ...]:
@@ -79,7 +79,7 @@ def _having(verdict: Verdict, site: SiteReport) -> int:
 
 
 def _row(site: SiteReport, anchor: str) -> TableRow:
-    state, tone = _state(site)
+    state, tone = state_of_site(site)
     figures = (
         site.running,
         site.awaiting,
@@ -91,14 +91,15 @@ def _row(site: SiteReport, anchor: str) -> TableRow:
     return TableRow([site.name, state, *cells], anchor, tone)
 
 
-def _state(site: SiteReport) -> tuple[Phrase, str]:
+def state_of_site(site: SiteStatus) -> tuple[Phrase, str]:
+    """A word for it, and the tone of that."""
     if site.problem:
         return phrase("cannot be read"), "bad"
     if site.awaiting:
         return phrase("needs a decision"), "warning"
     if site.last_day is None and not site.data_problems:
         return phrase("no data yet"), "plain"
-    if any(_trouble(site)) or (site.report and site.report.falls):
+    if any(trouble_of_site(site)) or (isinstance(site, SiteReport) and site.report and site.report.falls):
         return phrase("needs attention"), "warning"
     return phrase("in order"), "good"
 
@@ -131,7 +132,7 @@ def _section(site: SiteReport, anchor: str) -> Section:
         Card(title=phrase("Waiting for a decision"), paragraphs=list(_matters(site))),
         _outcomes_card(report, _outcomes(site)),
         Card(title=phrase("Where the traffic went"), paragraphs=traffic),
-        Card(title=phrase("Data health"), paragraphs=list(_trouble(site))),
+        Card(title=phrase("Data health"), paragraphs=list(trouble_of_site(site))),
     ]
     return Section(site.name, anchor, note=note, cards=[card for card in cards if card.paragraphs])
 
@@ -171,7 +172,7 @@ def _outcomes_card(report: Report, outcomes: Sequence[Outcome]) -> Card:
     )
 
 
-def _trouble(site: SiteReport) -> Iterator[Phrase]:
+def trouble_of_site(site: SiteStatus) -> Iterator[Phrase]:
     yield from site.data_problems
     # Only a source that is fetched has a problem of its own when its data grows old.
     if (
@@ -181,7 +182,7 @@ def _trouble(site: SiteReport) -> Iterator[Phrase]:
         and not site.data_problems
     ):
         yield phrase("There is no data after {day}.", day=site.last_day)
-    if site.report and (overdue := len(site.report.overdue)):
+    if isinstance(site, SiteReport) and site.report and (overdue := len(site.report.overdue)):
         yield counted("{n} test is overdue.", "{n} tests are overdue.", overdue)
     if site.last_run_failed:
         yield phrase("The last scheduled run had a failure. `{step}` names it.", step=Step("doctor"))

@@ -1,6 +1,7 @@
 """The tables that several pages have, and the badges and links in them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Protocol, TypeVar
 from urllib.parse import urlencode
 
@@ -104,15 +105,17 @@ def tests_table(tests: Sequence[Hypothesis], limit: int) -> Table[Hypothesis]:
         return lambda test: getattr(standing(test), name, None)
 
     def lift(test: Hypothesis) -> Interval | None:
-        return drawn_lift(result, result.frame.metric) if (result := standing(test)) else None
+        if not ((result := standing(test)) and (drawn := drawn_lift(result, metric := result.frame.metric))):
+            return None
+        return replace(drawn, text=phrase("{metric} {lift}", metric=metric_name(metric), lift=drawn.text))
 
     columns: list[Column[Hypothesis]] = [
         Column(phrase("Test"), lambda test: test.id, title),
         in_file(phrase("Pages"), lambda test: test.pages),
-        Column(phrase("Kind"), lambda test: kind_name(test.change)),
+        Column(phrase("Kind"), lambda test: kind_name(test.change), kind="words"),
         Column(phrase("Changed"), lambda test: test.changed_on, kind="short"),
         Column(phrase("Outcome"), lambda test: state_of(test).text, state_of, "short"),
-        Column(phrase("Metric"), lambda test: metric_name(test.frame.metric), kind="short"),
+        in_file(phrase("Metric"), lambda test: metric_name(test.frame.metric)),
         Column(phrase("Lift"), figure("lift"), lift, "number"),
         in_file(phrase("Lower bound"), figure("low")),
         in_file(phrase("Upper bound"), figure("high")),

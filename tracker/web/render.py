@@ -27,7 +27,7 @@ from tracker.web import listings
 from tracker.web.tables import Badge, Interval
 from tracker.web.wording import LABELS, LANGUAGES, ROLES, action_of, inputs_of, named
 
-_CARD = re.compile(r"#(test|rule)-(\d+)")
+_CARD = re.compile(r"#(test|rule)-(\d+).*")  # A report's anchor, for what has a page of its own here.
 _ASSETS = {
     "app.css": (("tracker.web", "static/app.css"), ("tracker.reports", "templates/chart.css")),
     "app.js": (("tracker.web", "static/app.js"),),
@@ -115,4 +115,5 @@ def _marked(piece: str, link: Callable[[str], str]) -> str:
         return piece
     if piece.target.startswith(("https://", "http://")):
         return Markup('<a href="{}" rel="noreferrer">{}</a>').format(piece.target, piece)
-    return Markup('<a href="{}">{}</a>').format(link(_CARD.sub(r"\1s/\2", piece.target)), piece)
+    path = _CARD.sub(r"\1s/\2", piece.target) if piece.target.startswith("#") else piece.target
+    return Markup('<a href="{}">{}</a>').format(path if path.startswith("#") else link(path), piece)

@@ -1,16 +1,26 @@
 """Put the app together, and serve it."""
 
+import socket
+from contextlib import suppress
+from contextvars import copy_context
+from threading import Thread
+
 import uvicorn
 from fastapi import FastAPI
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from jobs.daemon import OnPass, in_background
+from tracker.app.home import warm
 from tracker.app.wording import COMMAND_LINE
-from tracker.next_steps import worded_by
+from tracker.app.workspace import Workspace
+from tracker.errors import StateError, TrackerError
+from tracker.next_steps import Field, worded_by
 from tracker.web import api, failures
 from tracker.web.access import is_open
 from tracker.web.guard import Guard
 from tracker.web.pages import (
     data,
+    decisions,
     home,
     lessons,
     record,
@@ -27,6 +37,7 @@ from tracker.web.pages import (
 )
 from tracker.web.visit import Server
 
+_GRACE_SECONDS = 5
 _ROUTES = (
     api,
     service,
@@ -34,6 +45,7 @@ _ROUTES = (
     sharing,
     sites,
     home,
+    decisions,
     record,
     tests,
     steps,
@@ -67,9 +79,33 @@ def _worded(app: ASGIApp) -> ASGIApp:
     return answer
 
 
-def serve(server: Server) -> None:
-    address = server.address
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.getaddrinfo(host or None, port, flags=socket.AI_PASSIVE)[0][0]
+        return socket.create_server((host, port), family=family)
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or "that is no host name"
+        raise StateError(
+            f"Cannot listen on {host}, port {port}: {cause.partition(' (')[0]}. "
+            f"Check {Field('host')}, or give another {Field('port')}."
+        ) from None
+
+
+def serve(server: Server, listener: socket.socket, on_pass: OnPass) -> None:
+    """Until SIGINT or SIGTERM, which are raised again once the open requests are answered."""
     # No log of requests, since the address of an invitation or a client link is a secret.
-    uvicorn.run(
-        create_app(server), host=address.host, port=address.port, log_level="warning", access_log=False
+    settings = uvicorn.Config(
+        create_app(server), log_level="warning", access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS
     )
+    Thread(target=copy_context().run, args=(_warm, server.workspace), daemon=True).start()
+    with in_background(server.workspace.as_scheduled(), on_pass):
+        try:
+            uvicorn.Server(settings).run([listener])
+        finally:
+            server.stopping.set()
+
+
+def _warm(workspace: Workspace) -> None:
+    for site in workspace.sites():
+        with suppress(TrackerError, OSError):  # Its pages will say what is wrong.
+            warm(workspace.project(site))

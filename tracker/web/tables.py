@@ -56,7 +56,7 @@ class Column(Generic[Row]):
     label: str
     value: Callable[[Row], object]
     shown: Callable[[Row], object] | None = None
-    kind: Literal["text", "short", "number", "file only"] = "text"
+    kind: Literal["text", "words", "short", "number", "file only"] = "text"
 
     def cell(self, row: Row) -> object:
         return (self.shown or self.value)(row)

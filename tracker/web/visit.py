@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime
 from functools import cached_property
 from threading import Event
 from typing import Any
@@ -71,7 +72,18 @@ class Visit:
         return f"{self.server.address.prefix}/{path}{'?' if given else ''}{given}"
 
     def site_url(self, site: str, path: str = "", /, **query: object) -> str:
-        return self.url(f"sites/{quote(site, safe='')}/{path}".rstrip("/"), **query)
+        return self.url(self.site_path(site) + f"/{path}" * bool(path), **query)
+
+    def site_path(self, site: str) -> str:
+        return f"sites/{quote(site, safe='')}"
+
+    def within(self, site: str) -> "Visit":
+        """For the part of a page over all sites that is about one."""
+        return _Within(self.request, self.user, self.sites, site)
+
+    @property
+    def today(self) -> date:
+        return datetime.now(UTC).date()
 
     def link(self, path: str = "", /, **query: object) -> str:
         """Inside the site that is being visited, if one is."""
@@ -121,12 +133,20 @@ class Visit:
 
 
 @dataclass(frozen=True)
-class SiteVisit(Visit):
+class _Within(Visit):
     site: str
-    project: Project
 
     def link(self, path: str = "", /, **query: object) -> str:
         return self.site_url(self.site, path, **query)
+
+
+@dataclass(frozen=True)
+class SiteVisit(_Within):
+    project: Project
+
+    @property
+    def today(self) -> date:
+        return self.project.today()
 
     @cached_property
     def awaiting_count(self) -> int:

@@ -1,20 +1,20 @@
-"""A site's home, and the whole of its two lists: what awaits a decision, and what to try."""
+"""A site's home, and what to try on it."""
 
 from fastapi import APIRouter
 from fastapi.responses import Response
 
-from tracker.app import review, rules
+from tracker.app import rules
 from tracker.app.home import home
-from tracker.phrases import phrase
+from tracker.app.traffic import recent_falls
 from tracker.reports.cards import suggestion_card
 from tracker.reports.traffic.cards import traffic_card
-from tracker.web.access import Approver, Viewer
-from tracker.web.forms import Asked, Done, Posted
+from tracker.web.access import Viewer
 from tracker.web.listings import tests_table
+from tracker.web.pages.decisions import matters
 
 router = APIRouter(prefix="/sites/{site}")
 
-_SUGGESTED = 10
+_MATTERS, _SUGGESTED = 3, 10
 
 
 @router.get("")
@@ -24,6 +24,8 @@ def site_home(visit: Viewer) -> Response:
     return visit.page(
         "home.html",
         home=site,
+        matters=matters(visit.project, site.awaiting[:_MATTERS]),
+        falls=recent_falls(visit.project),
         traffic=site.traffic and traffic_card(site.traffic, 0, in_full=False),
         latest=tests_table(latest, len(latest)),
     )
@@ -31,29 +33,9 @@ def site_home(visit: Viewer) -> Response:
 
 @router.get("/suggestions")
 def suggestions(visit: Viewer) -> Response:
-    found = rules.next_tests(visit.project, _SUGGESTED)
+    found = rules.next_tests(visit.project, _SUGGESTED, visible=visit.sites)
     return visit.page(
         "suggestions.html",
         suggestions=[(each, suggestion_card(each, None)) for each in found],
         freezes=rules.freezes(visit.project),
     )
-
-
-@router.get("/decisions")
-def decisions(visit: Viewer) -> Response:
-    return visit.page("decisions.html", awaiting=review.review(visit.project))
-
-
-@router.get("/decisions/dismiss")
-def dismissal(visit: Approver, form: Asked) -> Response:
-    notice = review.noticed(visit.project, form.number("dismiss"))
-    return visit.page("dismiss.html", form=form, notice=notice)
-
-
-@router.post("/decisions/dismiss")
-def dismiss(visit: Approver, form: Posted) -> Response:
-    def act() -> Done:
-        review.dismiss(visit.project, form.number("dismiss"), form.text("why"))
-        return Done(visit.link("decisions"), phrase("Dismissed. Its pages can be controls again."))
-
-    return visit.submit(form, act, lambda: dismissal(visit, form))

@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from fastapi.responses import Response
 
 from tracker.app import rules
-from tracker.learning.rules.models import PooledTest, Rule, weightiest_first
+from tracker.learning.rules.models import PooledTest, Rule, RuleStatus, weightiest_first
 from tracker.phrases import Phrase, phrase
 from tracker.reports.cards import local, rule_badge, rule_card
 from tracker.reports.wording import name_rule, told_lift
@@ -33,8 +33,8 @@ _ROWS = 50
 @router.get("")
 def all_rules(visit: Viewer) -> Response:
     found = weightiest_first(rules.find_rules(visit.project).rules)
-    strong = [(rule, rule_badge(rule)) for rule in found if rule.strong]
-    return visit.page("rules.html", strong=strong, rules=_listed(found))
+    confirmed = [rule for rule in found if rule.status == RuleStatus.CONFIRMED]
+    return visit.page("rules.html", confirmed=confirmed, rules=_listed(found))
 
 
 @router.get("/{rule_id:int}")
