@@ -37,6 +37,10 @@ def worded_by(wording: Wording) -> Iterator[None]:
         _wording.reset(token)
 
 
+def wording_in_force() -> Wording:
+    return _wording.get()
+
+
 class Field(str):
     """An input of a use case, perhaps with a value for it: a flag, a form's field or a tool's argument."""
 

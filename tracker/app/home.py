@@ -4,18 +4,22 @@ from dataclasses import dataclass
 
 from tracker.app.ingest.health import SourceHealth, source_health
 from tracker.app.project import Project
-from tracker.app.traffic import explain
+from tracker.app.suggestions import renew_suggestions, suggestions_at_hand
+from tracker.app.traffic import explanation
 from tracker.app.transactions import reading
 from tracker.errors import NotFoundError
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Hypothesis, StartedHypothesis, Status, started
+from tracker.hypotheses.traffic import Traffic
 from tracker.learning.review import Awaiting, awaiting
 from tracker.learning.suggest.explain import Suggestion
-from tracker.learning.suggest.next_tests import suggest
 from tracker.reports.outcomes import Measured, day_of, results_of
 from tracker.reports.traffic.models import Explanation
+from tracker.store.database import shared_by_many as shared_by_many
+from tracker.store.transaction import Transaction
 
-_LATEST, _SUGGESTED, _TRAFFIC_ROWS = 5, 3, 5
+_LATEST, _TRAFFIC_ROWS = 5, 5
+_OPEN = (Status.RUNNING, Status.WAITING)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,13 +41,10 @@ class Home:
 
 
 def home(project: Project) -> Home:
-    try:
-        traffic = explain(project, limit=_TRAFFIC_ROWS)
-    except NotFoundError:
-        traffic = None
     with reading(project) as tx:
+        suggestions, pending = suggestions_at_hand(project, tx)
         tests = list_hypotheses(tx)
-        running = [test for test in started(tests) if test.status in (Status.RUNNING, Status.WAITING)]
+        running = [test for test in started(tests) if test.status in _OPEN]
         newest = sorted(results_of(tests), key=lambda each: (day_of(*each), each[0].changed_on), reverse=True)
         return Home(
             awaiting=awaiting(tx),
@@ -52,11 +53,24 @@ def home(project: Project) -> Home:
             latest=newest[:_LATEST],
             tests=len(tests),
             health=source_health(tx),
-            traffic=traffic,
-            suggestions=suggest(tx, _SUGGESTED),
+            traffic=_traffic(tx),
+            suggestions=suggestions,
+            suggestions_pending=pending,
         )
 
 
 def warm(project: Project) -> None:
-    """Work out what the pages need before anyone asks."""
-    home(project)
+    """Work out what the pages need before anyone asks, in the wording that they will ask in."""
+    with reading(project) as tx:
+        awaiting(tx)
+        _traffic(tx)
+        source_health(tx)
+        Traffic(tx).load_pages(test.frame for test in list_hypotheses(tx) if test.status in _OPEN)
+        renew_suggestions(tx)
+
+
+def _traffic(tx: Transaction) -> Explanation | None:
+    try:
+        return explanation(tx, limit=_TRAFFIC_ROWS)
+    except NotFoundError:
+        return None

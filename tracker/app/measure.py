@@ -7,7 +7,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlmodel import select
 
 from tracker.app.project import Project
-from tracker.app.transactions import catch_up, reading, reads, writing
+from tracker.app.transactions import catch_up, in_turns, reading, reads, writing
 from tracker.errors import StateError
 from tracker.hypotheses.load import get_hypothesis, has_hypotheses, list_hypotheses
 from tracker.hypotheses.measure import alarm, run
@@ -20,7 +20,7 @@ from tracker.phrases import Private, phrase
 from tracker.store.tables.hypotheses import FrameRow
 from tracker.store.transaction import Transaction
 
-_BATCH = 500  # Enough to share the loaded traffic, and few enough that other writers get their turn.
+_BATCH = 500  # Enough to share the loaded rows by query, and few enough for those to fit in memory.
 
 
 @dataclass
@@ -121,22 +121,24 @@ def _in_batches(
 ) -> list[int]:
     """Returns those that the step changed."""
     changed = []
+
+    def take(context: MeasureContext, hypothesis_id: int) -> None:
+        # Chosen again under the write lock, since another run may have got there first.
+        for test in choose(context.tx, [each for each in context.hypotheses if each.id == hypothesis_id]):
+            try:
+                with context.tx.session.begin_nested():
+                    changed.extend([test.id] if step(context, test) else [])
+            except DBAPIError:
+                raise
+            except Exception as error:  # One odd hypothesis must not keep the others from their verdicts.
+                cause = Private(repr(error), type(error).__name__)
+                measured.failures.append(
+                    phrase("Hypothesis {id} could not be measured: {cause}.", id=test.id, cause=cause)
+                )
+
     for first in range(0, len(ids), _BATCH):
-        with writing(project) as tx:
-            context = MeasureContext(tx)
-            # Chosen again under the write lock, since another run may have got there first.
+        with reading(project) as tx:
             chosen = choose(tx, list_hypotheses(tx, ids[first : first + _BATCH]))
-            context.expect(chosen)
-            for test in chosen:
-                try:
-                    with tx.session.begin_nested():
-                        changed += [test.id] if step(context, test) else []
-                except DBAPIError:
-                    raise
-                except Exception as error:  # One odd hypothesis must not keep the others from their verdicts.
-                    cause = Private(repr(error), type(error).__name__)
-                    measured.failures.append(
-                        phrase("Hypothesis {id} could not be measured: {cause}.", id=test.id, cause=cause)
-                    )
+        in_turns(project, chosen, take)
     measured.changed += changed
     return changed

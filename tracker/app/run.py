@@ -14,6 +14,7 @@ from tracker.errors import TrackerError
 from tracker.hypotheses.models import Hypothesis
 from tracker.phrases import Private, phrase
 from tracker.store.locks import run_lock
+from tracker.store.memory import forget_all
 from tracker.store.transaction import Transaction
 
 _LAST_RUN = "last_run"
@@ -58,6 +59,7 @@ def run_jobs(project: Project, jobs: Mapping[str, Job]) -> Summary:
                         cause=type(error).__name__,
                     )
                 )
+    forget_all()  # A daemon would hold it idle until tomorrow, when it is outdated.
     return summary
 
 

@@ -24,8 +24,7 @@ _QUERY_DAYS, _NEWS_DAYS = 90, 10
 _WATCHED = "traffic_watched"  # The day of the last look, and the revision of the data then.
 
 
-@reads
-def explain(
+def explanation(
     tx: Transaction,
     page: str | None = None,
     since: date | None = None,
@@ -70,6 +69,9 @@ def explain(
         ),
         field="since",
     )
+
+
+explain = reads(explanation)
 
 
 @reads

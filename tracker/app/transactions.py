@@ -5,10 +5,12 @@ the results that it revises, it or a changed hypothesis fills baselines, and any
 decision on a rule updates the rules.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import partial, wraps
+from time import monotonic, sleep
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import event
@@ -16,6 +18,7 @@ from sqlmodel import Session
 
 from tracker.app.project import Project, Role
 from tracker.errors import BlockedError
+from tracker.store.connections import RETRY_SECONDS
 from tracker.store.database import empty_database
 from tracker.store.series import revision
 from tracker.store.site import require_own_site
@@ -25,12 +28,15 @@ from tracker.store.transaction import Transaction
 
 if TYPE_CHECKING:
     from tracker.hypotheses.measure.context import MeasureContext
+    from tracker.hypotheses.models import Hypothesis
 
 P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
 
 Writing = Callable[[], AbstractContextManager[Transaction]]
+
+_TURN_SECONDS = 1
 
 
 def reading(project: Project) -> AbstractContextManager[Transaction]:
@@ -94,6 +100,32 @@ def in_parts(project: Project) -> Iterator[Writing]:
     yield partial(_transaction, project, writing=True)
     if reads(revision)(project) != before:
         catch_up(project)
+
+
+def in_turns(
+    project: Project, tests: Sequence["Hypothesis"], step: Callable[["MeasureContext", int], None]
+) -> None:
+    """Take a step on each test's id, in transactions so short that other writers hardly wait.
+
+    The rules wait for the last, or their history would depend on the speed of the machine.
+    """
+    from tracker.hypotheses.measure.context import MeasureContext
+
+    with reading(project) as tx:
+        context = MeasureContext(tx)
+        context.expect(tests)
+        context.traffic.load_pages(frame for test in tests for frame in test.frames)
+    left, has_taught = deque(tests), False
+    while left:
+        with _tracked(project) as changes:
+            context = MeasureContext(changes.tx, context.traffic.carried_to(changes.tx))
+            ends = monotonic() + _TURN_SECONDS
+            while left and monotonic() < ends:
+                step(context, left.popleft().id)
+            has_taught |= changes.are_pending()
+            changes.evidence = has_taught and not left
+        if left and project.database.file:
+            sleep(RETRY_SECONDS)  # SQLite keeps no queue, so the lock must be free when they next try.
 
 
 def catch_up(project: Project, ids: Collection[int] = ()) -> None:

@@ -17,6 +17,8 @@ from tracker.store.json_columns import decode_optional, encode
 from tracker.store.tables.hypotheses import FrameRow, HypothesisRow, MeasurementRow
 from tracker.store.transaction import Transaction
 
+_MANY = 100  # From here on, loading every page at once is quicker than each test's own.
+
 
 def fill_baselines(tx: Transaction, traffic: Traffic, ids: Collection[int] | None, *, bulk: bool) -> None:
     """A baseline is taken again until it has all its days, and after that only if they are much revised.
@@ -40,6 +42,8 @@ def fill_baselines(tx: Transaction, traffic: Traffic, ids: Collection[int] | Non
     hypotheses = {each.id: each for each in list_hypotheses(tx)} if pending else {}
     by_query = [test for row, _ in pending if (test := hypotheses[row.id]).frame.from_queries]
     expect_queries(traffic, by_query, list(hypotheses.values()))
+    if len(pending) > _MANY:
+        traffic.load_pages(frame for row, _ in pending for frame in hypotheses[row.id].frames)
     for row, frame in pending:
         if frame.source and frame.metric:
             _fill(tx, traffic, row, frame, hypotheses, bulk)

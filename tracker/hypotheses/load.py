@@ -1,10 +1,11 @@
 """Read hypotheses from the database, as records."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import fields
 from datetime import date, timedelta
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sqlmodel import col, select
 
@@ -25,7 +26,9 @@ from tracker.metrics import CLICKS
 from tracker.next_steps import Step
 from tracker.phrases import Phrase, phrase
 from tracker.store.json_columns import decode, decode_optional
+from tracker.store.memory import Watched
 from tracker.store.tables.hypotheses import AlarmRow, FrameRow, HypothesisRow, MeasurementRow
+from tracker.store.tables.journal import FactRow
 from tracker.store.transaction import Transaction
 
 TRAITS_FACT = "traits"
@@ -37,6 +40,16 @@ _AS_STORED = {field.name for field in fields(Hypothesis)} & HypothesisRow.model_
     "redirects",
 }
 _History = TypeVar("_History", MeasurementRow, AlarmRow)
+# All that a record is made of, each row led by its hypothesis's id. A measurement's time stands for it.
+_BY_HYPOTHESIS = (
+    Watched(select(HypothesisRow).order_by(col(HypothesisRow.id))),
+    Watched(select(col(FrameRow.hypothesis_id).label("hypothesis"), FrameRow)),
+    Watched(
+        select(FrameRow.hypothesis_id, MeasurementRow.id, MeasurementRow.recorded_at).join(MeasurementRow)
+    ),
+    Watched(select(FrameRow.hypothesis_id, AlarmRow).join(AlarmRow)),
+)
+_TRAITS = Watched(select(FactRow).where(FactRow.name == TRAITS_FACT))
 
 
 def hypothesis_row(tx: Transaction, hypothesis_id: int) -> HypothesisRow:
@@ -73,7 +86,31 @@ def list_hypotheses(
     tx: Transaction, ids: Collection[int] | None = None, *, as_of: date | None = None
 ) -> list[Hypothesis]:
     """Oldest first. With ``as_of``, those that existed that day, with the status and results they had."""
-    return tx.once(_load) if ids is None and as_of is None else _load(tx, ids, as_of)
+    return tx.once(_load_all) if ids is None and as_of is None else _load(tx, ids, as_of)
+
+
+def _load_all(tx: Transaction) -> list[Hypothesis]:
+    """Only those are read again whose rows have changed since this process last read them."""
+    tables, traits = [tx.contents(rows) for rows in _BY_HYPOTHESIS], tx.contents(_TRAITS)
+
+    def load_changed() -> list[Hypothesis]:
+        versions: defaultdict[int, list[Any]] = defaultdict(list)
+        for table in tables:
+            for row in json.loads(table):
+                versions[row[0]].append(row)
+        for number, its_traits in _traits(tx).items():
+            versions[number].append(its_traits)
+
+        def load(ids: list[int]) -> dict[int, Hypothesis]:
+            return {test.id: test for test in _load(tx, None if len(ids) == len(versions) else ids)}
+
+        return list(tx.keep_each("each hypothesis", versions, load).values())
+
+    return list(tx.keep("hypotheses", (tables, traits), load_changed))
+
+
+def _traits(tx: Transaction) -> dict[int, list[str]]:
+    return {int(key): read["traits"] for key, read in (tx.fact(TRAITS_FACT) or {}).items()}
 
 
 def _load(tx: Transaction, ids: Collection[int] | None = None, as_of: date | None = None) -> list[Hypothesis]:
@@ -88,7 +125,7 @@ def _load(tx: Transaction, ids: Collection[int] | None = None, as_of: date | Non
     frames_of = defaultdict(list)
     for frame in tx.session.exec(frames):
         frames_of[frame.hypothesis_id].append(_StoredFrame(frame, measurements[frame.id], alarms[frame.id]))
-    traits = {int(key): read["traits"] for key, read in (tx.fact(TRAITS_FACT) or {}).items()}
+    traits = _traits(tx)
     return [
         _record(row, frames_of[row.id], traits.get(row.id, ()), as_of or tx.today)
         for row in tx.session.exec(rows)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from zlib import crc32
 
 import numpy as np
@@ -63,8 +63,8 @@ class QueryTraffic:
     """A cache for one transaction. A frame without dates stands for a change made today."""
 
     def __init__(self, tx: Transaction) -> None:
-        self._transaction = tx
-        self.days = cache(partial(query_days, tx, within=Span(date.min, tx.today)))
+        self.tx = tx
+        self.days = cache(lambda source: query_days(self.tx, source, Span(date.min, tx.today)))
         self._week = cache(self._read_week)
         self._loaded: dict[_Key, _Loaded] = {}
         self._wanted: defaultdict[_Key, _Wanted] = defaultdict(_Wanted)
@@ -119,20 +119,20 @@ class QueryTraffic:
         first = min(self.days(frame.source or ""))
         sunday = baseline.last - timedelta(baseline.last.isoweekday() % 7)
         week = self._week(frame.source or "", Span.ending(sunday if sunday >= first else baseline.last, 7))
-        sections, own, others = set(map(self._transaction.section_of, tested)), list[str](), list[str]()
+        sections, own, others = set(map(self.tx.section_of, tested)), list[str](), list[str]()
         for page in week:
             if page not in unfit:
-                (own if self._transaction.section_of(page) in sections else others).append(page)
+                (own if self.tx.section_of(page) in sections else others).append(page)
         own = own[: min(max(_OWN_SECTION_CONTROLS, _CONTROLS_PER_PAGE * len(tested)), _MOST_CONTROLS)]
         return own + others[: _OTHER_CONTROLS + max(_OWN_SECTION_CONTROLS - len(own), 0)]
 
     def read(
         self, frame: Frame, days: Span, pages: Collection[str] | None = None, queries: Ints | None = None
     ) -> QueryRows | None:
-        rows = load_queries(self._transaction, frame.source or "", days, pages, queries)
+        rows = load_queries(self.tx, frame.source or "", days, pages, queries)
         if rows is None or BY_QUERY.isdisjoint(frame.filters):
             return rows
-        texts, counts = query_texts(self._transaction, np.unique(rows.query)), query_test(frame.filters)
+        texts, counts = query_texts(self.tx, np.unique(rows.query)), query_test(frame.filters)
         return rows.only(np.isin(rows.query, [query for query, text in texts.items() if counts(text)]))
 
     def _counted(self, frame: Frame, rows: QueryRows, index: Panel | None = None) -> Panel:
@@ -142,7 +142,7 @@ class QueryTraffic:
             panel = as_positions(index or rank_index(rows), before.days, position)
         else:
             panel = _totals(rows, frame.metric)
-        return replace(panel, sections=list(map(self._transaction.section_of, panel.pages)))
+        return replace(panel, sections=list(map(self.tx.section_of, panel.pages)))
 
     def _baseline(self, frame: Frame) -> Span | None:
         """Of a change that is later than the data, their last days stand in for it."""
@@ -173,7 +173,7 @@ class QueryTraffic:
 
     def _read_week(self, source: str, days: Span) -> list[str]:
         """The pages that were shown: the busy ones in an arbitrary but fixed order, then the rest by size."""
-        if (rows := load_queries(self._transaction, source, days)) is None:
+        if (rows := load_queries(self.tx, source, days)) is None:
             return []
         shown = np.minimum(np.bincount(rows.page, filled(rows.impressions), len(rows.pages)), _BUSY_WEEK)
         order = np.lexsort((np.array([crc32(page.encode()) for page in rows.pages]), -shown))

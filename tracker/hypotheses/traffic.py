@@ -1,6 +1,6 @@
 """The stored numbers as a frame counts them, and their plain totals and averages."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import cache, partial
@@ -17,7 +17,7 @@ from tracker.stats.arrays import Floats, divided, filled, mean
 from tracker.stats.panel import Panel, added_up, cut, days_of, known, stack
 from tracker.stats.query_rows import QueryCoverage
 from tracker.store.daily import StoredSeries
-from tracker.store.series import Coverage, Series, coverage, segment_of
+from tracker.store.series import Coverage, Series, coverage, data_version, segment_of
 from tracker.store.transaction import Transaction
 
 # On a site with more pages, controls are sought among the busiest and a sample of the others.
@@ -25,16 +25,25 @@ _ALL_PAGES, _BUSIEST_PAGES, _SAMPLED_PAGES = 12_000, 9_000, 3_000
 
 
 class Traffic:
-    """A cache for one transaction."""
+    """A cache for one transaction. What is dearest to load outlives it, for as long as the data stands."""
 
     def __init__(self, tx: Transaction) -> None:
         self.tx = tx
+        self.version = data_version(tx), tx.today, tx.sections
         self.queries = QueryTraffic(tx)
-        self._stored = cache(partial(StoredSeries, tx))
+        self._stored = cache(self._read)
         self._listed: dict[Series, frozenset[str]] = {}
         self._panels: dict[Series, Panel | None] = {}
         self._sums: dict[Series, Panel | None] = {}
         self._scopes: dict[Series, dict[date, Coverage]] = {}
+
+    def carried_to(self, tx: Transaction) -> "Traffic":
+        """For work that takes several transactions: itself, unless the data has changed meanwhile."""
+        fresh = Traffic(tx)
+        if fresh.version != self.version:
+            return fresh
+        self.tx = self.queries.tx = tx
+        return self
 
     def pages(self, frame: Frame, including: Sequence[str] = ()) -> Panel | None:
         """The source's pages, and those asked for. None if it has no such data.
@@ -44,6 +53,11 @@ class Traffic:
         if frame.from_queries:
             return self.queries.every_page(frame)
         return self._panel(_series(frame), including)
+
+    def load_pages(self, frames: Iterable[Frame]) -> None:
+        """Ahead of need."""
+        for series in {_series(frame) for frame in frames if not frame.from_queries}:
+            self._panel(series, ())
 
     def site(self, frame: Frame) -> Panel | None:
         """The whole site as one row: the source's own totals, else the sum of its pages."""
@@ -88,6 +102,9 @@ class Traffic:
             self._scopes[series] = coverage(self.tx, series)
         return self._scopes[series]
 
+    def _read(self, series: Series) -> StoredSeries:
+        return self.tx.keep(("series", series), self.version, partial(StoredSeries, self.tx, series))
+
     def _sum_of_pages(self, frame: Frame) -> Panel | None:
         series, scopes, sums, has_every_page = _series(frame), self.coverage(frame), [], []
         pages = self._stored(_basis(series)).pages
@@ -111,11 +128,14 @@ class Traffic:
     def _panel(self, series: Series, including: Sequence[str]) -> Panel | None:
         """What one test asks for is not kept, or it would be among the next one's controls."""
         if (listed := self._listed.get(series)) is None:
-            listed = self._listed[series] = self._list_pages(series)
+            listed = self.tx.keep(("listed", series), self.version, partial(self._list_pages, series))
+            self._listed[series] = listed
         if not listed.issuperset(including):
             return self._load(series, sorted(listed.union(including)))
         if series not in self._panels:
-            self._panels[series] = self._load(series, sorted(listed))
+            self._panels[series] = self.tx.keep(
+                ("panel", series), self.version, lambda: self._load(series, sorted(listed))
+            )
         return self._panels[series]
 
     def _list_pages(self, series: Series) -> frozenset[str]:

@@ -1,6 +1,6 @@
 """What a result means, and what to do about it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from datetime import date
 
 from tracker.hypotheses.models import Hypothesis
@@ -76,7 +76,7 @@ def explain(result: Result) -> Phrase:
 
 
 def recommendations(
-    hypotheses: Sequence[Hypothesis], rules: Iterable[Rule], day: date
+    hypotheses: Sequence[Hypothesis], rules: Iterable[Rule], day: date, only: Container[int] | None = None
 ) -> dict[tuple[int, str | None], Finding]:
     """By test and source, as things stood on that day. A decision on any record of a change holds for all."""
     confirmed = {
@@ -96,7 +96,7 @@ def recommendations(
             retest=retest_advice(test),
         )
         for test in hypotheses
-        if not test.dropped
+        if (only is None or test.id in only) and not test.dropped
         for result in test.results
     }
 

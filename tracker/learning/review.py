@@ -10,7 +10,7 @@ from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Hypothesis, open_alarms
 from tracker.hypotheses.what_moved import outcome_with_rank
 from tracker.hypotheses.wording import ALARM_ADVICE, outcome, revert_or_keep, subject
-from tracker.learning.checks.journal import list_decisions
+from tracker.learning.checks.journal import Ruling, list_decisions
 from tracker.learning.lessons import lint
 from tracker.learning.lessons.lifecycle import can_replace, list_lessons
 from tracker.learning.lessons.models import Lesson, LessonStatus, LessonStep
@@ -20,6 +20,7 @@ from tracker.learning.rules.history import list_rules
 from tracker.learning.rules.models import Rule
 from tracker.next_steps import BLANK, Step
 from tracker.phrases import Phrase, join, phrase
+from tracker.store.journal import version_of
 from tracker.store.transaction import Transaction
 
 HARMFUL_CHANGE, ALARM, NOTICED_CHANGE = "harmful_change", "alarm", "noticed_change"
@@ -48,7 +49,9 @@ class Awaiting:
 
 def awaiting(tx: Transaction) -> list[Awaiting]:
     hypotheses = list_hypotheses(tx)
-    harms = harmful_changes(hypotheses, list_rules(tx), tx.today)
+    # A test with no result changes no advice, unless it carries a decision.
+    judged = [test for test in hypotheses if test.results or test.reverted_on or test.kept_on], list_rules(tx)
+    harms = tx.keep("harmful changes", judged, lambda: harmful_changes(*judged, tx.today))
     noticed = (
         Awaiting(NOTICED_CHANGE, (each.id,), each.message, *each.answers, edits=each.edits)
         for each in open_notices(tx, hypotheses)
@@ -106,6 +109,8 @@ def _alarms(hypotheses: Sequence[Hypothesis]) -> Iterator[Awaiting]:
 
 def _measurements(hypotheses: Sequence[Hypothesis]) -> Iterator[Awaiting]:
     for test in hypotheses:
+        if not (test.holds or any(result.unconfirmed for result in test.results)):
+            continue
         named = {"id": test.id, "subject": subject(test.pages, test.change)}
         answers = [Step("resolve", test.id, **{way: True}, why=BLANK) for way in ("accept", "discard")]
         for hold in test.holds:
@@ -163,7 +168,8 @@ def _against_rules(tx: Transaction, lessons: Sequence[Lesson]) -> Iterator[Await
 
 
 def _stale(tx: Transaction, lessons: Sequence[Lesson]) -> Iterator[Awaiting]:
-    decisions = list_decisions(tx) if lessons else []
+    version = version_of(tx, list(Ruling))
+    decisions = tx.keep("decisions", version, lambda: list_decisions(tx)) if lessons else []
     for lesson in lessons:
         if reason := lint.why_broken(tx, lesson):
             alternative = None

@@ -71,8 +71,8 @@ def outcomes_of(
     """With the charts and the advice that they had on that day."""
     if not chosen:
         return []
-    curves = _curves(context.tx, {test.id for test, _ in chosen}, day)
-    advice = recommendations(hypotheses, rules, day)
+    ids = {test.id for test, _ in chosen}
+    curves, advice = _curves(context.tx, ids, day), recommendations(hypotheses, rules, day, ids)
     taught = defaultdict(list)
     for rule in without_twins(rules):
         for number in rule.evidence:

@@ -69,6 +69,10 @@ class Panel:
         )
 
     @property
+    def nbytes(self) -> int:
+        return self.values.nbytes * (1 if self.weights is None else 2)
+
+    @property
     def volumes(self) -> Floats:
         """How much stands behind each day. A day without impressions has no CTR, but its volume is known."""
         return self.values if self.weights is None else self.weights

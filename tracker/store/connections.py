@@ -1,9 +1,13 @@
 """Connections, transactions and their failures. Writers take turns, on SQLite and PostgreSQL alike."""
 
+import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
+from threading import Lock
+from time import sleep
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, inspect, text
@@ -14,6 +18,7 @@ from tracker.next_steps import Step
 from tracker.phrases import Private, join, phrase, private_path
 from tracker.sources.secrets import database_url
 
+RETRY_SECONDS = 0.11  # A writer that waits for SQLite tries again within this.
 _PATIENCE_SECONDS = 600  # A large import may hold the write lock for minutes.
 _WRITE_LOCK = 0x5E0_0001  # Any number will do, as long as every writer uses it.
 _DAMAGE = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
@@ -30,6 +35,8 @@ _FIXES = {
     ("22",): phrase("Check what you typed: PostgreSQL cannot hold such a value."),
     ("08", "57P"): phrase("Check TRACKER_DATABASE_URL, and that the server is running."),
 }
+# SQLite keeps no queue, so that a thread could lose its turn again and again to those that came later.
+_queues = defaultdict[URL, Lock](Lock)
 
 
 class DamagedError(StorageError):
@@ -53,7 +60,7 @@ def parse_url(address: str, folder: Path) -> URL:
     )
 
 
-@lru_cache(maxsize=8)  # An engine holds no connection, only its compiled statements.
+@lru_cache(maxsize=64)  # An engine holds no connection, only its compiled statements.
 def connect(url: URL, *, foreign_keys: bool = True) -> Engine:
     # Behind a pooler, a prepared statement would be left on a connection that goes to someone else.
     options = {} if url.drivername == "sqlite" else {"prepare_threshold": None}
@@ -77,8 +84,9 @@ def connect(url: URL, *, foreign_keys: bool = True) -> Engine:
 @contextmanager
 def transaction(engine: Engine, *, writing: bool) -> Iterator[Connection]:
     """A writer waits for its turn before it reads, so what it checked still holds when it writes."""
+    queue = _queues[engine.url] if writing and engine.name == "sqlite" else nullcontext()
     try:
-        with engine.begin() as connection:
+        with queue, engine.begin() as connection:
             if engine.name == "sqlite":
                 connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
             else:
@@ -86,6 +94,20 @@ def transaction(engine: Engine, *, writing: bool) -> Iterator[Connection]:
             yield connection
     except DBAPIError as error:
         raise _explained(error, engine.url) from error
+
+
+def set_journal_mode(url: URL, mode: str, *, tries: int = 1) -> None:
+    """If it can be done: not while others use the file, nor in a folder that is read-only."""
+    file = f"{Path(url.database or '').as_uri()}?mode=rw"
+    for left in reversed(range(tries)):
+        try:
+            with closing(sqlite3.connect(file, timeout=0, uri=True)) as connection:
+                connection.execute(f"PRAGMA journal_mode = {mode}")
+            return
+        except sqlite3.Error as error:
+            if not (left and error.sqlite_errorname.startswith("SQLITE_BUSY")):
+                return
+        sleep(RETRY_SECONDS / 2)
 
 
 def stored_revision(connection: Connection) -> str | None:

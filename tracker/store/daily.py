@@ -36,6 +36,8 @@ from tracker.store.site import adopt_site
 from tracker.store.transaction import Transaction
 from tracker.store.undo import Overwritten, overwrite
 
+_BYTES_A_PAGE = 200  # Of its name and its id.
+
 
 @dataclass(frozen=True, eq=False)
 class _Delivery:
@@ -75,6 +77,11 @@ class StoredSeries:
 
     def __bool__(self) -> bool:
         return bool(self._months)
+
+    @property
+    def nbytes(self) -> int:
+        blocks = (ids.nbytes + block.masks.nbytes + block.values.nbytes for *_, ids, block in self._months)
+        return sum(blocks) + _BYTES_A_PAGE * len(self.pages)
 
     def panel(self, pages: Sequence[str], days: Span | None = None) -> Panel:
         """By default on all its days. Any other is unknown."""

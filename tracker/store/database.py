@@ -4,14 +4,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, func, make_url, select
+from sqlalchemy import URL, Connection, func, make_url, select
 from sqlmodel import Session
 
 from tracker.config.load import DATABASE_NAME
-from tracker.store.connections import connect, file_url, parse_url, stored_revision, transaction
+from tracker.store.connections import (
+    connect,
+    file_url,
+    parse_url,
+    set_journal_mode,
+    stored_revision,
+    transaction,
+)
 from tracker.store.tables import all_tables
 
 REVISION = "0002"  # The newest migration. Knowing it here saves loading Alembic on every command.
+_served: list[set[URL]] = []  # The files that each server in this process has opened.
 
 
 class Database:
@@ -57,6 +65,9 @@ class Database:
             current = stored_revision(connection) == REVISION
         if not current:
             self._migrate()
+        for opened in _served if self.file else ():
+            opened.add(self.url)
+            set_journal_mode(self.url, "WAL")
         self._checked = True
 
     def _migrate(self) -> None:
@@ -68,6 +79,20 @@ class Database:
             if old not in (None, REVISION):
                 write_backup(connection, self.backups / f"before-upgrade-from-{old}.db")
             upgrade(connection)
+
+
+@contextmanager
+def shared_by_many() -> Iterator[None]:
+    """Meanwhile SQLite keeps a write-ahead log, so that readers and a writer never wait for each other.
+
+    The files are put back afterwards, since one with such a log cannot be read in a read-only folder.
+    """
+    _served.append(set())
+    try:
+        yield
+    finally:
+        for url in _served.pop():
+            set_journal_mode(url, "DELETE", tries=100)
 
 
 @contextmanager

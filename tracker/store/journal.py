@@ -1,14 +1,17 @@
 """Reading the journal. ``Transaction.log`` appends to it, and the database refuses any edit."""
 
+import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cache
 from typing import Any
 
-from sqlmodel import col, select
+from sqlmodel import col, func, select
 
 from tracker.days import Span
 from tracker.phrases import Recalled
+from tracker.store.memory import Watched
 from tracker.store.tables.journal import PHRASE, JournalRow
 from tracker.store.transaction import Transaction
 
@@ -24,6 +27,24 @@ class Entry:
     message: str
     """A phrase, unless it is someone's own words or an older version wrote it."""
     details: dict[str, Any]
+
+
+def version_of(tx: Transaction, actions: Collection[str]) -> str:
+    """It changes with each new entry of those actions."""
+    return tx.contents(_latest(*actions))
+
+
+@cache
+def _latest(*actions: str) -> Watched:
+    latest = select(func.max(JournalRow.id)).where(col(JournalRow.action).in_(actions))
+    return Watched(select(JournalRow).where(JournalRow.id == latest.scalar_subquery()))
+
+
+def entry_ids(tx: Transaction, actions: Collection[str], *, first: bool = False) -> dict[int | None, int]:
+    """Each hypothesis's last entry of those actions, or its first."""
+    ids = select(col(JournalRow.hypothesis_id), (func.min if first else func.max)(JournalRow.id))
+    ids = ids.where(col(JournalRow.action).in_(actions)).group_by(col(JournalRow.hypothesis_id))
+    return dict(json.loads(tx.contents(Watched(ids))))
 
 
 def entries(

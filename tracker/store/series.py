@@ -1,17 +1,20 @@
 """Which sources, metrics, pages and days the database holds."""
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 from urllib.parse import urlencode
 
-from sqlmodel import col, exists, func, insert, select
+from sqlmodel import bindparam, col, exists, func, insert, select
 
 from tracker.days import ALL_DAYS, Span
+from tracker.store.journal import version_of
+from tracker.store.memory import Watched
 from tracker.store.tables.daily import CoverageRow, PageRow, SeriesRow, SourceRow
 from tracker.store.tables.queries import QueryDayRow
-from tracker.store.transaction import Transaction
+from tracker.store.transaction import PAGES, Transaction
 
 
 class Coverage(StrEnum):
@@ -24,6 +27,11 @@ class Coverage(StrEnum):
 
 
 _IS_KEPT = col(CoverageRow.scope) != Coverage.DROPPED.value
+_SOURCES = Watched(select(SourceRow))
+_REVISIONS = [
+    select(func.max(row.revision)).where(col(row.day) <= bindparam("through"))
+    for row in (CoverageRow, QueryDayRow)
+]
 
 
 @dataclass(frozen=True)
@@ -83,7 +91,7 @@ def ensure_source(tx: Transaction, name: str) -> SourceRow:
 
 
 def page_ids(tx: Transaction) -> dict[str, int]:
-    return dict(tx.session.connection().execute(select(PageRow.key, PageRow.id)).all())
+    return dict(json.loads(tx.contents(PAGES)))
 
 
 def ensure_pages(tx: Transaction, keys: Iterable[str]) -> dict[str, int]:
@@ -110,8 +118,16 @@ def days_with_data(tx: Transaction, series: Series, through: date | None = None)
 
 def revision(tx: Transaction, through: date = date.max) -> int:
     """A number that rises whenever any data up to that day changes."""
-    latest = (select(func.max(row.revision)).where(row.day <= through) for row in (CoverageRow, QueryDayRow))
-    return max(tx.session.exec(each).one() or 0 for each in latest)
+    return max(tx.session.scalar(each, {"through": through}) or 0 for each in _REVISIONS)
+
+
+def data_version(tx: Transaction) -> object:
+    """Equal only where the data is. A restore takes the revision back, so how the data came counts too."""
+    return (
+        revision(tx),
+        version_of(tx, ("imported", "import_undone", "data_dropped")),
+        tx.contents(_SOURCES),
+    )
 
 
 def query_revision(tx: Transaction, source: str, through: date) -> int:

@@ -13,7 +13,7 @@ from tracker.phrases import Phrase, join, phrase
 from tracker.stats.query_rows import QueryCoverage
 from tracker.store.months import pages_in
 from tracker.store.query_rows import query_days
-from tracker.store.series import Coverage, Series, days_with_data, source_rows
+from tracker.store.series import Coverage, Series, data_version, days_with_data, source_rows
 from tracker.store.tables.daily import SourceRow
 from tracker.store.transaction import Transaction
 
@@ -118,7 +118,7 @@ def _health(tx: Transaction, info: SourceInfo, row: SourceRow) -> SourceHealth:
         first_day=first,
         last_day=last,
         days=len(scopes),
-        pages=len(pages_in(tx, by_page)),
+        pages=tx.keep(("pages", by_page), data_version(tx), lambda: len(pages_in(tx, by_page))),
         gaps=tuple(spans_of(set(Span(first, last)).difference(scopes))) if first and last else (),
         partial_days=partial_days,
         flags=state.flags if state and partial_days else (),

@@ -18,7 +18,11 @@ from tracker.store.transaction import Transaction
 class MeasureContext:
     def __init__(self, tx: Transaction, traffic: Traffic | None = None) -> None:
         self.tx = tx
-        self.traffic = traffic or Traffic(tx)
+        self._traffic = traffic
+
+    @cached_property
+    def traffic(self) -> Traffic:
+        return self._traffic or Traffic(self.tx)
 
     @cached_property
     def source_info(self) -> dict[str, SourceInfo]:

@@ -1,11 +1,13 @@
 """Results and alarms whose data, or whose neighbours' records, have since been revised."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Set
 from dataclasses import astuple, replace
 from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
+from sqlmodel import select
 
 from tracker.hypotheses.design import unpack
 from tracker.hypotheses.history import StoredMeasurement, append, frames_of, measurements
@@ -104,10 +106,18 @@ def _with_new_data(context: MeasureContext) -> Iterator[_Look]:
     """Each result whose days have changed since it was last looked at. Unfounded alarms go on the way."""
     tx = context.tx
     revision_through, queries_through = cache(partial(revision, tx)), cache(partial(query_revision, tx))
+    seen = defaultdict(list)
+    for number, seen_revision in tx.session.exec(select(FrameRow.hypothesis_id, FrameRow.seen_revision)):
+        seen[number].append(seen_revision)
     for hypothesis in started(context.hypotheses):
         if hypothesis.voided_on or not (hypothesis.results or hypothesis.alarm):
             continue
         latest_revision = revision_through(hypothesis.remeasure_on)
+        # Most are settled, and reading each one's rows would keep other writers waiting.
+        if seen[hypothesis.id] == [
+            latest_revision for each in hypothesis.results if not each.competing_pages
+        ]:
+            continue
         frames = [] if hypothesis.dropped else list(frames_of(tx, hypothesis))
         is_seen = frames and all(latest and row.seen_revision == latest_revision for _, row, latest in frames)
         if hypothesis.alarm and not is_seen and withdraw_if_unfounded(context, hypothesis, hypothesis.alarm):

@@ -10,16 +10,18 @@ from tracker.days import Span
 from tracker.errors import NotFoundError
 from tracker.learning.rules.evidence import RuleScope
 from tracker.learning.rules.inference import infer_rules
-from tracker.learning.rules.load_evidence import gather_evidence
+from tracker.learning.rules.load_evidence import evidence_version, gather_evidence
 from tracker.learning.rules.models import Decisions, Rule, RuleStatus, together, without_twins
 from tracker.next_steps import Step
 from tracker.phrases import as_sentence, phrase
-from tracker.store.journal import entries
+from tracker.store.journal import entries, version_of
 from tracker.store.json_columns import decode, encode
+from tracker.store.memory import Watched
 from tracker.store.tables.learning import RuleDecisionRow, RuleRow, RuleVersionRow
 from tracker.store.transaction import Transaction
 
 RULE_CHANGED = "rule_changed"
+_DECIDED = Watched(select(RuleRow)), Watched(select(RuleDecisionRow))
 
 
 class Action(StrEnum):
@@ -60,7 +62,12 @@ def list_rules(tx: Transaction, as_of: date | None = None) -> list[Rule]:
 
 
 def _inferred(tx: Transaction) -> list[Rule]:
-    return infer_rules(gather_evidence(tx), tx.today, decisions(tx), _ids(tx))
+    def infer() -> list[Rule]:
+        given = gather_evidence(tx), tx.today, decisions(tx), _ids(tx)
+        return tx.keep("inferred rules", given, lambda: infer_rules(*given, keep=tx.keep))
+
+    decided = list(map(tx.contents, _DECIDED))
+    return list(tx.keep("rules", (evidence_version(tx), decided), infer))
 
 
 def get_rule(tx: Transaction, rule_id: int) -> Rule:
@@ -74,7 +81,7 @@ def get_rule(tx: Transaction, rule_id: int) -> Rule:
 
 def learn(tx: Transaction) -> None:
     """Record each rule that now says something else. Call it whenever a transaction changes the evidence."""
-    recorded = _recorded(tx)
+    recorded = tx.keep("recorded rules", version_of(tx, [RULE_CHANGED]), lambda: _recorded(tx))
     for rule in list_rules(tx):
         before = recorded.get(rule.id)
         if before and _substance(before) == _substance(rule):

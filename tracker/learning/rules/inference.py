@@ -1,7 +1,7 @@
 """Rules from evidence. The same evidence, day and decisions always give the same rules."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import date
 from itertools import count
@@ -47,10 +47,12 @@ def infer_rules(
     today: date,
     decisions: Decisions = UNDECIDED,
     ids: Mapping[RuleScope, int] | None = None,
+    keep: Callable[[Hashable, object, Callable[[], Rule]], Rule] = lambda _name, _inputs, work: work(),
 ) -> list[Rule]:
     """A rule for every scope that ever had evidence. It keeps its id from ``ids``, or gets the next one.
 
-    A trait gets its rule only once it differs from the rest of its kind.
+    A trait gets its rule only once it differs from the rest of its kind. ``keep`` may answer for a rule
+    whose inputs it has seen before.
     """
     known = ids or {}
     new_ids = count(max(known.values(), default=0) + 1)
@@ -62,10 +64,14 @@ def infer_rules(
         if not scope.tag and scope.section != EVERYWHERE
     }
     differences = differing_traits(kinds, today)
+
+    def rule_of(scope: RuleScope, tests: Sequence[Evidence]) -> Rule:
+        own = {each: found for each, found in differences.items() if scope in (each, replace(each, tag=None))}
+        inputs = known.get(scope) or next(new_ids), scope, tests, today, scope in decisions.retired, own
+        return keep(scope, inputs, lambda: _infer_rule(*inputs))
+
     rules = [
-        _infer_rule(
-            known.get(scope) or next(new_ids), scope, tests, today, scope in decisions.retired, differences
-        )
+        rule_of(scope, tests)
         for scope, tests in scopes.items()
         if scope in known
         or scope in differences

@@ -20,24 +20,37 @@ from tracker.hypotheses.results import STOPPED_BY_ALARM, Result, SeenLift
 from tracker.learning.rules.evidence import USUAL_ERROR, Correction, Evidence, section_of_pages
 from tracker.phrases import Phrase, phrase
 from tracker.stats.power import log_se_that_detects
-from tracker.store.journal import entries
+from tracker.store.journal import entries, entry_ids, version_of
 from tracker.store.series import Coverage
 from tracker.store.tables.daily import CoverageRow, SeriesRow
 from tracker.store.transaction import Transaction
+
+
+def evidence_version(tx: Transaction) -> object:
+    """All that ``gather_evidence`` reads."""
+    steps = version_of(tx, ["added", "started", "measured", "held", "alarm", "reverted", AMENDED])
+    return list_hypotheses(tx), steps, _last_days_with_data(tx), tx.sections
 
 
 def gather_evidence(tx: Transaction) -> list[Evidence]:
     """Every result, hold and early stop, each saying why if it does not teach. No result goes missing."""
     hypotheses, amended = started(list_hypotheses(tx)), amended_tests(tx)
     data_ends, corrections = _last_days_with_data(tx), _Corrections(tx, {test.id for test in amended})
-    found: list[Evidence] = []
-    for hypothesis, neighbours in zip(hypotheses, _on_same_pages(hypotheses), strict=True):
-        corrected = corrections.of(hypothesis, neighbours)
-        found += [
-            replace(test, corrected=corrected) for test in _measured(tx, hypothesis, neighbours, data_ends)
+    cases = {
+        test.id: (test, neighbours, corrections.of(test, neighbours), data_ends, tx.sections)
+        for test, neighbours in zip(hypotheses, _on_same_pages(hypotheses), strict=True)
+    }
+
+    def taught_by(number: int) -> list[Evidence]:
+        test, neighbours, corrected, *_ = cases[number]
+        return [
+            *(replace(each, corrected=corrected) for each in _measured(tx, test, neighbours, data_ends)),
+            *_unfinished(tx, test, corrected),
+            *_alarm_acted_on(tx, test, neighbours),
         ]
-        found += _unfinished(tx, hypothesis, corrected)
-        found += _alarm_acted_on(tx, hypothesis, neighbours)
+
+    taught = tx.keep_each("evidence", cases, lambda ids: {number: taught_by(number) for number in ids})
+    found = [each for of_one in taught.values() for each in of_one]
     by_id = {hypothesis.id: hypothesis for hypothesis in hypotheses}
     for before in reversed(amended):
         correction = Correction.VOIDED if by_id[before.id].voided_on else Correction.AMENDED
@@ -148,7 +161,8 @@ class _Corrections:
     amended: set[int]
 
     def of(self, test: StartedHypothesis, neighbours: list[Hypothesis]) -> Correction | None:
-        if test.follows or test.repeats or not test.result_seen:
+        is_untouched = not (test.dropped or test.reverted_on or neighbours[1:] or test.id in self.amended)
+        if is_untouched or test.follows or test.repeats or not test.result_seen:
             return None
         if test.dropped:
             return Correction.VOIDED if test.voided_on else Correction.CANCELLED
@@ -168,31 +182,30 @@ class _Corrections:
 
     @cached_property
     def _seen(self) -> dict[int | None, int]:
-        found = reversed(entries(self.tx, actions=["measured", "held", "alarm"]))
-        return defaultdict(int, {entry.hypothesis: entry.id for entry in found})
+        return defaultdict(int, entry_ids(self.tx, ["measured", "held", "alarm"], first=True))
 
     @cached_property
     def _reverted(self) -> dict[int | None, int]:
-        return {entry.hypothesis: entry.id for entry in entries(self.tx, actions=["reverted"])}
+        return entry_ids(self.tx, ["reverted"])
 
     @cached_property
     def _placed(self) -> dict[int | None, int]:
         """When each change got its pages and its day."""
-        found = entries(self.tx, actions=["added", "started", AMENDED])
-        placed = (
-            entry for entry in found if entry.action != AMENDED or entry.details["now"].keys() & WHICH_CHANGE
-        )
-        return defaultdict(int, {entry.hypothesis: entry.id for entry in placed})
+        placed = defaultdict(int, entry_ids(self.tx, ["added", "started"]))
+        for entry in entries(self.tx, actions=[AMENDED]):
+            if entry.details["now"].keys() & WHICH_CHANGE:
+                placed[entry.hypothesis] = max(placed[entry.hypothesis], entry.id)
+        return placed
 
 
 def _on_same_pages(hypotheses: Sequence[Hypothesis]) -> Iterator[list[Hypothesis]]:
     """For each hypothesis, those that could overlap it. Comparing all pairs would slow every `add`."""
-    rows_on = defaultdict(list)
-    for row, hypothesis in enumerate(hypotheses):
-        for page in hypothesis.touched_pages:
+    rows_on, touched = defaultdict(list), [hypothesis.touched_pages for hypothesis in hypotheses]
+    for row, pages in enumerate(touched):
+        for page in pages:
             rows_on[page].append(row)
-    for hypothesis in hypotheses:
-        rows = {row for page in hypothesis.touched_pages for row in rows_on[page]}
+    for pages in touched:
+        rows = {row for page in pages for row in rows_on[page]}
         yield [hypotheses[row] for row in sorted(rows)]
 
 

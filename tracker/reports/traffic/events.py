@@ -29,6 +29,8 @@ def site_events(tx: Transaction, days: Span, pages: Collection[str] | None) -> I
         if event.days.overlaps(days) and (pages is None or any(matches(page, event.pages) for page in pages)):
             yield Event("event", phrase("{value}", value=event.name), event.first, event.days.last)
     for test in started(list_hypotheses(tx)):
+        if test.changed_on not in days and not (test.reverted_on and test.reverted_on in days):
+            continue
         touches = pages is None or SITE in test.pages or not test.touched_pages.isdisjoint(pages)
         if not touches or test.status == Status.VOID or test.follows:
             continue

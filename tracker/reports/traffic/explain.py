@@ -19,6 +19,7 @@ from tracker.stats.causes import Causes, QueryChanges, query_changes
 from tracker.stats.moves import unlike_the_rest
 from tracker.stats.panel import Panel, cut
 from tracker.store.query_rows import load_queries, query_texts
+from tracker.store.series import data_version
 from tracker.store.site import site_for
 
 _CHART_DAYS = 56
@@ -28,6 +29,28 @@ _OTHER_PAGES = "*"  # Sets a section's other pages apart from those that were as
 
 def explain_traffic(history: History, days: Span, page: str | None, most: int) -> Explanation | None:
     """None if those days have no data. ``most`` limits the pages and the queries that are listed."""
+    tx, name = history.tx, ("explanation", history.source.name, len(days), most, bool(page))
+    version = data_version(tx), tx.sections, site_for(tx), history.metric, days, page
+    if (figures := tx.keep(name, version, lambda: _figures(history, days, page, most))) is None:
+        return None
+    told, pages = figures
+    compared = days if told.before is None else Span(told.earlier_days.first, days.last)
+    events = [*search_updates(tx, history.source.engine, compared), *site_events(tx, compared, pages)]
+    drawn = search_updates(tx, history.source.engine, told.daily.days)
+    told = replace(
+        told,
+        events=tuple(sorted(events, key=lambda event: event.first)),
+        daily=replace(
+            told.daily, search_updates=tuple(each for each in drawn if each.kind == "search_update")
+        ),
+    )
+    return replace(told, summary=tuple(summarise(told)))
+
+
+def _figures(
+    history: History, days: Span, page: str | None, most: int
+) -> tuple[Explanation, set[str] | None] | None:
+    """The part that only new data changes, and the pages that were asked about."""
     tx, earlier = history.tx, days.shifted(-len(days))
     drawn = Span.ending(days.last, max(_CHART_DAYS, 2 * len(days)))
     loaded = Span(drawn.first - timedelta(YEAR_DAYS), days.last)
@@ -44,11 +67,6 @@ def explain_traffic(history: History, days: Span, page: str | None, most: int) -
     queries = _Queries.of(history, by_page, days, everywhere=not page)
     labels = [name if mine else _OTHER_PAGES + name for name, mine in zip(sections, chosen, strict=True)]
     unusual = unlike_the_rest(site, labels, days) if by_page.counted.any() else set()
-    compared = Span(earlier.first, days.last) if change else days
-    events = [
-        *search_updates(tx, history.source.engine, compared),
-        *site_events(tx, compared, set(panel.pages) if page else None),
-    ]
     explanation = Explanation(
         site=site_for(tx).host,
         source=history.source.name,
@@ -65,20 +83,13 @@ def explain_traffic(history: History, days: Span, page: str | None, most: int) -
         sections=tuple(_sections(by_page, list(compress(sections, chosen)), unusual, queries, days)),
         pages=tuple(_pages(by_page, queries, most)),
         queries=tuple(queries.largest(history, most)) if queries else (),
-        events=tuple(sorted(events, key=lambda event: event.first)),
+        events=(),
         daily=Daily(
-            drawn.first,
-            _daily(whole.panel, drawn),
-            _daily(whole.panel, drawn.shifted(-YEAR_DAYS)),
-            tuple(
-                each
-                for each in search_updates(tx, history.source.engine, drawn)
-                if each.kind == "search_update"
-            ),
+            drawn.first, _daily(whole.panel, drawn), _daily(whole.panel, drawn.shifted(-YEAR_DAYS)), ()
         ),
         simulated=tx.config.simulated_today is not None,
     )
-    return replace(explanation, summary=tuple(summarise(explanation)))
+    return explanation, set(panel.pages) if page else None
 
 
 @dataclass(frozen=True, eq=False)

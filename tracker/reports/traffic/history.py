@@ -10,7 +10,7 @@ import numpy as np
 from tracker.days import Span
 from tracker.errors import NotFoundError, did_you_mean
 from tracker.hypotheses.source_info import SourceInfo, default_sources, source_info
-from tracker.pages import SITE, matches, section_of
+from tracker.pages import SITE, matches
 from tracker.phrases import phrase
 from tracker.stats.panel import Panel, cut
 from tracker.store.daily import load_panel
@@ -56,7 +56,7 @@ class History:
         if days not in self._loaded:
             panel = self._load(Series(self.source.name, self.metric), days)
             panel = panel or Panel([], days.first, np.empty((0, len(days))))
-            self._loaded[days] = panel, [section_of(page, self.tx.sections) for page in panel.pages]
+            self._loaded[days] = panel, list(map(self.tx.section_of, panel.pages))
         return self._loaded[days]
 
     def totals(self, days: Span, wanted: Span) -> Panel | None:
@@ -90,7 +90,7 @@ def choose_pages(tx: Transaction, pages: Sequence[str], wanted: str) -> list[str
     """``wanted`` is a key or a pattern, or else a section."""
     if chosen := [page for page in pages if matches(page, wanted)]:
         return chosen
-    sections = [section_of(page, tx.sections) for page in pages]
+    sections = list(map(tx.section_of, pages))
     # The config's names of sections need no slash, but what is typed for a page has been given one.
     if chosen := [page for page, name in zip(pages, sections, strict=True) if wanted in (name, f"/{name}")]:
         return chosen
