@@ -1,5 +1,6 @@
 """A site at a glance."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from tracker.app.ingest.health import SourceHealth, source_health
@@ -40,9 +41,10 @@ class Home:
     """They are being worked out. Those given meanwhile are earlier ones that still stand."""
 
 
-def home(project: Project) -> Home:
+def home(project: Project, visible: Collection[str] | None = None) -> Home:
+    """``visible`` names the sites that the reader may see."""
     with reading(project) as tx:
-        suggestions, pending = suggestions_at_hand(project, tx)
+        suggestions, pending = suggestions_at_hand(project, tx, visible)
         tests = list_hypotheses(tx)
         running = [test for test in started(tests) if test.status in _OPEN]
         newest = sorted(results_of(tests), key=lambda each: (day_of(*each), each[0].changed_on), reverse=True)
@@ -66,7 +68,7 @@ def warm(project: Project) -> None:
         _traffic(tx)
         source_health(tx)
         Traffic(tx).load_pages(test.frame for test in list_hypotheses(tx) if test.status in _OPEN)
-        renew_suggestions(tx)
+    renew_suggestions(project)
 
 
 def _traffic(tx: Transaction) -> Explanation | None:

@@ -71,7 +71,12 @@ def _shared_rules(path: Path) -> list[Rule]:
 
 def _versions(url: URL) -> list[tuple[int, int]]:
     files = [Path(f"{url.database}{log}") for log in ("", "-wal")] if url.drivername == "sqlite" else []
-    return [(stat.st_mtime_ns, stat.st_size) for stat in map(Path.stat, filter(Path.exists, files))]
+    # An empty log comes and goes with each reader.
+    return [
+        (stat.st_mtime_ns, stat.st_size)
+        for stat in map(Path.stat, filter(Path.exists, files))
+        if stat.st_size
+    ]
 
 
 @lru_cache(maxsize=2 * _MOST_SITES)

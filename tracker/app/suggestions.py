@@ -1,5 +1,6 @@
 """Suggestions for a page that must answer at once. On a large site they are worked out in the background."""
 
+from collections.abc import Collection
 from contextvars import copy_context
 from threading import Lock, Thread
 from time import sleep, thread_time
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from sqlalchemy import URL
 from sqlmodel import func, select
 
+from tracker.app.other_sites import other_rules
 from tracker.app.project import Project
 from tracker.app.transactions import reading
 from tracker.hypotheses.live.noticed import NOTICED, SETTLED
@@ -18,6 +20,7 @@ from tracker.learning.rules.history import list_rules
 from tracker.learning.rules.models import Rule
 from tracker.learning.suggest.explain import Suggestion
 from tracker.learning.suggest.next_tests import suggest
+from tracker.learning.suggest.other_sites import OtherRule, helpful_changes, with_other_sites
 from tracker.pages import SITE
 from tracker.store.journal import version_of
 from tracker.store.series import data_version
@@ -37,38 +40,48 @@ _waiting: set[URL] = set()
 class _Grounds(NamedTuple):
     tests: list[Hypothesis]
     rules: list[Rule]
-    others: object
+    worked_elsewhere: frozenset[str]
+    rest: object
 
 
-def suggestions_at_hand(project: Project, tx: Transaction) -> tuple[list[Suggestion], bool]:
-    """And whether new ones are being worked out. Those given meanwhile are earlier ones that still stand."""
-    if (tx.session.exec(select(func.max(PageRow.id))).one() or 0) <= _FEW_PAGES:
-        return renew_suggestions(tx), False
-    now, (then, earlier) = _grounds(tx), tx.last_kept(_NAME)
-    if then == now:
-        return earlier, False
+def suggestions_at_hand(
+    project: Project, tx: Transaction, visible: Collection[str] | None
+) -> tuple[list[Suggestion], bool]:
+    """And whether new ones are being worked out. Those given meanwhile are earlier ones that still stand.
+
+    What is kept names no other site. Those that are ``visible`` to this reader are added each time.
+    """
+    others = other_rules(project, visible)
+    now, (then, earlier) = _grounds(tx, others), tx.last_kept(_NAME)
+    if then == now or (tx.session.exec(select(func.max(PageRow.id))).one() or 0) <= _FEW_PAGES:
+        return with_other_sites(_suggested(tx, now), others), False
     with _guard:
         if project.database.url not in _waiting:
             _waiting.add(project.database.url)
             Thread(target=copy_context().run, args=(_renew_soon, project), daemon=True).start()
-    return _still_standing(earlier, then, now) if then else [], True
+    return with_other_sites(_still_standing(earlier, then, now) if then else [], others), True
 
 
-def renew_suggestions(tx: Transaction) -> list[Suggestion]:
-    return tx.keep(_NAME, _grounds(tx), lambda: suggest(tx, _LIMIT))
+def renew_suggestions(project: Project) -> None:
+    with reading(project) as tx:
+        _suggested(tx, _grounds(tx, other_rules(project)))
 
 
-def _grounds(tx: Transaction) -> _Grounds:
+def _suggested(tx: Transaction, grounds: _Grounds) -> list[Suggestion]:
+    return tx.keep(_NAME, grounds, lambda: suggest(tx, _LIMIT, worked_elsewhere=grounds.worked_elsewhere))
+
+
+def _grounds(tx: Transaction, others: list[OtherRule]) -> _Grounds:
     last_look = tx.session.exec(select(func.max(SnapshotRow.id))).one()
-    others = data_version(tx), tx.sections, last_look, version_of(tx, [*LessonStep, NOTICED, SETTLED])
-    return _Grounds(list_hypotheses(tx), list_rules(tx), others)
+    rest = data_version(tx), tx.sections, last_look, version_of(tx, [*LessonStep, NOTICED, SETTLED])
+    return _Grounds(list_hypotheses(tx), list_rules(tx), helpful_changes(others), rest)
 
 
 def _still_standing(earlier: list[Suggestion], then: _Grounds, now: _Grounds) -> list[Suggestion]:
     before = {test.id: test for test in then.tests}
     changed = [test for test in now.tests if test is not before.get(test.id) and test != before.get(test.id)]
     taken = {page for test in changed for page in (*test.touched_pages, *test.controls)}
-    if then.others != now.others or SITE in taken:
+    if then.rest != now.rest or SITE in taken:
         return []
     rules_then, rules_now = (
         {(rule.change, rule.id, rule.status) for rule in each.rules} for each in (then, now)
@@ -86,6 +99,5 @@ def _renew_soon(project: Project) -> None:
     with _one_at_a_time:
         with _guard:
             _waiting.remove(project.database.url)
-        with reading(project) as tx:
-            renew_suggestions(tx)
+        renew_suggestions(project)
         sleep(_REST * thread_time())
