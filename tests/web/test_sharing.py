@@ -28,7 +28,7 @@ def test_a_secret_is_made_once_and_shown_once(tracker, shop):
     [token] = {form.press("Create", name="deploy", read_only="yes").texts("#secret")[0] for _ in range(2)}
     sharing = shop.follow("Sharing")
     assert token not in sharing.response.text
-    assert sharing.texts("#tokens h3") == ["deploy Read-only"]
+    assert sharing.texts("#tokens .item b, #tokens .badge") == ["deploy", "Read-only"]
     assert sharing.texts("#people tbody tr") == ["ann Approver", "bob Viewer"]
     api, bearer = urljoin(shop.url, "/api/sites/shop/hypotheses"), {"Authorization": f"Bearer {token}"}
     assert requests.get(api, headers=bearer).json() == []

@@ -30,7 +30,7 @@ Url = Annotated[
 @command(users, "list")
 @command(users, default=True)
 def list_users(call: Call) -> None:
-    """List who may sign in to the web app."""
+    """List the web app's accounts."""
     from tracker.app.accounts.users import list_users
 
     found = list_users(_workspace(call))
@@ -61,7 +61,8 @@ def add_user(
     workspace = _workspace(call)
     base = invitation_base(workspace, url)
     user, secret = add_user(workspace, name, _password(password_stdin), role and Role(role), site or ())
-    _show_account(call, user, f"Added {user.name}: {_roles(user)}.", secret and base + secret)
+    done = f"Added {user.name}, for `tracker serve` in {workspace.folder}: {_roles(user)}."
+    _show_account(call, user, done, secret and base + secret)
 
 
 @command(users)
@@ -162,7 +163,9 @@ def add_token(
     secret, key = share(workspace, site, workspace.project(site, call.by), Kind.TOKEN, name, role)
     call.show({"token": secret} | vars(key), [secret])
     if not call.as_json:
-        output.tell(f"Copy it now: it cannot be shown again. It opens /api/sites/{site}/hypotheses.")
+        output.tell(
+            f"Copy it now: it cannot be shown again. It is for `tracker serve` in {workspace.folder}."
+        )
 
 
 @command(tokens, acts=True)
@@ -172,7 +175,8 @@ def revoke(call: Call, name: Name, site: Site = None) -> None:
 
     workspace = _workspace(call)
     site = site or _only_site(workspace)
-    key = revoke(workspace, site, workspace.project(site, call.by), Kind.TOKEN, name)
+    project = workspace.project(site, call.by) if site in workspace.sites() else None
+    key = revoke(workspace, site, project, Kind.TOKEN, name)
     call.show(key, [f"Revoked {key.name} on {site}."])
 
 

@@ -52,7 +52,7 @@ def test_a_terminal_asks_for_the_password_without_showing_it(workspace):
             while question not in shown:
                 shown += os.read(ours, 1024)
             os.write(ours, f"{PASSWORD}\n".encode())
-        assert process.stdout.read() == "Added ann: approver on every site.\n"
+        assert process.stdout.read().endswith(": approver on every site.\n")
     os.close(ours)
     os.close(theirs)
     assert PASSWORD.encode() not in shown
@@ -96,6 +96,13 @@ def test_a_token_is_journalled_and_can_be_revoked(tracker, workspace):
     assert key_for(workspace, Kind.TOKEN, token) is None
     journal = [(entry["who"], entry["action"]) for entry in tracker.json("journal --config shop")]
     assert journal == [("ann", "token_added"), ("bob", "token_revoked")]
+
+
+def test_the_token_of_a_site_that_is_gone_can_still_be_revoked(tracker, workspace):
+    tracker("tokens add deploy --site shop")
+    Path("shop").rename("store")
+    tracker("tokens revoke deploy --site shop")
+    assert tracker.json("tokens") == []
 
 
 def test_no_token_is_left_if_the_journal_cannot_tell_of_it(tracker, workspace):

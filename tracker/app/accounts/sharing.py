@@ -34,14 +34,17 @@ def share(
     return secret, key
 
 
-def revoke(workspace: Workspace, site: str, project: Project, kind: Kind, name: str) -> Key:
-    project.require_approver()
+def revoke(workspace: Workspace, site: str, project: Project | None, kind: Kind, name: str) -> Key:
+    """``project`` is None for a site whose folder is gone."""
+    if project:
+        project.require_approver()
     key = next((key for key in list_shared(workspace, kind, site) if key.name == name), None)
     if key is None:
         message = phrase("Nothing named {name} is in force on this site.", name=name)
         raise NotFoundError(message, field="name")
     _delete(workspace, key)  # First, so that it holds even if the site's database is down.
-    _journal(project, f"{kind}_revoked", _revoked(kind, key), key)
+    if project:
+        _journal(project, f"{kind}_revoked", _revoked(kind, key), key)
     return key
 
 
