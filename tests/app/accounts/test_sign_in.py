@@ -102,6 +102,12 @@ def test_known_and_unknown_names_get_the_same_answers_for_the_same_work(
     assert len(hasher.method_calls) == 5
 
 
+def test_twenty_right_passwords_at_once_are_no_guesses(tracker, workspace):
+    add_user(tracker, "team")
+    with ThreadPoolExecutor(20) as pool:
+        assert set(pool.map(lambda _: outcome(workspace, "team", PASSWORD), range(20))) == {"in"}
+
+
 def test_a_stranger_does_not_shut_the_owner_out_and_the_limit_passes(tracker, workspace, clock):
     add_user(tracker, "ann")
     for _ in range(10):

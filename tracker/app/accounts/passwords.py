@@ -13,9 +13,10 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from tracker.app.accounts.keys import digest, real_time
+from tracker.app.workspace import Workspace
 from tracker.errors import TooManyAttemptsError, UsageError
 from tracker.phrases import counted, phrase
-from tracker.store.accounts import GuessRow
+from tracker.store.accounts import GuessRow, UserRow, accounts
 
 SHORTEST = 8
 _LONGEST = 256
@@ -42,19 +43,36 @@ def hashed(password: str, name: str) -> str:
         return _HASHER.hash(_normal(password))
 
 
-def matches(password_hash: str | None, password: str) -> bool:
+def fitting_hash(workspace: Workspace, user_id: str, password: str, address: str) -> str | None:
+    """The account's hash, if the password is right. No transaction is open while it is checked."""
+    with _turn():  # Those who still wait are not counted, so a team can sign in all at once.
+        with accounts(workspace.folder, writing=True) as session:
+            _count_guess(session, user_id, address)
+            password_hash = session.scalar(select(UserRow.password_hash).filter_by(id=user_id))
+        if not _matches(password_hash, password):
+            return None
+        with accounts(workspace.folder, writing=True) as session:
+            forget_guesses(session, user_id, address)
+        return password_hash
+
+
+def forget_guesses(session: Session, user_id: str, address: str | None = None) -> None:
+    only = {} if address is None else {"network": _network(address)}
+    session.execute(delete(GuessRow).filter_by(name_digest=digest(user_id), **only))
+
+
+def _matches(password_hash: str | None, password: str) -> bool:
     """With no hash it takes just as long, so the time does not tell which names exist."""
-    with _turn():
-        if password_hash is None:
-            _HASHER.hash(_normal(password))
-            return False
-        try:
-            return _HASHER.verify(password_hash, _normal(password))
-        except VerificationError:
-            return False
+    if password_hash is None:
+        _HASHER.hash(_normal(password))
+        return False
+    try:
+        return _HASHER.verify(password_hash, _normal(password))
+    except VerificationError:
+        return False
 
 
-def count_guess(session: Session, user_id: str, address: str) -> None:
+def _count_guess(session: Session, user_id: str, address: str) -> None:
     """Before the password is checked, so that guesses made at once count too."""
     now = real_time()
     guess = {"name_digest": digest(user_id), "network": _network(address)}
@@ -72,11 +90,6 @@ def count_guess(session: Session, user_id: str, address: str) -> None:
         )
         raise TooManyAttemptsError(message)
     session.add(GuessRow(**guess, at=now))
-
-
-def forget_guesses(session: Session, user_id: str, address: str | None = None) -> None:
-    only = {} if address is None else {"network": _network(address)}
-    session.execute(delete(GuessRow).filter_by(name_digest=digest(user_id), **only))
 
 
 @contextmanager

@@ -32,10 +32,9 @@ class SignedIn:
 
 
 def sign_in(workspace: Workspace, name: str, password: str, device: Device) -> str:
-    checked = _check(workspace, name, password, device)
+    checked = passwords.fitting_hash(workspace, user_id(name), password, device.address)
     with accounts(workspace.folder, writing=True) as session:
         if row := _still_with(session, name, checked):
-            passwords.forget_guesses(session, row.id, device.address)
             return _begin(session, row, device)
     raise UnauthorizedError(phrase("The name or the password is wrong."), field="password")
 
@@ -61,7 +60,7 @@ def end_sign_in(workspace: Workspace, user: User, key_id: int) -> None:
 
 def change_password(workspace: Workspace, user: User, current: str, password: str, device: Device) -> str:
     password_hash = passwords.hashed(password, user.name)
-    checked = _check(workspace, user.name, current, device)
+    checked = passwords.fitting_hash(workspace, user_id(user.name), current, device.address)
     with accounts(workspace.folder, writing=True) as session:
         if row := _still_with(session, user.name, checked):
             store_password(session, row, password_hash)
@@ -81,15 +80,6 @@ def accept_invitation(workspace: Workspace, invitation: str, password: str, devi
         row = _invited_row(session, invitation)
         store_password(session, row, password_hash)
         return _begin(session, row, device)
-
-
-def _check(workspace: Workspace, name: str, password: str, device: Device) -> str | None:
-    """The hash that the password fits. It is checked outside any transaction, since that is slow."""
-    with accounts(workspace.folder, writing=True) as session:
-        passwords.count_guess(session, user_id(name), device.address)
-        row = session.get(UserRow, user_id(name))
-        password_hash = row.password_hash if row else None
-    return password_hash if passwords.matches(password_hash, password) else None
 
 
 def _still_with(session: Session, name: str, password_hash: str | None) -> UserRow | None:
