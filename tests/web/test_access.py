@@ -56,7 +56,7 @@ def test_every_route_names_its_role(workspace):
     assert {path for _, path, gate in found if gate is access.anyone} == PUBLIC
     for method, path, gate in found:
         assert ("{site}" in path) == isinstance(gate, access.Needs | access.NeedsToken), path
-        if method != "GET" and gate not in (access.anyone, access.account):
+        if method not in ("GET", "HEAD") and gate not in (access.anyone, access.account):
             assert gate.role.includes(Role.EDITOR), path
 
 

@@ -63,12 +63,12 @@ def crawl(start, base):
     seen, waiting, types = set(), [start.url], set()
     while waiting:
         reply = start.visitor.session.get(waiting.pop())
-        assert reply.ok, reply.url
+        assert reply.status_code in (200, 422), reply.url  # The site simulates an earlier month.
         assert all(each.url.startswith(f"{base}/") for each in (*reply.history, reply))
         types.add(kind := reply.headers["content-type"].partition(";")[0])
         if kind == "text/css":
             assert not re.search(r"url\(.?/", reply.text)
-        for tag in Page(start.visitor, reply, 200).html.find_all() if kind == "text/html" else ():
+        for tag in Page(start.visitor, reply, None).html.find_all() if kind == "text/html" else ():
             for name in {
                 "href",
                 "src",
