@@ -138,6 +138,9 @@ def test_a_bad_file_is_named_with_its_folder_only_in_the_terminal(refused, folde
         assert error.field == field, error
     packed = refused("import", folder / save_zip({"in/my.csv": DAYS + "2026-01-02,/a,5x\n"}))
     assert russian(packed.message).startswith("download.zip/in/my.csv, строка 3: значение «5x»")
+    download = {"Filters.csv": "Filter,Value\nSearch type,Web\n", "Chart.csv": DAYS, "Other.csv": DAYS}
+    mixed = refused("import", *(folder / save(text, f"loose/{name}") for name, text in download.items()))
+    assert russian(mixed.message).startswith("Папка: выгрузка из Search Console смешана")
     sheet = refused("import", folder / save_workbook({"Лист": [["page", "clicks"], ["/a", 5]]}))
     assert russian(sheet.message).startswith("В файле book.xlsx, лист Лист нет данных")
 

@@ -44,6 +44,13 @@ def test_russian_has_three_plural_forms(n, said):
     assert Language("ru")(counted("{n} test", "{n} tests", n)) == said
 
 
+def test_a_sentence_that_ends_in_an_abbreviation_has_one_full_stop():
+    assert (
+        Language("ru")(phrase("{text}.", text=subject(["/a", "/b"], "title")))
+        == "заголовок на /a и ещё 1 стр."
+    )
+
+
 def test_dates_and_figures_are_local_but_pages_and_commands_are_not():
     days = Span(date(2026, 4, 28), date(2026, 5, 3))
     text = phrase(

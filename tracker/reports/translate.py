@@ -25,6 +25,7 @@ SOURCE_LANGUAGE = "en"
 
 _SENTENCE_BREAK = re.compile(r"(?<=[.?…]) (?=[A-ZА-Я{`])|(?<=}) (?=[A-ZА-Я])")
 _QUOTES = {"ru": str.maketrans("“”", "«»")}
+_SECOND_STOP = re.compile(r"(?:(?<=\d стр\.)|(?<=\d дн\.))\.")  # An abbreviation's also ends the sentence.
 _INTERNAL = re.compile(r"`|\{ids?\}")
 
 
@@ -66,7 +67,7 @@ class Language:
         """Prose, code and links in turn. Only a phrase makes those, so users' text is always prose."""
         for is_marked, run in groupby(self._value(text), key=lambda piece: isinstance(piece, Code | Link)):
             pieces = list(run)
-            yield from pieces if is_marked else [printable("".join(pieces))]
+            yield from pieces if is_marked else [printable(_SECOND_STOP.sub("", "".join(pieces)))]
 
     def figure(self, english: str) -> str:
         return english.translate(self._separators)

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from io import SEEK_END
-from pathlib import Path
 from tempfile import SpooledTemporaryFile, gettempdir
 
 import numpy as np
@@ -14,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tracker.errors import FileError
-from tracker.phrases import phrase
+from tracker.phrases import Private, phrase
 from tracker.sources.files.numbers import Values
 from tracker.sources.rows import Rows
 
@@ -44,7 +43,7 @@ class Spool:
                 phrase(
                     "Cannot keep the rows in {folder} while they are read: {cause}. Free some space there, "
                     "or name another folder in TMPDIR.",
-                    folder=Path(gettempdir()),
+                    folder=Private(gettempdir(), "TMPDIR"),
                     cause=error.strerror,
                 )
             ) from None

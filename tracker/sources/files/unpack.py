@@ -92,7 +92,7 @@ def _exports(
 
 
 def folder_of(file: str) -> str:
-    return private_path(PurePath(file).parent)
+    return Private(str(PurePath(file).parent), phrase("The folder"))
 
 
 def _inside(archive: str, member: PurePath) -> str:
