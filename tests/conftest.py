@@ -12,7 +12,7 @@ import pytest
 from freezegun import freeze_time
 
 import tracker as package
-from tests.support.accounts import workspace  # noqa: F401
+from tests.support.accounts import cheap_hashes, workspace  # noqa: F401
 from tests.support.command import Command
 from tests.support.postgres import SERVER_VARIABLE, fresh_database, postgres_url  # noqa: F401
 from tracker.store.database import Database

@@ -16,9 +16,12 @@ PASSWORD = "green tea at noon"
 
 
 @pytest.fixture
-def workspace(monkeypatch):
-    """Its hashes are cheap."""
+def cheap_hashes(monkeypatch):
     monkeypatch.setattr(passwords, "_HASHER", PasswordHasher.from_parameters(profiles.CHEAPEST))
+
+
+@pytest.fixture
+def workspace(cheap_hashes):
     for site in ("blog", "shop"):
         Path(site).mkdir()
         Path(site, "config.toml").write_text('timezone = "UTC"\n')

@@ -14,6 +14,8 @@ from tracker.web.address import Address
 from tracker.web.server import create_app
 from tracker.web.visit import Server
 
+TODAY = "simulated_today = 2026-03-02\n"  # A server's timers need a running clock.
+
 
 @contextmanager
 def serving(folder=None, public_url=None, host="127.0.0.1"):
@@ -95,3 +97,20 @@ class Page:
 
 def words(element):
     return " ".join(element.get_text().split())
+
+
+def inside(home, path, status=200):
+    return home.visitor.open(f"{home.url}/{path}", status)
+
+
+def upload(home, name, content, status=200, **typed):
+    page = inside(home, "data").press("Upload and preview", status, {"file": (name, content)}, **typed)
+    return finished(page)
+
+
+def finished(page):
+    """As a browser without JavaScript follows a page of progress."""
+    while page.html.select_one("#progress"):
+        assert page.html.select_one("noscript meta[http-equiv=refresh]")
+        page = page.visitor.open(page.url, None)
+    return page

@@ -37,7 +37,7 @@ def serve(
         tell_trouble(summary, f"{site}: ")
 
     with until_stopped():
-        from tracker.app.accounts.users import prepare_to_serve
+        from tracker.app.accounts.users import remember_url, require_users
         from tracker.web.address import Address
         from tracker.web.server import listen, serve
         from tracker.web.visit import Server
@@ -45,9 +45,11 @@ def serve(
         if call.workspace.own:
             _ = call.project  # A config that is broken from the start is an error.
         asked = Address(host, port, url)
-        prepare_to_serve(call.workspace, asked.public, is_local=asked.is_local)
+        if not asked.is_local:
+            require_users(call.workspace)
         with listen(host, port) as listener:
             address = replace(asked, port=listener.getsockname()[1])
+            remember_url(call.workspace, address.public)
             call.show({"url": f"{address.url}/"}, [f"Open {address.url}/ in a browser. Ctrl-C stops it."])
             sys.stdout.flush()
             serve(Server(call.workspace, address, call.by), listener, report)

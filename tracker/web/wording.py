@@ -24,7 +24,7 @@ LABELS = {
     "tag": phrase("Variant"),
     "before": phrase("Before"),
     "after": phrase("After"),
-    "why": phrase("Why"),
+    "why": phrase("Reason"),
     "reason": phrase("What was wrong"),
     "expected": phrase("Expected lift"),
     "override": phrase("Reason to go ahead"),

@@ -13,7 +13,7 @@ from tests.support.small_project import sql
 from tracker.app.accounts.public_url import PublicUrl
 from tracker.app.accounts.sharing import Kind, key_for
 from tracker.app.accounts.sign_in import Device, sign_in
-from tracker.app.accounts.users import list_users, prepare_to_serve
+from tracker.app.accounts.users import list_users, remember_url
 from tracker.app.workspace import Workspace
 
 pytestmark = pytest.mark.sqlite
@@ -75,7 +75,7 @@ def test_roles_on_all_sites_and_on_some(tracker, workspace):
 
 def test_an_invitation_leads_to_where_the_folder_was_last_served(tracker, workspace):
     assert tracker.json("users add ann")["invitation"].startswith("http://127.0.0.1:8000/invitations/")
-    prepare_to_serve(workspace, PublicUrl.parse("https://example.com/seo"), is_local=False)
+    remember_url(workspace, PublicUrl.parse("https://example.com/seo"))
     assert tracker.json("users add bob")["invitation"].startswith("https://example.com/seo/invitations/")
     reset = tracker.json("users password bob --url HTTPS://Example.org:443/")
     assert reset["invitation"].startswith("https://example.org/invitations/")

@@ -2,23 +2,19 @@
 
 import json
 import re
-import shutil
 import subprocess
 from datetime import date
 from html import escape
 from pathlib import Path
 
 import numpy as np
-import pytest
 from bs4 import BeautifulSoup
 
+from tests.support.browser import CHROMIUM, OFFLINE, needs_chromium
 from tests.support.reports import busy_week
 from tests.support.site import FakeSite
 
 TODAY = "simulated_today = 2026-03-02\n"  # A frozen clock would upset the browser's time limit.
-
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 
 MEASURE = """
 function measure(frame) {
@@ -45,8 +41,7 @@ onload = () => {
 
 
 def browse(file, *options):
-    offline = ("--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND")
-    command = [CHROMIUM, "--headless", "--no-sandbox", "--disable-gpu", "--user-data-dir=profile", *offline]
+    command = [CHROMIUM, "--headless", "--no-sandbox", "--disable-gpu", "--user-data-dir=profile", *OFFLINE]
     address = Path(file).absolute().as_uri()
     return subprocess.run([*command, *options, address], capture_output=True, check=True, timeout=180).stdout
 

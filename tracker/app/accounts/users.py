@@ -129,13 +129,17 @@ def invitation_base(workspace: Workspace, url: str | None) -> str:
     return f"{PublicUrl.parse(url or _last_url(workspace) or DEFAULT_URL)}{INVITATIONS}"
 
 
-def prepare_to_serve(workspace: Workspace, url: PublicUrl, *, is_local: bool) -> None:
-    """Refuse to let other machines in without accounts, and keep the address for invitations."""
-    if not (is_local or has_users(workspace)):
+def require_users(workspace: Workspace) -> None:
+    """Before other machines are let in."""
+    if not has_users(workspace):
         raise StateError(
             "With no accounts, anyone who reached it could change anything, so it serves loopback only. "
             f"Add one first, with `{Step('users add', 'NAME')}`."
         )
+
+
+def remember_url(workspace: Workspace, url: PublicUrl) -> None:
+    """For the invitations that the terminal prints."""
     with accounts(workspace.folder, writing=True) as session:
         session.merge(SettingRow(name=_URL, value=str(url)))
 

@@ -1,0 +1,84 @@
+"""From an empty project to a first verdict, and mistakes on the way."""
+
+from pathlib import Path
+from tempfile import gettempdir
+
+from tests.support.reports import one_winner
+from tests.support.web import finished, inside, upload
+
+LOG = "date,page,change\n2026-02-01,/blog/p0,title\n2026-02-03,/blog/p1,h1\n"
+STORE = "Confirm and store"
+
+
+def days(clicks):
+    return f"date,page,clicks\n2026-02-01,/a,{clicks}\n2026-02-02,/a,{clicks}\n"
+
+
+def test_a_newcomer_is_led_to_a_first_verdict(tracker, empty):
+    assert empty.texts("[aria-current=step] h3") == ["Bring in the site's daily traffic"]
+    read = upload(empty, "Трафик.csv", Path(one_winner().write()).read_bytes())
+    assert "24 pages, from 23 Oct 2025 through 1 Mar 2026" in read.text
+    assert tracker.json("sources") == []
+
+    home = finished(read.press(STORE)).follow("Go to the home")
+    assert home.texts("[aria-current=step] h3") == ["Record a change to a page"]
+    verdict = home.follow("Record a change").press("Save", page="/blog/p0", change="title", on="2026-02-01")
+    assert verdict.texts(".heading .badge") == ["improved"]
+    assert not verdict.follow("Home").html.select(".first-steps")
+
+
+def test_an_ambiguous_file_asks_beside_the_field_and_is_read_again(tracker, empty):
+    unread = upload(empty, "a.csv", "date,page,clicks\n01/02/2026,/a,5\n", None)
+    assert "a.csv" in unread.texts("#date_order-problem")[0]
+    assert gettempdir() not in unread.response.text
+
+    read = finished(unread.press("Read it again", date_order="dmy"))
+    finished(read.press(STORE))
+    assert tracker.json("sources")[0]["last_day"] == "2026-02-01"
+
+
+def test_what_is_no_table_is_refused_by_name_whatever_that_name_is(empty, folder):
+    for name, shown in (("../../outside.csv", "outside.csv"), ("C:\\Data\\x.xlsx", "x.xlsx"), ("..", "file")):
+        refused = upload(empty, name, b"\x00\x01 not a table", None)
+        assert refused.texts("h1") == ["It could not be read"]
+        assert shown in refused.text
+        assert gettempdir() not in refused.response.text
+    assert inside(empty, "data").press("Upload and preview", 422).texts("#file-problem") == [
+        "Choose a file first."
+    ]
+    assert "no longer kept" in inside(empty, "data/uploads/unknown", 410).text
+    assert [path.name for path in folder.iterdir()] == ["config.toml"]
+
+
+def test_undo_takes_back_the_import_that_was_shown_and_no_other(tracker, empty):
+    finished(upload(empty, "right.csv", days(5)).press(STORE))
+    form = finished(upload(empty, "wrong.csv", days(6)).press(STORE)).follow("Undo the import")
+    colleague = inside(empty, "data/undo")
+
+    for _ in range(2):
+        assert "Took back the import of wrong.csv" in form.press("Undo the import").text
+    assert "meanwhile" in colleague.press("Undo the import", 422).text
+    assert inside(empty, "data/daily.csv").response.text.splitlines()[1] == "2026-02-01,/a,5,import"
+
+    inside(empty, "data/drop").press("Remove data", source="import", since="2026-02-02")
+    assert tracker.json("sources")[0]["last_day"] == "2026-02-01"
+
+
+def test_a_change_log_is_shown_row_by_row_stored_and_measured(tracker, empty):
+    tracker("import", one_winner().write())
+    read = upload(empty, "log.csv", f"{LOG}2026-02-04,ask Anna,title\n", kind="log")
+    assert read.texts("#rows .badge") == ["refused", "new", "new"]
+    assert STORE not in read.text
+
+    stored = finished(finished(read.press("Read it again", skip_non_pages="yes")).press(STORE))
+    assert "New tests: 2." in stored.text
+    assert "#1 title on /blog/p0improved" in finished(stored.press("Measure what is due")).text
+
+
+def test_a_change_log_is_undone_and_can_then_be_loaded_again(tracker, empty):
+    stored = finished(upload(empty, "log.csv", LOG, kind="log").press(STORE))
+    assert "Voided 2 tests." in stored.press("Undo: void the new tests").text
+
+    finished(upload(empty, "log.csv", LOG, kind="log").press(STORE))
+    assert upload(empty, "log.csv", LOG, kind="log").texts("#rows .badge") == ["already recorded"] * 2
+    assert [test["status"] for test in tracker.json("list")] == ["void", "void", "waiting", "waiting"]
