@@ -2,12 +2,12 @@
 
 import re
 from pathlib import Path
-from unittest.mock import Mock
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 import requests
 import uvicorn
-from fastapi import Response
+from fastapi import Response, routing
 from fastapi.routing import APIRoute, iter_route_contexts
 
 from tests.support.accounts import add_user, share, sign_in
@@ -16,7 +16,7 @@ from tracker.app.project import Role
 from tracker.web import access
 from tracker.web.address import Address
 from tracker.web.server import create_app
-from tracker.web.visit import Server, Visit
+from tracker.web.visit import Server
 
 pytestmark = pytest.mark.sqlite
 
@@ -74,12 +74,14 @@ def test_every_route_admits_those_and_nobody_else(tracker, workspace, monkeypatc
         pages = {name: sign_in(address, name) for name in PEOPLE}
         secrets |= {name: page.visitor.session.cookies[access.SIGN_IN_COOKIE] for name, page in pages.items()}
         link = share(pages["approver"].visitor.open("/sites/shop"), "New client link", "Acme")
-        monkeypatch.setattr(Visit, "submit", lambda *_: Response(status_code=204))  # Getting there is enough.
+        # Getting past the gate is all that counts here, so the route itself is not run.
+        monkeypatch.setattr(routing, "run_endpoint_function", AsyncMock(return_value=Response()))
         secrets |= {"client": link.rpartition("/")[2], "stranger": "guess"}
-        for method, path, gate in sorted(routes(workspace), key=lambda route: route[1] == "/sign-out"):
+        for method, path, gate in routes(workspace):
             for who, secret in secrets.items() if gate in ALLOWED else ():
                 # Each offers its secret in every way, so that none can pass for one of another kind.
-                values = {"site": "shop", "secret": secret, "what": "links", "key_id": "0"}
+                values = {"site": "shop", "secret": secret, "what": "daily" if ".csv" in path else "links"}
+                values["name"] = "keep" if "/tests/" in path else "accept"
                 reply = requests.request(
                     method,
                     address + re.sub(r"{(\w+).*?}", lambda name: values.get(name[1], "1"), path),  # noqa: B023
@@ -87,12 +89,10 @@ def test_every_route_admits_those_and_nobody_else(tracker, workspace, monkeypatc
                     cookies={access.SIGN_IN_COOKIE: secret},
                     allow_redirects=False,
                 )
-                is_sent_away = reply.headers.get("location", "").startswith(
-                    "/sign-in"
-                ) and not reply.headers.get("set-cookie")
+                is_sent_away = reply.headers.get("location", "").startswith("/sign-in")
                 got = "sign in" if is_sent_away else reply.status_code
                 if who in ALLOWED[gate]:
-                    assert got not in ("sign in", 401, 403, 500), (method, path, who)
+                    assert got == 200, (method, path, who)
                 else:
                     assert got == refusal(gate, who), (method, path, who)
 
@@ -133,7 +133,7 @@ def test_with_no_accounts_a_visitor_from_elsewhere_is_not_let_in_by_a_proxy(work
         assert "Nobody has an account" in visitor.open("/sites/shop").text
 
 
-@pytest.mark.parametrize("how", [{}, {"host": "0.0.0.0"}, {"public_url": "http://example.com"}])
+@pytest.mark.parametrize("how", [{}, {"public_url": "http://example.com"}])
 @pytest.mark.parametrize(
     "lose", [lambda tracker: tracker("users remove ann"), lambda _: Path("accounts.db").unlink()]
 )

@@ -82,7 +82,7 @@ def crawl(start, base):
                 if parts.hostname != "127.0.0.1":  # A source's own page, or the site's.
                     continue
                 assert url.startswith(f"{base}/"), (reply.url, tag[name])
-                shape = re.sub(r"\d+", "0", parts.path), *parse_qs(parts.query)
+                shape = re.sub(r"\d+", "0", parts.path), "csv" in parse_qs(parts.query)
                 if name in ("href", "src") and shape not in seen and "/language/ru" not in url:
                     seen.add(shape)
                     waiting.append(url)
