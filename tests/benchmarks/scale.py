@@ -146,12 +146,12 @@ def write_queries(name, totals_name, pages, days):
     return rows
 
 
-def write_changes(name, count, pages):
-    """Each on a page of its own, on days spread over the last ten months."""
-    rng = np.random.default_rng(2)
+def write_changes(name, count, pages, running=0):
+    """Each on a page of its own, on days spread over the last ten months, or if running the last weeks."""
+    rng, ages = np.random.default_rng(2), [(1, 15)] * running + [(22, 300)] * (count - running)
     rows = [
-        f"{LAST_DAY - timedelta(int(rng.integers(22, 300)))},{page_name(page)},{rng.choice(CHANGES)}\n"
-        for page in rng.choice(pages, count, replace=False)
+        f"{LAST_DAY - timedelta(int(rng.integers(*age)))},{page_name(page)},{rng.choice(CHANGES)}\n"
+        for page, age in zip(rng.choice(pages, count, replace=False), ages, strict=True)
     ]
     Path(name).write_text("date,page,change\n" + "".join(sorted(rows)))
 

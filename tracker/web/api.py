@@ -1,5 +1,6 @@
 """The JSON API, for deploy hooks. Its replies and its errors are those of the commands."""
 
+from collections.abc import AsyncIterator
 from functools import cache
 from typing import Annotated, Any
 
@@ -15,15 +16,18 @@ from tracker.app.retries import Sent
 from tracker.hypotheses.models import Hypothesis
 from tracker.web.access import Anyone, ReadingToken, WritingToken
 from tracker.web.api_schema import NewTest, Start, describe, documented
+from tracker.web.capacity import turn_to_post
 
 router = APIRouter()
 
 _HYPOTHESES = "/api/sites/{site}/hypotheses"
 
 
-async def _body(request: Request) -> bytes:
+async def _body(request: Request) -> AsyncIterator[bytes]:
     """JSON, whatever its Content-Type says, since `curl -d` calls it a form."""
-    return await request.body()
+    body = await request.body()
+    async with turn_to_post(request):
+        yield body
 
 
 Body = Annotated[bytes, Depends(_body)]

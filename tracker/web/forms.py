@@ -15,6 +15,7 @@ from starlette.datastructures import ImmutableMultiDict, UploadFile
 from tracker.days import parse_date
 from tracker.errors import TrackerError, UsageError
 from tracker.phrases import phrase
+from tracker.web.capacity import turn_to_post
 
 _KEPT_SECONDS = 3600
 _MOST_KEPT = 10_000
@@ -66,7 +67,7 @@ class Form:
 
 
 async def _posted(request: Request) -> AsyncIterator[Form]:
-    async with request.form() as values:
+    async with request.form() as values, turn_to_post(request):
         yield Form(values)
 
 

@@ -1,22 +1,18 @@
 """Put the app together, and serve it."""
 
 import socket
-from contextlib import suppress
-from contextvars import copy_context
-from threading import Thread
 
 import uvicorn
 from fastapi import FastAPI
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from jobs.daemon import OnPass, in_background
-from tracker.app.home import warm
 from tracker.app.wording import COMMAND_LINE
-from tracker.app.workspace import Workspace
-from tracker.errors import StateError, TrackerError
+from tracker.errors import StateError
 from tracker.next_steps import Field, worded_by
 from tracker.web import api, failures
 from tracker.web.access import is_open
+from tracker.web.capacity import Posts, ready_for_many
 from tracker.web.guard import Guard
 from tracker.web.pages import (
     data,
@@ -60,7 +56,7 @@ _ROUTES = (
 
 def create_app(server: Server) -> FastAPI:
     app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None, redirect_slashes=False)
-    app.state.server = server
+    app.state.server, app.state.posts = server, Posts()
     for module in _ROUTES:
         app.include_router(module.router, include_in_schema=False)
     failures.handle_in(app)
@@ -97,15 +93,8 @@ def serve(server: Server, listener: socket.socket, on_pass: OnPass) -> None:
     settings = uvicorn.Config(
         create_app(server), log_level="warning", access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS
     )
-    Thread(target=copy_context().run, args=(_warm, server.workspace), daemon=True).start()
-    with in_background(server.workspace.as_scheduled(), on_pass):
+    with ready_for_many(server.workspace), in_background(server.workspace.as_scheduled(), on_pass):
         try:
             uvicorn.Server(settings).run([listener])
         finally:
             server.stopping.set()
-
-
-def _warm(workspace: Workspace) -> None:
-    for site in workspace.sites():
-        with suppress(TrackerError, OSError):  # Its pages will say what is wrong.
-            warm(workspace.project(site))

@@ -19,7 +19,7 @@ _MATTERS, _SUGGESTED = 3, 10
 
 @router.get("")
 def site_home(visit: Viewer) -> Response:
-    site = home(visit.project)
+    site = home(visit.project, visit.sites)
     latest = list({test.id: test for test, _ in site.latest}.values())
     return visit.page(
         "home.html",

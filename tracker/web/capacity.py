@@ -1,0 +1,55 @@
+"""What keeps the server quick when many people use it at once."""
+
+import gc
+import sys
+from asyncio import Semaphore
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
+from contextvars import copy_context
+from threading import Thread
+from weakref import WeakValueDictionary
+
+from fastapi import Request
+
+from tracker.app.home import shared_by_many, warm
+from tracker.app.workspace import Workspace
+from tracker.errors import TrackerError
+
+_SWITCH_SECONDS = 0.001  # A thread waits so long after each query, if another is busy. Python's is 0.005.
+_POSTS, _POSTS_A_SITE = 28, 12  # At work at once, of the 40 threads that the requests share.
+
+
+class Posts:
+    """A write may wait minutes for an import. Those beyond a few wait here, where they take no thread."""
+
+    def __init__(self) -> None:
+        self._all = Semaphore(_POSTS)
+        self._by_site = WeakValueDictionary[str | None, Semaphore]()
+
+    @asynccontextmanager
+    async def turn(self, site: str | None) -> AsyncIterator[None]:
+        async with self._by_site.setdefault(site, Semaphore(_POSTS_A_SITE)), self._all:
+            yield
+
+
+def turn_to_post(request: Request) -> AbstractAsyncContextManager[None]:
+    """Take it once the body has arrived, so that a slow sender holds nobody up."""
+    posts: Posts = request.app.state.posts
+    return posts.turn(request.path_params.get("site"))
+
+
+@contextmanager
+def ready_for_many(workspace: Workspace) -> Iterator[None]:
+    """Enter it in the wording of the requests."""
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    with shared_by_many():
+        Thread(target=copy_context().run, args=(_warm_all, workspace), daemon=True).start()
+        yield
+
+
+def _warm_all(workspace: Workspace) -> None:
+    for site in workspace.sites():
+        with suppress(TrackerError, OSError):  # Its pages will say what is wrong.
+            warm(workspace.project(site))
+    gc.collect()
+    gc.freeze()  # Or each full collection would stall a request to go through all that is kept.
