@@ -30,6 +30,7 @@ _KEEP_REAL_TIME = (
     "threading",
     "queue",
     "selectors",
+    "subprocess",
     "filelock",
     "urllib3",
     "http",

@@ -156,6 +156,8 @@ def test_the_variable_does_not_displace_the_file_of_an_only_site(tracker, monkey
     assert "TRACKER_DATABASE_URL" in by_name(tracker)["shop"]["problem"]
     with chdir("shop"):
         assert by_name(tracker)["shop"]["running"] == 0
+    site(".")
+    assert [each["problem"] is None for each in tracker.json("sites")] == [True, False]
 
 
 def test_a_site_on_postgresql_stands_beside_one_in_a_file(tracker, postgres_url, monkeypatch):

@@ -13,7 +13,7 @@ from tests.support.site import FakeSite
 from tests.support.workspace import own_databases, site
 from tracker.app.run import Summary
 from tracker.app.workspace import Workspace
-from tracker.phrases import Phrase
+from tracker.reports.translate import Language
 from tracker.store.locks import run_lock
 
 pytestmark = [own_databases, pytest.mark.skipif(sys.platform == "win32", reason="needs signals")]
@@ -87,7 +87,7 @@ def test_a_run_apart_gives_way_to_another_and_its_failures_stay_translatable():
     with run_lock(workspace.project("shop").database):
         assert sites.run_site(workspace, "shop").skipped
     [failure] = sites.run_site(workspace, "damaged").failures
-    assert isinstance(failure, Phrase)
+    assert Language("ru")(failure) != failure
 
 
 def test_in_the_background_each_site_keeps_its_own_schedule(stand_in, clock, monkeypatch):

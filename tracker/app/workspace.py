@@ -68,7 +68,7 @@ class Workspace:
         """A file to write in, at a path that the user chose."""
         own = (file for path in self.configs().values() for file in (path, path.with_name(DATABASE_NAME)))
         named = (address[0] for _, address in readable(self.configs().values()))
-        if out.resolve() in (*map(Path.resolve, own), *named):
+        if os.path.realpath(out) in (*map(os.path.realpath, own), *named):
             raise UsageError(
                 f"{Field('out')} {out} would replace a site's own file. Choose another name.", field="out"
             )
@@ -86,8 +86,9 @@ class Workspace:
         """The other site is not named, since the reader may not be allowed to see it."""
         own = database_address(config)
         sharing = [other for other, address in readable(others) if address == own]
-        displaces_a_file = config.folder != self.folder and os.path.isfile(config.folder / DATABASE_NAME)  # noqa: PTH113
-        if not config.database and (displaces_a_file or any(not other.database for other in sharing)):
+        if not config.database and config.folder == self.folder:
+            sharing = [other for other in sharing if other.database]  # The variable is the top project's.
+        elif not config.database and (sharing or (config.folder / DATABASE_NAME).exists()):
             raise ConfigError(
                 phrase(
                     "TRACKER_DATABASE_URL is set, but each site of a workspace has a database of its own. "
@@ -117,7 +118,7 @@ def database_address(config: Config) -> tuple[object, ...]:
     address = config.database_url
     url = parse_url(address, config.folder) if address else file_url(config.folder / DATABASE_NAME)
     if url.drivername == "sqlite":
-        return (Path(url.database or "").resolve(),)
+        return (os.path.realpath(url.database or ""),)
     host = str(url.query.get("host") or url.host or "localhost").lower()
     port = str(url.query.get("port") or url.port or 5432)
     return "localhost" if host in _THIS_MACHINE else host, port, url.database or url.username

@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Iterator, Set
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -17,6 +18,7 @@ from tracker.sources.registry import KINDS, settings_class
 
 FILE_NAME = "config.toml"
 DATABASE_NAME = "tracker.db"
+_KEPT = 256  # A server reads every site's config again and again.
 _SITE_GENERATORS_KEYS = frozenset({"baseurl", "base_url", "title", "theme", "languagecode", "params"})
 
 
@@ -49,14 +51,18 @@ def find_config(given: str | Path | None) -> Path:
 
 def read_config(path: Path) -> Config:
     """Where there is no such file, every setting has its default."""
-    found = _may_exist(path)
+    return _config(path, _text(path) if _may_exist(path) else None)
+
+
+@lru_cache(maxsize=_KEPT)
+def _config(path: Path, text: str | None) -> Config:
     try:
-        settings = Settings.model_validate(_read(path) if found else {}, context={"folder": path.parent})
+        settings = Settings.model_validate(_parsed(path, text or ""), context={"folder": path.parent})
     except ValidationError as error:
         raise ConfigError(
             phrase("{path}: {faults}", path=path, faults=" ".join(map(_fault, error.errors())))
         ) from None
-    return Config.model_construct(**dict(settings), file=path if found else None, folder=path.parent)
+    return Config.model_construct(**dict(settings), file=None if text is None else path, folder=path.parent)
 
 
 def project_above(folder: Path) -> Path | None:
@@ -116,12 +122,22 @@ def _may_exist(path: Path) -> bool:
 
 
 def _read(path: Path) -> dict[str, Any]:
+    return _parsed(path, _text(path))
+
+
+def _text(path: Path) -> str:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise ConfigError(phrase("Cannot read {path}: {cause}.", path=path, cause=error.strerror)) from None
     except UnicodeDecodeError:
         raise ConfigError(phrase("{path} is not UTF-8 text. Save it as UTF-8.", path=path)) from None
+
+
+@lru_cache(maxsize=_KEPT)
+def _parsed(path: Path, text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(
             phrase("{path} is not valid TOML: {cause}. Mend that line.", path=path, cause=error)

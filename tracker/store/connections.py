@@ -33,7 +33,9 @@ _FIXES = {
     ),
     ("25006", "42501"): phrase("Connect as a user who may create and change its tables."),
     ("22",): phrase("Check what you typed: PostgreSQL cannot hold such a value."),
-    ("08", "57P"): phrase("Check TRACKER_DATABASE_URL, and that the server is running."),
+    ("08", "57P"): phrase(
+        "Check its address, in TRACKER_DATABASE_URL or under `[database]`, and that the server is running."
+    ),
 }
 # SQLite keeps no queue, so that a thread could lose its turn again and again to those that came later.
 _queues = defaultdict[URL, Lock](Lock)
