@@ -40,6 +40,10 @@ _ROUNDS = (
         "--page /blog/hibiscus --change content",
     ),
 )
+_LESSON = (
+    "--rule 'Keep the name of the product in its heading' --section /shop --change h1 "
+    "--event 'Clicks fell after two rewrites' --cause 'The new headings hid what the page sells'"
+)
 
 
 @command(app)
@@ -87,6 +91,8 @@ class _Tour:
             self.load(self.site.advance(_ROUND_DAYS), shown=False)
             self.run("measure", shown=changes == _ROUNDS[-1])  # A `run` would also draw reports, slowly.
         self.run("add --page /shop/teapots --change description --window 28d", shown=False)
+        self.run("note 9 'The heading lost the name of the tea. Shall we put it back?'", shown=False)
+        self.run(f"lessons add {_LESSON}", shown=False)
         for line in ("show 10", "queries --page /blog/hibiscus", "list", "rules"):
             self.run(line, shown=True)
         for fall in watch_traffic(self.site.project):

@@ -124,7 +124,7 @@ def keep(tx: Transaction, hypothesis_id: int, why: str) -> None:
 
 def note(tx: Transaction, hypothesis_id: int, text: str) -> None:
     if not text.strip():
-        raise UsageError(phrase("The note is empty. Give its text after the id."), field="text")
+        raise UsageError(phrase("The note is empty. Give its text."), field="text")
     tx.log("note", text.strip(), hypothesis_row(tx, hypothesis_id).id)
 
 

@@ -25,7 +25,7 @@ from tracker.reports.render.html import picture
 from tracker.reports.translate import Code, Link
 from tracker.web import listings
 from tracker.web.tables import Badge, Interval
-from tracker.web.wording import LABELS, LANGUAGES, ROLES, action_of, inputs_of, named
+from tracker.web.wording import CHOICES, LABELS, LANGUAGES, ROLES, action_of, inputs_of, named
 
 _CARD = re.compile(r"#(test|rule)-(\d+).*")  # A report's anchor, for what has a page of its own here.
 _ASSETS = {
@@ -62,6 +62,7 @@ def _environment() -> Environment:
         "_": phrase,
         "counted": counted,
         "labels": LABELS,
+        "options": CHOICES,
         "languages": LANGUAGES,
         "roles": ROLES,
         "Role": Role,
@@ -71,6 +72,7 @@ def _environment() -> Environment:
         "named": named,
         "name_test": wording.name,
         "name_rule": wording.name_rule,
+        "live_links": wording.page_links,
         "counted_in": wording.counted_in,
         "subject": subject,
         "verdict_name": verdict_name,

@@ -30,6 +30,7 @@ LABELS = {
     "override": phrase("Reason to go ahead"),
     "control": phrase("Control pages"),
     "moved_from": phrase("Old address"),
+    "redirects": phrase("Map of redirects"),
     "source": phrase("Source"),
     "metric": phrase("Metric"),
     "queries": phrase("Only these queries"),
@@ -53,11 +54,20 @@ LABELS = {
     "cause": phrase("Why it happened"),
     "boundary": phrase("Where it does not apply"),
     "check": phrase("How to check"),
+    "into": phrase("Number of the lesson to keep"),
     "months": phrase("Months"),
     "warn": phrase("Warn"),
     "block": phrase("Block"),
     "must_stop": phrase("A change that it must stop"),
     "must_pass": phrase("A change that it must let pass"),
+}
+CHOICES = {
+    "date_order": {
+        "dmy": phrase("Day first: 31/12/2026"),
+        "mdy": phrase("Month first: 12/31/2026"),
+        "ymd": phrase("Year first: 2026/12/31"),
+    },
+    "decimal": {"point": phrase("Point: 1,234.5"), "comma": phrase("Comma: 1.234,5")},
 }
 
 
@@ -148,9 +158,9 @@ class WebLanguage(Language):
 
     def _value(self, value: object, spec: str = "") -> Iterator[str]:
         if isinstance(value, Field) and (label := LABELS.get(value.name)):
-            has_value = value.value and not value.value.isupper()  # As REASON only stands for one.
-            told = phrase("{label}: {text}", label=label, text=value.value) if has_value else label
-            value = phrase("“{text}”", text=told)
+            given = None if (value.value or "").isupper() else value.value  # REASON only stands for a value.
+            told = phrase("{label}: {text}", label=label, text=given) if given else label
+            value = phrase("“{text}”", text=CHOICES.get(value.name, {}).get(given or "", told))
         return super()._value(value, spec)
 
 

@@ -38,6 +38,7 @@ def test_the_check_says_what_the_command_would_and_stores_nothing(tracker, home)
         ("on", "2026-04-01", "use “Plan a change”"),
         ("window", "soon", "'soon'"),
         ("expected", "lots", "Cannot read the expected lift"),
+        ("redirects", "/old", "not an old and a new address"),
         ("control", "/blog/p5", "both changed and a control"),
     ],
 )
@@ -52,6 +53,13 @@ def test_a_bad_form_keeps_what_was_typed_and_says_what_is_wrong_beside_the_field
     kept = {each: again.fields("Save").get(each, [""]) for each in values}
     assert kept == {each: [value] for each, value in values.items()}
     assert len(tracker.json("list")) == 5
+
+
+def test_a_migration_is_pasted_from_two_columns_and_amended(tracker, home):
+    saved = home.follow(LABEL).press("Save", redirects="/blog/p5\t/tea/5\r\n/blog/p6 /tea/6\r\n")
+    assert tracker.json("show 6")["redirects"] == {"/blog/p5": "/tea/5", "/blog/p6": "/tea/6"}
+    saved.follow("Amend").press("Save", redirects="/blog/p7 /tea/7", reason="Wrong sheet")
+    assert tracker.json("show 6")["pages"] == ["/tea/7"]
 
 
 def test_a_double_click_records_once_and_both_clicks_hear_of_it(tracker, home):
@@ -98,6 +106,7 @@ def test_a_noticed_change_opens_the_form_filled_in_or_is_dismissed(tracker, home
         queue = inside(home, "decisions").follow("Dismiss").press("Dismiss", why="A typo")
 
     assert form.fields("Save")["on"] == ["2026-03-03"]
+    assert recorded.html.find("a", string="Open the live page")["href"].startswith(website.url)
     assert "New" in recorded.texts(".facts")[0]
     assert "A change that nobody recorded" not in queue.text
 

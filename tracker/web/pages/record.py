@@ -8,7 +8,7 @@ from fastapi.responses import Response
 from tracker.app.add import HypothesisInput, add
 from tracker.app.measure import measure
 from tracker.app.preview import Preview, countable, noticed_change, preview
-from tracker.errors import TrackerError
+from tracker.errors import TrackerError, UsageError
 from tracker.hypotheses.models import Status
 from tracker.pages import SITE
 from tracker.phrases import phrase
@@ -58,7 +58,7 @@ def save(visit: Editor, form: Posted) -> Response:
 @router.post("/check")
 def check_alone(visit: Editor, form: Posted) -> Response:
     """The panel beside the form, which a script renews as the form is filled in."""
-    checked = _checked(visit, form) if form.has("page") or form.has("site") else None
+    checked = _checked(visit, form) if any(map(form.has, ("page", "site", "redirects"))) else None
     return visit.page("check.html", form=form, checked=checked, alone=True)
 
 
@@ -90,6 +90,7 @@ def _request(form: Form) -> HypothesisInput:
         non_brand=form.has("non_brand"),
         controls=form.lines("control"),
         moved_from=form.text("moved_from"),
+        redirects=redirects_in(form),
         before=form.text("before"),
         after=form.text("after"),
         why=form.text("why"),
@@ -99,3 +100,16 @@ def _request(form: Form) -> HypothesisInput:
 
 def pages_in(form: Form) -> list[str]:
     return [*form.lines("page"), *[SITE] * form.has("site")]
+
+
+def redirects_in(form: Form) -> list[tuple[str, str]]:
+    pairs = []
+    for line in form.lines("redirects"):
+        match line.split("\t" if "\t" in line else None):
+            case [old, new]:
+                pairs.append((old.strip(), new.strip()))
+            case _:
+                raise UsageError(
+                    phrase("{line!r} is not an old and a new address.", line=line), field="redirects"
+                )
+    return pairs

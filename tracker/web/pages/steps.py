@@ -19,26 +19,15 @@ from tracker.pages import SITE
 from tracker.phrases import phrase
 from tracker.web.access import Approver, Editor
 from tracker.web.forms import Asked, Done, Form, Posted
-from tracker.web.pages.record import pages_in
+from tracker.web.pages.record import pages_in, redirects_in
 from tracker.web.pages.tests import page_of
 from tracker.web.visit import SiteVisit
 
 router = APIRouter(prefix="/sites/{site}/tests/{test_id:int}")
 
 _Plain = Literal["start", "extend", "cancel", "keep", "revert", "follow-up", "void", "restore"]
-_AMENDED = (
-    "page",
-    "site",
-    "change",
-    "on",
-    "tag",
-    "why",
-    "before",
-    "after",
-    "window",
-    "metric",
-    "reverted_on",
-)
+_TEXTS = ("tag", "why", "before", "after", "moved_from")
+_AMENDED = (*_TEXTS, "page", "site", "change", "on", "window", "metric", "reverted_on")
 
 
 @router.post("/notes")
@@ -78,7 +67,7 @@ def resolve(visit: Approver, test_id: int, form: Posted) -> Response:
 @router.get("/amend")
 def amendment(visit: Editor, test_id: int) -> Response:
     test = find_hypothesis(visit.project, test_id)
-    recorded = {name: getattr(test, name) for name in ("tag", "why", "before", "after", "reverted_on")} | {
+    recorded = {name: getattr(test, name) for name in (*_TEXTS, "reverted_on")} | {
         "page": [page for page in test.pages if page != SITE],
         "site": "yes" if SITE in test.pages else None,
         "change": test.kinds,
@@ -134,8 +123,8 @@ def _taken(project: Project, test_id: int, name: str, form: Form) -> Hypothesis:
 def _edits(form: Form) -> lifecycle.Amendment:
     """Only what was edited, so that a colleague's correction of another field is not undone."""
     edited = {name for name in _AMENDED if _checksum(form, name) not in form.all("shown")}
-    for name in ("page", "change", "on", "window"):
-        if name in edited and not (form.has(name) or (name == "page" and form.has("site"))):
+    for name, *others in (("page", "site", "redirects"), ("change",), ("on",), ("window",)):
+        if name in edited and not any(map(form.has, (name, *others))):
             raise UsageError(phrase("This cannot be left empty."), field=name)
 
     def text(name: str) -> str | None:
@@ -143,6 +132,8 @@ def _edits(form: Form) -> lifecycle.Amendment:
 
     return lifecycle.Amendment(
         pages=tuple(pages_in(form)) if edited & {"page", "site"} else (),
+        moved_from=text("moved_from"),
+        redirects=tuple(redirects_in(form)),
         changes=tuple(form.lines("change")) if "change" in edited else (),
         on=form.day("on") if "on" in edited else None,
         tag=text("tag"),
