@@ -160,6 +160,7 @@ def test_the_variable_does_not_displace_the_file_of_an_only_site(tracker, monkey
     assert [each["problem"] is None for each in tracker.json("sites")] == [True, False]
 
 
+@pytest.mark.slow
 def test_a_site_on_postgresql_stands_beside_one_in_a_file(tracker, postgres_url, monkeypatch):
     monkeypatch.setenv("SHOP_URL", postgres_url)
     today = "simulated_today = 2026-03-02\n"  # A run's own process does not have this one's clock.
