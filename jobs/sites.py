@@ -46,6 +46,10 @@ def or_failure(run: Callable[[], Summary]) -> Summary:
     except OSError as error:
         cause = Private(str(error), error.strerror or "")
         return Summary(failures=[phrase("The run could not start: {cause}.", cause=cause)])
+    except Exception as error:
+        # A bug. Its text is left out, because nothing vouches that it holds no secret.
+        kind = type(error).__name__
+        return Summary(failures=[phrase("The run failed: an unexpected {kind}. Report this.", kind=kind)])
 
 
 def packed(summary: Summary) -> str:

@@ -52,6 +52,8 @@ def test_a_broken_site_is_listed_with_its_error_and_stops_no_other(tracker, monk
     site("unset", stored_at("NOWHERE_URL"))
     site("malformed", stored_at("MALFORMED_URL"))
     site("no-file", '[database]\nurl_file = "url.txt"')
+    site("no-home", '[database]\nurl_file = "~no-such-user/url.txt"')
+    site(os.fsdecode(b"latin-\xff"))
     site("down", stored_at("DOWN_URL"))
     (site("damaged") / "tracker.db").write_text("no database " * 100)
     Path("link").mkdir()
@@ -71,6 +73,8 @@ def test_a_broken_site_is_listed_with_its_error_and_stops_no_other(tracker, monk
         "unset": "NOWHERE_URL is not set",
         "malformed": "`MALFORMED_URL` must look like",
         "no-file": "`database.url_file`",
+        "no-home": "home folder",
+        "latin-\ufffd": "Rename it",
         "down": "the server is running",
         "damaged": "tracker restore",
         "link": "Cannot read",

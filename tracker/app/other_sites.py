@@ -60,7 +60,7 @@ def _neighbours(folder: Path) -> Iterator[tuple[str, Path]]:
 
 
 def _shared_rules(path: Path) -> list[Rule]:
-    with suppress(TrackerError, OSError):
+    with suppress(TrackerError, OSError, ValueError):
         if (config := read_config(path)).share_rules:
             # TRACKER_DATABASE_URL is for the project at hand, and says nothing of another.
             own = file_url(config.folder / DATABASE_NAME)

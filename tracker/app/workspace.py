@@ -60,6 +60,8 @@ class Workspace:
     def project(self, site: str, who: str | None = None) -> Project:
         configs = self.configs()
         config = read_config(_named(site, configs))
+        if _name(config.folder) != (config.folder.name or "site"):
+            raise ConfigError(phrase("The name of its folder is not valid text. Rename it."))
         if config.database_url:
             self._require_own_database(config, [path for name, path in configs.items() if name != site])
         return Project.of(config, who)
@@ -127,7 +129,7 @@ def database_address(config: Config) -> tuple[object, ...]:
 def readable(paths: Iterable[Path]) -> Iterator[tuple[Config, tuple[object, ...]]]:
     """The configs that work, each with the address of its database."""
     for path in paths:
-        with suppress(TrackerError):
+        with suppress(TrackerError, ValueError):
             config = read_config(path)
             yield config, database_address(config)
 

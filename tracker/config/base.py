@@ -14,7 +14,10 @@ class ConfigModel(BaseModel):
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
     folder: Path = info.context["folder"] if info.context else Path()
-    return folder / path.expanduser()
+    try:
+        return folder / path.expanduser()
+    except RuntimeError:
+        raise ValueError("there is no such user's home folder") from None
 
 
 def _web_address(address: str) -> str:

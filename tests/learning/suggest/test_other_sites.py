@@ -98,6 +98,7 @@ def test_a_neighbour_that_is_broken_busy_or_someone_elses_is_passed_over_untouch
     site_with_rule(tracker, "acme")
     site("syntax", "timezone = "), site("new"), site("unset", '[database]\nurl_env = "NOWHERE_URL"')
     (site("damaged") / "tracker.db").write_text("no database " * 100)
+    (site(os.fsdecode(b"latin-\xff")) / "tracker.db").touch()
     (site("blank") / "tracker.db").touch()
     tracker("add --page /x --change h1 --config", site("busy"))
 
