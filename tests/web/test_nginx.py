@@ -63,7 +63,7 @@ def crawl(start, base):
     seen, waiting, types = set(), [start.url], set()
     while waiting:
         reply = start.visitor.session.get(waiting.pop())
-        assert reply.status_code in (200, 422), reply.url  # The site simulates an earlier month.
+        assert reply.status_code == 200, reply.url
         assert all(each.url.startswith(f"{base}/") for each in (*reply.history, reply))
         types.add(kind := reply.headers["content-type"].partition(";")[0])
         if kind == "text/css":

@@ -53,7 +53,7 @@ class Project:
         return replace(self, who=who, role=role)
 
     def now(self) -> datetime:
-        """The only place that reads the clock."""
+        """The only place where a site reads the clock."""
         now = datetime.now(self.config.zone)
         if self.config.simulated_today:
             now = datetime.combine(self.config.simulated_today, now.timetz())

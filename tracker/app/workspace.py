@@ -66,6 +66,9 @@ class Workspace:
             self._require_own_database(config, [path for name, path in configs.items() if name != site])
         return Project.of(config, who)
 
+    def config_of(self, site: str) -> Path:
+        return _named(site, self.configs())
+
     def output_file(self, out: Path) -> AbstractContextManager[TextIO]:
         """A file to write in, at a path that the user chose."""
         own = (file for path in self.configs().values() for file in (path, path.with_name(DATABASE_NAME)))

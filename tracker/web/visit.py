@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, date, datetime
 from functools import cached_property
 from threading import Event
 from typing import Any
@@ -81,10 +80,6 @@ class Visit:
         """For the part of a page over all sites that is about one."""
         return _Within(self.request, self.user, self.sites, site)
 
-    @property
-    def today(self) -> date:
-        return datetime.now(UTC).date()
-
     def link(self, path: str = "", /, **query: object) -> str:
         """Inside the site that is being visited, if one is."""
         return self.url(path, **query)
@@ -143,10 +138,6 @@ class _Within(Visit):
 @dataclass(frozen=True)
 class SiteVisit(_Within):
     project: Project
-
-    @property
-    def today(self) -> date:
-        return self.project.today()
 
     @cached_property
     def awaiting_count(self) -> int:

@@ -22,6 +22,7 @@ def test_a_newcomer_is_led_to_a_first_verdict(tracker, empty):
 
     home = finished(read.press(STORE)).follow("Go to the home")
     assert home.texts("[aria-current=step] h3") == ["Record a change to a page"]
+    assert home.follow("Upload a change log").fields("Upload and preview")["kind"] == ["log"]
     verdict = home.follow("Record a change").press("Save", page="/blog/p0", change="title", on="2026-02-01")
     assert verdict.texts(".heading .badge") == ["improved"]
     assert not verdict.follow("Home").html.select(".first-steps")

@@ -173,7 +173,7 @@ def _give(row: UserRow, role: Role | None, sites: Sequence[str]) -> None:
 
 def _require_sites(workspace: Workspace, sites: Sequence[str]) -> None:
     for site in sites:
-        workspace.project(site)
+        workspace.config_of(site)
 
 
 def _user_row(session: Session, name: str) -> UserRow:

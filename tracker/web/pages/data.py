@@ -38,8 +38,8 @@ class _Update:
 
 
 @router.get("/data")
-def data(visit: Viewer) -> Response:
-    return data_page(visit, Form())
+def data(visit: Viewer, form: Asked) -> Response:
+    return data_page(visit, form)
 
 
 def data_page(visit: SiteVisit, form: Form) -> Response:

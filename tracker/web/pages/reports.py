@@ -14,12 +14,13 @@ router = APIRouter(prefix="/sites/{site}")
 
 @router.get("/reports")
 def report(visit: Viewer, form: Asked) -> Response:
+    today = visit.project.today()
     try:
         record = make_report(visit.project, **period_in(form), client=form.has("client"))
     except UsageError as error:
         form.error = error
-        return visit.page("reports.html", form=form, document=None)
+        return visit.page("reports.html", form=form, document=None, today=today)
     document = document_of(visit.project, record)
     return as_file(visit, form, document, file_name(record, "").rstrip(".")) or visit.page(
-        "reports.html", form=form, document=document, tables=tables_of(document), site_of={}
+        "reports.html", form=form, document=document, tables=tables_of(document), site_of={}, today=today
     )

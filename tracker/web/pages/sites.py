@@ -47,10 +47,16 @@ def report(visit: Member, form: Asked) -> Response:
         record = report_sites(visit.server.workspace, visit.sites, **period_in(form))
     except UsageError as error:
         form.error = error
-        return visit.page("reports.html", form=form, document=None)
+        return visit.page("reports.html", form=form, document=None, today=None)
     document = sites_outline(record)
     # After the summary, each site has a section, whose links lead into that site.
     sections = dict(zip((each.anchor for each in document.sections[1:]), record.sites, strict=True))
+    today = max(filter(None, (site.today for site in record.sites)), default=None)
     return as_file(visit, form, document, "sites-report") or visit.page(
-        "reports.html", form=form, document=document, tables=tables_of(document), site_of=sections
+        "reports.html",
+        form=form,
+        document=document,
+        tables=tables_of(document),
+        site_of=sections,
+        today=today,
     )
