@@ -96,11 +96,11 @@ def _open(workspace: Workspace, only: Collection[str] | None) -> dict[str, Proje
 
 
 def _status(name: str, opened: Project | Phrase) -> SiteStatus:
-    found = opened if isinstance(opened, Phrase) else _or_problem(_read_status, name, opened)
+    found = opened if isinstance(opened, Phrase) else _or_problem(read_status, name, opened)
     return SiteStatus(name=name, problem=found) if isinstance(found, Phrase) else found
 
 
-def _read_status(name: str, project: Project) -> SiteStatus:
+def read_status(name: str, project: Project) -> SiteStatus:
     with reading(project) as tx:
         tests, sources = Counter(test.status for test in list_hypotheses(tx)), source_health(tx)
         runs = entries(tx, actions=["run"], latest=1)

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from tracker.app.project import Role
 from tracker.next_steps import BLANK, Field, Step, Value
-from tracker.phrases import Phrase, Private, phrase
+from tracker.phrases import Phrase, Private, headed, phrase
 from tracker.reports.translate import Language
 
 LANGUAGES = {"en": "English", "ru": "Русский"}
@@ -60,6 +60,25 @@ LABELS = {
     "block": phrase("Block"),
     "must_stop": phrase("A change that it must stop"),
     "must_pass": phrase("A change that it must let pass"),
+}
+# The journal's actions whose message does not say what was done. Often it is only a person's reason.
+ENTRIES = {
+    "added": phrase("Recorded"),
+    "planned": phrase("Planned"),
+    "checked": phrase("Checked"),
+    "started": phrase("Started"),
+    "extended": phrase("Extended"),
+    "note": phrase("Note"),
+    "cancelled": phrase("Cancelled"),
+    "kept": phrase("Kept"),
+    "amended": phrase("Amended"),
+    "voided": phrase("Voided"),
+    "measured": phrase("Measured"),
+    "superseded": phrase("Replaced"),
+    "held": phrase("Held"),
+    "alarm": phrase("Alarm"),
+    "imported": phrase("Imported"),
+    "run": phrase("Run"),
 }
 CHOICES = {
     "date_order": {
@@ -140,6 +159,10 @@ def inputs_of(step: Step) -> dict[str, Value]:
 def named(names: Iterable[str], placeholder: str) -> dict[str, Phrase]:
     """Options for a field. Only the product's own kinds, metrics and sources are translated."""
     return {name: Phrase(f"{{{placeholder}}}", None, {placeholder: name}) for name in names}
+
+
+def entry_told(action: str, message: str) -> str:
+    return headed(ENTRIES[action], phrase("{text}", text=message)) if action in ENTRIES else message
 
 
 def linked(text: object, path: str) -> Phrase:

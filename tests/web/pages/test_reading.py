@@ -44,6 +44,10 @@ def test_the_home_puts_decisions_first_and_marks_changes_on_the_traffic(home):
         re.fullmatch(r"1 Feb 2026: [\d,]+ #1 title on /blog/p0, .*", tip) for tip in home.texts("svg title")
     )
     assert "Day 1 of 21" in home.text
+    assert "The data needs attention" not in home.text
+
+    Path("config.toml").write_text("simulated_today = 2026-04-01")
+    assert "The data needs attention. There is no data after 1 Mar 2026." in home.follow("Home").text
 
 
 @pytest.mark.parametrize(

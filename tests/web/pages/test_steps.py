@@ -50,7 +50,8 @@ def test_a_plan_is_started_measured_and_looked_at_again(tracker, home):
 
 def test_a_void_is_taken_back(tracker, home):
     tracker("void 1 --why Slip")
-    inside(home, "tests/1").follow("Restore").press("Restore", reason="It did ship")
+    page = inside(home, "tests/1").follow("Restore").press("Restore", reason="It did ship")
+    assert "Voided: Slip tester, 2 Mar 2026" in page.texts(".history li")
     assert tracker.json("show 1")["status"] == "measured"
 
 

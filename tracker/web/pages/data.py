@@ -24,7 +24,7 @@ from tracker.web.listings import number
 from tracker.web.tables import Badge, Column, Table, csv_file
 from tracker.web.tasks import Task
 from tracker.web.visit import SiteVisit
-from tracker.web.wording import linked
+from tracker.web.wording import entry_told, linked
 
 router = APIRouter(prefix="/sites/{site}")
 
@@ -129,7 +129,7 @@ def journal(visit: Viewer, csv: str = "") -> Response:
         return linked(f"#{entry.hypothesis}", f"tests/{entry.hypothesis}") if entry.hypothesis else None
 
     columns: list[Column[Entry]] = [
-        Column(phrase("What happened"), lambda row: row.message),
+        Column(phrase("What happened"), lambda row: entry_told(row.action, row.message)),
         Column(phrase("Test"), lambda row: row.hypothesis, test, "short"),
         Column(phrase("Who"), lambda row: row.who, kind="short"),
         Column(

@@ -5,8 +5,10 @@ from fastapi.responses import Response
 
 from tracker.app import rules
 from tracker.app.home import home
+from tracker.app.sites import read_status
 from tracker.app.traffic import recent_falls
 from tracker.reports.cards import suggestion_card
+from tracker.reports.sites import trouble_of_site
 from tracker.reports.traffic.cards import traffic_card
 from tracker.web.access import Viewer
 from tracker.web.listings import tests_table
@@ -24,6 +26,7 @@ def site_home(visit: Viewer) -> Response:
     return visit.page(
         "home.html",
         home=site,
+        trouble=list(trouble_of_site(read_status(visit.site, visit.project))),
         matters=matters(visit.project, site.awaiting[:_MATTERS]),
         falls=recent_falls(visit.project),
         traffic=site.traffic and traffic_card(site.traffic, 0, in_full=False),
