@@ -128,7 +128,7 @@ def test_a_project_with_others_inside_is_a_site_too_and_keeps_its_own_cron_line(
 def test_a_command_for_one_site_says_that_it_is_above_them(tracker):
     site("shop"), site("syntax", "timezone = ")
     assert "such as shop" in tracker("list").err
-    assert "tracker sites run" in tracker.error("run", status=2)
+    assert "tracker sites run" in tracker("run").err
     assert {each["site"] for each in tracker.json("doctor", status=1)["checks"]} == {"shop", "syntax"}
     assert not Path("tracker.db").exists()
 

@@ -9,7 +9,6 @@ from typer import Exit, Option, Typer
 from tracker.cli import output
 from tracker.cli.call import Call, command
 from tracker.cli.sources import collection_bar
-from tracker.errors import UsageError
 
 if TYPE_CHECKING:
     from tracker.app.run import Summary
@@ -27,14 +26,17 @@ def run(
     nothing to say. It carries on past a failure, and then exits with 1.
     """
     from jobs.runner import run_once
+    from tracker.app.run import Summary
 
     if packed:
         from jobs import sites
 
         print(sites.packed(sites.or_failure(lambda: run_once(call.project))))
         return
-    if call.is_above_sites:
-        raise UsageError("This folder is a workspace. Use `tracker sites run`, or go into a site's folder.")
+    if call.is_above_sites:  # A run would start a project here, which would count as one more site.
+        advice = "Nothing was run: this folder is a workspace. Use `tracker sites run`, or go into a site."
+        call.show(Summary(warnings=[advice]), [], [advice])
+        return
     with collection_bar() as on_progress:
         summary = run_once(call.project, on_progress)
     call.show(summary, run_lines(summary))
