@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from functools import partial
 from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from tracker.app.check import admit
 from tracker.app.live_pages import look_at_new
 from tracker.app.project import Project
 from tracker.app.retries import Sent
-from tracker.app.transactions import write_and_read
+from tracker.app.transactions import reading, write_and_read
 from tracker.hypotheses import lifecycle
 from tracker.hypotheses.design import Design, unfit_controls
 from tracker.hypotheses.frames import Frame
@@ -98,7 +97,9 @@ def add(
             sent.remember(tx, admitted.id)
         return admitted
 
-    hypothesis, is_new = write_and_read(project, record, partial(_added, request))
+    admitted, traffic = write_and_read(project, record, lambda context, done: (done, context.traffic))
+    with reading(project) as tx:  # This takes longest, and other writers need not wait for it.
+        hypothesis, is_new = _added(request, MeasureContext(tx, traffic.carried_to(tx)), admitted)
     # After the change is safely stored, since the site may be slow or down.
     if seen := look_at_new(project, hypothesis.id):
         current, warnings = seen

@@ -91,14 +91,14 @@ def list_hypotheses(
 
 def _load_all(tx: Transaction) -> list[Hypothesis]:
     """Only those are read again whose rows have changed since this process last read them."""
-    tables, traits = [tx.contents(rows) for rows in _BY_HYPOTHESIS], tx.contents(_TRAITS)
+    tables, traits = [tx.contents(rows) for rows in _BY_HYPOTHESIS], _traits(tx)
 
     def load_changed() -> list[Hypothesis]:
         versions: defaultdict[int, list[Any]] = defaultdict(list)
         for table in tables:
             for row in json.loads(table):
                 versions[row[0]].append(row)
-        for number, its_traits in _traits(tx).items():
+        for number, its_traits in traits.items():
             versions[number].append(its_traits)
 
         def load(ids: list[int]) -> dict[int, Hypothesis]:
@@ -110,7 +110,12 @@ def _load_all(tx: Transaction) -> list[Hypothesis]:
 
 
 def _traits(tx: Transaction) -> dict[int, list[str]]:
-    return {int(key): read["traits"] for key, read in (tx.fact(TRAITS_FACT) or {}).items()}
+    def read() -> dict[int, list[str]]:
+        return {
+            int(key): each["traits"] for key, each in (tx.fact(TRAITS_FACT) or {}).items() if each["traits"]
+        }
+
+    return tx.keep("traits", tx.contents(_TRAITS), read)
 
 
 def _load(tx: Transaction, ids: Collection[int] | None = None, as_of: date | None = None) -> list[Hypothesis]:

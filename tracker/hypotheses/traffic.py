@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
-from functools import cache, partial
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -31,7 +31,7 @@ class Traffic:
         self.tx = tx
         self.version = data_version(tx), tx.today, tx.sections
         self.queries = QueryTraffic(tx)
-        self._stored = cache(self._read)
+        self._series: dict[Series, StoredSeries] = {}
         self._listed: dict[Series, frozenset[str]] = {}
         self._panels: dict[Series, Panel | None] = {}
         self._sums: dict[Series, Panel | None] = {}
@@ -102,8 +102,11 @@ class Traffic:
             self._scopes[series] = coverage(self.tx, series)
         return self._scopes[series]
 
-    def _read(self, series: Series) -> StoredSeries:
-        return self.tx.keep(("series", series), self.version, partial(StoredSeries, self.tx, series))
+    def _stored(self, series: Series) -> StoredSeries:
+        if series not in self._series:
+            read = partial(StoredSeries, self.tx, series)
+            self._series[series] = self.tx.keep(("series", series), self.version, read)
+        return self._series[series]
 
     def _sum_of_pages(self, frame: Frame) -> Panel | None:
         series, scopes, sums, has_every_page = _series(frame), self.coverage(frame), [], []

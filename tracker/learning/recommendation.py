@@ -35,6 +35,8 @@ _CHOOSE_A_PAGE = Finding(
         "searches, then merge them or set them apart."
     ),
 )
+_LITTLE_TO_LOSE = Finding(KEEP, phrase("Keep the change: it may help, and at worst it costs very little."))
+_LITTLE_TO_GAIN = Finding(REVERT, phrase("Revert the change: it may hurt, and at best it gains very little."))
 _PLAIN_ADVICE = {
     Verdict.IMPROVED: Finding(
         KEEP, phrase("Keep the change, and repeat it on similar pages to see if it holds.")
@@ -142,9 +144,9 @@ def _by_the_stakes(result: Result, retest: Phrase) -> Finding:
     better = -1 if result.frame.metric in LOWER_IS_BETTER else 1
     worst, best = sorted(better * (end or 0) for end in (result.low, result.high))
     if worst >= -NEGLIGIBLE_LIFT:
-        return Finding(KEEP, phrase("Keep the change: it may help, and at worst it costs very little."))
+        return _LITTLE_TO_LOSE
     if best <= min(NEGLIGIBLE_LIFT, -worst / _LOPSIDED):
-        return Finding(REVERT, phrase("Revert the change: it may hurt, and at best it gains very little."))
+        return _LITTLE_TO_GAIN
     return Finding(RETEST, retest)
 
 

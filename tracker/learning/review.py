@@ -49,6 +49,9 @@ class Awaiting:
 
 def awaiting(tx: Transaction) -> list[Awaiting]:
     hypotheses = list_hypotheses(tx)
+    alarms, doubts = tx.keep(
+        "doubts", hypotheses, lambda: ([*_alarms(hypotheses)], [*_measurements(hypotheses)])
+    )
     # A test with no result changes no advice, unless it carries a decision.
     judged = [test for test in hypotheses if test.results or test.reverted_on or test.kept_on], list_rules(tx)
     harms = tx.keep("harmful changes", judged, lambda: harmful_changes(*judged, tx.today))
@@ -57,10 +60,10 @@ def awaiting(tx: Transaction) -> list[Awaiting]:
         for each in open_notices(tx, hypotheses)
     )
     return [
-        *_alarms(hypotheses),
+        *alarms,
         *harms,
         *noticed,
-        *_measurements(hypotheses),
+        *doubts,
         *_widenings(tx),
         *lessons_awaiting(tx),
     ]

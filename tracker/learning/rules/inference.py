@@ -114,7 +114,7 @@ def _by_scope(evidence: Iterable[Evidence], widened: frozenset[RuleScope]) -> di
     for test in evidence:
         for scope in test.scopes:
             scopes[scope].append(test)
-            if scope.widened in widened and scope.section != SITE:
+            if widened and scope.widened in widened and scope.section != SITE:
                 scopes[scope.widened].append(test)
     return scopes
 

@@ -1,6 +1,7 @@
 """What is on record for some days: search updates, the user's events and changes, and public holidays."""
 
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 
 from tracker.days import Span
 from tracker.hypotheses.load import list_hypotheses
@@ -8,7 +9,7 @@ from tracker.hypotheses.measure.events import search_events, unknown_country, wo
 from tracker.hypotheses.models import Status, started
 from tracker.hypotheses.wording import subject
 from tracker.pages import SITE, matches
-from tracker.phrases import phrase
+from tracker.phrases import Phrase, phrase
 from tracker.reports.traffic.models import Event
 from tracker.sources.search_events import BREAKS
 from tracker.store.transaction import Transaction
@@ -34,7 +35,7 @@ def site_events(tx: Transaction, days: Span, pages: Collection[str] | None) -> I
         touches = pages is None or SITE in test.pages or not test.touched_pages.isdisjoint(pages)
         if not touches or test.status == Status.VOID or test.follows:
             continue
-        name = phrase("#{id} {subject}", id=test.id, subject=subject(test.pages, test.change))
+        name = _name(test.id, test.pages, test.change)
         if test.changed_on in days:
             yield Event("change", name, test.changed_on, test.changed_on, test.id)
         if (day := test.reverted_on) and day in days:
@@ -43,3 +44,8 @@ def site_events(tx: Transaction, days: Span, pages: Collection[str] | None) -> I
         yield from (
             Event("holiday", phrase("a public holiday"), day, day) for day in working_days_off(country, days)
         )
+
+
+@lru_cache(maxsize=2048)  # A busy site's home names hundreds.
+def _name(number: int, pages: tuple[str, ...], change: str) -> Phrase:
+    return phrase("#{id} {subject}", id=number, subject=subject(pages, change))

@@ -27,6 +27,7 @@ def site_home(visit: Viewer) -> Response:
         "home.html",
         home=site,
         trouble=list(trouble_of_site(read_status(visit.site, visit.project))),
+        awaiting_count=len(site.awaiting),
         matters=matters(visit.project, site.awaiting[:_MATTERS]),
         falls=recent_falls(visit.project),
         traffic=site.traffic and traffic_card(site.traffic, 0, in_full=False),
