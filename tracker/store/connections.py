@@ -3,11 +3,11 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
-from time import sleep
+from time import monotonic, sleep
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, inspect, text
@@ -19,6 +19,7 @@ from tracker.phrases import Private, join, phrase, private_path
 from tracker.sources.secrets import database_url
 
 RETRY_SECONDS = 0.11  # A writer that waits for SQLite tries again within this.
+_STRETCH_SECONDS = 3  # Of writes without a break, after which other processes get their chance.
 _PATIENCE_SECONDS = 600  # A large import may hold the write lock for minutes.
 _WRITE_LOCK = 0x5E0_0001  # Any number will do, as long as every writer uses it.
 _DAMAGE = ("SQLITE_NOTADB", "SQLITE_CORRUPT")
@@ -37,8 +38,31 @@ _FIXES = {
         "Check its address, in TRACKER_DATABASE_URL or under `[database]`, and that the server is running."
     ),
 }
-# SQLite keeps no queue, so that a thread could lose its turn again and again to those that came later.
-_queues = defaultdict[URL, Lock](Lock)
+
+
+class _Queue:
+    """This process's writers to one file. SQLite keeps no queue: whoever tries at the right moment wins."""
+
+    def __init__(self) -> None:
+        self._first = Lock()
+        self._held = self._freed_at = 0.0
+
+    @contextmanager
+    def turn(self, engine: Engine) -> Iterator[Connection]:
+        with self._first:
+            if monotonic() - self._freed_at > RETRY_SECONDS:
+                self._held = 0
+            elif self._held > _STRETCH_SECONDS:  # Or a busy server would shut a run out.
+                sleep(RETRY_SECONDS)
+                self._held = 0
+            with _begun(engine, "BEGIN IMMEDIATE") as connection:
+                began = monotonic()
+                yield connection
+            self._freed_at = monotonic()
+            self._held += self._freed_at - began
+
+
+_queues = defaultdict[URL, _Queue](_Queue)
 
 
 class DamagedError(StorageError):
@@ -86,16 +110,22 @@ def connect(url: URL, *, foreign_keys: bool = True) -> Engine:
 @contextmanager
 def transaction(engine: Engine, *, writing: bool) -> Iterator[Connection]:
     """A writer waits for its turn before it reads, so what it checked still holds when it writes."""
-    queue = _queues[engine.url] if writing and engine.name == "sqlite" else nullcontext()
+    if engine.name == "sqlite":
+        opened = _queues[engine.url].turn(engine) if writing else _begun(engine, "BEGIN")
+    else:
+        opened = _begun(engine, _postgres_opening(writing))
     try:
-        with queue, engine.begin() as connection:
-            if engine.name == "sqlite":
-                connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
-            else:
-                connection.exec_driver_sql(_postgres_opening(writing))
+        with opened as connection:
             yield connection
     except DBAPIError as error:
         raise _explained(error, engine.url) from error
+
+
+@contextmanager
+def _begun(engine: Engine, opening: str) -> Iterator[Connection]:
+    with engine.begin() as connection:
+        connection.exec_driver_sql(opening)
+        yield connection
 
 
 def set_journal_mode(url: URL, mode: str, *, tries: int = 1) -> None:
