@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tracker.app.ingest.health import SourceHealth, source_health
 from tracker.app.project import Project
+from tracker.app.sites import SiteStatus, status_of
 from tracker.app.suggestions import renew_suggestions, suggestions_at_hand
 from tracker.app.traffic import explanation
 from tracker.app.transactions import reading
@@ -34,6 +35,7 @@ class Home:
     tests: int
     """How many there are, of any status."""
     health: list[SourceHealth]
+    status: SiteStatus
     traffic: Explanation | None
     """Of the last four weeks. None if there is no traffic yet."""
     suggestions: list[Suggestion]
@@ -49,12 +51,13 @@ def home(project: Project, visible: Collection[str] | None = None) -> Home:
         running = [test for test in started(tests) if test.status in _OPEN]
         newest = sorted(results_of(tests), key=lambda each: (day_of(*each), each[0].changed_on), reverse=True)
         return Home(
-            awaiting=awaiting(tx),
+            awaiting=tx.once(awaiting),
             running=sorted(running, key=lambda test: test.remeasure_on),
             planned=[test for test in tests if test.status == Status.PLANNED],
             latest=newest[:_LATEST],
             tests=len(tests),
-            health=source_health(tx),
+            health=tx.once(source_health),
+            status=status_of(tx, project.config.folder.name),
             traffic=_traffic(tx),
             suggestions=suggestions,
             suggestions_pending=pending,

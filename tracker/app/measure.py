@@ -87,7 +87,7 @@ def verify_result(tx: Transaction, hypothesis_id: int) -> Verification:
 
 
 def _all_due(project: Project) -> list[int]:
-    if not reads(has_hypotheses)(project):
+    if not reads(list_hypotheses)(project):  # They are then at hand when the write lock is taken.
         return []
     catch_up(project)
     with reading(project) as tx:

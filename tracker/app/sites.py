@@ -11,7 +11,7 @@ from typing import TypeVar
 from tracker.app.ingest.health import source_health
 from tracker.app.project import Project
 from tracker.app.run import last_run
-from tracker.app.transactions import reading
+from tracker.app.transactions import reading, reads
 from tracker.app.workspace import Workspace, readable
 from tracker.errors import TrackerError, UsageError
 from tracker.hypotheses.load import list_hypotheses
@@ -22,6 +22,7 @@ from tracker.reports.models import SiteReport, SitesReport, SiteStatus as SiteSt
 from tracker.store.journal import entries
 from tracker.store.peek import require_answer
 from tracker.store.site import site_for
+from tracker.store.transaction import Transaction
 
 T = TypeVar("T")
 
@@ -96,28 +97,27 @@ def _open(workspace: Workspace, only: Collection[str] | None) -> dict[str, Proje
 
 
 def _status(name: str, opened: Project | Phrase) -> SiteStatus:
-    found = opened if isinstance(opened, Phrase) else _or_problem(read_status, name, opened)
+    found = opened if isinstance(opened, Phrase) else _or_problem(reads(status_of), opened, name)
     return SiteStatus(name=name, problem=found) if isinstance(found, Phrase) else found
 
 
-def read_status(name: str, project: Project) -> SiteStatus:
-    with reading(project) as tx:
-        tests, sources = Counter(test.status for test in list_hypotheses(tx)), source_health(tx)
-        runs = entries(tx, actions=["run"], latest=1)
-        return SiteStatus(
-            name=name,
-            running=tests[Status.RUNNING],
-            awaiting=len(awaiting(tx)),
-            last_day=max(filter(None, (source.last_day for source in sources)), default=None),
-            waiting=tests[Status.WAITING],
-            planned=tests[Status.PLANNED],
-            host=site_for(tx).host,
-            today=tx.today,
-            simulated=tx.config.simulated_today is not None,
-            last_run=(at := last_run(tx)) and at.astimezone(tx.config.zone),
-            last_run_failed=any(run.details.get("failures") for run in runs),
-            data_problems=tuple(source.problem for source in sources if source.problem),
-        )
+def status_of(tx: Transaction, name: str) -> SiteStatus:
+    tests, sources = Counter(test.status for test in list_hypotheses(tx)), tx.once(source_health)
+    runs = entries(tx, actions=["run"], latest=1)
+    return SiteStatus(
+        name=name,
+        running=tests[Status.RUNNING],
+        awaiting=len(tx.once(awaiting)),
+        last_day=max(filter(None, (source.last_day for source in sources)), default=None),
+        waiting=tests[Status.WAITING],
+        planned=tests[Status.PLANNED],
+        host=site_for(tx).host,
+        today=tx.today,
+        simulated=tx.config.simulated_today is not None,
+        last_run=(at := last_run(tx)) and at.astimezone(tx.config.zone),
+        last_run_failed=any(run.details.get("failures") for run in runs),
+        data_problems=tuple(source.problem for source in sources if source.problem),
+    )
 
 
 def _or_problem(work: Callable[..., T], *arguments: object) -> T | Phrase:

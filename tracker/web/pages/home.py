@@ -5,7 +5,6 @@ from fastapi.responses import Response
 
 from tracker.app import rules
 from tracker.app.home import home
-from tracker.app.sites import read_status
 from tracker.app.traffic import recent_falls
 from tracker.reports.cards import suggestion_card
 from tracker.reports.sites import trouble_of_site
@@ -26,7 +25,7 @@ def site_home(visit: Viewer) -> Response:
     return visit.page(
         "home.html",
         home=site,
-        trouble=list(trouble_of_site(read_status(visit.site, visit.project))),
+        trouble=list(trouble_of_site(site.status)),
         awaiting_count=len(site.awaiting),
         matters=matters(visit.project, site.awaiting[:_MATTERS]),
         falls=recent_falls(visit.project),
