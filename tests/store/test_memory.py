@@ -128,7 +128,7 @@ def test_a_run_in_many_turns_stores_what_one_turn_would(site, tracker, folder, m
     tracker("measure")
     expected, pauses = stored_rows(), []
     monkeypatch.chdir(copy)
-    monkeypatch.setattr(transactions, "monotonic", count(step=0.6).__next__)
+    monkeypatch.setattr(transactions, "monotonic", count(step=0.6 * transactions._TURN_SECONDS).__next__)
     monkeypatch.setattr(transactions, "sleep", pauses.append)
     tracker("measure")
     assert pauses

@@ -5,7 +5,7 @@ from datetime import date
 from tracker.app.transactions import reads
 from tracker.days import span_between
 from tracker.errors import UsageError
-from tracker.hypotheses.load import get_hypothesis, hypothesis_row, list_hypotheses
+from tracker.hypotheses.load import get_hypothesis, hypothesis_row, list_hypotheses, list_in_passing
 from tracker.hypotheses.models import Hypothesis, Status
 from tracker.pages import SITE, matches, words_sought
 from tracker.phrases import phrase
@@ -35,7 +35,7 @@ def find_hypotheses(
 
     return [
         hypothesis
-        for hypothesis in list_hypotheses(tx)
+        for hypothesis in list_in_passing(tx)
         if status in (None, hypothesis.status) and any(map(fits, hypothesis.touched_pages))
     ]
 

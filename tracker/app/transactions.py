@@ -36,7 +36,7 @@ R = TypeVar("R")
 
 Writing = Callable[[], AbstractContextManager[Transaction]]
 
-_TURN_SECONDS = 1
+_TURN_SECONDS = 2  # Each turn costs about 40 ms, and a break.
 
 
 def reading(project: Project) -> AbstractContextManager[Transaction]:

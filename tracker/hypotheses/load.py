@@ -32,6 +32,7 @@ from tracker.store.tables.journal import FactRow
 from tracker.store.transaction import Transaction
 
 TRAITS_FACT = "traits"
+_KEPT = "hypotheses"
 _MAX_ID = 2**31 - 1
 _DROPPED = (Status.CANCELLED, Status.VOID)
 _AS_STORED = {field.name for field in fields(Hypothesis)} & HypothesisRow.model_fields.keys() - {
@@ -89,6 +90,11 @@ def list_hypotheses(
     return tx.once(_load_all) if ids is None and as_of is None else _load(tx, ids, as_of)
 
 
+def list_in_passing(tx: Transaction) -> list[Hypothesis]:
+    """All of them, for a command that needs nothing else and so would gain nothing by keeping them."""
+    return list_hypotheses(tx) if tx.last_kept(_KEPT)[0] else _load(tx)
+
+
 def _load_all(tx: Transaction) -> list[Hypothesis]:
     """Only those are read again whose rows have changed since this process last read them."""
     tables, traits = [tx.contents(rows) for rows in _BY_HYPOTHESIS], _traits(tx)
@@ -106,7 +112,7 @@ def _load_all(tx: Transaction) -> list[Hypothesis]:
 
         return list(tx.keep_each("each hypothesis", versions, load).values())
 
-    return list(tx.keep("hypotheses", (tables, traits), load_changed))
+    return list(tx.keep(_KEPT, (tables, traits), load_changed))
 
 
 def _traits(tx: Transaction) -> dict[int, list[str]]:

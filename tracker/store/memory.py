@@ -6,9 +6,10 @@ Threads share the values: never change one.
 """
 
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from functools import cache
 from threading import Lock
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
@@ -37,7 +38,8 @@ class Watched:
         return select(cast(func.json_agg(func.json_build_array(*row)), Text))
 
 
-class _Kept(NamedTuple):
+@dataclass
+class _Kept:
     version: object
     value: Any
     size: int
@@ -58,6 +60,7 @@ def recall(place: Hashable, version: object, work: Callable[[], T]) -> T:
                 kept = _kept.get(place)
             if kept is None or kept.version != version:
                 kept = _store(place, version, work())
+    kept.version = version  # It is equal, and made of the very objects that the next asker will bring.
     value: T = kept.value
     return value
 
@@ -65,7 +68,8 @@ def recall(place: Hashable, version: object, work: Callable[[], T]) -> T:
 def last_kept(place: Hashable) -> tuple[Any, Any]:
     """Its version and value, which may be outdated. Both are None if there is none."""
     with _guard:
-        return _kept.get(place, (None, None))[:2]
+        kept = _kept.get(place)
+    return (kept.version, kept.value) if kept else (None, None)
 
 
 def forget_all() -> None:
