@@ -29,7 +29,7 @@ from tracker.store.tables.live import SnapshotRow
 from tracker.store.transaction import Transaction
 
 _NAME, _LIMIT = "suggestions", 3
-_FEW_PAGES = 1_000  # Up to here they take so little that a page can wait.
+_FEW_PAGES, _FEW_TESTS = 1_000, 200  # Up to here they take so little that a page can wait.
 _DELAY_SECONDS = 2  # The page that asked is answered first, and a burst of writes counts as one.
 _REST = 4  # Times as long as the work took, since it slows the requests beside it.
 
@@ -53,7 +53,8 @@ def suggestions_at_hand(
     """
     others = other_rules(project, visible)
     now, (then, earlier) = _grounds(tx, others), tx.last_kept(_NAME)
-    if then == now or (tx.session.exec(select(func.max(PageRow.id))).one() or 0) <= _FEW_PAGES:
+    pages = tx.session.exec(select(func.max(PageRow.id))).one() or 0
+    if then == now or (pages <= _FEW_PAGES and len(now.tests) <= _FEW_TESTS):
         return with_other_sites(_suggested(tx, now), others), False
     with _guard:
         if project.database.url not in _waiting:

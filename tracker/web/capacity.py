@@ -3,15 +3,18 @@
 import gc
 import sys
 from asyncio import Semaphore
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
 from contextvars import copy_context
+from datetime import datetime
 from threading import Thread
 from weakref import WeakValueDictionary
 
 from fastapi import Request
 
+from jobs.daemon import OnPass
 from tracker.app.home import shared_by_many, warm
+from tracker.app.run import Summary
 from tracker.app.workspace import Workspace
 from tracker.errors import TrackerError
 
@@ -39,17 +42,30 @@ def turn_to_post(request: Request) -> AbstractAsyncContextManager[None]:
 
 
 @contextmanager
-def ready_for_many(workspace: Workspace) -> Iterator[None]:
-    """Enter it in the wording of the requests."""
+def ready_for_many(workspace: Workspace, on_pass: OnPass) -> Iterator[OnPass]:
+    """Enter it in the wording of the requests. What it gives also warms each site after its run."""
     sys.setswitchinterval(_SWITCH_SECONDS)
+    worded = copy_context()
+
+    def start(work: Callable[..., None], *arguments: object) -> None:
+        Thread(target=worded.copy().run, args=(work, workspace, *arguments), daemon=True).start()
+
+    def after_pass(site: str, summary: Summary, next_pass: datetime) -> None:
+        start(_warm, site)
+        on_pass(site, summary, next_pass)
+
     with shared_by_many():
-        Thread(target=copy_context().run, args=(_warm_all, workspace), daemon=True).start()
-        yield
+        start(_warm_all)
+        yield after_pass
 
 
 def _warm_all(workspace: Workspace) -> None:
     for site in workspace.sites():
-        with suppress(TrackerError, OSError):  # Its pages will say what is wrong.
-            warm(workspace.project(site))
+        _warm(workspace, site)
     gc.collect()
     gc.freeze()  # Or each full collection would stall a request to go through all that is kept.
+
+
+def _warm(workspace: Workspace, site: str) -> None:
+    with suppress(TrackerError, OSError):  # Its pages will say what is wrong.
+        warm(workspace.project(site))

@@ -93,7 +93,7 @@ def serve(server: Server, listener: socket.socket, on_pass: OnPass) -> None:
     settings = uvicorn.Config(
         create_app(server), log_level="warning", access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS
     )
-    with ready_for_many(server.workspace), in_background(server.workspace, on_pass):
+    with ready_for_many(server.workspace, on_pass) as told, in_background(server.workspace, told):
         try:
             uvicorn.Server(settings).run([listener])
         finally:

@@ -8,7 +8,7 @@ from math import isnan
 
 import numpy as np
 
-from tracker.days import YEAR_DAYS, Span
+from tracker.days import BASELINE_DAYS, YEAR_DAYS, Span
 from tracker.metrics import CLICKS
 from tracker.reports.traffic.events import search_updates, site_events
 from tracker.reports.traffic.history import History, choose_pages
@@ -29,7 +29,8 @@ _OTHER_PAGES = "*"  # Sets a section's other pages apart from those that were as
 
 def explain_traffic(history: History, days: Span, page: str | None, most: int) -> Explanation | None:
     """None if those days have no data. ``most`` limits the pages and the queries that are listed."""
-    tx, name = history.tx, ("explanation", history.source.name, len(days), most, bool(page))
+    # The home's is kept apart, so that other questions do not displace it.
+    tx, name = history.tx, ("explanation", history.source.name, most, not page and len(days) == BASELINE_DAYS)
     version = data_version(tx), tx.sections, site_for(tx), history.metric, days, page
     if (figures := tx.keep(name, version, lambda: _figures(history, days, page, most))) is None:
         return None
