@@ -25,6 +25,8 @@ PAGES = (
 FAULTS = """() => {
   const root = document.documentElement, faults = [];
   if (root.scrollWidth > root.clientWidth) faults.push("scrolls sideways");
+  for (const table of document.querySelectorAll(".table"))
+    if (table.scrollWidth > table.clientWidth + 1) faults.push(`too wide: ${table.innerText.slice(0, 30)}`);
   for (const field of document.querySelectorAll("input:not([type=hidden]), select, textarea"))
     if (!field.labels.length) faults.push(`no label: ${field.name}`);
   for (const label of document.querySelectorAll("figure text"))
@@ -90,7 +92,9 @@ def test_a_newcomer_without_javascript_gets_to_a_verdict(empty, browser):
     expect(page.locator(".heading .badge")).to_have_text("improved")
 
 
-@pytest.mark.parametrize(("width", "locale"), [(360, "ru-RU"), (1280, "en-GB")])
+@pytest.mark.parametrize(
+    ("width", "locale"), [(360, "ru-RU"), pytest.param(900, "ru-RU", marks=pytest.mark.slow), (1280, "en-GB")]
+)
 def test_pages_fit_a_phone_and_a_desk(home, browser, width, locale):
     page = browser(viewport={"width": width, "height": 800}, locale=locale)
     for number, path in enumerate(PAGES):

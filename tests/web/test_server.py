@@ -18,7 +18,7 @@ def test_it_does_what_is_due_serves_it_and_stops_cleanly(tracker):
             address = server.stdout.readline().split()[1]
             assert Visitor(address).open("/healthz").text == "ok"
             assert "#1 title on /blog/p0: improved" in server.stderr.readline()
-            assert Visitor(address).open().texts("#tests .badge") == ["improved"]
+            assert Visitor(address).open().texts("#latest .badge") == ["improved"]
             server.send_signal(signal.SIGTERM)
             assert server.communicate(timeout=60)[1].endswith("Stopped.\n")
             assert server.returncode == 0

@@ -31,7 +31,7 @@ def open_steps(project: Project, test: Hypothesis) -> list[Step]:
     may_correct = project.may(Role.APPROVER) or not test.result_seen
     allowed = {
         "start": test.status == Status.PLANNED,
-        "resolve": (is_doubted or test.overdue) and project.may(Role.APPROVER),
+        "resolve": is_doubted and project.may(Role.APPROVER),
         "extend": is_open and test.status != Status.WAITING and not test.follows,
         "revert": is_live and not test.follows,
         "keep": is_live and (test.results or test.alarm) and not test.kept_on,
@@ -41,6 +41,8 @@ def open_steps(project: Project, test: Hypothesis) -> list[Step]:
         "void": may_correct and not test.voided_on,
     }
     steps = [Step(action, test.id) for action, is_allowed in allowed.items() if is_allowed]
+    if test.overdue and not is_doubted and project.may(Role.APPROVER):
+        steps.append(Step("resolve", test.id, discard=True))
     if may_correct and (test.dropped or test.kept_on):
         steps.append(Step("amend", test.id, restore=True))
     return steps if project.may(Role.EDITOR) else []

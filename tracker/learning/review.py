@@ -43,7 +43,7 @@ class Awaiting:
     def gist(self) -> Phrase:
         """The message about a test, for a place that already names the test."""
         said = self.message.values
-        found = said.get("outcome") and phrase("Its result is {outcome}.", outcome=said["outcome"])
+        found = said.get("outcome") and phrase("Result: {outcome}.", outcome=said["outcome"])
         return join([found, said.get("alarm"), said.get("why"), said.get("advice")])
 
 

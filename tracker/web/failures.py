@@ -4,6 +4,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse, Response
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from tracker.errors import BlockedError, ConfigError, NotFoundError, StateError, StorageError, TrackerError
 from tracker.next_steps import Step
@@ -20,7 +21,7 @@ _CODES = {400: "bad_usage", 403: "forbidden", 404: "not_found", 405: "bad_usage"
 
 
 def handle_in(app: FastAPI) -> None:
-    for kind in (TrackerError, HTTPException, RequestValidationError, Exception):
+    for kind in (TrackerError, HTTPException, RequestValidationError, ClientDisconnect, Exception):
         app.add_exception_handler(kind, answer)
     app.add_exception_handler(NotSignedInError, _to_sign_in)
 

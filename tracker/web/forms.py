@@ -19,6 +19,7 @@ from tracker.web.capacity import turn_to_post
 
 _KEPT_SECONDS = 3600
 _MOST_KEPT = 10_000
+_MOST_FIELD_BYTES = 4 << 20  # A roll-out can name thousands of pages.
 
 
 @dataclass
@@ -48,6 +49,10 @@ class Form:
     def lines(self, name: str) -> list[str]:
         return list(filter(None, map(str.strip, self.typed(name).split("\n"))))
 
+    def pages(self, name: str) -> list[str]:
+        """One on a line, or several. A space or a comma alone can be part of an address."""
+        return [page for line in self.lines(name) for page in re.split(r"[,;]?\s+(?=/|https?://)", line)]
+
     def has(self, name: str) -> bool:
         return bool(self.text(name))
 
@@ -67,7 +72,7 @@ class Form:
 
 
 async def _posted(request: Request) -> AsyncIterator[Form]:
-    async with request.form() as values, turn_to_post(request):
+    async with request.form(max_part_size=_MOST_FIELD_BYTES) as values, turn_to_post(request):
         yield Form(values)
 
 

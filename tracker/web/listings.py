@@ -15,7 +15,7 @@ from tracker.phrases import Phrase, phrase
 from tracker.reports.cards import gain, local, tone_of
 from tracker.reports.traffic.cards import CAUSES
 from tracker.reports.traffic.models import Causes
-from tracker.reports.wording import interval, told_lift
+from tracker.reports.wording import interval, name, told_lift
 from tracker.text import shortened
 from tracker.web.tables import Badge, Column, Interval, Row, Table
 from tracker.web.wording import linked
@@ -101,8 +101,8 @@ def tests_table(tests: Sequence[Hypothesis], limit: int) -> Table[Hypothesis]:
     def standing(test: Hypothesis) -> Result | None:
         return None if test.dropped else test.result
 
-    def figure(name: str) -> Callable[[Hypothesis], object]:
-        return lambda test: getattr(standing(test), name, None)
+    def figure(field: str) -> Callable[[Hypothesis], object]:
+        return lambda test: getattr(standing(test), field, None)
 
     def lift(test: Hypothesis) -> Interval | None:
         if not ((result := standing(test)) and (drawn := drawn_lift(result, metric := result.frame.metric))):
@@ -129,7 +129,14 @@ def tests_table(tests: Sequence[Hypothesis], limit: int) -> Table[Hypothesis]:
     return Table("tests", tests, columns, limit)
 
 
-def causes_table(causes: Causes | None, name: str = "causes") -> Table[tuple[str, float]]:
+def in_brief(table: Table[Hypothesis]) -> Table[Hypothesis]:
+    """For half a page's width. The file stays whole."""
+    title, *rest = table.columns
+    kept = (each if each.shown else replace(each, kind="file only") for each in rest)
+    return replace(table, name="latest", columns=[replace(title, shown=name), *kept])
+
+
+def causes_table(causes: Causes | None) -> Table[tuple[str, float]]:
     parts = sorted(vars(causes).items() if causes else (), key=lambda part: -abs(part[1]))
     rows = [(cause, clicks) for cause, clicks in parts if round(clicks)]
 
@@ -140,7 +147,7 @@ def causes_table(causes: Causes | None, name: str = "causes") -> Table[tuple[str
         Column(phrase("Cause"), lambda row: CAUSES[row[0]]),
         Column(phrase("Gained or lost"), lambda row: round(row[1]), bar, "number"),
     ]
-    return Table(name, rows, columns)
+    return Table("causes", rows, columns)
 
 
 def query_columns(*beside: Column[_Query]) -> list[Column[_Query]]:
@@ -155,5 +162,5 @@ def query_columns(*beside: Column[_Query]) -> list[Column[_Query]]:
 
 
 def per_day(frame: Frame) -> Phrase:
-    name = metric_name(frame.metric)
-    return phrase("{change} a day", change=name) if frame.adds_up else local(name)
+    metric = metric_name(frame.metric)
+    return phrase("{change} a day", change=metric) if frame.adds_up else local(metric)

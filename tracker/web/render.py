@@ -25,7 +25,17 @@ from tracker.reports.render.html import picture
 from tracker.reports.translate import Code, Link
 from tracker.web import listings
 from tracker.web.tables import Badge, Interval
-from tracker.web.wording import CHOICES, LABELS, LANGUAGES, ROLES, action_of, entry_told, inputs_of, named
+from tracker.web.wording import (
+    CHOICES,
+    LABELS,
+    LANGUAGES,
+    ROLES,
+    action_of,
+    actor,
+    entry_told,
+    inputs_of,
+    named,
+)
 
 _CARD = re.compile(r"#(test|rule)-(\d+).*")  # A report's anchor, for what has a page of its own here.
 _ASSETS = {
@@ -68,6 +78,7 @@ def _environment() -> Environment:
         "Role": Role,
         "Step": Step,
         "action_of": action_of,
+        "actor": actor,
         "entry_told": entry_told,
         "inputs_of": inputs_of,
         "named": named,

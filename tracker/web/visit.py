@@ -123,7 +123,7 @@ class Visit:
             form.error = error
             return again()
         target, mark, anchor = done.url.partition("#")
-        told = f"{'&' if '?' in target else '?'}done={key}" if done.message else ""
+        told = f"{'&' if '?' in target else '?'}done={key}" if done.message or done.warnings else ""
         return RedirectResponse(target + told + mark + anchor, 303)
 
 

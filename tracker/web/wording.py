@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 from urllib.parse import urlencode
 
-from tracker.app.project import Role
+from tracker.app.project import SCHEDULER, Role
 from tracker.next_steps import BLANK, Field, Step, Value
 from tracker.phrases import Phrase, Private, headed, phrase
 from tracker.reports.translate import Language
@@ -161,6 +161,10 @@ def named(names: Iterable[str], placeholder: str) -> dict[str, Phrase]:
     return {name: Phrase(f"{{{placeholder}}}", None, {placeholder: name}) for name in names}
 
 
+def actor(who: str) -> str:
+    return phrase("the scheduler") if who == SCHEDULER else who
+
+
 def entry_told(action: str, message: str) -> str:
     return headed(ENTRIES[action], phrase("{text}", text=message)) if action in ENTRIES else message
 
@@ -171,9 +175,11 @@ def linked(text: object, path: str) -> Phrase:
 
 class WebLanguage(Language):
     def _code(self, template: str, values: Mapping[str, Any]) -> Iterator[str]:
-        step = values.get(template.strip("{}"))
-        if isinstance(step, Step) and (action := action_of(step)):
+        given = values.get(template.strip("{}"))
+        if isinstance(given, Step) and (action := action_of(given)):
             return self._value(phrase("“{text}”", text=action.label, link=action.path))
+        if isinstance(given, Field) and given.name in LABELS:
+            return self._value(given)
         return super()._code(template, values)
 
     def _private(self, text: Private) -> Iterator[str]:

@@ -67,3 +67,13 @@ def test_a_week_without_outcomes_tells_of_the_traffic_in_every_format(tracker, c
     clock.tick(timedelta(60))  # Old data is still told, with its dates, but its fall is no news.
     later = tracker.json("report")
     assert (later["traffic"]["days"], later["falls"]) == (report["traffic"]["days"], [])
+
+
+@pytest.mark.parametrize(("kept", "named"), [(1, []), (0.4, [("/tea", None)])])
+def test_a_recorded_migration_falls_only_by_what_it_loses(tracker, clock, kept, named):
+    site = FakeSite(days=120, pages=10)
+    for number in range(5):
+        site.pass_on(f"/blog/p{number}", f"/tea/p{number}", 1, FALL).scale(f"/tea/p{number}", kept, FALL)
+    tracker("import", site.write())
+    tracker("add --page '/tea/*' --moved-from '/blog/*' --on", FALL)
+    assert alerts_day_by_day(tracker, clock, site) == named

@@ -54,6 +54,15 @@ def test_a_lesson_blocks_only_once_an_approver_accepts_it(tracker, team):
     assert tracker.json("lessons show 1")["accepted_by"] == "ann"
 
 
+def test_two_lessons_that_say_the_same_are_merged_from_the_queue(tracker, home):
+    for words in ("Never change the titles of the shop", "Never change titles of the shop"):
+        tracker("lessons add --section /shop --change title --rule", words)
+    queue = inside(home, "decisions")
+    assert queue.texts(".item:last-child a") == ["Lesson 1", "Lesson 2", "Merge 2 into 1", "Keep lesson 2"]
+    queue.follow("Merge 2").press("Merge")
+    assert tracker.json("lessons show 2")["merged_into"] == 1
+
+
 def test_each_role_is_offered_only_what_it_may_do(tracker, team):
     approver, editor, viewer = team
     assert "Accept the numbers" in approver.text

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.reports import one_winner
 from tests.support.web import TODAY, inside
 from tests.support.website import Website
 
@@ -53,6 +54,13 @@ def test_a_bad_form_keeps_what_was_typed_and_says_what_is_wrong_beside_the_field
     kept = {each: again.fields("Save").get(each, [""]) for each in values}
     assert kept == {each: [value] for each, value in values.items()}
     assert len(tracker.json("list")) == 5
+
+
+def test_pages_may_share_a_line_and_a_test_may_count_in_two_sources(tracker, home):
+    tracker("import --source bing", one_winner().write())
+    home.follow(LABEL).press("Save", page="/blog/p5, /blog/p6 /a b,c", change="h1", source=["import", "bing"])
+    test = tracker.json("show 6")
+    assert (test["pages"], test["other_frames"][0]["source"]) == (["/blog/p5", "/blog/p6", "/a b,c"], "bing")
 
 
 def test_a_migration_is_pasted_from_two_columns_and_amended(tracker, home):

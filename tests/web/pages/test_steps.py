@@ -1,5 +1,7 @@
 """What can be done to a test from its page."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.web import inside
@@ -91,3 +93,13 @@ def test_a_note_is_added_once_and_the_same_words_may_come_again(tracker, home):
     assert after.text.count("Seen in results") == 1
     assert after.press("Add the note", text="Seen in results").text.count("Seen in results") == 2
     assert after.press("Add the note", 422, text="").texts("#text-problem")
+
+
+def test_a_test_without_data_says_so_and_can_be_given_up(tracker, home):
+    Path("config.toml").write_text("simulated_today = 2026-05-01")
+    page = inside(home, "tests/5").press("Measure now")
+    assert "The stored data gives no new result." in page.text
+    assert "--" not in page.text
+    assert page.follow("Stop waiting").press("Stop waiting", why="Too old").texts(".verdict") == [
+        "unmeasurable (clicks)"
+    ]

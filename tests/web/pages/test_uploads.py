@@ -38,10 +38,18 @@ def test_an_ambiguous_file_asks_beside_the_field_and_is_read_again(tracker, empt
     assert tracker.json("sources")[0]["last_day"] == "2026-02-01"
 
 
+def test_options_that_were_edited_before_confirming_are_shown_first(tracker, empty):
+    again = finished(upload(empty, "b.csv", days(5)).press(STORE, source="bing"))
+    assert "Source: bing" in again.text
+    assert tracker.json("sources") == []
+    finished(again.press(STORE))
+    assert [source["name"] for source in tracker.json("sources")] == ["bing"]
+
+
 def test_what_is_no_table_is_refused_by_name_whatever_that_name_is(empty, folder):
     for name, shown in (("../../outside.csv", "outside.csv"), ("C:\\Data\\x.xlsx", "x.xlsx"), ("..", "file")):
         refused = upload(empty, name, b"\x00\x01 not a table", None)
-        assert refused.texts("h1") == ["It could not be read"]
+        assert refused.html.select_one("[role=alert]")
         assert shown in refused.text
         assert gettempdir() not in refused.response.text
     assert inside(empty, "data").press("Upload and preview", 422).texts("#file-problem") == [
@@ -73,7 +81,9 @@ def test_a_change_log_is_shown_row_by_row_stored_and_measured(tracker, empty):
 
     stored = finished(finished(read.press("Read it again", skip_non_pages="yes")).press(STORE))
     assert "New tests: 2." in stored.text
-    assert "#1 title on /blog/p0improved" in finished(stored.press("Measure what is due")).text
+    home = finished(stored.press("Measure what is due"))
+    assert "New results, holds or alarms: 2." in home.text
+    assert "#1 title on /blog/p0 improved" in home.text
 
 
 def test_a_change_log_is_undone_and_can_then_be_loaded_again(tracker, empty):

@@ -59,7 +59,7 @@ def traffic(told: Explanation, say: Language, name: str, *, in_detail: bool = Fa
     """
     daily = told.daily
     levels = _levels([daily.values], daily.year_ago, 0, told.metric)
-    chart = _DayChart(name, daily.days, levels, told.metric, say, height=224, top=14)
+    chart = _DayChart(name, daily.days, levels, told.metric, say, height=280 if in_detail else 224, top=14)
     chart.shade(told.days)
     chart.draw_levels()
     chart.draw_days(daily.values, daily.year_ago, (update.days for update in updates_on(told, in_detail)))

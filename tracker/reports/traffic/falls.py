@@ -3,7 +3,11 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
+import numpy as np
+
 from tracker.days import Span
+from tracker.hypotheses.load import list_hypotheses
+from tracker.hypotheses.models import started
 from tracker.hypotheses.wording import amount, some
 from tracker.next_steps import Step
 from tracker.pages import SITE
@@ -13,6 +17,7 @@ from tracker.reports.traffic.history import History
 from tracker.reports.traffic.models import Fall
 from tracker.reports.traffic.summary import dated
 from tracker.stats.moves import HISTORY_DAYS, Drop, unusual_drops
+from tracker.stats.panel import Panel
 from tracker.store.journal import Entry, entries
 from tracker.store.json_columns import decode, encode
 from tracker.store.transaction import Transaction
@@ -62,7 +67,7 @@ def _falls(history: History, through: date, *, name_source: bool) -> Iterator[Fa
     if not (last := history.recent_end(through)):
         return
     days, week = Span.ending(last, HISTORY_DAYS), Span.ending(last, _WEEK_DAYS)
-    pages, sections = history.pages(days)
+    pages, sections = _under_new_addresses(history.tx, *history.pages(days))
     drops = unusual_drops(pages, sections) if sections else []
     if totals := history.totals(days, week):
         drops = unusual_drops(totals, [SITE]) + [drop for drop in drops if drop.section]
@@ -76,6 +81,20 @@ def _falls(history: History, through: date, *, name_source: bool) -> Iterator[Fa
             after=drop.after,
             message=_message(history, drop, week, name_source),
         )
+
+
+def _under_new_addresses(tx: Transaction, panel: Panel, sections: list[str]) -> tuple[Panel, list[str]]:
+    """A recorded migration empties its old addresses, and that is no fall."""
+    moved: dict[str, str] = {}
+    for test in sorted(started(list_hypotheses(tx)), key=lambda test: test.changed_on):
+        if test.redirects and not test.voided_on:
+            moved = {old: test.redirects.get(new, new) for old, new in moved.items()} | test.redirects
+    if moved.keys().isdisjoint(panel.pages):
+        return panel, sections
+    pages, rows = np.unique([moved.get(page, page) for page in panel.pages], return_inverse=True)
+    values = np.zeros((len(pages), panel.values.shape[1]))
+    np.add.at(values, rows, panel.values)
+    return Panel(pages.tolist(), panel.start, values), list(map(tx.section_of, pages.tolist()))
 
 
 def _message(history: History, drop: Drop, week: Span, name_source: bool) -> Phrase:

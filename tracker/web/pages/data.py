@@ -15,6 +15,7 @@ from tracker.app.ingest.health import SourceHealth, held_data
 from tracker.app.measure import count_due
 from tracker.app.run import Summary, time_of_last_run
 from tracker.days import Span, span_between
+from tracker.errors import UsageError
 from tracker.hypotheses.wording import some
 from tracker.phrases import Phrase, phrase
 from tracker.reports.cards import local
@@ -24,7 +25,7 @@ from tracker.web.listings import number
 from tracker.web.tables import Badge, Column, Table, csv_file
 from tracker.web.tasks import Task
 from tracker.web.visit import SiteVisit
-from tracker.web.wording import entry_told, linked
+from tracker.web.wording import actor, entry_told, linked
 
 router = APIRouter(prefix="/sites/{site}")
 
@@ -74,8 +75,29 @@ def updated(visit: Editor, key: str) -> Response:
     if not task.ended.is_set():
         due = task.about.due
         return visit.page("progress.html", task=task, steps=due, taken=max(0, due - count_due(visit.project)))
-    ailing = [source.problem for source in held_data(visit.project) if source.problem]
-    return visit.page("updated.html", task=task, summary=task.result, ailing=ailing)
+    told = _outcome(task, visit.link())
+    return visit.submit(Form(), lambda: told, lambda: data_page(visit, Form()))
+
+
+def _outcome(task: Task, home: str) -> Done:
+    """The home shows what the run found."""
+    if task.error:
+        return Done(home, warnings=[task.error.message])
+    if task.result.skipped:
+        return Done(
+            home,
+            warnings=[
+                phrase("Another run is already at work on this site. Its results will show as they come.")
+            ],
+        )
+    said = phrase(
+        "The run is over. New results, holds or alarms: {count:,}.", count=len(task.result.measured)
+    )
+    return Done(
+        home,
+        said,
+        [phrase("Part of the run failed. The server's log says what.")] if task.result.failures else [],
+    )
 
 
 @router.get("/data/undo")
@@ -100,9 +122,11 @@ def dropping(visit: Approver, form: Asked) -> Response:
 @router.post("/data/drop")
 def drop(visit: Approver, form: Posted) -> Response:
     def act() -> Done:
+        if not form.has("source"):
+            raise UsageError(phrase("This cannot be left empty."), field="source")
         days = form.day("since"), form.day("until")
         removed = remove.drop(
-            visit.project, form.typed("source"), form.lines("page"), *days, form.text("why")
+            visit.project, form.typed("source"), form.pages("page"), *days, form.text("why")
         )
         return Done(visit.link("data"), removed.message, removed.warnings)
 
@@ -131,7 +155,7 @@ def journal(visit: Viewer, csv: str = "") -> Response:
     columns: list[Column[Entry]] = [
         Column(phrase("What happened"), lambda row: entry_told(row.action, row.message)),
         Column(phrase("Test"), lambda row: row.hypothesis, test, "short"),
-        Column(phrase("Who"), lambda row: row.who, kind="short"),
+        Column(phrase("Who"), lambda row: row.who, lambda row: actor(row.who), "short"),
         Column(
             phrase("When"), lambda row: row.at.astimezone(zone).isoformat(timespec="seconds"), when, "number"
         ),

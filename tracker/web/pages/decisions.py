@@ -10,7 +10,9 @@ from tracker.app import review
 from tracker.app.hypotheses import find_hypothesis
 from tracker.app.project import Project
 from tracker.app.review import Awaiting
+from tracker.next_steps import Step
 from tracker.phrases import Phrase, phrase
+from tracker.reports.cards import local
 from tracker.reports.wording import name
 from tracker.web.access import Approver, Viewer
 from tracker.web.forms import Asked, Done, Posted
@@ -34,6 +36,12 @@ class Matter:
     title: Phrase
     badge: Badge
     text: str
+
+    @property
+    def answers(self) -> list[tuple[Step, Phrase | None]]:
+        """Each with a label, where the usual one would not say which of two lessons it is about."""
+        steps = filter(None, (self.awaiting.command, self.awaiting.alternative))
+        return [(step, None if self.awaiting.kind == "proposed_lesson" else _tidying(step)) for step in steps]
 
 
 @router.get("")
@@ -75,7 +83,18 @@ def _matter(project: Project, matter: Awaiting) -> Matter:
         title = linked(phrase("A rule may hold for the whole site"), f"rules/{first}")
         badge = Badge(phrase("a proposal"), "busy")
     else:
-        title = linked(phrase("Lesson {id}", id=first), f"lessons/{first}")
+        title = local([linked(phrase("Lesson {id}", id=each), f"lessons/{each}") for each in matter.ids])
         is_new = matter.kind == "proposed_lesson"
         badge = Badge(phrase("a proposal"), "busy") if is_new else Badge(phrase("needs tidying"))
     return Matter(matter, title, badge, matter.message)
+
+
+def _tidying(step: Step) -> Phrase | None:
+    match step.action, step.subjects:
+        case "lessons accept", [lesson]:
+            return phrase("Keep lesson {id}", id=lesson)
+        case "lessons merge", [lesson]:
+            return phrase("Merge {id} into {into}", id=lesson, into=step.inputs["into"])
+        case "lessons retire" | "lessons reject", [lesson]:
+            return phrase("Drop lesson {id}", id=lesson)
+    return None

@@ -10,7 +10,7 @@ from tracker.reports.cards import suggestion_card
 from tracker.reports.sites import trouble_of_site
 from tracker.reports.traffic.cards import traffic_card
 from tracker.web.access import Viewer
-from tracker.web.listings import tests_table
+from tracker.web.listings import in_brief, tests_table
 from tracker.web.pages.decisions import matters
 
 router = APIRouter(prefix="/sites/{site}")
@@ -30,7 +30,7 @@ def site_home(visit: Viewer) -> Response:
         matters=matters(visit.project, site.awaiting[:_MATTERS]),
         falls=recent_falls(visit.project),
         traffic=site.traffic and traffic_card(site.traffic, 0, in_full=False),
-        latest=tests_table(latest, len(latest)),
+        latest=in_brief(tests_table(latest, len(latest))),
     )
 
 

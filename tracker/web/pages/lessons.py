@@ -54,7 +54,7 @@ def draft(visit: Editor, form: Asked) -> Response:
 def propose(visit: Editor, form: Posted) -> Response:
     def act() -> Done:
         given = {name: form.text(name) for name in _TEXTS} | {
-            "pages": form.lines("page"),
+            "pages": form.pages("page"),
             "changes": form.lines("change"),
             "months": form.lines("months"),
             "touches": form.lines("touches"),

@@ -43,6 +43,8 @@ def save(visit: Editor, form: Posted) -> Response:
             said = phrase("This change was already recorded, so nothing was added.")
         elif test.status == Status.PLANNED:
             said = phrase("Planned. Start it on the day that the change goes live.")
+        elif test.status != Status.RUNNING:
+            said = phrase("Recorded.")
         else:
             said = phrase("Recorded. Its window closes on {day}.", day=test.remeasure_on)
         return Done(visit.link(f"tests/{test.id}"), said, [each.message for each in test.warnings])
@@ -88,7 +90,7 @@ def _request(form: Form) -> HypothesisInput:
         metric=form.text("metric"),
         filters={name: form.text(name) for name in ("queries", "device", "country")},
         non_brand=form.has("non_brand"),
-        controls=form.lines("control"),
+        controls=form.pages("control"),
         moved_from=form.text("moved_from"),
         redirects=redirects_in(form),
         before=form.text("before"),
@@ -99,7 +101,7 @@ def _request(form: Form) -> HypothesisInput:
 
 
 def pages_in(form: Form) -> list[str]:
-    return [*form.lines("page"), *[SITE] * form.has("site")]
+    return [*form.pages("page"), *[SITE] * form.has("site")]
 
 
 def redirects_in(form: Form) -> list[tuple[str, str]]:

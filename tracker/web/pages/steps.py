@@ -42,8 +42,9 @@ def note(visit: Editor, test_id: int, form: Posted) -> Response:
 @router.post("/measure")
 def measure_now(visit: Editor, test_id: int, form: Posted) -> Response:
     def act() -> Done:
-        measure(visit.project, test_id)
-        return Done(visit.link(f"tests/{test_id}"), phrase("Measured with the data that is stored."))
+        if measure(visit.project, test_id).changed:
+            return Done(visit.link(f"tests/{test_id}"), phrase("Measured with the data that is stored."))
+        return Done(visit.link(f"tests/{test_id}"), warnings=[phrase("The stored data gives no new result.")])
 
     return visit.submit(form, act, lambda: page_of(visit, test_id, form))
 

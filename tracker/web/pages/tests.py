@@ -14,12 +14,12 @@ from tracker.hypotheses.breakdown import OtherPage, PageFigure
 from tracker.hypotheses.frames import Frame
 from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.results import Reading, Result, Verdict
-from tracker.hypotheses.what_moved import reading_name
-from tracker.hypotheses.wording import amount, outcome, verdict_name
+from tracker.hypotheses.what_moved import CLEAR, reading_name
+from tracker.hypotheses.wording import amount, metric_name, outcome, verdict_name
 from tracker.phrases import Phrase, phrase
 from tracker.reports.cards import local
 from tracker.reports.hypothesis_page import outcome_cards
-from tracker.reports.wording import told_lift
+from tracker.reports.wording import moved_by, told_lift
 from tracker.web import listings
 from tracker.web.access import Viewer
 from tracker.web.forms import Asked, Form
@@ -69,9 +69,21 @@ def page_of(visit: SiteVisit, test_id: int, form: Form) -> Response:
         page=page,
         test=test,
         outcomes=outcome_cards(page),
+        headline=_headline,
         steps=open_steps(visit.project, test),
         history=read_journal(visit.project, test_id)[::-1],
         tables={table.name: table for table in (*tables, _earlier_results(test))},
+    )
+
+
+def _headline(result: Result) -> Phrase:
+    """A lift that may be nothing but noise stays out of it."""
+    if result.verdict in CLEAR and result.lift is not None:
+        return phrase(
+            "{label}: {text}", label=verdict_name(result.verdict), text=moved_by(result.lift, result.frame)
+        )
+    return phrase(
+        "{name} ({detail})", name=verdict_name(result.verdict), detail=metric_name(result.frame.metric)
     )
 
 

@@ -32,7 +32,18 @@ from tracker.web.visit import SiteVisit
 
 router = APIRouter(prefix="/sites/{site}/data/uploads")
 
-_OPTIONS = ("kind", "source", "page", "site", "date_order", "decimal", "column", "encoding", "skip_non_pages")
+_OPTIONS = (
+    "kind",
+    "source",
+    "page",
+    "site",
+    "date_order",
+    "decimal",
+    "column",
+    "encoding",
+    "skip_non_pages",
+    "change",
+)
 _NAME_LETTERS = 60  # At four bytes each, it still fits a file system's limit.
 _ROWS = 100
 _OUTCOMES = {
@@ -79,16 +90,17 @@ def shown(visit: Editor, key: str) -> Response:
 
 
 @router.post("/{key}")
-def read_again(visit: Editor, key: str, form: Posted) -> Response:
-    again = _Upload(_task(visit, key).about.folder, _options(form))
-    return visit.submit(form, lambda: _start(visit, again), lambda: shown(visit, key))
+def confirm_or_read_again(visit: Editor, key: str, form: Posted) -> Response:
+    """Only what has been shown is stored, so options that were edited since lead to another preview."""
+    earlier, options = _task(visit, key).about, _options(form)
+    upload = _Upload(earlier.folder, options, form.has("confirm") and options == earlier.options)
 
+    def act() -> Done:
+        is_put_off = form.has("confirm") and not upload.is_confirmed
+        said = phrase("The options had changed, so it was read again. Nothing is stored yet.")
+        return replace(_start(visit, upload), message=said if is_put_off else None)
 
-@router.post("/{key}/confirm")
-def confirm(visit: Editor, key: str, form: Posted) -> Response:
-    """With the options that its preview was made with, whatever has been typed since."""
-    confirmed = replace(_task(visit, key).about, is_confirmed=True)
-    return visit.submit(form, lambda: _start(visit, confirmed), lambda: shown(visit, key))
+    return visit.submit(form, act, lambda: shown(visit, key))
 
 
 @router.post("/{key}/undo")
@@ -143,8 +155,9 @@ def _load_numbers(project: Project, upload: _Upload) -> object:
 
 
 def _load_log(project: Project, upload: _Upload) -> object:
-    form, nothing = upload.options, HypothesisInput(pages=(), changes=())
-    typed = LogInput(upload.files[0], _reading(form), nothing, form.has("skip_non_pages"))
+    form = upload.options
+    defaults = HypothesisInput(pages=(), changes=form.lines("change"))
+    typed = LogInput(upload.files[0], _reading(form), defaults, form.has("skip_non_pages"))
     return add_from(project, typed) if upload.is_confirmed else preview(project, typed)
 
 
