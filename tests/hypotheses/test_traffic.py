@@ -11,6 +11,7 @@ from tracker.app.transactions import reading
 from tracker.days import Span
 from tracker.hypotheses import traffic
 from tracker.hypotheses.frames import Frame
+from tracker.store.memory import forget_all
 
 pytestmark = pytest.mark.usefixtures("clock")
 
@@ -30,6 +31,7 @@ def test_a_sample_of_a_large_site_changes_neither_its_sum_nor_any_page(tracker, 
         site, whole = traffic.Traffic(tx).site(frame), traffic.Traffic(tx).pages(frame)
         for name, value in {"_ALL_PAGES": 20, "_BUSIEST_PAGES": 10, "_SAMPLED_PAGES": 5}.items():
             monkeypatch.setattr(traffic, name, value)
+        forget_all()
         large = traffic.Traffic(tx)
         np.testing.assert_allclose(large.site(frame).values, site.values)
         np.testing.assert_array_equal(large.pages(frame, pages).values, whole.values)

@@ -41,7 +41,7 @@ def open_steps(project: Project, test: Hypothesis) -> list[Step]:
         "void": may_correct and not test.voided_on,
     }
     steps = [Step(action, test.id) for action, is_allowed in allowed.items() if is_allowed]
-    if test.overdue and not is_doubted and project.may(Role.APPROVER):
+    if test.overdue and test.results and not is_doubted and project.may(Role.APPROVER):
         steps.append(Step("resolve", test.id, discard=True))
     if may_correct and (test.dropped or test.kept_on):
         steps.append(Step("amend", test.id, restore=True))

@@ -1,9 +1,11 @@
 """What can be done to a test from its page."""
 
+from datetime import date
 from pathlib import Path
 
 import pytest
 
+from tests.support.site import FakeSite
 from tests.support.web import inside
 
 pytestmark = pytest.mark.sqlite
@@ -95,11 +97,17 @@ def test_a_note_is_added_once_and_the_same_words_may_come_again(tracker, home):
     assert after.press("Add the note", 422, text="").texts("#text-problem")
 
 
-def test_a_test_without_data_says_so_and_can_be_given_up(tracker, home):
+def test_a_test_without_data_says_so(tracker, home):
     Path("config.toml").write_text("simulated_today = 2026-05-01")
     page = inside(home, "tests/5").press("Measure now")
     assert "The stored data gives no new result." in page.text
     assert "--" not in page.text
-    assert page.follow("Stop waiting").press("Stop waiting", why="Too old").texts(".verdict") == [
-        "unmeasurable (clicks)"
-    ]
+    assert "Stop waiting" not in offered(page)
+
+
+def test_a_source_that_never_delivers_can_be_given_up(tracker, home):
+    tracker("import --source late", FakeSite().write(through=date(2026, 1, 5)))
+    tracker("add --page /shop/p9 --change title --on 2026-01-01 --source late --source import")
+    tracker("measure")
+    page = inside(home, "tests/6").follow("Stop waiting").press("Stop waiting", why="It is gone")
+    assert page.texts(".verdict") == ["unmeasurable (clicks)", "inconclusive (clicks)"]
