@@ -15,7 +15,10 @@ YEAR_DAYS = 364  # Whole weeks, so that weekdays line up.
 MAX_WINDOW_DAYS = 730
 PLAUSIBLE_YEARS = range(1990, 2200)
 
-_LENGTH = re.compile(r"(\d{1,9})(?:[.,]0{1,2})?\s*(d|days?|w|weeks?)?", re.ASCII | re.IGNORECASE)
+_LENGTH = re.compile(
+    r"([0-9]{1,9})(?:[.,]0{1,2})?\s*(?:d|days?|д|дн\.?|день|дня|дней|(w|weeks?|н|нед\.?|недел[яиь]))?",
+    re.IGNORECASE,
+)
 
 
 ALL_DAYS = Span(date.min, date.max)
@@ -44,7 +47,7 @@ def parse_days(text: str | int, what: str = "window", least: int = 1, *, field: 
             ),
             field=field,
         )
-    days = int(match[1]) * (7 if (match[2] or "d").lower().startswith("w") else 1)
+    days = int(match[1]) * (7 if match[2] else 1)
     if not least <= days <= MAX_WINDOW_DAYS:
         raise UsageError(
             phrase(

@@ -19,7 +19,7 @@ from tracker.learning.rules.decisions import pending_proposals
 from tracker.learning.rules.history import list_rules
 from tracker.learning.rules.models import Rule
 from tracker.next_steps import BLANK, Step
-from tracker.phrases import Phrase, join, phrase
+from tracker.phrases import Phrase, as_sentence, join, phrase
 from tracker.store.journal import version_of
 from tracker.store.transaction import Transaction
 
@@ -43,7 +43,7 @@ class Awaiting:
     def gist(self) -> Phrase:
         """The message about a test, for a place that already names the test."""
         said = self.message.values
-        found = said.get("outcome") and phrase("Result: {outcome}.", outcome=said["outcome"])
+        found = said.get("outcome") and as_sentence(said["outcome"])
         return join([found, said.get("alarm"), said.get("why"), said.get("advice")])
 
 

@@ -62,7 +62,7 @@ def log_decision(
         applied and phrase("Applied {applied}.", applied=applied),
         reason and phrase("Reason: {why}. It overrides:", why=reason.rstrip(".")),
         *(finding.message for finding in blocks),
-        not blocks and phrase("No gate stood against it."),
+        not blocks and phrase("Nothing stood against it."),
     ]
     tx.log(
         ruling,
