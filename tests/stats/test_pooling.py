@@ -63,6 +63,13 @@ def test_one_accident_among_many_tests_neither_drags_nor_blurs_the_pool(wild):
     assert with_it.log_se == pytest.approx(without.log_se, rel=0.05)
 
 
+def test_one_collapse_among_a_few_rises_leaves_the_average_unknown():
+    pool = Pool([*(estimate(number, 0.25, se=0.04) for number in range(3)), estimate(4, -7.5, se=0.2)])
+    _, low, high = pool.overall.lifts
+    assert low < 0 < high
+    assert pool.pulls_both_ways
+
+
 def test_nothing_is_replicated_while_all_windows_share_a_day():
     assert Pool([estimate(number, 0.3, day=number) for number in range(10)]).replication == 0
 

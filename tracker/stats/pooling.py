@@ -25,7 +25,7 @@ _SLIGHT_SEASON = 0.01
 _INTERACTION_Z = 2.3
 _HALF_SQUARE_VARIANCE = 1.25  # Of max(z, 0)² for a standard normal z, whose mean is a half.
 
-_TAUS = MIN_TAU * np.geomspace(1, 16, 25)
+_TAUS = MIN_TAU * np.geomspace(1, 256, 49)  # Far enough for a page that lost all its traffic.
 
 
 @dataclass(frozen=True)
