@@ -8,7 +8,9 @@ from tracker.errors import UsageError
 from tracker.hypotheses.frames import baseline_before, window_after
 
 
-@pytest.mark.parametrize("typed", ["21d", "3w", "21", 21, " 3 Weeks ", "21 days", "21 день", "3 Недели", "3 нед."])
+@pytest.mark.parametrize(
+    "typed", ["21d", "3w", "21", 21, " 3 Weeks ", "21 days", "21 день", "3 Недели", "3 нед."]
+)
 def test_a_window_is_days_or_weeks(typed):
     assert parse_days(typed) == 21
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from tracker.days import parse_date
+from tracker.days import parse_date, parse_month
 from tracker.pages import SITE
 
 
@@ -52,6 +52,10 @@ DateOrder = Annotated[
     str | None, option("dmy|mdy|ymd", "How the file writes dates such as 03/04/2026.", "--date-order")
 ]
 Columns = Annotated[list[str] | None, option("NAME=HEADER", "Name one of the file's columns.", "--column")]
+WeekOf = Annotated[date | None, day_option("The week, Monday to Sunday, that holds this day.", "--week-of")]
+Month = Annotated[date | None, option("YYYY-MM", "A calendar month.", "--month", parser=parse_month)]
+Since = Annotated[date | None, day_option("From this day.", "--since")]
+Until = Annotated[date | None, day_option("Through this day.", "--until")]
 Out = Annotated[Path | None, option("FILE", "Write it to this file.", "--out")]
 Format = Annotated[
     Literal["text", "md", "html", "json"] | None,

@@ -1,15 +1,14 @@
 """``tracker report`` and ``export``."""
 
 import sys
-from datetime import date
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
 
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
-from tracker.cli.options import day_option, option
-from tracker.days import parse_month, span_between
+from tracker.cli.options import option
+from tracker.days import span_between
 from tracker.errors import DeliveryError, UsageError
 
 if TYPE_CHECKING:
@@ -21,10 +20,10 @@ app = Typer()
 @command(app)
 def report(
     call: Call,
-    week_of: Annotated[date | None, day_option("The week, Monday to Sunday, that holds this day.")] = None,
-    month: Annotated[date | None, option("YYYY-MM", "A calendar month.", parser=parse_month)] = None,
-    since: Annotated[date | None, day_option("From this day.")] = None,
-    until: Annotated[date | None, day_option("Through this day.")] = None,
+    week_of: options.WeekOf = None,
+    month: options.Month = None,
+    since: options.Since = None,
+    until: options.Until = None,
     everything: Annotated[bool, Option("--all", help="The whole history, as one HTML page.")] = False,
     client: Annotated[
         bool, Option("--client", help="Without commands or numbering, under the config's name and logo.")
@@ -74,8 +73,8 @@ def export(
     metric: Annotated[str | None, option("NAME", "Only this metric.")] = None,
     page: Annotated[str | None, option("PAGE", "Only this page or * pattern.")] = None,
     site: Annotated[bool, Option("--site", help="The whole site's totals or tests, not its pages'.")] = False,
-    since: Annotated[date | None, day_option("From this day.")] = None,
-    until: Annotated[date | None, day_option("Through this day.")] = None,
+    since: options.Since = None,
+    until: options.Until = None,
 ) -> None:
     """Write hypotheses, results, daily metrics or queries as CSV or JSON.
 

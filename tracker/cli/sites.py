@@ -2,16 +2,13 @@
 
 import sys
 from collections.abc import Iterator
-from datetime import date
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Exit, Option, Typer
 
 from tracker.cli import options, output
 from tracker.cli.call import Call, command
-from tracker.cli.options import day_option, option
 from tracker.cli.run import run_lines, tell_trouble
-from tracker.days import parse_month
 from tracker.errors import NotFoundError, TrackerError
 
 if TYPE_CHECKING:
@@ -66,10 +63,10 @@ def run(call: Call) -> None:
 @command(sites)
 def report(
     call: Call,
-    week_of: Annotated[date | None, day_option("The week, Monday to Sunday, that holds this day.")] = None,
-    month: Annotated[date | None, option("YYYY-MM", "A calendar month.", parser=parse_month)] = None,
-    since: Annotated[date | None, day_option("From this day.")] = None,
-    until: Annotated[date | None, day_option("Through this day.")] = None,
+    week_of: options.WeekOf = None,
+    month: options.Month = None,
+    since: options.Since = None,
+    until: options.Until = None,
     everything: Annotated[bool, Option("--all", help="The whole history.")] = False,
     language: Annotated[Literal["en", "ru"] | None, Option(help="By default, that of most sites.")] = None,
     form: options.Format = None,
