@@ -4,6 +4,7 @@ import signal
 from collections.abc import Callable, Container, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -35,7 +36,7 @@ def trigger_for(config: Settings) -> CronTrigger:
 def in_background(workspace: Workspace, on_pass: OnPass) -> Iterator[Event]:
     """Keep every site's schedule while the block lasts. Its end sets the event, and stops any run at work."""
     stopped = Event()
-    thread = Thread(target=serve, args=(workspace, stopped, on_pass), name="scheduler", daemon=True)
+    thread = Thread(target=copy_context().run, args=(serve, workspace, stopped, on_pass), daemon=True)
     thread.start()
     try:
         yield stopped
@@ -68,7 +69,7 @@ def serve(workspace: Workspace, stopped: Event, on_pass: OnPass, *, apart: bool 
                 if not apart:
                     make_pass(site)
                 elif _is_started(workspace, site):
-                    at_work[site] = pool.submit(make_pass, site)
+                    at_work[site] = pool.submit(copy_context().run, make_pass, site)
                 else:
                     latest[site] = Summary()
             stopped.wait(_LOOK_SECONDS)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import replace
 from threading import Event
 from time import monotonic
@@ -61,7 +62,10 @@ def packed(summary: Summary) -> str:
 def run_sites(workspace: Workspace, stopped: Event) -> Iterator[tuple[str, Summary]]:
     """Each as it ends."""
     with ThreadPoolExecutor(RUNS_AT_ONCE) as pool:
-        runs = {pool.submit(run_site, workspace, site, stopped): site for site in workspace.sites()}
+        runs = {
+            pool.submit(copy_context().run, run_site, workspace, site, stopped): site
+            for site in workspace.sites()
+        }
         for run in as_completed(runs):
             yield runs[run], run.result()
 

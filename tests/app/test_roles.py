@@ -1,14 +1,18 @@
 """The use cases themselves hold to a role, whichever front end calls them."""
 
+from datetime import date
 from pathlib import Path
 
 import pytest
 
 from tests.support.lessons import SPRING_FREEZE, freeze_shop_titles
+from tests.support.reports import busy_week
+from tests.support.site import FakeSite
 from tests.support.small_project import small_site, stored_rows
 from tracker.app import lessons, lifecycle, review, rules
 from tracker.app.add import HypothesisInput, add
 from tracker.app.check import check
+from tracker.app.ingest.remove import undo_import
 from tracker.app.measure import measure
 from tracker.app.project import Project, Role
 from tracker.errors import BlockedError, ForbiddenError
@@ -47,10 +51,39 @@ def test_only_an_approver_decides_or_overrides(tracker):
         with pytest.raises(ForbiddenError):
             step()
     assert stored_rows() == before
-    with pytest.raises(BlockedError):
-        add(editor, PLAN)
+    for _ in range(2):
+        with pytest.raises(BlockedError, match="Only an approver"):
+            add(editor, PLAN)
+    assert [each["action"] for each in tracker.json("journal")].count("blocked") == 1
     add(acting_as(Role.APPROVER), PLAN, "It is urgent")
     assert [each["who"] for each in tracker.json("journal") if each["action"] == "overridden"] == ["vera"]
+
+
+def test_a_plan_cannot_be_amended_past_a_block(tracker):
+    freeze_shop_titles(tracker)
+    tracker("add --page /shop/p1 --change h1 --planned")
+    tracker("add --page /shop/p2 --change title --planned --override Urgent")
+    before = stored_rows()
+    assert "only be a new plan" in tracker.error("amend 1 --change title --reason Typo")
+    assert stored_rows() == before
+    assert tracker.json("amend 2 --tag shorter --reason Typo")["tag"] == "shorter"
+
+
+def test_an_editor_cannot_make_a_known_loss_vanish(tracker):
+    busy_week(tracker)
+    editor, before = acting_as(Role.EDITOR), stored_rows()
+    for step in (lambda: undo_import(editor), lambda: lifecycle.revert(editor, 2, date(2026, 2, 5), None)):
+        with pytest.raises(ForbiddenError):
+            step()
+    assert stored_rows() == before
+
+    tracker("import", FakeSite(seed=1).write())
+    assert undo_import(editor).source == "import"  # Nothing rests on that one yet.
+    assert lifecycle.revert(editor, 1, None, None).reverted_on == date(2026, 3, 2)
+    tracker("import --undo")
+    tracker("measure")
+    with pytest.raises(ForbiddenError):
+        lifecycle.cancel(editor, 2, None)
 
 
 def test_an_approver_needs_no_place_in_the_config(tracker):

@@ -54,6 +54,11 @@ def test_one_cron_line_serves_every_site_and_says_which_failed(tracker):
     assert list(Path().rglob("tracker.db")) == [shop / "tracker.db"]
 
 
+def test_a_sites_next_step_is_worded_as_a_command(tracker):
+    site("shop").joinpath("tracker.db").write_text("Not a database. " * 100)
+    assert "`tracker restore FILE --force`" in tracker("sites run", status=1).err
+
+
 def test_a_crash_a_kill_and_a_hang_stop_no_other_site(tracker, stand_in):
     site("crashes"), site("hangs", "schedule.timeout_minutes = 0.005"), site("killed"), site("well")
 

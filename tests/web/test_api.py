@@ -83,12 +83,14 @@ def test_errors_are_the_commands_too(tracker, hook):
     for reply, status, line in [
         (hook.post(TITLE | {"change": "titel"}), 422, "add --page /blog/p0 --change titel"),
         (hook.post(TITLE | {"expected": 10}), 422, "add --page /blog/p0 --change title --expected 10.0"),
-        (hook.post(plan), 409, "add --page /shop/p1 --change title --planned"),
         (hook.get("/7"), 404, "show 7"),
         (hook.post({}, f"/{10**30}/start"), 404, f"start {10**30}"),
         (hook.get("?status=odd"), 422, "list --status odd"),
     ]:
         assert (reply.status_code, reply.json()) == (status, tracker.json(line, status=None))
+    blocked = hook.post(plan)
+    assert (blocked.status_code, blocked.json()["error"]["code"]) == (409, "blocked")
+    assert blocked.json()["error"]["message"].endswith("Only an approver can plan it all the same.")
     assert hook.post(plan | {"override": "It is urgent"}).json()["error"]["code"] == "forbidden"
     assert hook.get().json() == []
 

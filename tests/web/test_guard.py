@@ -68,6 +68,12 @@ def test_the_public_url_decides_links_and_cookie_whatever_the_proxy_does(tracker
         assert post("http://seo.example.com", "seo.example.com").status_code == 403
 
 
+def test_an_address_may_end_in_a_slash_and_an_id_may_be_anything(workspace):
+    with serving() as address:
+        for path, status in {"/": 200, "/tests/": 200, "/tests/x": 404, "/rules/" + "9" * 5000: 404}.items():
+            assert requests.get(f"{address}/sites/shop{path}").status_code == status
+
+
 def test_only_an_editors_upload_may_be_large(workspace, monkeypatch):
     monkeypatch.setattr(guard, "MOST_BODY_MB", 1)
     monkeypatch.setattr(guard, "MOST_UPLOAD_MB", 2)

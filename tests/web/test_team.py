@@ -1,9 +1,11 @@
 """Many people at once. How long they wait is measured in ``tests/benchmarks/web.py``."""
 
+import socket
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
+import requests
 
 from tests.support.small_project import add_due_changes, small_site, sql
 from tests.support.team import Team, runs_of, served
@@ -35,6 +37,22 @@ def test_twenty_people_during_a_run_get_no_error_and_lose_no_write(project, fold
     if project.database.file:  # One file again, which can be copied, or read in a read-only folder.
         assert sql("PRAGMA journal_mode") == [("delete",)]
         assert not list(Path().glob("tracker.db-*"))
+
+
+def test_a_site_whose_database_hangs_holds_up_no_other(workspace, monkeypatch):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as silent,
+        serving() as address,
+        ThreadPoolExecutor(45) as pool,
+    ):
+        monkeypatch.setenv("BLOG_URL", f"postgresql://127.0.0.1:{silent.getsockname()[1]}/blog")
+        Path("blog/config.toml").write_text('database.url_env = "BLOG_URL"')
+        hung = [pool.submit(requests.get, f"{address}/sites/blog/tests") for _ in range(45)]
+        assert not wait(hung, timeout=1).done
+        assert requests.get(f"{address}/sites/shop/tests").ok
+        assert not any(each.done() for each in hung)
+        silent.close()
+        assert {each.result().status_code for each in hung} == {503}
 
 
 def test_a_long_write_holds_up_no_reader_and_a_long_read_no_writer(project, folder):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tracker.app.check import admit
 from tracker.app.live_pages import look_at_new
-from tracker.app.project import Project
+from tracker.app.project import Project, Role
 from tracker.app.retries import Sent
 from tracker.app.transactions import reading, write_and_read
 from tracker.hypotheses import lifecycle
@@ -90,7 +90,8 @@ def add(
         if repeat := lifecycle.find_repeat(tx, proposal):
             admitted = _Admitted(repeat, [], is_new=False)
         else:
-            admitted = _Admitted(*admit(tx, proposal, request.author, override), is_new=True)
+            found = admit(tx, proposal, request.author, override, may_override=project.may(Role.APPROVER))
+            admitted = _Admitted(*found, is_new=True)
         if notice and set(proposal.pages).issuperset(notice.pages):
             settle(tx, notice, phrase("This records the noticed change {id}.", id=notice.id), admitted.id)
         if sent:

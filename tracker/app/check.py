@@ -1,19 +1,20 @@
 """Read what is known before a change is made, and journal what was then decided."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from tracker.app.project import Project, Role
 from tracker.app.transactions import reading, writing
-from tracker.errors import BlockedError, UsageError
+from tracker.errors import BlockedError, StateError, UsageError
 from tracker.hypotheses import lifecycle
 from tracker.hypotheses.load import get_hypothesis
+from tracker.hypotheses.models import Hypothesis, Status
 from tracker.hypotheses.request import HypothesisInput as HypothesisInput, NewHypothesis, validate
 from tracker.learning.checks.findings import CheckFinding, examine
 from tracker.learning.checks.journal import Ruling, log_decision
 from tracker.learning.lessons.models import ProposedChange
-from tracker.next_steps import Field
-from tracker.phrases import as_sentence, join, phrase
+from tracker.next_steps import Field, Step
+from tracker.phrases import Phrase, as_sentence, join, phrase
 from tracker.store.transaction import Transaction
 
 
@@ -40,7 +41,7 @@ def check(project: Project, request: HypothesisInput, override: str | None = Non
 
 
 def admit(
-    tx: Transaction, proposal: NewHypothesis, author: str | None, override: str | None
+    tx: Transaction, proposal: NewHypothesis, author: str | None, override: str | None, *, may_override: bool
 ) -> tuple[int, list[CheckFinding]]:
     """Record a change with what is known about it. Only a planned one can raise BlockedError."""
     case = ProposedChange.of(proposal, tx.today)
@@ -48,15 +49,12 @@ def admit(
     ruling = _ruling(found, override, can_stop=proposal.changed_on is None)
     if ruling == Ruling.BLOCKED:
         log_decision(tx, ruling, case, found, None, None)
-        reasons = join(as_sentence(known.message) for known in found if known.blocks)
-        raise BlockedError(
-            phrase(
-                "{reasons} To plan it all the same, add {field}.",
-                reasons=reasons,
-                field=Field("override", "REASON"),
-            ),
-            field="override",
+        way = (
+            phrase("To plan it all the same, add {field}.", field=Field("override", "REASON"))
+            if may_override
+            else phrase("Only an approver can plan it all the same.")
         )
+        raise BlockedError(join([_blocks(found), way]), field="override")
     hypothesis_id = lifecycle.record(tx, proposal, author)
     log_decision(tx, ruling, case, found, hypothesis_id, override)
     return hypothesis_id, found
@@ -68,6 +66,21 @@ def recheck(tx: Transaction, hypothesis_id: int) -> list[CheckFinding]:
     found = examine(tx, case, itself=hypothesis_id)
     log_decision(tx, Ruling.CHECKED, case, found, hypothesis_id, None)
     return [known for known in found if known.warns]
+
+
+def refuse_new_blocks(tx: Transaction, before: Hypothesis) -> None:
+    """Or a plan that is allowed could be amended into one that is not."""
+    after = get_hypothesis(tx, before.id)
+    if after.status != Status.PLANNED:
+        return
+    then, now = (examine(tx, ProposedChange.of(plan, tx.today), itself=plan.id) for plan in (before, after))
+    if reasons := _blocks(known for known in now if known not in then):
+        step = Step("add", planned=True)
+        raise StateError(join([reasons, phrase("It can only be a new plan, with `{step}`.", step=step)]))
+
+
+def _blocks(found: Iterable[CheckFinding]) -> Phrase:
+    return join(as_sentence(known.message) for known in found if known.blocks)
 
 
 def _ruling(found: Sequence[CheckFinding], override: str | None, *, can_stop: bool) -> Ruling:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 
-from tracker.app.check import recheck
+from tracker.app.check import recheck, refuse_new_blocks
 from tracker.app.measure import measure
 from tracker.app.project import Project, Role
 from tracker.app.retries import was_started
@@ -65,6 +65,8 @@ def start(
 def cancel(project: Project, hypothesis_id: int, why: str | None) -> Hypothesis:
     def step(tx: Transaction) -> None:
         lifecycle.cancel(tx, hypothesis_id, why, _log_lift_so_far(tx, hypothesis_id))
+        if get_hypothesis(tx, hypothesis_id).result_seen:  # And then withdrawn, with its data.
+            project.require_approver(phrase("This test has had a result."))
 
     return _step(project, hypothesis_id, step)
 
@@ -78,7 +80,15 @@ def extend(project: Project, hypothesis_id: int, window_days: int) -> Hypothesis
 
 
 def revert(project: Project, hypothesis_id: int, on: date | None, why: str | None) -> Hypothesis:
-    return _step(project, hypothesis_id, lambda tx: lifecycle.revert(tx, hypothesis_id, on, why))
+    def step(tx: Transaction) -> None:
+        test = get_hypothesis(tx, hypothesis_id)
+        lifecycle.revert(tx, hypothesis_id, on, why)
+        if (test.results or test.holds) and test.remeasure_on and (on or tx.today) <= test.remeasure_on:
+            project.require_approver(
+                phrase("A revert inside the window takes the result from its rule."), "on"
+            )
+
+    return _step(project, hypothesis_id, step)
 
 
 def keep(project: Project, hypothesis_id: int, why: str) -> Hypothesis:
@@ -94,10 +104,15 @@ def amend(project: Project, hypothesis_id: int, typed: Amendment, reason: str) -
     """The record, measured again at once where that is due, and whether anything was different."""
     if typed != Amendment(why=typed.why, before=typed.before, after=typed.after):
         _require_person_once_seen(project, hypothesis_id)
+
+    def step(tx: Transaction) -> bool:
+        before = get_hypothesis(tx, hypothesis_id)
+        changed = corrections.amend(tx, hypothesis_id, typed, reason)
+        refuse_new_blocks(tx, before)
+        return changed
+
     amended, changed = write_and_read(
-        project,
-        lambda tx: corrections.amend(tx, hypothesis_id, typed, reason),
-        lambda context, changed: (get_hypothesis(context.tx, hypothesis_id), changed),
+        project, step, lambda context, changed: (get_hypothesis(context.tx, hypothesis_id), changed)
     )
     if changed and amended.status == Status.WAITING:
         [amended] = measure(project, hypothesis_id).looked_at

@@ -14,7 +14,7 @@ from tracker.config.settings import Config
 from tracker.days import PLAUSIBLE_YEARS
 from tracker.errors import ForbiddenError, StateError, UsageError, did_you_mean
 from tracker.next_steps import Field
-from tracker.phrases import phrase
+from tracker.phrases import Phrase, join, phrase
 from tracker.store.database import Database
 from tracker.writing import replacing
 
@@ -77,9 +77,10 @@ class Project:
                 phrase("You may read this site, but not change it. Ask one of its approvers.")
             )
 
-    def require_approver(self) -> None:
+    def require_approver(self, because: Phrase | None = None, field: str | None = None) -> None:
         if not self.may(Role.APPROVER):
-            raise ForbiddenError(phrase("Only an approver of this site may do that. Ask one."))
+            told = join([because, phrase("Only an approver of this site may do that. Ask one.")])
+            raise ForbiddenError(told, field=field)
 
     def require_person(self) -> None:
         """An approver, or without accounts one of the config's people: an audit trail, not authentication."""

@@ -175,9 +175,8 @@ def revoke(call: Call, name: Name, site: Site = None) -> None:
 
     workspace = _workspace(call)
     site = site or _only_site(workspace)
-    project = workspace.project(site, call.by) if site in workspace.sites() else None
-    key = revoke(workspace, site, project, Kind.TOKEN, name)
-    call.show(key, [f"Revoked {key.name} on {site}."])
+    key, warnings = revoke(workspace, site, Kind.TOKEN, name, lambda: workspace.project(site, call.by))
+    call.show(key, [f"Revoked {key.name} on {site}."], warnings)
 
 
 def _workspace(call: Call) -> "Workspace":
@@ -203,8 +202,8 @@ def _only_site(workspace: "Workspace") -> str:
 
 def _password(from_stdin: bool) -> str | None:
     if from_stdin:
-        return sys.stdin.readline().rstrip("\r\n")
-    if not sys.stdin.isatty():
+        return sys.stdin.readline().rstrip("\r\n") if sys.stdin else ""
+    if not (sys.stdin and sys.stdin.isatty()):
         return None
     question = "Password (leave it empty for an invitation link)"
     typed: str = prompt(question, "", hide_input=True, show_default=False, err=True)
@@ -217,7 +216,10 @@ def _show_account(call: Call, user: "User", done: str, invitation: str | None) -
     from tracker.app.accounts.keys import LIFETIMES, Kind
 
     days = LIFETIMES[Kind.INVITATION].days
-    invite = f"Send this link, at which they choose a password. It works once, within {days} days:"
+    invite = (
+        "No password was typed, or piped in with --password-stdin. "
+        f"Send this link, at which they choose one. It works once, within {days} days:"
+    )
     call.show(vars(user) | {"invitation": invitation}, [done, invite, invitation] if invitation else [done])
 
 

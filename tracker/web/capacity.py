@@ -1,16 +1,18 @@
 """What keeps the server quick when many people use it at once."""
 
 import gc
+import re
 import sys
 from asyncio import Semaphore
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext, suppress
 from contextvars import copy_context
 from datetime import datetime
 from threading import Thread
 from weakref import WeakValueDictionary
 
 from fastapi import Request
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from jobs.daemon import OnPass
 from tracker.app.home import shared_by_many, warm
@@ -19,7 +21,8 @@ from tracker.app.workspace import Workspace
 from tracker.errors import TrackerError
 
 _SWITCH_SECONDS = 0.001  # A thread waits so long after each query, if another is busy. Python's is 0.005.
-_POSTS, _POSTS_A_SITE = 28, 12  # At work at once, of the 40 threads that the requests share.
+_POSTS, _POSTS_A_SITE, _READS_A_SITE = 28, 12, 12  # At work at once, of the 40 threads that requests share.
+_SITE_IN_PATH = re.compile(r"(?:/api)?/sites/([^/]+)")
 
 
 class Posts:
@@ -39,6 +42,18 @@ def turn_to_post(request: Request) -> AbstractAsyncContextManager[None]:
     """Take it once the body has arrived, so that a slow sender holds nobody up."""
     posts: Posts = request.app.state.posts
     return posts.turn(request.path_params.get("site"))
+
+
+def reading_in_turns(app: ASGIApp) -> ASGIApp:
+    """Or one site whose database hangs could take every thread."""
+    by_site = WeakValueDictionary[str, Semaphore]()
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        site = _SITE_IN_PATH.match(scope["path"]) if scope.get("method") == "GET" else None
+        async with by_site.setdefault(site[1], Semaphore(_READS_A_SITE)) if site else nullcontext():
+            await app(scope, receive, send)
+
+    return answer
 
 
 @contextmanager

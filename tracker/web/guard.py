@@ -50,7 +50,8 @@ class Guard:
 
         # Some proxies strip the prefix, and some do not.
         if f"{scope['path']}/".startswith(f"{self.address.prefix}/"):
-            scope["path"] = scope["path"].removeprefix(self.address.prefix) or "/"
+            scope["path"] = scope["path"].removeprefix(self.address.prefix)
+        scope["path"] = scope["path"].removesuffix("/") or "/"
         request = Request(scope)
         refusal = self._refusal(request)
         app = answer(request, refusal) if refusal else self.app

@@ -12,7 +12,7 @@ from tracker.errors import StateError
 from tracker.next_steps import Field, worded_by
 from tracker.web import api, failures
 from tracker.web.access import is_open
-from tracker.web.capacity import Posts, ready_for_many
+from tracker.web.capacity import Posts, reading_in_turns, ready_for_many
 from tracker.web.guard import Guard
 from tracker.web.pages import (
     data,
@@ -62,7 +62,7 @@ def create_app(server: Server) -> FastAPI:
     failures.handle_in(app)
     is_open(server)  # Accounts that are removed before the first request count too.
     # Around FastAPI's own layers, so that the page for a crash gets the headers as well.
-    app.middleware_stack = _worded(Guard(app.build_middleware_stack(), server.address))
+    app.middleware_stack = _worded(Guard(reading_in_turns(app.build_middleware_stack()), server.address))
     return app
 
 

@@ -98,10 +98,14 @@ def test_a_token_is_journalled_and_can_be_revoked(tracker, workspace):
     assert journal == [("ann", "token_added"), ("bob", "token_revoked")]
 
 
-def test_the_token_of_a_site_that_is_gone_can_still_be_revoked(tracker, workspace):
+@pytest.mark.parametrize("damaged", [None, "config.toml", "tracker.db"])
+def test_the_token_of_a_site_that_is_gone_or_broken_can_still_be_revoked(tracker, workspace, damaged):
     tracker("tokens add deploy --site shop")
-    Path("shop").rename("store")
-    tracker("tokens revoke deploy --site shop")
+    if damaged:
+        Path("shop", damaged).write_text("Not what it should be. " * 100)
+    else:
+        Path("shop").rename("store")
+    assert "journal does not tell" in tracker("tokens revoke deploy --site shop").err
     assert tracker.json("tokens") == []
 
 

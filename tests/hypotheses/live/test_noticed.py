@@ -93,6 +93,17 @@ def test_the_page_is_no_control_until_its_change_is_dismissed(tracker, web, look
     assert set(web.pages) - set(tracker.json("measure")[0]["result"]["controls"]) == {"/blog/p0", "/blog/p1"}
 
 
+def test_a_notice_returns_when_its_record_is_voided(tracker, web, look):
+    look(2)
+    web.publish("/blog/p1", "Edited")
+    look(3)
+    [notice] = noticed(tracker)
+    recorded = tracker.json(typed(notice["command"]))
+    assert not noticed(tracker)
+    tracker(f"void {recorded['id']} --why Slip")
+    assert noticed(tracker) == [notice]
+
+
 def test_what_is_recorded_undone_or_changes_by_itself_asks_nobody(tracker, web, look):
     web.publish("/shop/p0", "Kettle, $49.99 (12 reviews)")
     tracker("add --page /blog/p0 --change title")

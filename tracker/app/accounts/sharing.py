@@ -1,5 +1,7 @@
 """Ways into one site without an account: API tokens and client links. The site's journal tells of each."""
 
+from collections.abc import Callable
+
 from sqlalchemy import delete
 
 from tracker.app.accounts import keys
@@ -34,18 +36,20 @@ def share(
     return secret, key
 
 
-def revoke(workspace: Workspace, site: str, project: Project | None, kind: Kind, name: str) -> Key:
-    """``project`` is None for a site whose folder is gone."""
-    if project:
-        project.require_approver()
+def revoke(
+    workspace: Workspace, site: str, kind: Kind, name: str, project: Callable[[], Project]
+) -> tuple[Key, list[Phrase]]:
+    """With warnings. It holds even if the site is broken or gone, so the caller must check the role."""
     key = next((key for key in list_shared(workspace, kind, site) if key.name == name), None)
     if key is None:
         message = phrase("Nothing named {name} is in force on this site.", name=name)
         raise NotFoundError(message, field="name")
-    _delete(workspace, key)  # First, so that it holds even if the site's database is down.
-    if project:
-        _journal(project, f"{kind}_revoked", _revoked(kind, key), key)
-    return key
+    _delete(workspace, key)
+    try:
+        _journal(project(), f"{kind}_revoked", _revoked(kind, key), key)
+    except TrackerError:
+        return key, [phrase("The site cannot be opened, so its journal does not tell of this.")]
+    return key, []
 
 
 def list_shared(workspace: Workspace, kind: Kind, site: str | None = None) -> list[Key]:

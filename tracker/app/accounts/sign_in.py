@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from tracker.app.accounts import keys, passwords
@@ -11,7 +10,7 @@ from tracker.app.accounts.users import User, store_password, user_id
 from tracker.app.workspace import Workspace
 from tracker.errors import NotFoundError, UnauthorizedError
 from tracker.phrases import phrase
-from tracker.store.accounts import KeyRow, UserRow, accounts
+from tracker.store.accounts import UserRow, accounts
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,9 @@ def list_sign_ins(workspace: Workspace, user: User) -> list[Key]:
 
 def end_sign_in(workspace: Workspace, user: User, key_id: int) -> None:
     with accounts(workspace.folder, writing=True) as session:
-        session.execute(delete(KeyRow).filter_by(kind=Kind.SIGN_IN, user_id=user_id(user.name), id=key_id))
+        for row in keys.valid(session, Kind.SIGN_IN, user_id=user_id(user.name)):
+            if row.id == key_id:
+                session.delete(row)
 
 
 def change_password(workspace: Workspace, user: User, current: str, password: str, device: Device) -> str:

@@ -60,6 +60,8 @@ def undo_import(project: Project, why: str | None = None, meant: int | None = No
             raise StateError(
                 phrase("Someone has imported or undone a file meanwhile. This is now the last one.")
             )
+        if entries(tx, actions=["measured", "held", "alarm"], after_id=entry.id, latest=1):
+            project.require_approver(phrase("Tests have been measured since that import."))
         source, before = entry.details["source"], entry.details["before"]
         backup = copy_before(project, tx.session.connection(), "undo")
         restored, left = take_back(tx, entry.id)

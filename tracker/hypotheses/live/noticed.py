@@ -1,7 +1,7 @@
 """Changes on the live site that no hypothesis records. Meanwhile their pages are no controls."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
@@ -90,12 +90,13 @@ class Notice:
         )
 
 
-def open_notices(tx: Transaction, hypotheses: Iterable[Hypothesis]) -> list[Notice]:
+def open_notices(tx: Transaction, hypotheses: Sequence[Hypothesis]) -> list[Notice]:
     """Oldest first. A change leaves once it is recorded, in whatever way, or dismissed, or undone."""
     latest: dict[tuple[str, str], tuple[int, Edit]] = {}
+    void = {test.id for test in hypotheses if test.voided_on}
     for entry in entries(tx, actions=(NOTICED, SETTLED)):
         number = entry.details["notice"]
-        if entry.action == SETTLED:
+        if entry.action == SETTLED and entry.hypothesis not in void:
             latest = {key: each for key, each in latest.items() if each[0] != number}
         for edit in decode(list[Edit], entry.details.get("edits", [])):
             latest[edit.page, edit.field] = number, edit
@@ -127,7 +128,7 @@ def settle(tx: Transaction, notice: Notice, message: str, hypothesis: int | None
     tx.log(SETTLED, message, hypothesis, notice=notice.id)
 
 
-def unrecorded_pages(tx: Transaction, hypotheses: Iterable[Hypothesis], until: date) -> set[str]:
+def unrecorded_pages(tx: Transaction, hypotheses: Sequence[Hypothesis], until: date) -> set[str]:
     return {
         edit.page for notice in open_notices(tx, hypotheses) for edit in notice.edits if edit.since <= until
     }

@@ -64,9 +64,13 @@ def log_decision(
         *(finding.message for finding in blocks),
         not blocks and phrase("Nothing stood against it."),
     ]
+    message = join(part for part in told if isinstance(part, str))
+    earlier = entries(tx, actions=[ruling], days=Span(tx.today, tx.today)) if ruling == Ruling.BLOCKED else []
+    if any((entry.who, entry.message) == (tx.who, message) for entry in earlier):
+        return  # A pipeline may try again and again.
     tx.log(
         ruling,
-        join(part for part in told if isinstance(part, str)),
+        message,
         hypothesis,
         change=hashlib.sha256(repr((proposed.change, sorted(proposed.pages))).encode()).hexdigest()[:16],
         rules=rules,

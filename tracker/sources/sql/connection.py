@@ -46,7 +46,7 @@ def connect(url: URL, seconds: float) -> Iterator[Connection]:
         said = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
         cause = quotable(said, _secrets(url))
         if is_connected:
-            fix = phrase("Check the query.")
+            cause, fix = Private(cause, phrase("the query was refused")), phrase("Check the query.")
         else:
             cause, fix = (
                 Private(cause, phrase("no connection")),

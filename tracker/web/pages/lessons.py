@@ -71,14 +71,14 @@ def propose(visit: Editor, form: Posted) -> Response:
     return visit.submit(form, act, lambda: draft(visit, form))
 
 
-@router.get("/{lesson_id:int}")
+@router.get("/{lesson_id}")
 def one_lesson(visit: Viewer, lesson_id: int) -> Response:
     lesson = lessons.find_lesson(visit.project, lesson_id)
     [replay] = lessons.replay_lessons(visit.project, lesson_id)
     return visit.page("lesson.html", lesson=lesson, badge=_badge(lesson), caught=replay.would_have_stopped)
 
 
-@router.get("/{lesson_id:int}/{name}")
+@router.get("/{lesson_id}/{name}")
 def decision(visit: Approver, lesson_id: int, name: _Decision, form: Asked) -> Response:
     lesson, path = lessons.find_lesson(visit.project, lesson_id), f"lessons/{lesson_id}"
     subject: dict[str, Any] = {
@@ -89,7 +89,7 @@ def decision(visit: Approver, lesson_id: int, name: _Decision, form: Asked) -> R
     return visit.page("decide.html", form=form, step=f"lessons {name}", subject_id=lesson_id, **subject)
 
 
-@router.post("/{lesson_id:int}/{name}")
+@router.post("/{lesson_id}/{name}")
 def decide(visit: Approver, lesson_id: int, name: _Decision, form: Posted) -> Response:
     def act() -> Done:
         if name == "merge":

@@ -37,7 +37,7 @@ def all_rules(visit: Viewer) -> Response:
     return visit.page("rules.html", confirmed=confirmed, rules=_listed(found))
 
 
-@router.get("/{rule_id:int}")
+@router.get("/{rule_id}")
 def one_rule(visit: Viewer, rule_id: int) -> Response:
     rule, proposal, history = rules.rule_in_full(visit.project, rule_id)
     card = rule_card(rules.RuleChange(rule, None), as_news=False)
@@ -46,12 +46,12 @@ def one_rule(visit: Viewer, rule_id: int) -> Response:
     )
 
 
-@router.get("/{rule_id:int}/{name}")
+@router.get("/{rule_id}/{name}")
 def decision(visit: Approver, rule_id: int, name: _Decision) -> Response:
     return _asking(visit, rule_id, name, Form())
 
 
-@router.post("/{rule_id:int}/{name}")
+@router.post("/{rule_id}/{name}")
 def decide(visit: Approver, rule_id: int, name: _Decision, form: Posted) -> Response:
     def act() -> Done:
         rule = _DECISIONS[name](visit.project, rule_id, form.text("why"))

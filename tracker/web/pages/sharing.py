@@ -67,10 +67,10 @@ def share(visit: Approver, what: Shared, form: Posted) -> Response:
 @router.post("/sites/{site}/sharing/{what}/revoke")
 def revoke(visit: Approver, what: Shared, form: Posted) -> Response:
     def act() -> Done:
-        key = sharing.revoke(
-            visit.server.workspace, visit.site, visit.project, _KINDS[what], form.typed("name")
+        key, warnings = sharing.revoke(
+            visit.server.workspace, visit.site, _KINDS[what], form.typed("name"), lambda: visit.project
         )
-        return Done(visit.link("sharing"), phrase("{name} no longer works.", name=key.name))
+        return Done(visit.link("sharing"), phrase("{name} no longer works.", name=key.name), warnings)
 
     return visit.submit(form, act, lambda: visit.page("failure.html", form=form, code=422, told=form.error))
 

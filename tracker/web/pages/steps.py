@@ -23,7 +23,7 @@ from tracker.web.pages.record import pages_in, redirects_in
 from tracker.web.pages.tests import page_of
 from tracker.web.visit import SiteVisit
 
-router = APIRouter(prefix="/sites/{site}/tests/{test_id:int}")
+router = APIRouter(prefix="/sites/{site}/tests/{test_id}")
 
 _Plain = Literal["start", "extend", "cancel", "keep", "revert", "follow-up", "void", "restore"]
 _TEXTS = ("tag", "why", "before", "after", "moved_from")

@@ -54,7 +54,7 @@ def tests(visit: Viewer, form: Asked) -> Response:
     )
 
 
-@router.get("/{test_id:int}")
+@router.get("/{test_id}")
 def one_test(visit: Viewer, test_id: int) -> Response:
     return page_of(visit, test_id, Form())
 
