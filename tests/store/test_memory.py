@@ -6,6 +6,7 @@ from datetime import date
 from itertools import count
 from pathlib import Path
 from threading import Barrier, Thread
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -22,6 +23,7 @@ from tracker.app.rules import find_rules
 from tracker.app.wording import COMMAND_LINE, PROGRAM
 from tracker.hypotheses.measure import run
 from tracker.hypotheses.measure.context import MeasureContext
+from tracker.learning.rules.load_evidence import gather_evidence
 from tracker.next_steps import Wording, worded_by
 from tracker.store import memory
 
@@ -32,6 +34,11 @@ def shown():
     return home(project), find_rules(project), pages
 
 
+def shown_by_a_new_process():
+    with patch.object(memory, "_kept", LRUCache(1000)):
+        return shown()
+
+
 @pytest.fixture
 def site(tracker, clock):
     tracker("import", small_site().write())
@@ -40,7 +47,7 @@ def site(tracker, clock):
 
 
 @needs_fork
-def test_what_another_process_does_shows_at_once(site, clock, monkeypatch):
+def test_what_another_process_does_shows_at_once(site, clock):
     def elsewhere(*lines):
         for line in lines:
             assert Fork(line).wait().status == 0
@@ -65,10 +72,43 @@ def test_what_another_process_does_shows_at_once(site, clock, monkeypatch):
     for change in changes:
         change()
         now = shown()
-        with monkeypatch.context() as new_process:
-            new_process.setattr(memory, "_kept", LRUCache(1000))
-            assert now == shown() != before
+        assert now == shown_by_a_new_process() != before
         before = now
+
+
+def test_sections_that_are_only_put_in_another_order_show_at_once(site, tracker):
+    tracker("measure")
+    blog, rest = '"/blog/*" = "Blog"\n', '"/*" = "Rest"\n'  # The first that fits a page names it.
+    Path("config.toml").write_text(f"[sections]\n{rest}{blog}")
+    before = shown()
+    Path("config.toml").write_text(f"[sections]\n{blog}{rest}")
+    assert shown() == shown_by_a_new_process() != before
+
+
+def test_a_new_page_without_traffic_is_news_and_can_be_taken_back(site, tracker):
+    def pages():
+        return home(Project.open()).health[0].pages
+
+    file = small_site().pass_on("/blog/p0", "/blog/new", 0, date.min).write()
+    assert pages() == 24
+    assert [tracker.json("import", file)["changed"] for _ in range(2)] == [True, False]
+    assert pages() == 25
+    tracker("import --undo")
+    assert pages() == 24
+
+
+def test_a_test_cancelled_again_after_a_restore_teaches_from_the_new_data(site, tracker, clock):
+    def import_and_cancel(factor):
+        clock.tick()
+        with patch.object(memory, "_kept", LRUCache(1000)):
+            tracker("restore before.db --force")
+            tracker("import", small_site().scale("/blog/p3", factor, date(2026, 2, 21)).write())
+            tracker("cancel 3")
+        with transactions.reading(Project.open()) as tx:
+            return [each.log_lift for each in gather_evidence(tx) if each.hypothesis_id == 3]
+
+    tracker("backup before.db")
+    assert import_and_cancel(0.9) < import_and_cancel(1.5)
 
 
 def test_a_write_that_is_undone_leaves_nothing_behind(site):
@@ -120,6 +160,10 @@ def test_a_large_site_s_suggestions_are_renewed_behind_and_never_name_a_page_jus
     ]
     Path("config.toml").write_text('exclude = ["/*"]')
     assert home(Project.open()).suggestions == []
+
+    if (file := Project.open().database.file) is not None:
+        file.write_bytes(b"noise" * 1000)
+        threads.pop().run()  # It prints no traceback: the site's pages say what is wrong.
 
 
 @pytest.mark.sqlite

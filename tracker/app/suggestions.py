@@ -1,6 +1,7 @@
 """Suggestions for a page that must answer at once. On a large site they are worked out in the background."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from contextvars import copy_context
 from threading import Lock, Thread
 from time import sleep, thread_time
@@ -12,6 +13,7 @@ from sqlmodel import func, select
 from tracker.app.other_sites import other_rules
 from tracker.app.project import Project
 from tracker.app.transactions import reading
+from tracker.errors import TrackerError
 from tracker.hypotheses.live.noticed import NOTICED, SETTLED
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Hypothesis
@@ -100,5 +102,6 @@ def _renew_soon(project: Project) -> None:
     with _one_at_a_time:
         with _guard:
             _waiting.remove(project.database.url)
-        renew_suggestions(project)
+        with suppress(TrackerError):  # Its pages will say what is wrong.
+            renew_suggestions(project)
         sleep(_REST * thread_time())

@@ -183,8 +183,9 @@ def _merge_month(
     after = _merged(before, ids, delivery, no_traffic(series))
 
     differs = (before != after) & ~(np.isnan(before) & np.isnan(after))
-    is_news = differs.any(axis=1) | (np.isin(ids, delivery.pages) & ~np.isin(ids, old_ids))
-    changed_days = differs.any(axis=0)
+    is_first = ~np.isin(delivery.pages, old_ids)  # Even with no traffic, it lengthens the list of pages.
+    is_news = differs.any(axis=1) | np.isin(ids, delivery.pages[is_first])
+    changed_days = differs.any(axis=0) | delivery.has_row[is_first].any(axis=0)
     widened = {
         day: min(scope, scopes.get(day, scope), key=list(Coverage).index)
         for day, scope in delivery.days.items()

@@ -63,7 +63,7 @@ class Transaction:
 
     def keep(self, name: Hashable, version: object, work: Callable[[], T]) -> T:
         """Work it out once for many transactions. ``version`` must cover all the rows that it reads."""
-        return recall(self._place(name), (self.config, self.today, version), work)
+        return recall(self._place(name), (self._setting, version), work)
 
     def keep_each(
         self, name: Hashable, versions: Mapping[K, object], work: Callable[[list[K]], Mapping[K, T]]
@@ -81,13 +81,18 @@ class Transaction:
     def last_kept(self, name: Hashable, default: tuple[Any, Any] = (None, None)) -> tuple[Any, Any]:
         """A version and its value, which may be outdated. They are of today and of this config."""
         version, value = last_kept(self._place(name))
-        return (version[2], value) if version and version[:2] == (self.config, self.today) else default
+        return (version[1], value) if version and version[0] == self._setting else default
 
     def contents(self, rows: Watched) -> str:
         """As one JSON text, to serve as a version. That costs far less than fetching them."""
         self.session.flush()
         connection = self.session.connection()
         return connection.scalar(rows.as_json(connection.dialect.name)) or "[]"
+
+    @property
+    def _setting(self) -> object:
+        # Equal configs may differ in the order of sections or sources. One text gives one object.
+        return id(self.config), self.config, self.today
 
     def _place(self, name: Hashable) -> Hashable:
         return self.session.connection().engine.url, wording_in_force(), name

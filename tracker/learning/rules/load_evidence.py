@@ -12,7 +12,7 @@ from sqlmodel import col, func, select
 from tracker.days import YEAR_DAYS, Span
 from tracker.hypotheses.corrections import WHICH_CHANGE, AmendedTest, amended_tests
 from tracker.hypotheses.frames import DatedFrame
-from tracker.hypotheses.load import hypothesis_row, list_hypotheses
+from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.models import Hypothesis, StartedHypothesis, Status, started
 from tracker.hypotheses.overlaps import other_changes, why_change_left_out, why_dropped, why_left_out
 from tracker.hypotheses.repeats import AMENDED
@@ -23,12 +23,15 @@ from tracker.stats.power import log_se_that_detects
 from tracker.store.journal import entries, entry_ids, version_of
 from tracker.store.series import Coverage
 from tracker.store.tables.daily import CoverageRow, SeriesRow
+from tracker.store.tables.hypotheses import HypothesisRow
 from tracker.store.transaction import Transaction
 
 
 def evidence_version(tx: Transaction) -> object:
     """All that ``gather_evidence`` reads."""
-    steps = version_of(tx, ["added", "started", "measured", "held", "alarm", "reverted", AMENDED])
+    steps = version_of(
+        tx, ["added", "started", "measured", "held", "alarm", "reverted", "cancelled", AMENDED]
+    )
     return list_hypotheses(tx), steps, _last_days_with_data(tx), tx.sections
 
 
@@ -36,8 +39,16 @@ def gather_evidence(tx: Transaction) -> list[Evidence]:
     """Every result, hold and early stop, each saying why if it does not teach. No result goes missing."""
     hypotheses, amended = started(list_hypotheses(tx)), amended_tests(tx)
     data_ends, corrections = _last_days_with_data(tx), _Corrections(tx, {test.id for test in amended})
+    so_far = _log_lifts_when_stopped(tx)
     cases = {
-        test.id: (test, neighbours, corrections.of(test, neighbours), data_ends, tx.sections)
+        test.id: (
+            test,
+            neighbours,
+            corrections.of(test, neighbours),
+            so_far.get(test.id),
+            data_ends,
+            tx.sections,
+        )
         for test, neighbours in zip(hypotheses, _on_same_pages(hypotheses), strict=True)
     }
 
@@ -45,7 +56,7 @@ def gather_evidence(tx: Transaction) -> list[Evidence]:
         test, neighbours, corrected, *_ = cases[number]
         return [
             *(replace(each, corrected=corrected) for each in _measured(tx, test, neighbours, data_ends)),
-            *_unfinished(tx, test, corrected),
+            *_unfinished(tx, test, corrected, so_far.get(number)),
             *_alarm_acted_on(tx, test, neighbours),
         ]
 
@@ -89,7 +100,7 @@ def _measured(
 
 
 def _unfinished(
-    tx: Transaction, hypothesis: StartedHypothesis, corrected: Correction | None
+    tx: Transaction, hypothesis: StartedHypothesis, corrected: Correction | None, so_far: float | None
 ) -> Iterator[Evidence]:
     for hold in hypothesis.holds:
         yield replace(_blank(tx, hypothesis, hold.frame), left_out=phrase("held until its data is checked"))
@@ -104,17 +115,15 @@ def _unfinished(
     for seen in hypothesis.seen_lifts if dropped or hypothesis.earlier_results else ():
         if (seen.frame.source, seen.frame.metric) not in measured:
             yield _withdrawn(tx, hypothesis, seen, dropped or phrase("yet to be measured again"), corrected)
-    if hypothesis.status == Status.CANCELLED and not hypothesis.results:
-        so_far = hypothesis_row(tx, hypothesis.id).log_lift_when_stopped
-        if so_far is not None:
-            detectable = hypothesis.detectable_lift
-            yield replace(
-                _blank(tx, hypothesis, hypothesis.frame),
-                log_lift=so_far,
-                log_se=log_se_that_detects(detectable) if detectable else USUAL_ERROR,
-                left_out=dropped,
-                stopped_early=True,
-            )
+    if hypothesis.status == Status.CANCELLED and not hypothesis.results and so_far is not None:
+        detectable = hypothesis.detectable_lift
+        yield replace(
+            _blank(tx, hypothesis, hypothesis.frame),
+            log_lift=so_far,
+            log_se=log_se_that_detects(detectable) if detectable else USUAL_ERROR,
+            left_out=dropped,
+            stopped_early=True,
+        )
 
 
 def _alarm_acted_on(
@@ -207,6 +216,11 @@ def _on_same_pages(hypotheses: Sequence[Hypothesis]) -> Iterator[list[Hypothesis
     for pages in touched:
         rows = {row for page in pages for row in rows_on[page]}
         yield [hypotheses[row] for row in sorted(rows)]
+
+
+def _log_lifts_when_stopped(tx: Transaction) -> dict[int, float | None]:
+    lift = col(HypothesisRow.log_lift_when_stopped)
+    return dict(tx.session.exec(select(col(HypothesisRow.id), lift).where(lift.is_not(None))).all())
 
 
 def _last_days_with_data(tx: Transaction) -> dict[str, date]:
