@@ -5,7 +5,7 @@ from sqlalchemy import text
 
 from tests.support.small_project import fill_project, sql, stored_rows
 from tracker.app.project import Project
-from tracker.app.transactions import writing
+from tracker.app.transactions import reading, writing
 from tracker.store.locks import run_lock
 
 VIEWS = ("list", "show 1", "journal", "rules", "suggest", "attempt list")
@@ -116,6 +116,25 @@ def test_a_damaged_database_is_named_and_a_backup_replaces_it(tracker):
 
     assert Path(done["previous"]).read_bytes() == b"noise" * 1000
     assert tracker.json("show 1")["pages"] == ["/a"]
+
+
+@pytest.mark.sqlite
+def test_a_damaged_database_is_set_aside_with_the_log_that_a_killed_server_left(tracker):
+    tracker("add --page /a --change title")
+    tracker("backup site.db")
+    sql("PRAGMA journal_mode = WAL")
+    with reading(Project.open()) as tx:
+        tx.fact("any")  # The log stays for as long as anyone reads.
+        tracker("note 1 OnlyInTheLog")
+        left = {file: file.read_bytes() for file in Path().glob("tracker.db-*")}
+    for file, content in {**left, Path("tracker.db"): b"noise" * 1000}.items():
+        file.write_bytes(content)
+
+    previous = tracker.json("restore site.db --force")["previous"]
+
+    assert b"OnlyInTheLog" in Path(f"{previous}-wal").read_bytes()
+    assert not any(file.exists() for file in left)
+    assert "OnlyInTheLog" not in tracker("journal").out
 
 
 def test_a_restore_is_refused_during_a_run(tracker):

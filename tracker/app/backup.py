@@ -1,5 +1,6 @@
 """Back a project up, and bring it back. Nothing is replaced unasked, and never without a copy."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -66,7 +67,11 @@ def _set_aside_if_damaged(project: Project) -> Path | None:
     file = project.database.file
     if not (file and file.exists() and is_damaged(file)):
         return None
-    return file.rename(_dated(project, file.parent, f"{file.name}-damaged"))
+    kept = _dated(project, file.parent, f"{file.name}-damaged")
+    for log in ("-wal", "-shm"):  # A server's last writes may be there, and a new database would delete them.
+        with suppress(FileNotFoundError):
+            Path(f"{file}{log}").rename(f"{kept}{log}")
+    return file.rename(kept)
 
 
 def _refuse_the_database_itself(project: Project, path: Path) -> None:
