@@ -1,11 +1,15 @@
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
 from sqlalchemy import text
 
 from tests.support.small_project import fill_project, sql, stored_rows
+from tracker.app.backup import restore
+from tracker.app.hypotheses import find_hypotheses
 from tracker.app.project import Project
 from tracker.app.transactions import reading, writing
+from tracker.hypotheses.load import has_hypotheses, list_hypotheses
 from tracker.store.locks import run_lock
 
 VIEWS = ("list", "show 1", "journal", "rules", "suggest", "attempt list")
@@ -38,6 +42,29 @@ def test_a_project_moves_to_postgresql_and_back(tracker, clock, postgres_url, mo
     tracker("backup back.db")
     assert stored_rows("sqlite:///back.db") == stored_rows("sqlite:///tracker.db")
     assert tracker.json("add --page /blog/p8 --change title")["id"] == 6
+
+
+def test_a_restore_on_postgresql_waits_for_readers_and_later_ones_wait_for_it(
+    tracker, postgres_url, monkeypatch
+):
+    monkeypatch.setenv("TRACKER_DATABASE_URL", postgres_url)
+    tracker("add --page /a --change title")
+    tracker("backup one.db")
+    tracker("add --page /b --change title")
+    project = Project.open()
+
+    def blocked(work, count):
+        waiting = "SELECT count(*) FROM pg_locks JOIN pg_database ON database = oid WHERE NOT granted"
+        while tx.session.scalar(text(f"{waiting} AND datname = current_database()")) < count:
+            assert not wait([work], timeout=0.02).done
+        return work
+
+    with ThreadPoolExecutor(2) as pool, reading(project) as tx:
+        assert has_hypotheses(tx)
+        restored = blocked(pool.submit(restore, project, Path("one.db"), force=True), 1)
+        later = blocked(pool.submit(find_hypotheses, project), 2)
+        assert len(list_hypotheses(tx)) == 2
+    assert restored.result().rows["hypothesis"] == len(later.result()) == 1
 
 
 def test_a_restore_replaces_data_only_when_forced_and_keeps_a_copy(tracker, clock):

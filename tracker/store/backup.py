@@ -72,8 +72,8 @@ def holds_data(connection: Connection) -> bool:
 
 def replace_contents(target: Connection, backup: Connection) -> Counts:
     """Other programs' tables in the same database are left alone."""
+    Table(_VERSION_TABLE, MetaData()).drop(target)  # First, since every reader on PostgreSQL holds it.
     all_tables().drop_all(target)
-    Table(_VERSION_TABLE, MetaData()).drop(target)
     counts = _copy(backup, target)
     upgrade(target)
     return counts

@@ -56,6 +56,9 @@ class Database:
         with transaction(self.engine, writing=writing) as connection:
             if writing and not self.file:
                 _count_on_from_the_last_ids(connection)
+            elif not self.file:
+                # Before the snapshot. Or a restore would deadlock with this reader, or show it empty tables.
+                connection.exec_driver_sql("LOCK TABLE alembic_version IN ACCESS SHARE MODE")
             yield connection
 
     def bring_up_to_date(self) -> None:
