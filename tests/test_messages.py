@@ -196,6 +196,7 @@ def test_a_stored_failure_of_a_source_hides_the_folder_of_its_key(tracker, folde
         assert folder.name not in said
 
 
+@pytest.mark.sqlite
 def test_a_damaged_database_is_named_without_its_folder(refused, folder):
     save("not a database, and long enough to be read as one" * 9, "tracker.db")
     error = refused("list")

@@ -90,6 +90,7 @@ def test_every_route_admits_those_and_nobody_else(tracker, workspace, monkeypatc
                     allow_redirects=False,
                 )
                 is_sent_away = reply.headers.get("location", "").startswith("/sign-in")
+                is_sent_away |= reply.status_code == 401 and "no longer signed in" in reply.text
                 got = "sign in" if is_sent_away else reply.status_code
                 if who in ALLOWED[gate]:
                     assert got == 200, (method, path, who)

@@ -1,11 +1,13 @@
 """The app in a real browser. With TRACKER_TEST_SCREENSHOTS set to a folder, its pages are kept there."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.accounts import PASSWORD, add_user
 from tests.support.browser import CHROMIUM, OFFLINE, needs_chromium
 from tests.support.reports import one_winner
 
@@ -43,7 +45,10 @@ def browser():
     def tab(**settings):
         page = chromium.new_page(**settings)
         page.on("pageerror", complaints.append)
-        page.on("console", lambda line: "status of 422" in line.text or complaints.append(line.text))
+        page.on(
+            "console",
+            lambda line: re.search("status of (401|422)", line.text) or complaints.append(line.text),
+        )
         return page
 
     with sync_playwright() as playwright:
@@ -75,6 +80,27 @@ def test_a_change_is_recorded_by_keyboard_alone_with_its_check_beside_it(tracker
     page.get_by_role("button", name="Save").press("Enter")
     expect(page.get_by_role("status")).to_contain_text("Recorded.")
     assert [(test["pages"], test["change"]) for test in tracker.json("list")[5:]] == [(["/blog/p5"], "title")]
+
+
+def test_a_form_outlives_its_sign_in(tracker, cheap_hashes, empty, browser):
+    def sign_in(page):
+        page.get_by_label("Your name").fill("ann")
+        page.get_by_label("Password").fill(PASSWORD)
+        page.get_by_role("button", name="Sign in").click()
+        expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+    add_user(tracker, "ann")
+    page = browser()
+    page.goto(f"{empty.url}/tests/new?page=/a&change=title")
+    sign_in(page)
+    page.get_by_label("Reason").fill("A long thought")
+    tracker("users sign-out ann")
+    page.get_by_role("button", name="Save").click()
+    with page.expect_popup() as other_tab:
+        page.get_by_role("link", name="Sign in").click()
+    sign_in(other_tab.value)
+    page.reload()
+    assert tracker.json("show 1")["why"] == "A long thought"
 
 
 def test_a_newcomer_without_javascript_gets_to_a_verdict(empty, browser):

@@ -185,6 +185,13 @@ def data_warnings(context: MeasureContext, hypothesis: Design, frames: Iterable[
             )
 
 
+def unknown_pages(context: MeasureContext, hypothesis: Design, frame: Frame) -> list[Phrase]:
+    """A mistyped page would be waited for in vain."""
+    return [
+        each.message for each in data_warnings(context, hypothesis, [frame]) if each.code == "unknown_page"
+    ]
+
+
 def _missing(context: MeasureContext, frame: Frame) -> Phrase:
     if context.traffic.pages(frame):
         return phrase(

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 from heapq import nsmallest
 
-from tracker.app.add import data_warnings
+from tracker.app.add import data_warnings, unknown_pages
 from tracker.app.plan import frame_of
 from tracker.app.transactions import reads
 from tracker.hypotheses.lifecycle import find_repeat
 from tracker.hypotheses.live.noticed import get_notice
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.measure.context import MeasureContext
+from tracker.hypotheses.models import Hypothesis, Status
 from tracker.hypotheses.overlaps import OTHER_KIND
 from tracker.hypotheses.power import Outlook, outlook
 from tracker.hypotheses.request import HypothesisInput, validate
@@ -19,6 +20,7 @@ from tracker.learning.checks.findings import CheckFinding, examine
 from tracker.learning.lessons.models import ProposedChange
 from tracker.metrics import SEARCH
 from tracker.pages import SITE, words_sought
+from tracker.phrases import Phrase
 from tracker.store.series import page_ids
 from tracker.store.transaction import Transaction
 
@@ -60,6 +62,13 @@ def preview(tx: Transaction, request: HypothesisInput) -> Preview:
         warnings=list(data_warnings(context, proposal, [frame])),
         outlook=outlook(context.traffic, proposal, frame, day, context.hypotheses) if has_data else None,
     )
+
+
+@reads
+def pages_without_data(tx: Transaction, test: Hypothesis) -> list[Phrase]:
+    """While there is time to mend the record."""
+    is_open = test.status in (Status.PLANNED, Status.RUNNING, Status.WAITING)
+    return unknown_pages(MeasureContext(tx), test, test.frame) if is_open else []
 
 
 @reads

@@ -31,6 +31,8 @@ def explanation(
     until: date | None = None,
     source: str | None = None,
     limit: int = DEFAULT_ROWS,
+    *,
+    cut_to_data: bool = False,
 ) -> Explanation:
     """By default the last four weeks with data, or as many whole weeks as a short history holds twice."""
     _require_positive(limit)
@@ -44,6 +46,8 @@ def explanation(
                 collect=Step("collect"),
             )
         )
+    if cut_to_data and until and (since or date.min) <= held.last < until:
+        until = held.last
     half = len(Span(held.first, until or held.last)) // 2
     days = _period(since, until, held.last, min(BASELINE_DAYS, half - half % 7 or half) or BASELINE_DAYS)
     if len(days) > MAX_WINDOW_DAYS:

@@ -165,7 +165,8 @@ def amended_tests(tx: Transaction) -> list[AmendedTest]:
 def _require(text: str, field: str) -> None:
     if not text.strip():
         raise UsageError(
-            phrase("Say what was wrong with {field}. The journal keeps it.", field=Field(field)), field=field
+            phrase("Give {field}, so that the journal can tell what was wrong.", field=Field(field)),
+            field=field,
         )
 
 

@@ -19,7 +19,7 @@ from tracker.hypotheses.wording import metric_name
 from tracker.metrics import RANK, SEARCH
 from tracker.next_steps import Field, Step
 from tracker.pages import SITE, Site, host_of, matches
-from tracker.phrases import phrase
+from tracker.phrases import join, phrase
 from tracker.store.series import page_ids
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction
@@ -111,7 +111,7 @@ def validate(
             request.changes or ([_MOVE] if request.is_move else []), (*tx.config.kinds, *extra_kinds)
         ),
         "tag": kind_spelled(request.tag or "") or None,
-        "changed_on": None if request.planned else past_day(tx, request.on),
+        "changed_on": None if request.planned else past_day(tx, request.on, could_plan=True),
         "window_days": parse_days(window),
         "settle_days": parse_days(request.settle, "settling time", least=0, field="settle"),
         "metric": metric,
@@ -180,16 +180,14 @@ def change_of(typed: Iterable[str], known: Sequence[str]) -> str:
     return "+".join(kinds)
 
 
-def past_day(tx: Transaction, day: date | None, field: str = "on") -> date:
+def past_day(tx: Transaction, day: date | None, field: str = "on", *, could_plan: bool = False) -> date:
     if day and day > tx.today:
-        raise UsageError(
-            phrase(
-                "{day} is in the future. Record what has happened, or use `{step}`.",
-                day=day,
-                step=Step("add", planned=True),
-            ),
-            field=field,
+        way = (
+            phrase("If the change is yet to be made, give {field} in its place.", field=Field("planned"))
+            if could_plan
+            else phrase("Record it once it has happened.")
         )
+        raise UsageError(join([phrase("{day} is in the future.", day=day), way]), field=field)
     return day or tx.today
 
 

@@ -1,7 +1,7 @@
 """The parts of a document. They hold phrases and no markup, so each format only has to lay them out."""
 
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 
 from tracker.learning.rules.models import PooledTest
 from tracker.phrases import Phrase, phrase
@@ -35,6 +35,8 @@ class TableRow:
     """The card that its first cell leads to."""
     tone: str | None = None
     """Makes a badge of its second cell."""
+    values: Mapping[str, object] = field(default_factory=dict)
+    """By their labels and unrounded. In a spreadsheet they stand for the cells after the first."""
 
 
 @dataclass(frozen=True)

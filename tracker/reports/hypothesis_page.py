@@ -115,6 +115,8 @@ def _state(test: Hypothesis) -> Phrase:
         return phrase("It was cancelled on {day}.", day=test.cancelled_on)
     if test.status == Status.PLANNED:
         return phrase("It is planned, and its window has not begun.")
+    if test.status == Status.WAITING and not test.waiting_for:
+        return phrase("Its window closed on {day}, and it has not been measured yet.", day=test.remeasure_on)
     return test.waiting_for or phrase(
         "There is no verdict until the data reaches {day}, the last day of its window.", day=test.remeasure_on
     )

@@ -7,7 +7,7 @@ from datetime import date
 from itertools import groupby
 
 from tracker.hypotheses.models import Status
-from tracker.hypotheses.wording import verdict_name
+from tracker.hypotheses.wording import metric_name, verdict_name
 from tracker.learning.months import name_months
 from tracker.phrases import Phrase, counted, headed, phrase
 from tracker.reports.build import TRAFFIC_ROWS
@@ -209,7 +209,17 @@ def outcome_row(outcome: Outcome, card: Card, name_source: bool) -> TableRow:
             _UNKNOWN if result.gained is None else gain(result.gained),
         ]
     cells = [card.title, verdict_name(result.verdict), local(outcome.changed_on), *figures]
-    return TableRow(cells, card.anchor, card.tone)
+    values: dict[str, object] = {
+        phrase("Verdict"): cells[1],
+        phrase("Changed"): outcome.changed_on,
+        phrase("Source"): result.frame.source,
+        phrase("Metric"): metric_name(result.frame.metric),
+        phrase("Lift"): result.lift,
+        phrase("Lower bound"): result.low,
+        phrase("Upper bound"): result.high,
+        phrase("Gained or lost"): result.gained,
+    }
+    return TableRow(cells, card.anchor, card.tone, values)
 
 
 def _planned(tests: Sequence[PlannedTest]) -> Section:

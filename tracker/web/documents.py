@@ -49,6 +49,9 @@ def _table(name: str, header: Sequence[str], rows: Sequence[TableRow]) -> Table[
     def cell(place: int) -> Callable[[TableRow], str]:
         return lambda row: row.cells[place]
 
+    def value(label: str) -> Column[TableRow]:
+        return Column(label, lambda row: row.values[label])
+
     shown: dict[int, Callable[[TableRow], object]] = {
         0: lambda row: linked(row.cells[0], f"#{row.anchor}") if row.anchor else row.cells[0],
         1: lambda row: Badge(row.cells[1], row.tone) if row.tone else row.cells[1],
@@ -57,4 +60,5 @@ def _table(name: str, header: Sequence[str], rows: Sequence[TableRow]) -> Table[
         Column(label, cell(place), shown.get(place), "number" if place else "text")
         for place, label in enumerate(header)
     ]
-    return Table(name, rows, columns)
+    values = list(map(value, rows[0].values)) if rows else []
+    return Table(name, rows, columns, in_file=values and [columns[0], *values])

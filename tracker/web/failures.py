@@ -41,6 +41,9 @@ def answer(request: Request, error: Exception) -> Response:
 
 def _to_sign_in(request: Request, _: Exception) -> Response:
     visit = anyone(request)
+    if request.method == "POST" and visit.path != "sign-out":
+        # The browser still holds what was typed, and sends it again on a reload.
+        return visit.page("signed_out.html", status=401)
     back = visit.here() if request.method == "GET" and visit.path else None
     return RedirectResponse(visit.url("sign-in", next=back), 303)
 

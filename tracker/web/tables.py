@@ -70,6 +70,8 @@ class Table(Generic[Row]):
     limit: int | None = None
     """A page shows so many rows, from ``first`` on. The file has them all."""
     first: int = 0
+    in_file: Sequence[Column[Row]] = ()
+    """Where the file has other columns altogether."""
 
     @property
     def shown_columns(self) -> list[Column[Row]]:
@@ -84,8 +86,9 @@ def as_csv(table: Table[Row], say: Language) -> Response:
     def plain(value: object) -> object:
         return say(value) if isinstance(value, Phrase) else value
 
-    rows = ([plain(column.value(row)) for column in table.columns] for row in table.rows)
-    return csv_file(table.name, export.Table([say(column.label) for column in table.columns], rows))
+    columns = table.in_file or table.columns
+    rows = ([plain(column.value(row)) for column in columns] for row in table.rows)
+    return csv_file(table.name, export.Table([say(column.label) for column in columns], rows))
 
 
 def csv_file(name: str, table: export.Table) -> Response:

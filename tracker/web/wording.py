@@ -19,6 +19,7 @@ LABELS = {
     "site": phrase("The whole site"),
     "change": phrase("Kind of change"),
     "on": phrase("Day of the change"),
+    "planned": phrase("It is only planned"),
     "window": phrase("Window"),
     "settle": phrase("Wait for a recrawl"),
     "tag": phrase("Variant"),
@@ -134,6 +135,7 @@ _ACTIONS = {
     "report": Action(phrase("Reports"), "reports", Role.VIEWER),
     "sources": Action(phrase("Data"), "data", Role.VIEWER),
     "import": Action(phrase("Upload"), "data", Role.VIEWER),
+    "import undo": Action(phrase("Undo the import"), "data/undo"),
     "drop": Action(phrase("Remove data"), "data/drop", Role.APPROVER),
     **dict.fromkeys(("run", "collect", "measure"), Action(phrase("Update now"), "data", Role.VIEWER)),
 }

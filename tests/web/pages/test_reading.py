@@ -123,6 +123,19 @@ def test_a_report_covers_any_days_and_is_a_file_too(tracker, home):
     assert inside(home, "reports?since=2026-04-01", 422).texts("#since-problem")
 
 
+def test_a_reports_tables_give_their_numbers_unrounded(tracker, home):
+    result = tracker.json("show 1")["result"]
+    rows = rows_of(inside(home, "reports"), "outcomes + .panel")
+    [row] = [row for row in rows if row["Test"].startswith("#1 ")]
+    assert float(row["Lift"]) == pytest.approx(result["lift"], abs=1e-6)
+    assert float(row["Lower bound"]) == pytest.approx(result["low"], abs=1e-6)
+
+
+def test_traffic_is_compared_only_as_far_as_there_is_data(home):
+    beyond, within = (inside(home, f"traffic?since=2026-02-20&until={day}") for day in ("2026-03-20", ""))
+    assert beyond.texts(".figures") == within.texts(".figures") != []
+
+
 def test_every_link_works_in_russian_and_no_page_tells_of_the_server(tracker, home, folder):
     tracker("lessons add --rule 'Не трогать цены' --page '/shop/*'")
     home.visitor.session.headers["Accept-Language"] = "ru-RU,ru;q=0.9"

@@ -36,7 +36,7 @@ def test_the_check_says_what_the_command_would_and_stores_nothing(tracker, home)
         ("page", "/nowhere/*", "No known page matches"),
         ("change", "", "Say what was changed with “Kind of change”"),
         ("on", "31.02.2026", "Cannot read the date"),
-        ("on", "2026-04-01", "use “Plan a change”"),
+        ("on", "2026-04-01", "give “It is only planned”"),
         ("window", "soon", "'soon'"),
         ("expected", "lots", "Cannot read the expected lift"),
         ("redirects", "/old", "not an old and a new address"),

@@ -93,3 +93,30 @@ def test_a_change_log_is_undone_and_can_then_be_loaded_again(tracker, empty):
     finished(upload(empty, "log.csv", LOG, kind="log").press(STORE))
     assert upload(empty, "log.csv", LOG, kind="log").texts("#rows .badge") == ["already recorded"] * 2
     assert [test["status"] for test in tracker.json("list")] == ["void", "void", "waiting", "waiting"]
+
+
+def test_a_mistyped_page_is_told_in_the_preview_and_on_its_test_until_it_is_mended(tracker, empty):
+    tracker("import", one_winner().write())
+    read = upload(empty, "log.csv", "date,page,change\n2026-02-01,/blog/p0.htm,title\n", kind="log")
+    assert "has no data for /blog/p0.htm" in read.text
+    finished(read.press(STORE))
+
+    test = inside(empty, "tests/1")
+    assert "has no data for /blog/p0.htm" in test.text
+    assert "it has not been measured yet" in test.text
+    assert "has no data" not in test.follow("Amend").press("Save", page="/blog/p0", reason="Typo").text
+
+
+def test_another_sites_file_is_doubted_and_the_way_back_is_offered(empty):
+    def on(host, page):
+        return days(1).replace("/a", f"https://{host}{page}")
+
+    finished(upload(empty, "paths.csv", days(1)).press(STORE))
+    assert "none of them was stored before" not in upload(empty, "ours.csv", on("ours.test", "/a")).text
+    theirs = upload(empty, "theirs.csv", on("theirs.test", "/b"))
+    assert "These pages are on theirs.test, and none of them was stored before." in theirs.text
+
+    finished(theirs.press(STORE))
+    refused = upload(empty, "ours.csv", on("ours.test", "/a"), None)
+    refused.follow("“Undo the import”").press("Undo the import")
+    assert STORE in upload(empty, "ours.csv", on("ours.test", "/a")).text

@@ -6,11 +6,14 @@ from datetime import date
 from enum import StrEnum
 from pathlib import Path
 
+from tracker.app.add import unknown_pages
 from tracker.app.change_log.check import CheckedRow, LogInput, check_rows
+from tracker.app.plan import frame_of
 from tracker.app.project import Project
 from tracker.app.transactions import reading
 from tracker.errors import UsageError
 from tracker.hypotheses.logged import Sheet
+from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.overlaps import OTHER_KIND
 from tracker.hypotheses.request import kinds_in
 from tracker.next_steps import Field
@@ -52,11 +55,14 @@ def preview(project: Project, typed: LogInput, out: Path | None = None) -> tuple
     log = typed.read(project)
     with reading(project) as tx:
         checked, sheet = check_rows(tx, typed, log)
+        context, proposals = MeasureContext(tx), (each.proposal for each in checked if each.proposal)
+        unknown = [said for new in proposals for said in unknown_pages(context, new, frame_of(context, new))]
     if out:
         columns = (DATE, PAGE, CHANGE, *DETAILS, OTHER_COLUMNS, STATUS, PROBLEM)
         with project.output_file(out) as file:
             write_csv(Table(columns, map(_clean_cells, checked)), file)
-    return [_shown(each, typed, sheet, index) for index, each in enumerate(checked)], log.warnings
+    rows = [_shown(each, typed, sheet, index) for index, each in enumerate(checked)]
+    return rows, [*log.warnings, *dict.fromkeys(unknown)]
 
 
 def _shown(checked: CheckedRow, typed: LogInput, sheet: Sheet, index: int) -> ReadRow:

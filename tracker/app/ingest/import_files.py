@@ -16,9 +16,9 @@ from tracker.app.transactions import reading, writing
 from tracker.errors import FileError, UsageError, did_you_mean
 from tracker.hypotheses.source_info import IMPORT as IMPORT, source_info
 from tracker.metrics import CLICKS, POSITION
-from tracker.next_steps import Field
+from tracker.next_steps import Field, Step
 from tracker.pages import SITE, host_of
-from tracker.phrases import counted, phrase
+from tracker.phrases import counted, join, phrase
 from tracker.sources.files.completeness import days_lacking_impressions
 from tracker.sources.files.joined import DailyTable, joined
 from tracker.sources.files.models import (
@@ -30,8 +30,9 @@ from tracker.sources.files.reader import read_metrics
 from tracker.sources.rows import Rows, position_weights
 from tracker.store.daily import narrow_coverage, store_rows
 from tracker.store.journal import entries
+from tracker.store.months import pages_in
 from tracker.store.query_rows import store_queries
-from tracker.store.series import Series, ensure_source
+from tracker.store.series import Series, all_series, ensure_source
 from tracker.store.site import MAIN_HOST, adopt_site, other_site, site_for
 from tracker.store.transaction import Transaction
 from tracker.store.undo import Overwritten, keep_for_undo
@@ -172,15 +173,19 @@ def _summary(tx: Transaction, source: str, reports: list[FileReport], read: list
     downloaded = [{f"//{report.host}": 1} for report in reports if report.host]
     for rows_by_address in (*(rows.rows_by_address() for rows in tables), *downloaded):
         if other := other_site(tx, rows_by_address, site):
-            raise FileError(
-                phrase(
-                    "These pages are on {other}, but this project's site is {host}, so nothing was stored. "
-                    "Keep each site in a folder of its own. If that host is this site's, add it to "
-                    "`live.hosts`.",
-                    other=other,
-                    host=site.host,
-                )
+            told = phrase(
+                "These pages are on {other}, but this project's site is {host}, so nothing was stored. "
+                "Keep each site in a folder of its own. If that host is this site's, add it to "
+                "`live.hosts`.",
+                other=other,
+                host=site.host,
             )
+            undo = phrase(
+                "If {host} came from a wrong file, use `{step}`.",
+                host=site.host,
+                step=Step("import", undo=True),
+            )
+            raise FileError(join([told, None if tx.config.site else undo]))
     pages = set(map(site.key, addresses))
     engine = _engine(tx, source, reports)
     last_day = date.fromordinal(max(int(rows.day.max()) for rows in tables))
@@ -193,6 +198,14 @@ def _summary(tx: Transaction, source: str, reports: list[FileReport], read: list
                 "The data runs to {last_day}, which is in the future. Days after today are not used until "
                 "they come. Check its dates.",
                 last_day=last_day,
+            )
+        )
+    if site.host and not site_for(tx).host and _are_all_new(tx, pages):
+        warnings.append(
+            phrase(
+                "These pages are on {host}, and none of them was stored before. With this file, the stored "
+                "pages count as that site's too. Check that it is the right one.",
+                host=site.host,
             )
         )
     if pages and all(page.startswith("//") for page in pages):
@@ -217,6 +230,12 @@ def _summary(tx: Transaction, source: str, reports: list[FileReport], read: list
         warnings=warnings,
         queries=any(table.queries for table in read),
     )
+
+
+def _are_all_new(tx: Transaction, pages: set[str]) -> bool:
+    """Where there are others. Every site has a home page."""
+    stored = {page for series in all_series(tx) for page in pages_in(tx, series)} - {SITE, "/"}
+    return bool(stored) and stored.isdisjoint(pages)
 
 
 def _counted(tables: Sequence[DailyTable]) -> list[Rows]:

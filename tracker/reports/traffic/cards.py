@@ -70,7 +70,13 @@ def _table(subject: Phrase, rows: Sequence[tuple[str, Change, Sequence[str | Non
                     _count(change.after),
                     local(moved(change)),
                     *(cells[place] or _UNKNOWN for place in shown),
-                ]
+                ],
+                values={
+                    phrase("Before"): change.before,
+                    phrase("After"): change.after,
+                    phrase("Change"): change.gained,
+                    **{more[place]: cells[place] for place in shown},
+                },
             )
             for name, change, cells in rows
         ],
@@ -113,8 +119,11 @@ def _queries(queries: Sequence[QueryChange]) -> Table:
 
 def _causes(causes: Causes | None) -> Table:
     parts = vars(causes) if causes else {}
-    rows = [TableRow([CAUSES[name], local(gained(part))]) for name, part in parts.items()]
-    return Table([phrase("Cause"), phrase("Gained or lost")], rows)
+    label = phrase("Gained or lost")
+    rows = [
+        TableRow([CAUSES[name], local(gained(part))], values={label: part}) for name, part in parts.items()
+    ]
+    return Table([phrase("Cause"), label], rows)
 
 
 def _events(told: Explanation) -> Table:

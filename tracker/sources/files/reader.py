@@ -171,7 +171,7 @@ def _given_page(file: FileRows, options: ReadOptions) -> str:
                 page=Field("page", "PAGE"),
                 other_way=other_way,
             ),
-            field="page",
+            field="site" if report.is_download else "page",
         )
     if report.is_download:
         report.warnings.append(

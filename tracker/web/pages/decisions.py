@@ -10,6 +10,7 @@ from tracker.app import review
 from tracker.app.hypotheses import find_hypothesis
 from tracker.app.project import Project
 from tracker.app.review import Awaiting
+from tracker.hypotheses.results import Verdict
 from tracker.next_steps import Step
 from tracker.phrases import Phrase, phrase
 from tracker.reports.cards import local
@@ -76,7 +77,12 @@ def matters(project: Project, awaiting: Sequence[Awaiting]) -> list[Matter]:
 def _matter(project: Project, matter: Awaiting) -> Matter:
     first = matter.ids[0]
     if badge := _OF_TESTS.get(matter.kind):
-        return Matter(matter, name(find_hypothesis(project, first)), badge, matter.gist)
+        test = find_hypothesis(project, first)
+        if matter.kind == "harmful_change" and Verdict.WORSENED not in (
+            each.verdict for each in test.results
+        ):
+            badge = Badge(phrase("may do harm, still live"), "warning")
+        return Matter(matter, name(test), badge, matter.gist)
     if matter.kind == "noticed_change":
         title, badge = phrase("A change that nobody recorded"), Badge(phrase("noticed"), "warning")
     elif matter.kind == "widening":

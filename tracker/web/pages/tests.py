@@ -8,6 +8,7 @@ from fastapi.responses import Response
 
 from tracker.app.hypotheses import read_journal, search_hypotheses
 from tracker.app.lifecycle import open_steps
+from tracker.app.preview import pages_without_data
 from tracker.app.report import hypothesis_page
 from tracker.errors import UsageError
 from tracker.hypotheses.breakdown import OtherPage, PageFigure
@@ -70,6 +71,7 @@ def page_of(visit: SiteVisit, test_id: int, form: Form) -> Response:
         test=test,
         outcomes=outcome_cards(page),
         headline=_headline,
+        doubts=pages_without_data(visit.project, test),
         steps=open_steps(visit.project, test),
         history=read_journal(visit.project, test_id)[::-1],
         tables={table.name: table for table in (*tables, _earlier_results(test))},
@@ -121,6 +123,8 @@ def _metrics(result: Result) -> Table[tuple[str, Reading]]:
         ),
         in_file(phrase("Lower bound"), lambda row: row[1].low),
         in_file(phrase("Upper bound"), lambda row: row[1].high),
+        in_file(phrase("Before"), lambda row: row[1].before),
+        in_file(phrase("After"), lambda row: row[1].after),
         Column(phrase("Plain before and after"), plain, kind="number"),
     ]
     return Table("metrics", [row for row in vars(result.metrics).items() if row[1]], columns)

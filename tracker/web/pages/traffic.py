@@ -54,7 +54,13 @@ def explain(visit: Viewer, form: Asked) -> Response:
                 listings.tests_table(find_hypotheses(project, page=page, site_wide=True)[::-1], _ROWS)
             )
         told = traffic.explain(
-            project, page, form.day("since"), form.day("until"), form.text("source"), _MOVERS
+            project,
+            page,
+            form.day("since"),
+            form.day("until"),
+            form.text("source"),
+            _MOVERS,
+            cut_to_data=True,
         )
         tables += _tables(told)
         if page:
