@@ -27,6 +27,7 @@ def test_listing_loads_only_the_database(tracker):
     assert not loaded_by("list") & {"numpy", "alembic", "rich", "requests", "babel", "jinja2"}
 
 
+@pytest.mark.sqlite
 def test_a_source_loads_its_libraries_only_to_fetch(tracker):
     for kind in ("gsc", "webmaster", "metrica --counter 1", "ga4 --property 1", "sql --bulk-export gsc"):
         tracker(f"init --site example.com --source {kind}")

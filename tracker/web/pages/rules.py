@@ -96,11 +96,13 @@ def _evidence(rule: Rule) -> Table[PooledTest]:
         Column(
             phrase("Test"), lambda row: row.label, lambda row: linked(row.label, f"tests/{row.hypothesis_id}")
         ),
-        Column(phrase("Window"), lambda row: local(row.window), kind="short"),
+        Column(phrase("Window"), lambda row: local(row.window), kind="words"),
         Column(phrase("Lift"), lambda row: row.lift, lambda row: told_lift(row.lift, rule.metric), "number"),
         Column(
-            phrase("95% interval"), lambda row: likely_range(row.low, row.high, rule.metric), kind="number"
+            phrase("95% interval"), lambda row: likely_range(row.low, row.high, rule.metric), kind="words"
         ),
+        in_file(phrase("Lower bound"), lambda row: row.low),
+        in_file(phrase("Upper bound"), lambda row: row.high),
         Column(
             phrase("Weight"),
             lambda row: row.weight,
