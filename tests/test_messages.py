@@ -177,7 +177,7 @@ def test_the_journal_comes_back_translatable_and_its_json_is_as_it_was(tracker, 
     assert [entry.action for entry in typed] == ["note", "cancelled", "attempt"]
     said = {entry.action: russian(entry.message) for entry in entries if entry not in typed}
     assert said["amended"] == (
-        "Ошиблись. Исправлено — изменение: заголовок → заголовок H1; дата изменения: 1 февр 2026 → 31 янв "
+        "Ошиблись. Изменилось — изменение: заголовок → заголовок H1; дата изменения: 1 февр 2026 → 31 янв "
         "2026."
     )
     russian(find_lesson(Project.open(), 0).rule)
