@@ -106,7 +106,9 @@ class Team:
             self.tracker.json("report --all"),
         )
         apart = {"held": report["held"], "alarm": report["alarms"]}
-        assert [matter for matter in review if matter["kind"] not in apart] == report["decisions"]
+        queued = [matter for matter in review if matter["kind"] not in apart]
+        for matter, decision in zip(queued, report["decisions"], strict=True):
+            assert matter == {name: decision[name] for name in matter}  # A report adds the outcome.
         for kind, tests in apart.items():
             awaiting = [matter["ids"][0] for matter in review if matter["kind"] == kind]
             assert awaiting == [test["id"] for test in tests]
