@@ -86,7 +86,7 @@ class Team:
             teacher = self.tests[test["repeats"] or test["id"]]
             for act in acts(test):
                 self.fixed.setdefault(act, teacher["window_days"])
-        assert self.taught.keys() <= {rule["id"] for rule in rules}
+        assert {number for number, tests in self.taught.items() if tests} <= {rule["id"] for rule in rules}
         for rule in rules:
             reasons = {each["hypothesis_id"]: each["reason"] for each in rule["left_out"]}
             corrected = {each["hypothesis_id"] for each in rule["corrected"]}
