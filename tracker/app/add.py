@@ -20,7 +20,7 @@ from tracker.hypotheses.load import get_hypothesis, list_hypotheses
 from tracker.hypotheses.measure.context import MeasureContext
 from tracker.hypotheses.measure.events import unknown_country
 from tracker.hypotheses.measure.readiness import no_data_advice
-from tracker.hypotheses.models import Hypothesis, Status
+from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.power import Outlook, outlook
 from tracker.hypotheses.query_filters import MATCHING
 from tracker.hypotheses.redirects import Pair
@@ -237,8 +237,7 @@ def _changed_controls(context: MeasureContext, hypothesis: Hypothesis) -> Iterat
 
 
 def _outlook(context: MeasureContext, hypothesis: Hypothesis, is_new: bool) -> Outlook | None:
-    is_open = hypothesis.status in (Status.PLANNED, Status.RUNNING, Status.WAITING)
-    if not (is_open and context.tested(hypothesis, hypothesis.frame)):
+    if not (hypothesis.is_open and context.tested(hypothesis, hypothesis.frame)):
         return None
     day = hypothesis.changed_on or context.tx.today
     fresh_lift = hypothesis.detectable_lift if is_new else None

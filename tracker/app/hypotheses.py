@@ -13,8 +13,6 @@ from tracker.store.journal import Entry as Entry, entries
 from tracker.store.site import site_for
 from tracker.store.transaction import Transaction
 
-_OPEN = (Status.PLANNED, Status.RUNNING, Status.WAITING)
-
 find_hypothesis = reads(get_hypothesis)
 
 
@@ -58,7 +56,7 @@ def search_hypotheses(
 
     def states(test: Hypothesis) -> tuple[str | None, ...]:
         verdicts = () if test.dropped else (result.verdict for result in test.results)
-        return None, test.status, *verdicts, "open" if test.status in _OPEN else None
+        return None, test.status, *verdicts, "open" if test.is_open else None
 
     def has_words(test: Hypothesis) -> bool:
         said = (f"#{test.id}", *test.touched_pages, test.tag, test.before, test.after, test.why, test.author)

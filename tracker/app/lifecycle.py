@@ -26,12 +26,11 @@ from tracker.store.transaction import Transaction
 def open_steps(project: Project, test: Hypothesis) -> list[Step]:
     """Those that its state allows, and that the role of whoever asks does."""
     is_live = test.changed_on is not None and not (test.voided_on or test.reverted_on)
-    is_doubted = test.holds or (not test.dropped and any(each.unconfirmed for each in test.results))
-    is_open = test.status in (Status.PLANNED, Status.RUNNING, Status.WAITING) and not test.result_seen
+    is_open = test.is_open and not test.result_seen
     may_correct = project.may(Role.APPROVER) or not test.result_seen
     allowed = {
         "start": test.status == Status.PLANNED,
-        "resolve": is_doubted and project.may(Role.APPROVER),
+        "resolve": test.is_doubted and project.may(Role.APPROVER),
         "extend": is_open and test.status != Status.WAITING and not test.follows,
         "revert": is_live and not test.follows,
         "keep": is_live and (test.results or test.alarm) and not test.kept_on,
@@ -41,7 +40,7 @@ def open_steps(project: Project, test: Hypothesis) -> list[Step]:
         "void": may_correct and not test.voided_on,
     }
     steps = [Step(action, test.id) for action, is_allowed in allowed.items() if is_allowed]
-    if test.overdue and test.results and not is_doubted and project.may(Role.APPROVER):
+    if test.overdue and test.results and not test.is_doubted and project.may(Role.APPROVER):
         steps.append(Step("resolve", test.id, discard=True))
     if may_correct and (test.dropped or test.kept_on):
         steps.append(Step("amend", test.id, restore=True))

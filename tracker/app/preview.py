@@ -10,7 +10,7 @@ from tracker.hypotheses.lifecycle import find_repeat
 from tracker.hypotheses.live.noticed import get_notice
 from tracker.hypotheses.load import list_hypotheses
 from tracker.hypotheses.measure.context import MeasureContext
-from tracker.hypotheses.models import Hypothesis, Status
+from tracker.hypotheses.models import Hypothesis
 from tracker.hypotheses.overlaps import OTHER_KIND
 from tracker.hypotheses.power import Outlook, outlook
 from tracker.hypotheses.request import HypothesisInput, validate
@@ -67,8 +67,7 @@ def preview(tx: Transaction, request: HypothesisInput) -> Preview:
 @reads
 def pages_without_data(tx: Transaction, test: Hypothesis) -> list[Phrase]:
     """While there is time to mend the record."""
-    is_open = test.status in (Status.PLANNED, Status.RUNNING, Status.WAITING)
-    return unknown_pages(MeasureContext(tx), test, test.frame) if is_open else []
+    return unknown_pages(MeasureContext(tx), test, test.frame) if test.is_open else []
 
 
 @reads

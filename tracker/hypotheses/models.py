@@ -117,6 +117,15 @@ class Hypothesis:
         return self.status in (Status.CANCELLED, Status.VOID)
 
     @property
+    def is_open(self) -> bool:
+        return self.status in (Status.PLANNED, Status.RUNNING, Status.WAITING)
+
+    @property
+    def is_doubted(self) -> bool:
+        """Whether a gate has left its numbers to a person."""
+        return bool(self.holds) or (not self.dropped and any(each.unconfirmed for each in self.results))
+
+    @property
     def result_seen(self) -> bool:
         """Whether anyone can know which way it leans."""
         return bool(self.holds or self.seen_lifts)
